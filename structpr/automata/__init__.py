@@ -1,0 +1,1 @@
+"""Finite, Moore and pushdown automata, and their networkx graphs."""

@@ -1,0 +1,60 @@
+"""The `structpr` command. Each command imports its heavy libraries inside its body."""
+
+import logging
+import os
+import sys
+import warnings
+
+import typer
+
+from structpr.core.errors import GrammarError, LimitError, StructprError
+
+app = typer.Typer(
+    help="Classify symbol strings with grammars, damaged or not.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def _main() -> None:
+    pass
+
+
+class _SayOnce(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"structpr: {record.getMessage()}", file=sys.stderr)
+        self.setLevel(logging.CRITICAL)
+
+
+def run() -> None:
+    """Run a command, and turn what can go wrong into a message and an exit code."""
+    compiling = logging.getLogger("structpr.compiling")
+    compiling.setLevel(logging.INFO)
+    compiling.addHandler(_SayOnce())
+    warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+    try:
+        app()
+    except GrammarError as error:
+        _fail(str(error), 2)
+    except LimitError as error:
+        _fail(f"error: {error}", 3)
+    except StructprError as error:
+        _fail(f"error: {error}", 2)
+    except MemoryError:
+        _fail("error: out of memory", 3)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"error: {place}{error.strerror or error}", 2)
+
+
+def _fail(message: str, code: int) -> None:
+    print(message, file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:  # a full disk: the flush at exit would fail again, with a traceback
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

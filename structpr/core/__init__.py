@@ -1,0 +1,1 @@
+"""Symbols, costs, limits, errors and decision rules."""

@@ -1,0 +1,28 @@
+"""Array type aliases, and the two index idioms of ragged arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Where each of consecutive runs begins, followed by their total length."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ragged_range(starts: Array, lengths: Array) -> Array:
+    """`range(start, start + length)` for each pair, joined.
+
+    >>> ragged_range(np.array([5, 0]), np.array([2, 3])).tolist()
+    [5, 6, 0, 1, 2]
+    """
+    offsets = offsets_of(lengths)
+    indices: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return indices

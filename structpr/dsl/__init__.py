@@ -1,0 +1,1 @@
+"""The grammar language: `.spr` text in and out."""

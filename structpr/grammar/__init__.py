@@ -1,0 +1,1 @@
+"""Rules, their Chomsky types, normal forms and generation."""

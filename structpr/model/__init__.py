@@ -1,0 +1,1 @@
+"""The classes of a file together, and their results."""
