@@ -1,0 +1,44 @@
+"""Labelled samples in the formats of the Abbadingo and StaMinA competitions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from structpr.core.errors import InputError
+from structpr.formats.files import Block, with_line_feeds
+
+_ABBADINGO = re.compile(r"\d+[ \t]+\d+[ \t]*\n\s*-?\w+[ \t]+\d+(?!\S)")
+_STAMINA = re.compile(r"[-+?](?!\S)")
+
+
+def is_sample(head: str) -> bool:
+    """Whether a text begins as either format does."""
+    return bool(_ABBADINGO.match(head) or _STAMINA.match(head))
+
+
+def read_sample(
+    blocks: Iterator[Block], name: str
+) -> tuple[list[str], list[str] | list[list[str]], list[str], list[int]]:
+    """Ids, strings, labels and lines. The strings are texts if every symbol is one character."""
+    text = with_line_feeds("".join(text for _, text in blocks))
+    rows = {n: words for n, line in enumerate(text.split("\n"), 1) if (words := line.split())}
+    counted = not _STAMINA.match(text.lstrip())
+    if counted:
+        line = next(iter(rows))
+        if (promised := rows.pop(line)[0]) != str(len(rows)):
+            raise InputError(
+                f"{name}:{line}: the header promises {promised} strings, but {len(rows)} follow"
+            )
+    for line, words in rows.items():
+        if words[0] in ("-1", "?"):
+            raise InputError(f"{name}:{line}: {words[0]!r} marks a string whose label is unknown")
+        if counted and words[1:2] != [str(len(words) - 2)]:
+            raise InputError(f"{name}:{line}: expected a label, a length and that many symbols")
+        if not counted and words[0] not in ("+", "-"):
+            raise InputError(f"{name}:{line}: expected + or -, a space and the symbols")
+    symbols = [words[1 + counted :] for words in rows.values()]
+    characters = all(len(symbol) == 1 for symbol in set(chain.from_iterable(symbols)))
+    ids = list(map(("" if characters else " ").join, symbols))
+    return ids, ids if characters else symbols, [words[0] for words in rows.values()], list(rows)

@@ -1,0 +1,259 @@
+"""Opening files: compression, encodings, and outputs that are whole or untouched."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import re
+import stat
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import IO, Any, BinaryIO, TextIO, TypeAlias
+
+from structpr.core.errors import InputError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[int], object] | None
+Block: TypeAlias = tuple[int, str]  # whole lines, after the number of the first
+
+CHUNK_COUNT = 32_768
+CHUNK_SIZE = 4_000_000
+_PIECE = 128 * 1024
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_STANDARD_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
+
+
+def name_of(path: FilePath) -> str:
+    """What messages call a file."""
+    return "<stdin>" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def extension(path: FilePath) -> str:
+    """The extension under any compression suffix.
+
+    >>> extension("reads.FQ.gz")
+    'fq'
+    """
+    name = Path(os.fspath(path).lower())
+    return (Path(name.stem) if name.suffix in _COMPRESSIONS else name).suffix[1:]
+
+
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterable[bytes], name: str) -> None:
+        self.name = name
+        self._pieces = filter(None, pieces)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._pieces, b""))
+        count = min(len(buffer), len(rest))
+        buffer[:count], self._rest = rest[:count], rest[count:]
+        return count
+
+
+def as_stream(pieces: Iterable[bytes], name: str = "") -> io.BufferedReader:
+    """A file whose content is the pieces, for libraries that want one."""
+    return io.BufferedReader(_Pieces(pieces, name), _PIECE)
+
+
+def _pieces(file: IO[bytes], progress: Progress = None) -> Iterator[bytes]:
+    done = 0
+    while piece := file.read(_PIECE):
+        done += len(piece)
+        if progress:
+            progress(done)
+        yield piece
+        if len(piece) < _PIECE and file.isatty():
+            return  # another read would wait for a second Ctrl-D
+
+
+def _unpacked(raw: IO[bytes], name: str, progress: Progress) -> Generator[bytes, None, None]:
+    """The file's content. Faults are caught here, so that the caller's own are left alone."""
+    from xopen import xopen
+
+    stream = as_stream(_pieces(raw, progress), name)
+    try:
+        head = stream.peek()[:10]
+        # Text can begin with bzip2's three letters, but hardly with the marker that follows them.
+        if head.startswith(b"BZh") and head[4:] not in (b"1AY&SY", b"\x17rE8P\x90"):
+            yield from _pieces(stream)
+        elif not head and name.endswith(_COMPRESSIONS):
+            raise EOFError("it is empty")
+        else:
+            with xopen(stream, "rb", threads=0) as file:
+                yield from _pieces(file)
+    except Exception as error:  # each decompressor has classes of its own
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(f"{name}: cannot read it: {error.strerror}") from None
+        raise InputError(f"{name}: the archive is cut off or corrupt ({error})") from error
+
+
+@contextmanager
+def open_binary(path: FilePath, progress: Progress = None) -> Iterator[BinaryIO]:
+    """The bytes of a file, or of standard input for "-", decompressed if need be.
+
+    `progress` is called with the number of bytes taken from the file as it is stored.
+    """
+    name = name_of(path)
+    with ExitStack() as stack:
+        try:
+            piped = os.fspath(path) == "-"
+            raw = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
+        except OSError as error:
+            raise InputError(f"{name}: cannot read it: {error.strerror}") from None
+        yield as_stream(stack.enter_context(closing(_unpacked(raw, name, progress))), name)
+
+
+def count_lines(text: str) -> int:
+    """The number of line ends, of any of the three kinds."""
+    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+
+
+def with_line_feeds(text: str) -> str:
+    """The text with every line end as a line feed."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decoded(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
+    """Pieces of text, each with its number of line ends. No piece ends inside a CR LF."""
+    try:
+        "a".encode(encoding)  # unlike a look-up, this also refuses codecs such as "hex"
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{file.name}: there is no encoding {encoding!r}; "
+            "--encoding takes names such as utf-8, utf-16, cp1252 and latin-1"
+        ) from None
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), False)
+    line, first, piece = 1, True, b"."
+    advice = "name the file's encoding with --encoding, such as cp1252 or utf-16"
+    while piece:
+        piece = file.read(_PIECE)
+        try:
+            text = decoder.decode(piece, final=not piece)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += count_lines(error.object[: error.start].decode(encoding, "replace"))
+            raise InputError(f"{file.name}:{line}: this is not {encoding} text; {advice}") from None
+        if "\0" in text:
+            line += count_lines(text[: text.index("\0")])
+            raise InputError(f"{file.name}:{line}: a NUL, as in UTF-16 or a binary file; {advice}")
+        ends = count_lines(text)
+        yield text.removeprefix("\ufeff") if first else text, ends
+        line, first = line + ends, False
+
+
+@contextmanager
+def open_text(path: FilePath, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """The text of a file without its byte-order mark, with line feeds as its line ends."""
+    with open_binary(path) as file:
+        pieces = (text.encode() for text, _ in _decoded(file, encoding))
+        yield io.TextIOWrapper(as_stream(pieces, file.name), "utf-8")
+
+
+@contextmanager
+def open_blocks(
+    path: FilePath, encoding: str = "utf-8", progress: Progress = None
+) -> Iterator[Iterator[Block]]:
+    """The text in blocks of whole lines, about a chunk each, with line ends as they are."""
+    with open_binary(path, progress) as file:
+        yield _blocks(_decoded(file, encoding))
+
+
+def _blocks(pieces: Iterator[tuple[str, int]]) -> Iterator[Block]:
+    held: list[str] = []
+    line, count, size = 1, 0, 0
+    for text, ends in pieces:
+        count, size = count + ends, size + len(text)
+        if ends and (count + ends > CHUNK_COUNT or size >= CHUNK_SIZE):
+            cut = max(text.rfind("\n"), text.rfind("\r")) + 1
+            yield line, "".join([*held, text[:cut]])
+            held, line, count, size = [text[cut:]], line + count, 0, len(text) - cut
+        else:
+            held.append(text)
+    if size:
+        yield line, "".join(held)
+
+
+@contextmanager
+def write_atomically(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
+    """A file to write ("w" or "wb") that takes the place of `path` only once it is whole.
+
+    A name that ends in .gz, .bz2, .xz or .zst is compressed. Devices and pipes are written directly.
+    """
+    name = os.fspath(path)
+    try:
+        with ExitStack() as stack:
+            file: IO[Any] = stack.enter_context(_destination(name))
+            if name.endswith(_COMPRESSIONS):
+                from xopen import xopen
+
+                packed = xopen(file, "wb", threads=0, format=name.rpartition(".")[2])
+                file = stack.enter_context(packed)
+            if "b" not in mode:
+                file = stack.enter_context(io.TextIOWrapper(file, "utf-8", newline="\n"))
+            yield file
+    except OSError as error:
+        about_another_file = error.filename and not _is_ours(str(error.filename), name)
+        if isinstance(error, BrokenPipeError) or about_another_file:
+            raise
+        raise InputError(f"{name}: cannot write it: {error.strerror or error}") from None
+
+
+def _is_ours(filename: str, name: str) -> bool:
+    return Path(filename) == Path(name) or bool(re.search(r"\.structpr-\w+\.part$", filename))
+
+
+@contextmanager
+def _destination(name: str) -> Iterator[IO[bytes]]:
+    if name in _STANDARD_STREAMS:
+        # Opening it by name would empty a file that the shell is appending to.
+        sys.stdout.flush()
+        with os.fdopen(os.dup(_STANDARD_STREAMS[name]), "wb") as file:
+            yield file
+        return
+    try:
+        old = Path(name).stat().st_mode
+    except FileNotFoundError:
+        old = None
+    if old is not None and not stat.S_ISREG(old):
+        with Path(name).open("wb") as file:
+            yield file
+        return
+    if old is not None and not os.access(name, os.W_OK):
+        raise InputError(f"{name}: cannot write it: the file is read-only")
+    target = Path(name).resolve()
+    draft = target.with_name(f".structpr-{os.urandom(6).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            if old is not None:
+                draft.chmod(stat.S_IMODE(old))
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def refuse_to_clobber(output: FilePath | None, inputs: Iterable[FilePath]) -> None:
+    """Refuse an output that is one of the inputs, under whatever name or link."""
+    if output is None or (written := _identity(output, sys.stdout)) is None:
+        return
+    for path in inputs:
+        if _identity(path, sys.stdin) == written:
+            raise InputError(
+                f"{os.fspath(output)}: the output would overwrite the input {name_of(path)}; "
+                "choose another name"
+            )
+
+
+def _identity(path: FilePath, standard: TextIO) -> tuple[int, int] | None:
+    try:
+        status = os.fstat(standard.fileno()) if os.fspath(path) == "-" else Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

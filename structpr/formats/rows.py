@@ -1,0 +1,169 @@
+"""Writing rows of results, a chunk of columns at a time."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import IO, Any, Self
+
+from structpr.core.errors import InputError
+
+FORMATS = ("table", "tsv", "csv", "jsonl")
+
+_WIDEST_PADDING = 60
+# Control characters, and those that break or reorder a line.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# A lone sign, as for a strand, and a signed number are no formulas.
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[-+](?!\d*\.?\d*\Z))")
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class RowWriter:
+    """Writes rows as a table for people, or as TSV, CSV or JSON Lines.
+
+    With no `format`, a terminal gets a table and anything else TSV.
+
+    >>> import sys
+    >>> with RowWriter(sys.stdout, ["id", "score"], "csv") as writer:
+    ...     writer.write(["a,b", "c"], [2.0, None])
+    id,score
+    "a,b",2
+    c,
+    """
+
+    def __init__(self, stream: IO[str], columns: Sequence[str], format: str | None = None) -> None:
+        self._terminal = stream.isatty()
+        self.format = format or ("table" if self._terminal else "tsv")
+        if self.format not in FORMATS:
+            raise InputError(f"there is no format {format!r}; the formats are {', '.join(FORMATS)}")
+        self.stream, self.columns = stream, list(columns)
+        self._separator = "," if self.format == "csv" else "\t"
+        self._widths = [0] * len(self.columns)
+        self._header_due = self.format != "jsonl"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            self.write(*[[] for _ in self.columns])
+            self.stream.flush()
+
+    def write(self, *columns: Any) -> None:
+        """Write one chunk: for each column a list or a NumPy array, all of one length."""
+        if len(columns) != len(self.columns) or len(set(map(len, columns))) != 1:
+            raise ValueError(f"expected {len(self.columns)} columns of one length")
+        cells = [self._cells(column) for column in columns]
+        if self._header_due:
+            self._header_due = False
+            names = self._cells(self.columns)
+            cells = [[name, *column] for name, column in zip(names, cells, strict=True)]
+        if not cells[0]:
+            return
+        if self.format == "table":
+            text = self._aligned(cells)
+        elif self.format == "jsonl":
+            keys = self._cells(self.columns)
+            marks = [f"{', ' if i else '{'}{key}: " for i, key in enumerate(keys)]
+            text = marks[0] + _interleaved(cells, [*marks[1:], "}\n" + marks[0]], "}\n")
+        else:
+            if len(cells) == 1:  # an empty line would be no row
+                cells = [[cell or '""' for cell in cells[0]]]
+            text = _interleaved(cells, [self._separator] * (len(cells) - 1) + ["\n"], "\n")
+        self.stream.write(text)
+
+    def _cells(self, column: Any) -> list[str]:
+        if hasattr(column, "dtype") and column.dtype.kind in "fiu" and column.ndim == 1:
+            import numpy as np
+
+            distinct, places = np.unique(column, return_inverse=True)
+            cells: list[str] = np.array(self._each(distinct.tolist()), object)[places].tolist()
+            return cells
+        values = column.tolist() if hasattr(column, "tolist") else list(column)
+        try:
+            if self._is_plain("".join(values)):
+                return [f'"{value}"' for value in values] if self.format == "jsonl" else values
+        except TypeError:
+            pass
+        if set(map(type, values)) <= {str, type(None)}:
+            known = dict.fromkeys(values)
+            return list(map(dict(zip(known, self._each(known), strict=True)).__getitem__, values))
+        return self._each(values)
+
+    def _is_plain(self, text: str) -> bool:
+        """Whether no cell of a column, joined into `text`, needs quotes or escapes."""
+        marks = {"jsonl": '"\\', "tsv": '" ', "csv": '" ,=+-@', "table": ""}[self.format]
+        if any(mark in text for mark in marks):
+            return False
+        if text.isascii():  # several times quicker than isprintable
+            return not text.encode().translate(None, bytes(range(32, 127)))
+        return text.isprintable()
+
+    def _each(self, values: Any) -> list[str]:
+        return list(map(self._json if self.format == "jsonl" else self._field, values))
+
+    def _json(self, value: Any) -> str:
+        text = _json(value)
+        return _CONTROL.sub(lambda m: f"\\u{ord(m[0]):04x}", text) if self._terminal else text
+
+    def _field(self, value: Any) -> str:
+        if isinstance(value, float):
+            return _number(value)
+        if not isinstance(value, str):
+            value = "" if value is None else _json(value)
+        text: str = value
+        if self._terminal or self.format == "table":
+            text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+        if self.format == "table":
+            return text
+        if self.format == "csv" and _FORMULA.match(text):
+            text = "'" + text
+        special = '"' in text or self._separator in text or "\n" in text or "\r" in text
+        return '"' + text.replace('"', '""') + '"' if special or text != text.strip() else text
+
+    def _aligned(self, cells: list[list[str]]) -> str:
+        """Columns only ever widen, since earlier chunks are on the screen already."""
+        for index, column in enumerate(cells[:-1]):
+            widths = list(map(_width, column))
+            fitting = (width for width in widths if width <= _WIDEST_PADDING)
+            full = self._widths[index] = max(self._widths[index], max(fitting, default=0))
+            cells[index] = [c + " " * (full - w) for c, w in zip(column, widths, strict=True)]
+        return "".join("  ".join(row).rstrip(" ") + "\n" for row in zip(*cells, strict=True))
+
+
+def _interleaved(cells: list[list[str]], marks: list[str], last: str) -> str:
+    """The rows, each cell followed by its column's mark, but the very last one by `last`."""
+    parts = [part for mark in marks for part in ("", mark)] * len(cells[0])
+    for index, column in enumerate(cells):
+        parts[2 * index :: 2 * len(cells)] = column
+    parts[-1] = last
+    return "".join(parts)
+
+
+def _number(value: float) -> str:
+    return "" if math.isnan(value) else f"{value + 0.0:.12g}"  # adding 0 turns -0 into 0
+
+
+def _json(value: Any) -> str:
+    if isinstance(value, str):
+        return _to_json(value)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float):
+        return f'"{value}"' if math.isinf(value) else _number(value) or "null"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_json(str(k))}: {_json(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_json, value)) + "]"
+    return str(value) if type(value) is int else _to_json(value)
+
+
+def _width(text: str) -> int:
+    """Cells of a terminal that the text fills."""
+    if text.isascii():
+        return len(text)
+    spacing = (char for char in text if not unicodedata.combining(char))
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in spacing)
