@@ -138,7 +138,8 @@ def _decoded(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
             text = decoder.decode(piece, final=not piece)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
-                line += count_lines(error.object[: error.start].decode(encoding, "replace"))
+                held = "\r" * (decoder.getstate()[1] & 1)  # in case a line feed follows
+                line += count_lines(held + error.object[: error.start].decode(encoding, "replace"))
             raise InputError(f"{file.name}:{line}: this is not {encoding} text; {advice}") from None
         if "\0" in text:
             line += count_lines(text[: text.index("\0")])
@@ -184,7 +185,7 @@ def _blocks(pieces: Iterator[tuple[str, int]]) -> Iterator[Block]:
 def write_atomically(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
     """A file to write ("w" or "wb") that takes the place of `path` only once it is whole.
 
-    A name that ends in .gz, .bz2, .xz or .zst is compressed. Devices and pipes are written directly.
+    A name that ends in .gz, .bz2, .xz or .zst is compressed. A device or pipe is written as is.
     """
     name = os.fspath(path)
     try:

@@ -21,7 +21,8 @@ ID_HEADERS = ("id", "name")
 _USUAL = {*STRING_HEADERS, *LABEL_HEADERS, *ID_HEADERS, "seq", "text", "case", "activity", "time"}
 _SAMPLE_ROWS = 200
 _TITLE_ROWS = 40
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,4})?")
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")  # or is the comma a decimal one?
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?"})
 
 
@@ -33,7 +34,7 @@ class Layout:
     header: list[str]  # "1", "2" and so on if the file has none
     has_header: bool
     skipped: int  # lines above the first row of data
-    regular: bool = False  # whether a wanted header stands over rows that all fit it
+    regular: bool = False  # whether a wanted header comes first, or over rows that fit it
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,9 @@ def find_layout(text: str, wanted: Collection[str], likely: str = ",") -> Layout
         separator = max(named, key=lambda s: len(named[s].cells))
         row = named[separator]
         below = [other for other in samples[separator] if other.start > row.start]
-        fits = all(len(other.cells) <= len(row.cells) <= other.length for other in below)
+        fitting = sum(len(other.cells) <= len(row.cells) <= other.length for other in below)
         first = row is samples[separator][0]
-        regular = (first or (fits and bool(below))) if len(row.cells) > 1 else first
+        regular = first or (len(row.cells) > 1 and 2 * fitting > len(below))
         return Layout(separator, row.cells, True, row.end, regular)
     separator = _steadiest(samples, "".join(lines), likely)
     rows = samples[separator] if separator in samples else _sample(lines, separator)
@@ -141,7 +142,7 @@ def _steadiest(samples: dict[str, list[_Row]], text: str, likely: str) -> str:
     if 2 * steadiness(best) >= max(1, len(samples[best])):
         return best
     words = text.rstrip().rpartition("\n")[2].split()
-    return " " if len(words) > 1 and all(map(_NUMBER.fullmatch, words)) else likely
+    return " " if len(words) > 1 and all(map(NUMBER.fullmatch, words)) else likely
 
 
 def _unnamed(rows: list[_Row], separator: str, optional: bool) -> Layout:
@@ -151,13 +152,14 @@ def _unnamed(rows: list[_Row], separator: str, optional: bool) -> Layout:
     # Details of an export can be as wide as the table, but a gap and a header then follow them.
     for index, row in enumerate(rows[:_TITLE_ROWS]):
         if row.after_gap and index > top and _heads_numbers(rows[index:]):
-            top = index
+            top = top if _heads_numbers(rows[top:index]) else index
             break
     if top + 1 < len(rows) and rows[top].filled < width and _heads_numbers(rows[top + 1 :]):
         top += 1  # names of groups of columns
     row = rows[top]
     usual = not _USUAL.isdisjoint(map(header_key, row.cells))
-    if not optional or usual or _heads_numbers(rows[top:]):
+    frame = row.cells == ["", *map(str, range(width - 1))]  # how pandas saves a bare matrix
+    if not optional or usual or frame or _heads_numbers(rows[top:]):
         return Layout(separator, row.cells, True, row.end)
     width = max(len(other.cells) for other in rows if other.length == row.length)
     numbers = [str(column + 1) for column in range(width)]
@@ -169,7 +171,7 @@ def _heads_numbers(rows: list[_Row]) -> bool:
     words = []
     for column, cell in enumerate(rows[0].cells):
         below = [row.cells[column] for row in rows[1:] if column < len(row.cells)]
-        numbers = [bool(_NUMBER.fullmatch(c)) for c in below if c.lower() not in MISSING]
+        numbers = [bool(NUMBER.fullmatch(c)) for c in below if c.lower() not in MISSING]
         if 2 * sum(numbers) > len(numbers) and cell.lower() not in MISSING:
-            words.append(not _NUMBER.fullmatch(cell))
+            words.append(not NUMBER.fullmatch(cell))
     return bool(words) and all(words)

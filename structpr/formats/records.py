@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -113,7 +114,7 @@ def read_labelled(
         for chunk in read_records(path, options):
             ids += chunk.ids
             strings += chunk.strings
-            labels += chunk.labels or []
+            labels += composed(chunk.labels or [])
             lines += chunk.lines or []
             files += [name_of(path)] * len(chunk)
         if files[-1:] != [name_of(path)]:
@@ -121,6 +122,12 @@ def read_labelled(
     if len(set(map(type, strings))) > 1:
         strings = list(map(list, strings))
     return Records(ids, strings, labels, lines, files)
+
+
+def composed(names: list[str]) -> list[str]:
+    """The names in NFC and with plain spaces, so that what looks the same is one name."""
+    forms = {name: unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in set(names)}
+    return list(map(forms.__getitem__, names))
 
 
 def _read(path: FilePath, blocks: Iterator[Block], options: ReadOptions) -> Iterator[Records]:

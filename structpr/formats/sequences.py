@@ -31,11 +31,13 @@ def read_sequences(
     skipped = 0
 
     def pieces() -> Iterator[bytes]:
-        """The text without the blank lines around it, which dnaio refuses in FASTQ."""
+        """The text without trailing spaces and blank lines around it, which FASTQ forbids."""
         nonlocal skipped
         held, tail = "", ""
         for line, text in blocks:
             text = with_line_feeds(text)
+            if " \n" in text:
+                text = "\n".join(map(str.rstrip, text.split("\n")))
             if not tail:
                 body = text.lstrip()
                 line += text.count("\n", 0, len(text) - len(body))

@@ -188,6 +188,10 @@ class _Delimited(Table):
         waiting = deque(io.StringIO(text, newline=""))
         source: list[str] = []  # the lines of the row in hand
 
+        # The standard reader refuses padding after a closing quote.
+        mark = re.escape(self.separator)
+        padded = re.compile(rf'(?<![^{mark}]) *("(?:[^"]++|"")*+"?)(?: +(?={mark}|[\r\n]|\Z))?')
+
         def feed() -> Iterator[str]:
             while waiting or source:
                 if not waiting:
@@ -195,7 +199,8 @@ class _Delimited(Table):
                     if block is None or sum(map(len, source)) > _LONGEST_OPEN_QUOTE:
                         raise InputError(f"{self.name}:{line}: a quote is never closed")
                     waiting.extend(io.StringIO(block[1], newline=""))
-                source.append(waiting.popleft())
+                text = waiting.popleft()
+                source.append(padded.sub(r"\1", text) if '" ' in text and not source else text)
                 yield source[-1]
 
         lines: list[int] = []
