@@ -14,6 +14,7 @@ DEFAULTS = MappingProxyType(
         "expansion": 2_000_000,  # symbols of a grammar once its repeats are written out
         "states": 1_000_000,  # of a deterministic automaton
         "arcs": 50_000_000,  # of any automaton
+        "drawn_states": 150,  # of one picture
     }
 )
 

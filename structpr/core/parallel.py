@@ -3,15 +3,20 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from itertools import chain, islice
+from threading import Event
 from typing import TypeVar
 
 from structpr.core.errors import InputError
 
 Chunk = TypeVar("Chunk")
 Answer = TypeVar("Answer")
+
+# Set when the caller of a pool has left, say at Ctrl-C, so that a chunk stops between its own
+# chunks.
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -35,16 +40,21 @@ def map_chunks(
     chunks = iter(chunks)
     first = list(islice(chunks, 2 if threads > 1 else 0))
     if len(first) < 2:
-        yield from map(work, chain(first, chunks))
+        for chunk in chain(first, chunks):
+            if (abandoned := _abandoned.get()) and abandoned.is_set():
+                raise CancelledError
+            yield work(chunk)
         return
-    pool = ThreadPoolExecutor(threads)
+    pool, abandoned, context = ThreadPoolExecutor(threads), Event(), copy_context()
+    context.run(_abandoned.set, abandoned)
     pending: deque[Future[Answer]] = deque()
     try:
         for chunk in chain(first, chunks):
-            pending.append(pool.submit(copy_context().run, work, chunk))
+            pending.append(pool.submit(context.copy().run, work, chunk))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)

@@ -1,0 +1,135 @@
+"""Many strings packed into two arrays, which is how kernels take them."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+
+from structpr.core.alphabet import Alphabet, String, nfc
+from structpr.core.arrays import Array, offsets_of, ragged_range
+from structpr.core.errors import InputError
+
+ASCII = tuple(map(chr, range(128)))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """String `i` is `vocabulary[code] for code in codes[offsets[i]:offsets[i + 1]]`."""
+
+    codes: Array  # read-only; see `code_dtype`
+    offsets: Array
+    vocabulary: Sequence[str]
+
+    def __post_init__(self) -> None:
+        self.codes.flags.writeable = False
+
+    @staticmethod
+    def pack(strings: Sequence[Any], words: bool = False) -> Batch:
+        """Pack texts or lists of symbols. Text splits at white space if `words` is set."""
+        if not words:
+            try:
+                text = "".join(strings)
+            except TypeError:
+                pass
+            else:
+                return _pack_characters(strings, text)
+        return _pack_symbols(strings, words)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def lengths(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def symbols(self, index: int) -> list[str]:
+        """One string, unpacked."""
+        codes = self.codes[self.offsets[index] : self.offsets[index + 1]]
+        return [self.vocabulary[code] for code in codes.tolist()]
+
+    def take(self, indices: Array) -> Batch:
+        """The batch of some of the strings."""
+        lengths = self.lengths[indices]
+        codes = self.codes[ragged_range(self.offsets[indices], lengths)]
+        return Batch(codes, offsets_of(lengths), self.vocabulary)
+
+    def canonical(self, alphabet: Alphabet) -> Batch:
+        """The same strings over a vocabulary of just their symbols, in canonical spelling."""
+        used = np.zeros(len(self.vocabulary), bool)
+        used[self.codes] = True
+        spelt = [
+            alphabet.canonical(self.vocabulary[code]) for code in np.flatnonzero(used).tolist()
+        ]
+        numbers = {symbol: number for number, symbol in enumerate(sorted(set(spelt)))}
+        recode = np.zeros(len(used), code_dtype(len(numbers)))
+        recode[used] = [numbers[symbol] for symbol in spelt]
+        return Batch(recode[self.codes], self.offsets, list(numbers))
+
+
+def code_dtype(n_codes: int) -> type[np.unsignedinteger[Any]]:
+    """One of only two dtypes, because each one costs a compilation."""
+    return np.uint8 if n_codes <= 256 else np.uint32
+
+
+def as_list(strings: Iterable[String]) -> list[Any]:
+    """The strings of any iterable, or of a NumPy, pandas, Polars or Arrow column."""
+    if isinstance(strings, str | bytes):
+        raise TypeError("expected several strings, not one bare str; write [string] for one")
+    if hasattr(strings, "columns"):
+        raise TypeError("expected one column of strings, not a whole table")
+    for method in ("to_pylist", "tolist", "to_list"):
+        if hasattr(strings, method):
+            return as_list(getattr(strings, method)())
+    return strings if isinstance(strings, list) else list(strings)
+
+
+def _offsets(strings: Sequence[Any]) -> Array:
+    return offsets_of(np.fromiter(map(len, strings), np.int64, len(strings)))
+
+
+def _pack_characters(strings: Sequence[str], text: str) -> Batch:
+    if text.isascii():
+        return Batch(np.frombuffer(text.encode(), np.uint8), _offsets(strings), ASCII)
+    if not unicodedata.is_normalized("NFC", text):
+        strings = [nfc(string) for string in strings]
+        text = "".join(strings)
+    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    present = np.zeros(int(points.max()) + 1, bool)
+    present[points] = True
+    used = np.flatnonzero(present)
+    recode = np.empty(len(present), code_dtype(len(used)))
+    recode[used] = np.arange(len(used))
+    return Batch(recode[points], _offsets(strings), [chr(point) for point in used.tolist()])
+
+
+def _pack_symbols(strings: Sequence[Any], words: bool) -> Batch:
+    lists = [
+        (string.split() if words else nfc(string)) if isinstance(string, str) else _listed(string)
+        for string in strings
+    ]
+    offsets = _offsets(lists)
+    numbers: defaultdict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(
+        map(numbers.__getitem__, chain.from_iterable(lists)), np.uint32, offsets[-1]
+    )
+    for symbol in numbers:
+        if not isinstance(symbol, str):
+            raise TypeError(f"a symbol must be a str, not {symbol!r}")
+    if "" in numbers:
+        raise InputError("a symbol must not be the empty str")
+    return Batch(codes.astype(code_dtype(len(numbers))), offsets, list(map(nfc, numbers)))
+
+
+def _listed(string: Any) -> Sequence[Any]:
+    if isinstance(string, list | tuple):
+        return string
+    if isinstance(string, bytes) or not isinstance(string, Iterable):
+        raise TypeError(f"a string must be a str or a list of symbols, not {string!r:.40}")
+    return as_list(string)

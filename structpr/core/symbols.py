@@ -1,0 +1,164 @@
+"""Sets of symbols. A symbol is a non-empty string: one character, or a word."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import sys
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, count
+
+_ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\"}
+
+
+@dataclass(frozen=True, slots=True)
+class SymbolSet:
+    """Any set of characters, together with a finite or co-finite set of longer words.
+
+    >>> print(SymbolSet.span("a", "f") - SymbolSet.of("e"))
+    [a-df]
+    """
+
+    # Code points at which membership flips: [bounds[0], bounds[1]) is the first range.
+    bounds: tuple[int, ...] = ()
+    words: frozenset[str] = frozenset()
+    other_words: bool = False  # if set, it holds every longer word except `words`
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def of(symbol: str) -> SymbolSet:
+        """The set of one symbol."""
+        if len(symbol) == 1:
+            return SymbolSet.span(symbol, symbol)
+        return SymbolSet(words=frozenset([symbol]))
+
+    @staticmethod
+    def span(first: str, last: str) -> SymbolSet:
+        """The characters from `first` to `last`."""
+        return SymbolSet((ord(first), ord(last) + 1))
+
+    @staticmethod
+    def listing(symbols: Iterable[str]) -> SymbolSet:
+        """The set of these symbols."""
+        return SymbolSet.union(map(SymbolSet.of, symbols))
+
+    @staticmethod
+    def union(sets: Iterable[SymbolSet]) -> SymbolSet:
+        """The symbols that any of the sets holds."""
+        sets = list(sets)
+        if len(sets) == 1:
+            return sets[0]
+        bounds: list[int] = []
+        for start, stop in sorted(chain.from_iterable(each.ranges() for each in sets)):
+            if bounds and start <= bounds[-1]:
+                bounds[-1] = max(bounds[-1], stop)
+            else:
+                bounds += start, stop
+        listed = frozenset(word for each in sets if not each.other_words for word in each.words)
+        excluded = [each.words for each in sets if each.other_words]
+        words = frozenset.intersection(*excluded) - listed if excluded else listed
+        return SymbolSet(tuple(bounds), words, bool(excluded))
+
+    def ranges(self) -> Iterator[tuple[int, int]]:
+        """The half-open ranges of code points."""
+        return zip(self.bounds[::2], self.bounds[1::2], strict=True)
+
+    def __invert__(self) -> SymbolSet:
+        bounds = sorted({0, sys.maxunicode + 1}.symmetric_difference(self.bounds))
+        return SymbolSet(tuple(bounds), self.words, not self.other_words)
+
+    def __or__(self, other: SymbolSet) -> SymbolSet:
+        return SymbolSet.union((self, other))
+
+    def __and__(self, other: SymbolSet) -> SymbolSet:
+        return ~(~self | ~other)
+
+    def __sub__(self, other: SymbolSet) -> SymbolSet:
+        return ~(~self | other)
+
+    def __bool__(self) -> bool:
+        return bool(self.bounds or self.words or self.other_words)
+
+    def __contains__(self, symbol: str) -> bool:
+        if len(symbol) == 1:
+            return bisect_right(self.bounds, ord(symbol)) % 2 == 1
+        return (symbol in self.words) != self.other_words
+
+    def __iter__(self) -> Iterator[str]:
+        """The characters and the listed words, in code-point order."""
+        characters = (chr(point) for start, stop in self.ranges() for point in range(start, stop))
+        return heapq.merge(characters, () if self.other_words else sorted(self.words))
+
+    @property
+    def size(self) -> float:
+        """How many symbols it holds, which may be `inf`."""
+        characters = sum(self.bounds[1::2]) - sum(self.bounds[::2])
+        return math.inf if self.other_words else characters + len(self.words)
+
+    def example(self) -> str:
+        """The least member that can be read on a page, or failing that the least of all."""
+        if self.size > 1000 and "a" in self:
+            return "a"
+        others = (f"word{n or ''}" for n in count()) if self.other_words else ()
+        members = chain((word for word in others if word in self), self)
+        readable = (symbol for symbol in members if symbol.isprintable() and symbol != " ")
+        return next(readable, None) or next(iter(self))
+
+    def __str__(self) -> str:
+        return self.notation(EVERYTHING if self.other_words else CHARACTERS)
+
+    def notation(self, universe: SymbolSet) -> str:
+        """The set as the grammar language writes it, where `.` stands for `universe`."""
+        if self.size == 1:
+            return quote(next(iter(self)))
+        if self == universe:
+            return "."
+        negated = self.other_words or (self.size > 1000 and (universe - self).size < self.size)
+        listed = universe - self if negated or not self else self
+        if universe.words or universe.other_words or listed.words:
+            body = " ".join(map(quote, listed))
+        else:
+            body = "".join(_range_text(start, stop) for start, stop in listed.ranges())
+        return f"[{'' if listed is self else '^'}{body}]"
+
+
+CHARACTERS = SymbolSet((0, sys.maxunicode + 1))
+EVERYTHING = ~SymbolSet()
+
+
+def escape(text: str, special: str = "") -> str:
+    """Text with backslash escapes for what cannot be printed, and for `special` characters."""
+    return "".join(_escaped(char, special) for char in text)
+
+
+def quote(text: str) -> str:
+    r"""Text as a string of the grammar language.
+
+    >>> print(quote('say "é"\n'))
+    "say \"é\"\n"
+    """
+    plain = text.isprintable() and '"' not in text and "\\" not in text
+    return '"' + (text if plain else escape(text, '"')) + '"'
+
+
+def _escaped(char: str, special: str) -> str:
+    if char in special:
+        return "\\" + char
+    if char.isprintable() or char in _ESCAPES:
+        return _ESCAPES.get(char, char)
+    return f"\\u{ord(char):04x}" if ord(char) < 0x10000 else f"\\U{ord(char):08x}"
+
+
+def _range_text(start: int, stop: int) -> str:
+    points = range(start, stop) if stop - start <= 3 else (start, stop - 1)
+    # A combining mark would merge with its neighbour when the text is read back in NFC.
+    ends = (
+        f"\\U{point:08x}"
+        if point >= 0x300 and not chr(point).isalpha()
+        else _escaped(chr(point), '[]^-"&|~')
+        for point in points
+    )
+    return ("" if stop - start <= 3 else "-").join(ends)

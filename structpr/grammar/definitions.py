@@ -1,0 +1,85 @@
+"""Everything that a grammar file says, with its names and terminals resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from structpr.core.alphabet import Alphabet, String
+from structpr.core.costs import Costs, Number
+from structpr.core.diagnostics import Span
+from structpr.grammar.expressions import Nonterminal, literal
+from structpr.grammar.rules import Grammar, Rule, is_free_name
+
+DecisionRule: TypeAlias = Literal["exact", "nearest", "bayes", "fuzzy"]
+DECISION_RULES: tuple[DecisionRule, ...] = ("exact", "nearest", "bayes", "fuzzy")
+
+# The notation that a class was given in, and is written back in.
+Form: TypeAlias = Literal["rules", "automaton", "regex", "prosite", "iupac", "etalons"]
+
+
+@dataclass(frozen=True)
+class Etalons:
+    """A class given by listing its strings."""
+
+    strings: tuple[String, ...]
+    alphabet: Alphabet
+
+
+@dataclass(frozen=True)
+class Example:
+    """A string of `accepts` or `rejects`."""
+
+    string: String
+    accepted: bool
+    span: Span | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class ClassDefinition:
+    """One class. An automaton is held as its right-linear rules, and a pattern as one rule."""
+
+    name: str
+    body: Grammar | Etalons
+    form: Form = "rules"
+    pattern: str = ""  # the text of a regex, prosite or iupac class
+    declared_type: int | None = None
+    prior: Number | None = None
+    costs: Costs | None = None
+    max_distance: Number | None = None
+    examples: tuple[Example, ...] = ()
+    span: Span | None = field(default=None, compare=False)
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        """The class's own rules, in which other classes may stand as nonterminals."""
+        if isinstance(self.body, Grammar):
+            return self.body
+        alphabet = self.body.alphabet
+        left = (Nonterminal(start_name(self.name, alphabet)),)
+        strings = (map(alphabet.canonical, alphabet.split(each)) for each in self.body.strings)
+        rules = tuple(Rule(left, literal(symbols), span=self.span) for symbols in strings)
+        return Grammar(rules, left[0].name, alphabet)
+
+
+@dataclass(frozen=True)
+class Specification:
+    """The classes of a file and its settings. None is a setting that the file leaves out."""
+
+    classes: tuple[ClassDefinition, ...]
+    alphabet: Alphabet = field(default_factory=Alphabet)
+    costs: Costs | None = None
+    max_distance: Number | None = None
+    noise: Costs | None = None
+    loss: Mapping[tuple[str, str], Number] | None = None  # by (truth, decided)
+    min_posterior: Number | None = None
+    decide: DecisionRule | None = None
+    # Where each setting first stands, by its keyword.
+    spans: Mapping[str, Span] = field(default_factory=dict, compare=False)
+
+
+def start_name(class_name: str, alphabet: Alphabet) -> str:
+    """The start symbol of a class that names none itself."""
+    return next(name for name in (class_name, "S", "S'") if is_free_name(name, alphabet))

@@ -1,0 +1,129 @@
+"""The right sides of rules: regular expressions over terminals and nonterminals."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from structpr.core.diagnostics import Span
+from structpr.core.symbols import SymbolSet
+
+BARE_NAME = re.compile(r"\w+'*")
+EMPTY_NAMES = ("ε", "λ")
+
+
+@dataclass(frozen=True, slots=True)
+class Terminal:
+    """Any one symbol of a set."""
+
+    symbols: SymbolSet
+
+
+@dataclass(frozen=True, slots=True)
+class Nonterminal:
+    name: str
+    span: Span | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Concatenation:
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    item: Expression
+    least: int
+    most: int | None  # None: no bound
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """The start or the end of the text. Only a search tells it from the empty string."""
+
+    at_end: bool
+
+
+Symbol: TypeAlias = Terminal | Nonterminal
+Expression: TypeAlias = Terminal | Nonterminal | Concatenation | Choice | Repeat | Anchor
+
+EMPTY = Concatenation(())
+
+
+def concatenate(items: Iterable[Expression]) -> Expression:
+    """The items in a row, with nested rows flattened."""
+    flat = [
+        part
+        for item in items
+        for part in (item.items if isinstance(item, Concatenation) else [item])
+    ]
+    return flat[0] if len(flat) == 1 else Concatenation(tuple(flat))
+
+
+def choose(items: Iterable[Expression]) -> Expression:
+    """Any one of the items."""
+    items = tuple(items)
+    return items[0] if len(items) == 1 else Choice(items)
+
+
+def literal(symbols: Iterable[str]) -> Expression:
+    """Exactly these symbols."""
+    return concatenate(Terminal(SymbolSet.of(symbol)) for symbol in symbols)
+
+
+def leaves(expression: Expression) -> Iterator[Symbol | Anchor]:
+    """The terminals, nonterminals and anchors, from left to right."""
+    pending = [expression]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Concatenation | Choice):
+            pending += reversed(item.items)
+        elif isinstance(item, Repeat):
+            pending.append(item.item)
+        else:
+            yield item
+
+
+def replace_leaves(
+    expression: Expression, replace: Callable[[Symbol | Anchor], Expression]
+) -> Expression:
+    """A copy with `replace(leaf)` for each leaf."""
+    match expression:
+        case Concatenation(items):
+            return concatenate(replace_leaves(item, replace) for item in items)
+        case Choice(items):
+            return Choice(tuple(replace_leaves(item, replace) for item in items))
+        case Repeat(item, least, most):
+            return Repeat(replace_leaves(item, replace), least, most)
+    return replace(expression)
+
+
+def expanded_size(expression: Expression) -> int:
+    """How many leaves there are once the counted repeats are written out."""
+    match expression:
+        case Concatenation(items) | Choice(items):
+            return max(1, sum(map(expanded_size, items)))
+        case Repeat(item, least, most):
+            return expanded_size(item) * max(1, least if most is None else most)
+    return 1
+
+
+def least_length(expression: Expression, length: Callable[[Symbol], float]) -> float:
+    """The length of the shortest string, given that of each symbol."""
+    match expression:
+        case Concatenation(items):
+            return sum(least_length(item, length) for item in items)
+        case Choice(items):
+            return min(least_length(item, length) for item in items)
+        case Repeat(item, least, _):
+            return least and least * least_length(item, length)
+        case Anchor():
+            return 0
+    return length(expression)

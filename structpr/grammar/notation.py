@@ -1,0 +1,102 @@
+"""Rules as text of the grammar language, for messages and for saved files."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from itertools import groupby
+
+from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.symbols import quote
+from structpr.grammar.expressions import (
+    Choice,
+    Concatenation,
+    Expression,
+    Nonterminal,
+    Repeat,
+    Terminal,
+)
+from structpr.grammar.rules import Grammar, Rule
+
+_WIDTH = 88
+_REPEATS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
+
+
+def number_text(number: Fraction | float) -> str:
+    """A number in a form that reads back as the same one.
+
+    >>> [number_text(n) for n in (Fraction(3, 10), Fraction(1, 3), 2.0, float("inf"))]
+    ['0.3', '1/3', '2', 'inf']
+    """
+    if not isinstance(number, Fraction):
+        return repr(float(number)).removesuffix(".0")
+    decimal = Decimal(number.numerator) / number.denominator
+    return str(decimal).lower() if decimal == number else str(number)
+
+
+def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool = False) -> str:
+    """With `grouped`, the text can take a repeat sign."""
+    match expression:
+        case Terminal(symbols):
+            return symbols.notation(alphabet.universe)
+        case Nonterminal(name):
+            return name
+        case Choice(items):
+            return f"({' | '.join(expression_text(item, alphabet) for item in items)})"
+        case Repeat(item, least, most):
+            counts = f"{least}" if least == most else f"{least},{'' if most is None else most}"
+            sign = _REPEATS.get((least, most), f"{{{counts}}}")
+            parts = [expression_text(item, alphabet, grouped=True) + sign]
+            return f"({parts[0]})" if grouped else parts[0]
+        case Concatenation(items) if items:
+            parts = list(_row(items, alphabet))
+            return f"({' '.join(parts)})" if grouped and len(parts) > 1 else " ".join(parts)
+    return "ε"
+
+
+def _row(items: tuple[Expression, ...], alphabet: Alphabet) -> Iterator[str]:
+    """The items' texts, with neighbouring characters in one pair of quotes."""
+
+    def character(item: Expression) -> str:
+        single = isinstance(item, Terminal) and item.symbols.size == 1 and not alphabet.words
+        return next(iter(item.symbols)) if isinstance(item, Terminal) and single else ""
+
+    for _, group in groupby(items, key=lambda item: bool(character(item))):
+        run = list(group)
+        text = "".join(map(character, run))
+        if text and nfc(text) == text:
+            yield quote(text)
+        else:
+            yield from (expression_text(item, alphabet) for item in run)
+
+
+def weight_text(weight: Fraction | float | None) -> str:
+    return "" if weight is None else f" @ {number_text(weight)}"
+
+
+def left_text(rule: Rule, alphabet: Alphabet) -> str:
+    return " ".join(_row(rule.left, alphabet))
+
+
+def rule_text(rule: Rule, alphabet: Alphabet) -> str:
+    """One alternative with its left side, without its weight."""
+    return f"{left_text(rule, alphabet)} -> {expression_text(rule.right, alphabet)}"
+
+
+def grammar_lines(grammar: Grammar) -> Iterator[str]:
+    """The statements that give this grammar."""
+    if not grammar.rules or grammar.rules[0].left != (Nonterminal(grammar.start),):
+        yield f"start {grammar.start}"
+    if grammar.normalize:
+        yield "normalize"
+    for _, group in groupby(grammar.rules, key=lambda rule: rule.left):
+        rules = list(group)
+        left = left_text(rules[0], grammar.alphabet)
+        options = [
+            expression_text(r.right, grammar.alphabet) + weight_text(r.weight) for r in rules
+        ]
+        line = f"{left} -> {' | '.join(options)}"
+        if len(line) <= _WIDTH:
+            yield line
+        else:
+            yield f"{left} -> {options[0]}"
+            yield from (f"{' ' * len(left)}  | {option}" for option in options[1:])

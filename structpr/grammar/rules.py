@@ -1,0 +1,122 @@
+"""Grammars, as they were written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain, count
+from typing import Literal, TypeAlias
+
+from structpr.core.alphabet import Alphabet
+from structpr.core.diagnostics import Span
+from structpr.grammar.expressions import (
+    BARE_NAME,
+    EMPTY,
+    EMPTY_NAMES,
+    Anchor,
+    Expression,
+    Nonterminal,
+    Symbol,
+    leaves,
+    replace_leaves,
+)
+
+# What the weights of the rules mean. Without weights, alternatives are equally likely.
+Weighting: TypeAlias = Literal["plain", "stochastic", "fuzzy", "cost"]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """One alternative."""
+
+    left: tuple[Symbol, ...]
+    right: Expression
+    weight: Fraction | float | None = None
+    span: Span | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def head(self) -> str:
+        """The name of the first nonterminal on the left."""
+        return next(symbol.name for symbol in self.left if isinstance(symbol, Nonterminal))
+
+    def uses(self) -> Iterator[Nonterminal]:
+        """The nonterminals on the right."""
+        return (leaf for leaf in leaves(self.right) if isinstance(leaf, Nonterminal))
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Rules of any Chomsky type, and a start symbol. `str` gives them in the grammar language."""
+
+    rules: tuple[Rule, ...]
+    start: str
+    alphabet: Alphabet = field(default_factory=Alphabet)
+    weighting: Weighting = "plain"
+    normalize: bool = False  # scale the weights of each left side to sum to 1
+
+    @cached_property
+    def by_head(self) -> dict[str, list[Rule]]:
+        """The rules of each nonterminal that has any, in the order of their first rules."""
+        groups: dict[str, list[Rule]] = {}
+        for rule in self.rules:
+            groups.setdefault(rule.head, []).append(rule)
+        return groups
+
+    @cached_property
+    def is_context_free(self) -> bool:
+        return all(len(rule.left) == 1 for rule in self.rules)
+
+    @cached_property
+    def nonterminals(self) -> list[str]:
+        """Every name, the start first."""
+        symbols = (s for rule in self.rules for s in (*rule.left, *rule.uses()))
+        names = (symbol.name for symbol in symbols if isinstance(symbol, Nonterminal))
+        return list(dict.fromkeys([self.start, *names]))
+
+    def map_symbols(self, change: Callable[[Symbol], Symbol]) -> Grammar:
+        """A copy with `change(symbol)` for each symbol on either side, and without anchors."""
+
+        def leaf(item: Symbol | Anchor) -> Expression:
+            return EMPTY if isinstance(item, Anchor) else change(item)
+
+        rules = (
+            Rule(
+                tuple(map(change, rule.left)),
+                replace_leaves(rule.right, leaf),
+                rule.weight,
+                rule.span,
+            )
+            for rule in self.rules
+        )
+        return replace(self, rules=tuple(rules))
+
+    def renamed(self, names: Mapping[str, str]) -> Grammar:
+        """A copy with other names for some nonterminals."""
+
+        def rename(symbol: Symbol) -> Symbol:
+            if isinstance(symbol, Nonterminal) and symbol.name in names:
+                return Nonterminal(names[symbol.name], symbol.span)
+            return symbol
+
+        return replace(self.map_symbols(rename), start=names.get(self.start, self.start))
+
+    def __str__(self) -> str:
+        from structpr.grammar.notation import grammar_lines
+
+        return "\n".join(grammar_lines(self))
+
+
+def claim_name(wanted: str, taken: set[str]) -> str:
+    """The wanted name, primed or numbered if it is taken. The answer is taken from then on."""
+    primed = (wanted + "'" * primes for primes in range(3))
+    numbered = (f"{wanted.rstrip(chr(39))}_{number}" for number in count(len(taken)))
+    name = next(name for name in chain(primed, numbered) if name not in taken)
+    taken.add(name)
+    return name
+
+
+def is_free_name(name: str, alphabet: Alphabet) -> bool:
+    """Whether a file would read this as the name of a nonterminal."""
+    return bool(BARE_NAME.fullmatch(name)) and name not in EMPTY_NAMES and not alphabet.lists(name)
