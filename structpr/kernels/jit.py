@@ -25,6 +25,10 @@ Array: TypeAlias = NDArray[Any]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+# Casts for kernels. An unsigned index spares the check for a negative one.
+signed = cast(Callable[[Any], int], np.intp)
+unsigned = cast(Callable[[Any], int], np.uintp)
+
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _IMPORT = re.compile(rb"^from structpr\.kernels\.(\w+) import", re.MULTILINE)
 
@@ -32,6 +36,12 @@ _IMPORT = re.compile(rb"^from structpr\.kernels\.(\w+) import", re.MULTILINE)
 def helper(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Make a function callable from kernels, into which it is inlined."""
     register_jitable(forceinline=True, **_OPTIONS)(function)
+    return function
+
+
+def borrowing(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A `helper` that neither allocates nor returns arrays, and so skips counting references."""
+    register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
     return function
 
 

@@ -1,0 +1,144 @@
+"""An automaton as a networkx graph and as a grammar, with parallel arcs merged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from structpr.automata.finite import EPSILON, ArcList, Automaton, MooreMachine
+from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.errors import InputError
+from structpr.core.symbols import SymbolSet
+from structpr.grammar.expressions import (
+    EMPTY,
+    EMPTY_NAMES,
+    Expression,
+    Nonterminal,
+    Terminal,
+    concatenate,
+)
+from structpr.grammar.rules import Grammar, Rule, is_free_name
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+def merged_arcs(automaton: Automaton) -> Iterator[tuple[int, int, SymbolSet | None, float | None]]:
+    """Source, target, symbols and weight. Probabilities stay apart, as merging would share them."""
+    weights = [None] * automaton.n_arcs if automaton.weight is None else automaton.weight.tolist()
+    arcs = zip(automaton.source.tolist(), automaton.target.tolist(), weights, strict=True)
+    groups: dict[tuple[int, int, float | None, int], list[int]] = {}
+    for arc, (key, label) in enumerate(zip(arcs, automaton.label.tolist(), strict=True)):
+        apart = label == EPSILON or automaton.weighting == "stochastic"
+        groups.setdefault((*key, arc if apart else -1), []).append(label)
+    for (source, target, weight, _), labels in groups.items():
+        sets = (automaton.labels[label] for label in labels)
+        yield source, target, None if labels == [EPSILON] else SymbolSet.union(sets), weight
+
+
+def to_grammar(automaton: Automaton) -> Grammar:
+    alphabet = automaton.alphabet
+    usable = [
+        name if name and is_free_name(name, alphabet) else None
+        for name in automaton.names or [None] * automaton.n_states
+    ]
+    names = replace(automaton, names=usable).state_names()
+    symbols = [Nonterminal(name if is_free_name(name, alphabet) else f"{name}_'") for name in names]
+    options: list[list[tuple[Expression, float | None]]] = [[] for _ in names]
+    for source, target, read, weight in merged_arcs(automaton):
+        right = concatenate([*([] if read is None else [Terminal(read)]), symbols[target]])
+        options[source].append((right, weight))
+    for state in np.flatnonzero(automaton.output >= 0).tolist():
+        final_weight = automaton.final_weight
+        options[state].append((EMPTY, None if final_weight is None else float(final_weight[state])))
+    rules = [
+        Rule((left,), *each) for left, own in zip(symbols, options, strict=True) for each in own
+    ]
+    if not rules:  # every name needs a rule, and this one derives nothing
+        symbols = [Nonterminal("q0")]
+        rules = [Rule((symbols[0],), symbols[0])]
+    return Grammar(tuple(rules), symbols[0].name, alphabet, automaton.weighting)
+
+
+def to_networkx(automaton: Automaton) -> nx.MultiDiGraph:
+    import networkx as nx
+
+    graph = nx.MultiDiGraph(alphabet=automaton.alphabet, weighting=automaton.weighting)
+    names = automaton.state_names()
+    for state, (name, output) in enumerate(zip(names, automaton.output.tolist(), strict=True)):
+        graph.add_node(name, start=state == 0, final=output >= 0)
+        if output >= 0 and automaton.final_weight is not None:
+            graph.nodes[name]["final_weight"] = float(automaton.final_weight[state])
+        if output >= 0 and isinstance(automaton, MooreMachine):
+            graph.nodes[name]["output"] = automaton.classes[output]
+    if isinstance(automaton, MooreMachine):
+        graph.graph["classes"] = list(automaton.classes)
+    for source, target, symbols, weight in merged_arcs(automaton):
+        label = label_text(symbols, automaton.alphabet)
+        extra = {} if weight is None else {"weight": weight}
+        graph.add_edge(names[source], names[target], symbols=symbols, label=label, **extra)
+    return graph
+
+
+def label_text(symbols: SymbolSet | None, alphabet: Alphabet) -> str:
+    """A short text for an arc's symbols, in quotes only where it could be misread."""
+    if symbols is None:
+        return "ε"
+    if symbols.size > 4:
+        return "any" if symbols == alphabet.universe else symbols.notation(alphabet.universe)
+    plain = (s.isprintable() and s.strip() == s and not {*s} & {*',"'} for s in symbols)
+    return ", ".join(
+        symbol if bare and symbol not in (*EMPTY_NAMES, "any") else str(SymbolSet.of(symbol))
+        for symbol, bare in zip(symbols, plain, strict=True)
+    )
+
+
+def from_networkx(graph: nx.DiGraph) -> Automaton:
+    starts = [node for node, start in graph.nodes(data="start") if start]
+    if len(graph) and not starts:
+        raise InputError("no node of the graph has the attribute start=True")
+    if not graph.is_directed():
+        raise InputError("the graph of an automaton must be directed")
+    # Several starts get a new one before them.
+    order = [*starts, *(node for node in graph if node not in starts)]
+    number = {node: state for state, node in enumerate(order, len(starts) > 1)}
+    weighting = graph.graph.get("weighting", "plain")
+    certain = float(weighting != "cost")
+    arcs = ArcList()
+    for node in starts if len(starts) > 1 else ():
+        arcs.add(0, number[node], None, 1 / len(starts) if weighting == "stochastic" else certain)
+    for source, target, data in graph.edges(data=True):
+        symbols = _edge_symbols(data, f"the edge from {source!r} to {target!r}")
+        arcs.add(number[source], number[target], symbols, data.get("weight", certain))
+    ends = {
+        number[n]: data
+        for n, data in graph.nodes(data=True)
+        if data.get("final") or "output" in data
+    }
+    finals = {state: data.get("final_weight", certain) for state, data in ends.items()}
+    made = arcs.automaton(
+        finals, [None] * (len(starts) > 1) + [*map(str, order)], Alphabet(), weighting
+    )
+    words = any(label.words or label.other_words for label in made.labels)
+    made = replace(made, alphabet=graph.graph.get("alphabet", Alphabet(words=words)))
+    outputs = {state: data["output"] for state, data in ends.items() if "output" in data}
+    if not outputs:
+        return made
+    classes = list(dict.fromkeys([*graph.graph.get("classes", ()), *outputs.values()]))
+    output = np.full(made.n_states, -1)
+    output[list(outputs)] = [classes.index(name) for name in outputs.values()]
+    return MooreMachine.of(replace(made, output=output), classes)
+
+
+def _edge_symbols(data: dict[str, Any], edge: str) -> SymbolSet | None:
+    if "symbols" not in data and "label" not in data:
+        raise InputError(f"{edge} has neither `symbols` nor `label`")
+    symbols = data.get("symbols", data.get("label"))
+    if symbols is None or isinstance(symbols, SymbolSet):
+        return symbols
+    if isinstance(symbols, str | int):
+        return None if symbols in ("", *EMPTY_NAMES) else SymbolSet.of(nfc(str(symbols)))
+    return SymbolSet.listing(nfc(str(symbol)) for symbol in symbols)

@@ -1,0 +1,77 @@
+"""Unit-cost edit distances by Myers' bit vectors, one pattern a lane.
+
+A column of the edit lattice is held as two bit sets: where it rises by one, and where it falls.
+One text symbol then costs a dozen operations per 64 pattern symbols, where the sweep takes five
+per symbol. The distance is the text's length plus the last column's rises less its falls.
+"""
+
+import numpy as np
+
+from structpr.kernels.jit import Array, kernel, unsigned
+from structpr.kernels.lanes import Ring, allocate, count_bits, load, splat, store, width
+
+
+@kernel
+def unit_distances(
+    ring: Ring,
+    codes: Array,
+    lookup: Array,
+    starts: Array,
+    lengths: Array,
+    texts: Array,
+    offsets: Array,
+    outputs: Array,
+    n_codes: int,
+    scores: Array,
+) -> None:
+    """Lower `scores[outputs[t], p]` to the distance between text t and pattern p.
+
+    Pattern p is `lookup[codes[starts[p]:starts[p] + lengths[p]]]`, and lengths must not decrease.
+    Text t is `texts[offsets[t]:offsets[t + 1]]`. The ring's dtype is uint64.
+    """
+    lanes, most_words, longest = width(ring), (lengths[-1] + 63) // 64, 0
+    for text in range(len(outputs)):
+        longest = max(longest, offsets[text + 1] - offsets[text])
+    like = np.empty(0, np.uint64)
+    # For each word of 64 positions: where each code stands, and then where anything does.
+    matches = allocate(ring, most_words * (n_codes + 1), like)
+    carries = allocate(ring, 2 * longest if most_words > 1 else 0, like)
+    totals = allocate(ring, 1, like)
+    none, one, top = splat(ring, 0), splat(ring, 1), splat(ring, 63)
+    for block in range(0, len(lengths), lanes):
+        count = min(lanes, len(lengths) - block)
+        words = (lengths[block + count - 1] + 63) // 64
+        for row in range(words * (n_codes + 1)):
+            store(ring, matches, row * lanes, none)
+        for lane in range(count):
+            for position in range(lengths[block + lane]):
+                row, bit = (position >> 6) * (n_codes + 1), np.uint64(1) << np.uint64(position & 63)
+                matches[(row + lookup[codes[starts[block + lane] + position]]) * lanes + lane] |= (
+                    bit
+                )
+                matches[(row + n_codes) * lanes + lane] |= bit
+        for text in range(len(outputs)):
+            begin, length = offsets[text], offsets[text + 1] - offsets[text]
+            total = splat(ring, length)
+            for word in range(words):
+                row, rises, falls = word * (n_codes + 1), ~none, none
+                for position in range(length):
+                    equal = load(ring, matches, (row + texts[unsigned(begin + position)]) * lanes)
+                    up_in, down_in = one, none
+                    if word:
+                        up_in = load(ring, carries, 2 * position * lanes)
+                        down_in = load(ring, carries, (2 * position + 1) * lanes)
+                    equal = equal | down_in
+                    level = (((equal & rises) + rises) ^ rises) | equal | falls
+                    up, down = falls | ~(level | rises), level & rises
+                    if word + 1 < words:
+                        store(ring, carries, 2 * position * lanes, up >> top)
+                        store(ring, carries, (2 * position + 1) * lanes, down >> top)
+                    up = (up + up) | up_in
+                    rises, falls = (down + down) | down_in | ~(level | up), up & level
+                used = load(ring, matches, (row + n_codes) * lanes)
+                total = total + count_bits(rises & used) - count_bits(falls & used)
+            store(ring, totals, 0, total)
+            best = scores[outputs[text], block:]
+            for lane in range(count):
+                best[lane] = min(best[lane], np.float64(np.int64(totals[lane])))
