@@ -1,1 +1,64 @@
-"""Structural pattern recognition."""
+"""Structural pattern recognition: classify symbol strings with grammars, damaged or not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Each name loads on first use, so that the command line starts without NumPy.
+_HOMES = {
+    "Automaton": "automata.finite",
+    "Costs": "core.costs",
+    "Edit": "parsing.alignment",
+    "Explanation": "model.explanation",
+    "Grammar": "grammar.rules",
+    "GrammarError": "core.errors",
+    "InputError": "core.errors",
+    "Language": "model.language",
+    "LimitError": "core.errors",
+    "Model": "model.model",
+    "MooreMachine": "automata.finite",
+    "Result": "model.results",
+    "Results": "model.results",
+    "StructprError": "core.errors",
+    "StructprWarning": "core.errors",
+    "SymbolSet": "core.symbols",
+    "cdist": "parsing.pairs",
+    "distance": "parsing.pairs",
+    "limits": "core.limits",
+    "load": "model.model",
+    "loads": "model.model",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from structpr.automata.finite import Automaton as Automaton
+    from structpr.automata.finite import MooreMachine as MooreMachine
+    from structpr.core.costs import Costs as Costs
+    from structpr.core.errors import GrammarError as GrammarError
+    from structpr.core.errors import InputError as InputError
+    from structpr.core.errors import LimitError as LimitError
+    from structpr.core.errors import StructprError as StructprError
+    from structpr.core.errors import StructprWarning as StructprWarning
+    from structpr.core.limits import limits as limits
+    from structpr.core.symbols import SymbolSet as SymbolSet
+    from structpr.grammar.rules import Grammar as Grammar
+    from structpr.model.explanation import Explanation as Explanation
+    from structpr.model.language import Language as Language
+    from structpr.model.model import Model as Model
+    from structpr.model.model import load as load
+    from structpr.model.model import loads as loads
+    from structpr.model.results import Result as Result
+    from structpr.model.results import Results as Results
+    from structpr.parsing.alignment import Edit as Edit
+    from structpr.parsing.pairs import cdist as cdist
+    from structpr.parsing.pairs import distance as distance
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'structpr' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"structpr.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

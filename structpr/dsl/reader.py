@@ -1,0 +1,227 @@
+"""A grammar file, with its imports, to a `Specification`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import cast
+
+from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.costs import Costs
+from structpr.core.diagnostics import Diagnostic, Span
+from structpr.core.errors import GrammarError, InputError
+from structpr.core.limits import check_limit, limit
+from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.checks import class_faults, file_faults
+from structpr.dsl.classes import CLASS_KEYWORDS, define_class, read_class
+from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_loss
+from structpr.dsl.syntax import Node, Syntax, make_source, parse
+from structpr.dsl.tokens import Reader, tokens
+from structpr.grammar.definitions import (
+    DECISION_RULES,
+    ClassDefinition,
+    DecisionRule,
+    Etalons,
+    Form,
+    Specification,
+)
+from structpr.grammar.expressions import Terminal
+from structpr.grammar.terminals import within
+
+
+def read_text(path: Path) -> str:
+    """The text of a grammar file."""
+    with path.open("rb") as stream:
+        data = stream.read(limit("file_size") + 1)
+    check_limit("file_size", len(data), str(path))
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        source = make_source(str(path), error.object.decode("utf-8", "replace"))
+        at = len(make_source("", error.object[: error.start].decode()).text)
+        fault = Diagnostic(
+            "encoding", "the file is not UTF-8", Span(source, at, at + 1), "save it as UTF-8"
+        )
+        raise GrammarError([fault]) from None
+
+
+def read_specification(
+    text: str, path: Path | None = None, read: Callable[[Path], str] = read_text
+) -> Specification:
+    """Raises `GrammarError` with every error. Imports lie beside `path` and come from `read`."""
+    loader = _Loader(read)
+    root = loader.open(text, path, ())
+    if all(file.syntax.complete for file in loader.files):
+        specification = loader.specify(root)
+    if loader.faults:
+        order = {file.reader.source.name: index for index, file in enumerate(loader.files)}
+        unique = {
+            (f.span and (order.get(f.span.source.name, -1), f.span.start), f.message): f
+            for f in loader.faults
+        }
+        raise GrammarError(unique[key] for key in sorted(unique, key=lambda key: key[0] or (-1, 0)))
+    return specification
+
+
+@dataclass
+class _File:
+    name: str  # of the class that its loose rules form
+    reader: Reader
+    syntax: Syntax
+    statements: Statements
+    alphabet: Alphabet  # as the file declares it, or else as its imports agree
+    imports: dict[int, _File] = field(default_factory=dict)  # by the id of the statement
+
+
+class _Loader:
+    def __init__(self, read: Callable[[Path], str]) -> None:
+        self.read = read
+        self.faults: list[Diagnostic] = []
+        self.files: list[_File] = []
+        self.seen: set[Path] = set()
+        self.lost = ""
+
+    def open(self, text: str, path: Path | None, importers: tuple[Path, ...]) -> _File:
+        source = make_source(str(path or "<string>"), text)
+        check_limit("file_size", len(text), source.name)
+        check_limit("nesting", len(importers), f"{source.name}: the chain of imports")
+        syntax = parse(source)
+        reader = Reader(source, self.faults, syntax.lost)
+        self.faults += syntax.faults
+        self.lost += syntax.lost
+        statements = Statements(reader, syntax.statements)
+        name = nfc(path.stem) if path else "main"
+        file = _File(name, reader, syntax, statements, read_alphabet(statements))
+        self.files.append(file)
+        for node in statements.all("import"):
+            target = (path.parent if path else Path()) / reader.text(tokens(node)[0])
+            self._import(file, node, target, (*importers, path.resolve()) if path else importers)
+        # How input is read is one choice for all classes, so a silent file follows its imports.
+        ways = {_reading(each.alphabet) for each in file.imports.values()}
+        if file.alphabet == Alphabet() and len(ways) == 1:
+            file.alphabet = ways.pop()
+        return file
+
+    def _import(self, file: _File, node: Node, target: Path, importers: tuple[Path, ...]) -> None:
+        try:
+            if target.suffix.lower() != ".spr":
+                raise InputError("its name must end in .spr")
+            if target.resolve() in importers:
+                raise InputError("it imports this file in turn")
+            if target.resolve() in self.seen:
+                return
+            if target.exists() and not target.is_file():
+                raise InputError("it is not a file")
+            text = self.read(target)
+        except GrammarError as error:
+            self.faults += error.diagnostics
+        except (OSError, ValueError, RuntimeError) as error:
+            why = getattr(error, "strerror", None) or error
+            file.reader.fault("import", f"cannot import {quote(str(target))}: {why}", node)
+        else:
+            self.seen.add(target.resolve())
+            file.imports[id(node)] = self.open(text, target, importers)
+            return
+        file.syntax.complete = False
+
+    def specify(self, root: _File) -> Specification:
+        classes: dict[str, ClassDefinition] = {}
+        for definition in self._classes(root, root.alphabet):
+            earlier = classes.setdefault(definition.name, definition)
+            if earlier is not definition:
+                message = (
+                    f"the class {quote(definition.name)} is defined already, at {earlier.span}"
+                )
+                self.faults.append(
+                    Diagnostic("duplicate", message, definition.span, "rename one of them")
+                )
+        if not classes and not self.faults:
+            start, mend = Span(root.reader.source, 0, 0), 'write a rule, as in `S -> "a" S | ε`'
+            self.faults.append(
+                Diagnostic("empty", "the file has no rule and no class", start, mend)
+            )
+        for definition in classes.values():
+            self.faults += class_faults(definition, classes, self.lost)
+        statements = root.statements
+        specification = Specification(
+            tuple(classes.values()),
+            root.alphabet,
+            statements.edits("costs"),
+            statements.number("max-distance"),
+            statements.edits("noise"),
+            read_loss(statements, list(classes), self.lost),
+            statements.number("min-posterior", most=1),
+            cast(DecisionRule | None, statements.choice("decide", DECISION_RULES)),
+            {key: root.reader.span(nodes[0]) for key, nodes in statements.by_keyword.items()},
+        )
+        if not self.faults:
+            self.faults += file_faults(specification)
+        return specification
+
+    def _classes(self, file: _File, alphabet: Alphabet) -> list[ClassDefinition]:
+        """The file's classes and those that it imports, in order, under the root's alphabet."""
+        reader, own = file.reader, file.alphabet
+        listing = own.symbols is not None and own.name is None and own != alphabet
+        reader.alphabet = replace(own, ignore_case=alphabet.ignore_case) if listing else alphabet
+        loose = [node for node in file.syntax.statements if keyword_of(node) in CLASS_KEYWORDS[:-2]]
+        rules = file.statements.all("rule")
+        classes = []
+        for node in file.syntax.statements:
+            if id(node) in file.imports and _fits(file, node, alphabet):
+                classes += self._classes(file.imports[id(node)], alphabet)
+            elif node.data == "class_" or (rules and node is rules[0]):
+                if node.data == "class_":
+                    definition = read_class(reader, node)
+                else:
+                    definition = define_class(reader, file.name, reader.span(node), loose)
+                classes.append(_moved(definition, alphabet) if listing else definition)
+        for node in () if rules or file.syntax.lost else loose:
+            mend = "put it in braces after the class that it belongs to"
+            reader.fault("misplaced", f"`{keyword_of(node)}` stands outside any class", node, mend)
+        return classes
+
+
+def _reading(alphabet: Alphabet) -> Alphabet:
+    """An alphabet without its own list of symbols."""
+    return alphabet if alphabet.name else replace(alphabet, symbols=None)
+
+
+def _fits(file: _File, node: Node, alphabet: Alphabet) -> bool:
+    """Whether imported classes keep their meaning under an alphabet; if not, a fault says why."""
+    imported, before = file.imports[id(node)].alphabet, len(file.reader.faults)
+    if imported.words != alphabet.words:
+        differs = "`symbols words`"
+    elif imported.name not in (None, alphabet.name):
+        differs = f"`alphabet {imported.name}`"
+    elif imported.ignore_case and not alphabet.ignore_case:
+        differs = "`ignore-case`"
+    else:
+        with file.reader.inside(node):
+            within(imported.symbols or SymbolSet(), alphabet)
+        return len(file.reader.faults) == before
+    file.reader.fault(
+        "import",
+        f"only one of the two files says {differs}",
+        node,
+        "all classes read the input alike, so say it in both",
+    )
+    return False
+
+
+def _moved(definition: ClassDefinition, alphabet: Alphabet) -> ClassDefinition:
+    """A class that was read under a narrower alphabet, as one of a file with this alphabet."""
+    body, spelt = definition.body, alphabet.canonical_set
+    if definition.costs:
+        entries = (
+            replace(e, ideal=e.ideal and spelt(e.ideal), observed=e.observed and spelt(e.observed))
+            for e in definition.costs.entries
+        )
+        definition = replace(definition, costs=Costs.of(entries))
+    if isinstance(body, Etalons):
+        return replace(definition, body=replace(body, alphabet=alphabet))
+    grammar = body.map_symbols(
+        lambda s: Terminal(spelt(s.symbols)) if isinstance(s, Terminal) else s
+    )
+    form: Form = "automaton" if definition.form == "automaton" else "rules"
+    return replace(definition, body=replace(grammar, alphabet=alphabet), form=form, pattern="")

@@ -1,0 +1,113 @@
+"""Rules and automaton blocks, from their syntax trees."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from lark import Token, Tree
+
+from structpr.core.alphabet import nfc
+from structpr.dsl.syntax import Node
+from structpr.dsl.tokens import Reader, subtrees, tokens
+from structpr.grammar.expressions import (
+    EMPTY,
+    EMPTY_NAMES,
+    Anchor,
+    Concatenation,
+    Expression,
+    Nonterminal,
+    Repeat,
+    Terminal,
+    choose,
+    concatenate,
+    replace_leaves,
+)
+from structpr.grammar.regex import parse_regex, repeat_counts
+from structpr.grammar.rules import Rule
+
+
+def read_rule(reader: Reader, node: Node) -> Iterator[Rule]:
+    """A rule for each alternative."""
+    row, *alternatives = subtrees(node)
+    whole = _expression(reader, row)
+    parts = whole.items if isinstance(whole, Concatenation) else (whole,)
+    left = tuple(part for part in parts if isinstance(part, Nonterminal) or _is_single(part))
+    if len(left) < len(parts) or subtrees(row):
+        reader.fault(
+            "left-side",
+            "a left side holds plain symbols only",
+            row,
+            "write each case as a rule of its own",
+        )
+    elif not any(isinstance(symbol, Nonterminal) for symbol in left):
+        listed = any(reader.alphabet.lists(token) for token in tokens(row))
+        mend = "a name that the alphabet lists is a terminal; choose another" if listed else None
+        reader.fault("left-side", "a left side needs a nonterminal", row, mend)
+    else:
+        for alternative in alternatives:
+            right = _expression(reader, alternative.children[0])
+            yield Rule(left, right, _weight(reader, alternative), reader.span(alternative))  # type: ignore[arg-type]
+
+
+def _is_single(part: Expression) -> bool:
+    return isinstance(part, Terminal) and part.symbols.size == 1
+
+
+def _weight(reader: Reader, node: Node) -> Fraction | float | None:
+    weights, n_faults = subtrees(node, "weight"), len(reader.faults)
+    weight = reader.number(tokens(weights[0])[0], "a weight") if weights else None
+    return weight if len(reader.faults) == n_faults else None
+
+
+def _expression(reader: Reader, item: Node | Token) -> Expression:
+    if isinstance(item, Tree):
+        if item.data == "repeat":
+            return _repeat(reader, item)
+        join = choose if item.data == "group" else concatenate
+        return join([_expression(reader, child) for child in item.children])
+    if item.type == "REGEX":
+        pattern = read_regex(reader, item)
+        return replace_leaves(pattern, lambda leaf: EMPTY if isinstance(leaf, Anchor) else leaf)
+    if item.type == "NAME" and item not in EMPTY_NAMES and not reader.alphabet.lists(nfc(item)):
+        return Nonterminal(reader.text(item), reader.span(item))
+    return concatenate(map(Terminal, reader.row(item)))
+
+
+def read_regex(reader: Reader, token: Token) -> Expression:
+    with reader.inside(token, exact=True):
+        return parse_regex(nfc(token[1:-1]), reader.alphabet)
+    return EMPTY
+
+
+def _repeat(reader: Reader, node: Node) -> Expression:
+    sign, *stacked = (token for token in tokens(node) if token.type == "REPEAT")
+    least, most = repeat_counts(sign)
+    if stacked:
+        mend = f"group the inner one if you mean it: (...{sign}){stacked[0]}"
+        reader.fault(
+            "repeat", f"`{stacked[0]}` cannot follow the repeat `{sign}`", stacked[0], mend
+        )
+    elif most is not None and most < least:
+        reader.fault(
+            "repeat", f"the repeat {sign} runs backwards", sign, f"write {{{most},{least}}}"
+        )
+    return Repeat(_expression(reader, node.children[0]), least, most)
+
+
+def read_arcs(reader: Reader, automaton: Node) -> Iterator[Rule]:
+    """The right-linear rules of an automaton block: one an arc, and an empty one a final state."""
+
+    def state(token: Token) -> Nonterminal:
+        return Nonterminal(reader.text(token), reader.span(token))
+
+    finals: set[str] = set()
+    for node in subtrees(automaton):
+        weight = _weight(reader, node)
+        if node.data == "final":
+            for name in map(state, tokens(node)):
+                if name.name not in finals:
+                    finals.add(name.name)
+                    yield Rule((name,), EMPTY, weight, name.span)
+        elif node.data == "arc":
+            source, _, target, label = tokens(node)
+            right = concatenate([*map(Terminal, reader.row(label)), state(target)])
+            yield Rule((state(source),), right, weight, reader.span(node))

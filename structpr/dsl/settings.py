@@ -1,0 +1,151 @@
+"""The statements that are not rules: the alphabet, costs, noise and losses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import cast
+
+from lark import Token
+
+from structpr.core.alphabet import BUILT_IN, Alphabet, fold_case
+from structpr.core.costs import Costs, Entry, Kind, Number
+from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.syntax import Node
+from structpr.dsl.tokens import Reader, subtrees, tokens
+
+_MOST_SYMBOLS = 500_000
+
+
+class Statements:
+    """The statements of a file or a block, by their keywords."""
+
+    def __init__(self, reader: Reader, nodes: Sequence[Node]) -> None:
+        self.reader = reader
+        self.by_keyword: dict[str, list[Node]] = {}
+        for node in nodes:
+            self.by_keyword.setdefault(keyword_of(node), []).append(node)
+
+    def all(self, keyword: str) -> list[Node]:
+        return self.by_keyword.get(keyword, [])
+
+    def one(self, keyword: str) -> Node | None:
+        """The statement that may stand once at most."""
+        nodes = self.all(keyword)
+        for repeated in nodes[1:]:
+            line, _ = self.reader.source.position(self.reader.span(nodes[0]).start)
+            self.reader.fault("duplicate", f"`{keyword}` is set already, in line {line}", repeated)
+        return nodes[0] if nodes else None
+
+    def number(self, keyword: str, most: float = float("inf")) -> Number | None:
+        node, endless = self.one(keyword), keyword == "max-distance"
+        return self.reader.number(tokens(node)[0], f"`{keyword}`", most, endless) if node else None
+
+    def choice(self, keyword: str, allowed: Sequence[str]) -> str | None:
+        node = self.one(keyword)
+        return read_choice(self.reader, tokens(node)[0], allowed, f"`{keyword}`") if node else None
+
+    def edits(self, keyword: str) -> Costs | None:
+        """The `costs` or `noise` blocks, as one."""
+        edits = [edit for block in self.all(keyword) for edit in subtrees(block)]
+        entries = [entry for edit in edits for entry in _entries(self.reader, edit, keyword)]
+        return Costs.of(entries) if self.all(keyword) else None
+
+
+def keyword_of(node: Node) -> str:
+    return str(node.data).rstrip("_").replace("_", "-")
+
+
+def suggest(word: str, known: Sequence[str]) -> str | None:
+    """A mend that names the known word which was probably meant."""
+    folded = {name.casefold(): name for name in known[:5000]}
+    close = get_close_matches(word.casefold(), folded, 1, 0.7)
+    return f"did you mean `{folded[close[0]]}`?" if close else None
+
+
+def read_choice(reader: Reader, token: Token, allowed: Sequence[str], what: str) -> str | None:
+    if token.lower() in allowed:
+        return token.lower()
+    message = f"{what} is one of {', '.join(allowed)}; not `{token}`"
+    reader.fault("choice", message, token, suggest(token, allowed))
+    return None
+
+
+def read_alphabet(statements: Statements) -> Alphabet:
+    """What the file itself says about symbols."""
+    words = statements.choice("symbols", ("characters", "words")) == "words"
+    plain = Alphabet(words=words, ignore_case=bool(statements.all("ignore-case")))
+    node = statements.one("alphabet")
+    if node is None:
+        return plain
+    reader, items = replace(statements.reader, alphabet=Alphabet(words=words)), tokens(node)
+    if len(items) == 1 and items[0].lower() in BUILT_IN:
+        return replace(BUILT_IN[items[0].lower()], words=words)
+    sets = []
+    for item in items:
+        if item.type != "NAME":
+            sets += reader.row(item)
+        elif words or len(reader.text(item)) == 1:
+            sets.append(SymbolSet.of(reader.text(item)))
+        else:
+            mend = f"write {quote(item)} for its characters, or say `symbols words`"
+            reader.fault(
+                "alphabet",
+                f"`{item}` is not one character",
+                item,
+                suggest(item, list(BUILT_IN)) or mend,
+            )
+            return plain
+    symbols = SymbolSet.union(sets)
+    if not 0 < symbols.size <= _MOST_SYMBOLS:
+        reader.fault("alphabet", f"an alphabet lists from 1 to {_MOST_SYMBOLS:,} symbols", node)
+        return plain
+    if plain.ignore_case:
+        symbols = SymbolSet.listing({fold_case(symbol): symbol for symbol in symbols}.values())
+    return replace(plain, symbols=symbols)
+
+
+def _entries(reader: Reader, edit: Node, block: str) -> Iterator[Entry]:
+    name, *operands, number = tokens(edit)
+    kind = cast(Kind, str(name))
+    if block == "costs":
+        value = reader.number(number, "a cost", endless=True)
+    else:
+        value = reader.number(number, "a rate", most=1)
+    sets = [reader.one_of(operand) for operand in operands[::2]]
+    if not sets:
+        yield Entry(kind, value)
+    elif len(sets) != (2 if kind == "substitute" else 1):
+        named = '"a" -> "b"' if kind == "substitute" else '"a"'
+        reader.fault(
+            "syntax",
+            f"`{kind}` names {'two symbols' if len(sets) == 1 else 'one symbol'}, or none",
+            edit,
+            f"write `{kind} {named}: {number}`",
+        )
+    else:
+        yield Entry(
+            kind,
+            value,
+            None if kind == "extra" else sets[0],
+            None if kind == "missing" else sets[-1],
+        )
+        if operands[1:] and operands[1].type == "BOTH_WAYS":
+            yield Entry(kind, value, sets[1], sets[0])
+
+
+def read_loss(
+    statements: Statements, classes: Sequence[str], lost: str
+) -> dict[tuple[str, str], Number] | None:
+    reader, loss = statements.reader, {}
+    for mistake in (each for block in statements.all("loss") for each in subtrees(block)):
+        first, arrow, second, number = tokens(mistake)
+        truth, decided = reader.text(first), reader.text(second)
+        for name, token in ((truth, first), (decided, second)):
+            if name not in classes and name not in lost:
+                reader.fault(
+                    "undefined", f"there is no class {quote(name)}", token, suggest(name, classes)
+                )
+        loss[truth, decided] = reader.number(number, "a loss")
+        if arrow.type == "BOTH_WAYS":
+            loss[decided, truth] = loss[truth, decided]
+    return loss if statements.all("loss") else None

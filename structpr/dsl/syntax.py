@@ -1,0 +1,117 @@
+"""Text to a syntax tree. A statement that does not parse is reported and left out."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
+
+from structpr.core.diagnostics import Diagnostic, Source, Span
+from structpr.core.limits import check_limit
+from structpr.dsl.mistakes import Stop, describe
+
+Node: TypeAlias = Tree[Token]
+
+_MOST_ERRORS = 30
+_BOUNDARIES = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
+_PIECE = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#.*|\{[\d, ]+\}|\n(?:\s|#.*)*+|.')
+_STARTS_STATEMENT = re.compile(r"\}|class\b|.*(?:->|→|::=)")
+
+
+@dataclass
+class Syntax:
+    """The statements of a source, with what went wrong."""
+
+    statements: list[Node] = field(default_factory=list)
+    faults: list[Diagnostic] = field(default_factory=list)
+    lost: str = ""  # the text of the statements left out, which may define names
+    complete: bool = True  # false if parsing was given up
+
+
+@cache
+def parser() -> Lark:
+    grammar = Path(__file__).with_name("spr.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", propagate_positions=True, maybe_placeholders=False)
+
+
+def make_source(name: str, text: str) -> Source:
+    """A source without a byte-order mark, whatever line ends the text has."""
+    return Source(name, re.sub("\r\n?", "\n", text.removeprefix("\ufeff")))
+
+
+def parse(source: Source) -> Syntax:
+    """Parse, and after each error blank out its statement and parse again."""
+    syntax, text = Syntax(), source.text
+    while isinstance(outcome := _attempt(source, text), Stop):
+        fault = describe(outcome, source)
+        if fault not in syntax.faults:
+            syntax.faults.append(fault)
+        begin, end = outcome.statement, _statement_end(text, outcome)
+        if outcome.at >= len(text.rstrip()) and not text[begin:].strip() and outcome.open:
+            text += "\n}"
+        elif (
+            len(syntax.faults) == _MOST_ERRORS
+            or not text[begin:end].strip()
+            or begin > len(source.text)
+        ):
+            syntax.complete = False
+            return syntax
+        else:
+            syntax.lost += text[begin:end] + "\n"
+            text = text[:begin] + " " * (end - begin) + text[end:]
+    syntax.statements = [child for child in outcome.children if isinstance(child, Tree)]
+    return syntax
+
+
+def _attempt(source: Source, text: str) -> Node | Stop:
+    run = parser().parse_interactive(text)
+    opened: list[Token] = []
+    statement, previous, token = 0, None, None
+    try:
+        for upcoming in run.iter_parse():  # a token is given out before the parser takes it
+            previous, token = token, upcoming
+            statement = _note(previous, opened, statement)
+            if token.type == "LPAR":
+                start = token.start_pos or 0
+                check_limit("nesting", len(opened), f"{Span(source, start, start)}: this bracket")
+        previous, token = token, None
+        statement = _note(previous, opened, statement)
+        tree: Node = run.feed_eof(previous)
+    except UnexpectedInput as error:
+        at = error.pos_in_stream or 0
+        if isinstance(error, UnexpectedToken) and error.token.type == "$END":
+            at = len(text)
+        elif token is not None and token.start_pos != at:  # the lexer stopped, after this token
+            statement = _note(token, opened, statement)
+        return Stop(text, at, statement, opened, frozenset(run.accepts()))
+    return tree
+
+
+def _note(token: Token | None, opened: list[Token], statement: int) -> int:
+    """Keep track of a token that was taken; return where the current statement begins."""
+    if token is None:
+        return statement
+    if token.type in ("LPAR", "LBRACE"):
+        opened.append(token)
+    elif token.type in ("RPAR", "RBRACE"):
+        opened.pop()
+    begins = token.type in _BOUNDARIES and not (opened and opened[-1].type == "LPAR")
+    return (token.end_pos or 0) if begins else statement
+
+
+def _statement_end(text: str, stop: Stop) -> int:
+    """Where the faulty statement ends, with any block that it opens."""
+    brackets, braces = sum(token.type == "LPAR" for token in stop.open), 0
+    for piece in _PIECE.finditer(text, stop.at):
+        brackets += {"(": 1, ")": -1}.get(piece[0], 0)
+        braces += {"{": 1, "}": -1}.get(piece[0], 0)
+        if braces < 0:
+            in_block = any(token.type == "LBRACE" for token in stop.open)
+            return piece.start() if in_block else piece.end()
+        if not braces and piece[0][0] in ";\n":
+            goes_on = brackets > 0 and not _STARTS_STATEMENT.match(text, piece.end())
+            if piece[0] == ";" or not (goes_on or text.startswith(("|", "{"), piece.end())):
+                return piece.start()
+    return len(text)

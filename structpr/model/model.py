@@ -1,0 +1,270 @@
+"""The classes of a grammar file together."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from structpr.automata.finite import MooreMachine
+from structpr.automata.moore import moore_machine
+from structpr.core.alphabet import String, nfc
+from structpr.core.arrays import Array, Bools, Floats
+from structpr.core.batch import Batch, as_list
+from structpr.core.costs import Costs, exact_number
+from structpr.core.decisions import Decisions
+from structpr.core.errors import InputError, LimitError, StructprWarning
+from structpr.core.parallel import map_chunks, thread_count
+from structpr.core.symbols import quote
+from structpr.dsl.reader import read_specification, read_text
+from structpr.dsl.settings import suggest
+from structpr.grammar.definitions import DECISION_RULES, DecisionRule, Specification
+from structpr.model.explanation import Explanation
+from structpr.model.language import Language
+from structpr.model.results import Results
+from structpr.model.rule import Decider
+from structpr.parsing.compiled import Compiled
+from structpr.parsing.scoring import Scorer
+
+if TYPE_CHECKING:
+    from structpr.model.check import Report
+
+Answer = TypeVar("Answer")
+
+# Strings packed at a time: enough to fill lanes with equal lengths, few enough to stay in cache.
+_CHUNK = 8192
+_CHUNK_SCORES = 2_000_000
+
+
+class UnknownClassError(InputError, KeyError):
+    """A class name that the model does not have."""
+
+    __str__ = InputError.__str__
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """The model of a grammar file. Raises `GrammarError` with everything that is wrong in it."""
+    return Model(read_specification(read_text(Path(path)), Path(path)))
+
+
+def loads(text: str) -> Model:
+    """The model of a grammar's text. Rules outside any class form the class `main`.
+
+    >>> model = loads('max-distance 1; class wave = /(ud)+/; class flat = /f+/')
+    >>> model.predict(["udud", "udfud", "fuf", "uuuu"]).tolist()
+    ['wave', 'wave', 'flat', None]
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"loads takes the text of a grammar, not {text!r:.40}; load takes a path")
+    return Model(read_specification(text))
+
+
+class Model:
+    """Classes of strings, and a rule to decide among them. It may be shared between threads.
+
+    `strings` is any iterable of `str` or of lists of symbols, or a NumPy, pandas, Polars or Arrow
+    column. `n_jobs` is the number of threads, by default one a core. `decide` and `max_distance`
+    replace the file's settings for one call.
+    """
+
+    def __init__(self, specification: Specification) -> None:
+        self.specification, self.alphabet = specification, specification.alphabet
+        definitions = {each.name: each for each in specification.classes}
+        self._compiled = [Compiled(each, definitions) for each in specification.classes]
+        shared = specification.costs or Costs()
+        costs = [
+            each.costs.over(shared) if each.costs else shared for each in specification.classes
+        ]
+        self._scorer = Scorer(self._compiled, costs, specification.noise)
+        languages = (
+            Language(*pair, specification.noise) for pair in zip(self._compiled, costs, strict=True)
+        )
+        self._languages = {language.name: language for language in languages}
+        self._deciders: dict[tuple[str | None, float | None], Decider] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.specification,)
+
+    def __repr__(self) -> str:
+        return f"<Model of {', '.join(self.classes[:8])}{', ...' * (len(self.classes) > 8)}>"
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The classes' names, in file order."""
+        return list(self._languages)
+
+    def __getitem__(self, name: str) -> Language:
+        if nfc(name) not in self._languages:
+            listed = f"the classes are {', '.join(self.classes):.200}"
+            raise UnknownClassError(
+                f"there is no class {quote(name)}; {suggest(name, self.classes) or listed}"
+            )
+        return self._languages[nfc(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._languages)
+
+    def __len__(self) -> int:
+        return len(self._languages)
+
+    def decider(
+        self, decide: DecisionRule | None = None, max_distance: float | None = None
+    ) -> Decider:
+        """The decision rule, as `.rule`, with its parameters. Warns of settings that it ignores."""
+        if (decide, max_distance) not in self._deciders:
+            if decide not in (None, *DECISION_RULES):
+                raise InputError(f"decide is one of {', '.join(DECISION_RULES)}; not {decide!r}")
+            if max_distance is not None:
+                exact_number(max_distance, "the maximum distance")
+            decider = Decider(self.specification, self._compiled, decide, max_distance)
+            for diagnostic in decider.ignored():
+                place = f"{diagnostic.span}: " if diagnostic.span else ""
+                warnings.warn(place + diagnostic.message, StructprWarning, stacklevel=3)
+            self._deciders[decide, max_distance] = decider
+        return self._deciders[decide, max_distance]
+
+    def _map(
+        self,
+        work: Callable[[Batch, int | None], Answer],
+        strings: Iterable[String],
+        n_jobs: int | None,
+    ) -> list[Answer]:
+        """Work on chunks. Many chunks share the threads; a few each take all threads in turn."""
+        listed, words = as_list(strings), self.alphabet.words
+        size = max(256, min(_CHUNK, _CHUNK_SCORES // len(self) // 256 * 256))
+        starts = range(0, max(1, len(listed)), size)
+        outer, inner = (n_jobs, 1) if len(starts) >= 4 * thread_count(n_jobs) else (1, n_jobs)
+        if outer != 1:  # so that the engines are built once, not by every thread
+            work(Batch.pack([], words), 1)
+        return list(
+            map_chunks(
+                lambda at: work(Batch.pack(listed[at : at + size], words), inner), starts, outer
+            )
+        )
+
+    def classify(
+        self,
+        strings: Iterable[String],
+        *,
+        decide: DecisionRule | None = None,
+        max_distance: float | None = None,
+        n_jobs: int | None = None,
+    ) -> Results:
+        """The class, the status and the score of each string."""
+        decider = self.decider(decide, max_distance)
+        parts = self._map(
+            lambda batch, jobs: decider.decide(self._scorer, batch, jobs), strings, n_jobs
+        )
+        return Results(Decisions.join(parts), self.classes, decider.rule)
+
+    def predict(
+        self,
+        strings: Iterable[String],
+        *,
+        decide: DecisionRule | None = None,
+        max_distance: float | None = None,
+        n_jobs: int | None = None,
+    ) -> Array:
+        """The name of each string's class, or None where there is none."""
+        return self.classify(
+            strings, decide=decide, max_distance=max_distance, n_jobs=n_jobs
+        ).labels
+
+    def accepts(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Bools:
+        """Whether each string (row) is in the language of each class (column)."""
+
+        def work(batch: Batch, jobs: int | None) -> Bools:
+            accepted = self._scorer.accepts(batch, jobs)
+            if np.isnan(accepted).any():
+                raise LimitError(
+                    "a limit was reached before every string was decided; "
+                    "`classify` marks those `unknown`"
+                )
+            return accepted > 0
+
+        return np.concatenate(self._map(work, strings, n_jobs))
+
+    def distances(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
+        """The edit distance of each string to each class, whatever the limits. NaN is unknown."""
+        return np.concatenate(self._map(self._scorer.distances, strings, n_jobs))
+
+    def log_probabilities(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
+        """ln P(string | class), summed over all derivations and through any `noise`."""
+        return np.concatenate(self._map(self._scorer.log_probabilities, strings, n_jobs))
+
+    def memberships(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
+        """The grade of each string in each class: 1 or 0 in a class that is not fuzzy."""
+        return np.concatenate(self._map(self._scorer.memberships, strings, n_jobs))
+
+    def explain(
+        self,
+        string: String,
+        against: str | None = None,
+        *,
+        decide: DecisionRule | None = None,
+        max_distance: float | None = None,
+    ) -> Explanation:
+        """The decision for one string, with its cheapest repair and its parse tree.
+
+        These are for the class `against`: by default the decided one, or else the nearest.
+
+        >>> explanation = loads('costs { missing: 0.5 }; S -> "ab"+').explain("abaab")
+        >>> explanation.cost, explanation.corrected, str(explanation.edits[0])
+        (0.5, 'ababab', 'missing "b" at 3')
+        """
+        results = self.classify([string], decide=decide, max_distance=max_distance)
+        if against is not None:
+            return Explanation(string, results[0], self[against])
+        return next(self.explain_all([string], results))
+
+    def explain_all(
+        self,
+        strings: Iterable[String],
+        results: Results | None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> Iterator[Explanation]:
+        """`explain` for each string. `results` are those of `classify`, if they are at hand."""
+        strings = as_list(strings)
+        results = self.classify(strings, n_jobs=n_jobs) if results is None else results
+        undecided = [strings[row] for row in np.flatnonzero(results.decisions.winner < 0)]
+        distances: Iterator[Floats] = iter(
+            self.distances(undecided, n_jobs=n_jobs) if undecided else ()
+        )
+        for string, result in zip(strings, results, strict=True):
+            if result.label is None:
+                row = next(distances)
+                nearest = int(np.argsort(row, kind="stable")[0])  # which puts NaN last
+                yield Explanation(string, result, self[self.classes[nearest]], float(row[nearest]))
+            else:
+                cost = {"nearest": result.score, "exact": 0.0}.get(results.rule)
+                yield Explanation(string, result, self[result.label], cost)
+
+    def moore(self) -> MooreMachine:
+        """The minimal Moore machine whose output is the first class that accepts."""
+        dfas = [language.automaton().minimize() for language in self._languages.values()]
+        return moore_machine(dfas, self.classes)
+
+    def check(self) -> Report:
+        """What `structpr check` finds: each class's type, warnings, and examples that fail."""
+        from structpr.model.check import check
+
+        return check(self, Decider(self.specification, self._compiled))
+
+    def dumps(self) -> str:
+        """The text that `save` writes."""
+        from structpr.dsl.writer import write_specification
+
+        return write_specification(self.specification)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a `.spr` file that loads to the same model. Comments are not kept."""
+        from structpr.formats.files import write_atomically
+
+        with write_atomically(path) as file:
+            file.write(self.dumps())

@@ -1,0 +1,148 @@
+"""Scores of strings in finite automata, by the sweep."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from structpr.core.alphabet import Alphabet
+from structpr.core.arrays import Array, Floats
+from structpr.core.batch import Batch
+from structpr.core.costs import Costs
+from structpr.core.decisions import TOLERANCE
+from structpr.parsing.channels import Channel, CostTable, in_ring
+from structpr.parsing.layout import Layout
+from structpr.parsing.tasks import Task, gather, plan
+
+# With more states than this, three columns of full vectors would take hundreds of megabytes.
+_MOST_VECTOR_STATES = 250_000
+# From this many states and symbols on, it pays to try narrow bands first.
+_LONG = 1000
+# A sum of probabilities above this has lost nothing that matters to underflow.
+SAFE_PROBABILITY = 1e-280
+
+
+class Sweeper:
+    """Some automata under one channel. Scores have the shape (outputs, strings)."""
+
+    def __init__(self, layout: Layout, channel: Channel) -> None:
+        self.layout, self.channel = layout, channel
+        self._programs: dict[Any, Any] = {}
+
+    def program(self, ring: Any) -> Any:
+        key = ring.name, ring.dtype
+        if key not in self._programs:
+            self._programs[key] = self.layout.program(self.channel, ring)
+        return self._programs[key]
+
+    def scores(
+        self,
+        batch: Batch,
+        n_jobs: int | None,
+        dtype: Any = np.float64,
+        bound: float | None = None,
+        logarithms: bool = False,
+    ) -> Floats:
+        """Each string's weight. One that does not beat `bound` may come out worse than it is."""
+        from structpr.kernels.lanes import Ring
+        from structpr.kernels.sweep import sweep
+
+        layout, semiring, lookup = self.layout, self.channel.semiring, self.channel.lookup(batch)
+        name = "log" if logarithms else semiring.name
+        rings = Ring.of(name, dtype), Ring.of(name, np.float64, scalar=True)
+        weights = np.array([semiring.zero, semiring.zero if bound is None else bound])
+
+        def run(task: Task) -> tuple[int, Floats]:
+            ring, outputs = rings[task.scalar], layout.outputs[slice(*task.parts)]
+            zero, least = in_ring(weights, ring)
+            found = np.full((outputs[-1] - outputs[0] + 1, len(task.strings)), zero)
+            strings = batch.codes, lookup, batch.offsets[task.strings], batch.lengths[task.strings]
+            sweep(ring, self.program(ring), task.parts, *strings, np.array([least]), found)
+            return int(outputs[0]), found
+
+        lanes = rings[layout.largest > _MOST_VECTOR_STATES].width
+        scores = np.full((layout.n_outputs, len(batch)), -np.inf if logarithms else semiring.zero)
+        plus = np.logaddexp if logarithms else semiring.array_plus
+        return gather(plan(batch.lengths, lanes, layout.work, n_jobs), run, scores, plus, n_jobs)
+
+    def log_probabilities(self, batch: Batch, n_jobs: int | None) -> Floats:
+        return without_underflow(
+            batch, lambda part, logarithms: self.scores(part, n_jobs, logarithms=logarithms)
+        )
+
+
+def without_underflow(batch: Batch, scores: Callable[[Batch, bool], Floats]) -> Floats:
+    """Log probabilities from `scores(strings, logarithms)`: by plain products, where those fit."""
+    products = scores(batch, False)
+    doubtful = products < SAFE_PROBABILITY
+    logarithms = np.log(np.where(doubtful, 1, products))
+    again = np.flatnonzero(doubtful.any(axis=0))
+    if len(again):
+        exact = scores(batch.take(again), True)
+        logarithms[:, again] = np.where(doubtful[:, again], exact, logarithms[:, again])
+    return logarithms
+
+
+def bound_in_units(costs: Costs, limit: float) -> float:
+    """The least number of the costs' units that lies beyond a limit."""
+    units = limit * (1 + TOLERANCE) / float(costs.unit or 1)
+    return float(np.floor(units) + 1 if costs.unit else np.nextafter(units, np.inf))
+
+
+def narrowest(costs: Costs, bound: float) -> Any:
+    """The narrowest dtype that holds every sum of the costs' units below a bound."""
+    fitting = (each for each in (np.uint8, np.uint16, np.uint32) if bound <= np.iinfo(each).max)
+    return next(fitting, np.float64) if costs.unit else np.float64
+
+
+def widening(
+    batch: Batch, bounds: Iterator[float], scores: Callable[[Batch, float], Floats]
+) -> Floats:
+    """Distances from `scores(strings, bound)`; what reaches one bound is redone with the next."""
+    bound = next(bounds)
+    units = scores(batch, bound)
+    units[units >= bound] = np.inf
+    for bound in bounds:
+        again = np.flatnonzero(np.isinf(units).any(axis=0))
+        if not len(again):
+            break
+        found = scores(batch.take(again), bound)
+        units[:, again] = np.where(found < bound, found, np.inf)
+    return units
+
+
+def rising_bounds(
+    costs: Costs, lengths: Array, most_edits: float, last: float, banded: bool
+) -> Iterator[float]:
+    """Bounds to try in turn, in units: what each dtype holds, or for `banded` work finer steps."""
+    finite = [float(value / (costs.unit or 1)) for value in costs.values if value < np.inf] or [1.0]
+    mean = sum(finite) / len(finite)
+    last = min(last, max(finite) * most_edits * (1 + TOLERANCE) + 1)
+    if banded:
+        bounds = [float(np.ceil(mean * 8**power)) for power in range(2, 12) if mean]
+    else:  # skip the dtypes that unrelated strings would overflow
+        likely = 0.6 * mean * float(lengths.mean()) if len(lengths) else 0
+        bounds = [cap for cap in (2**8 - 1, 2**16 - 1, 2**32 - 1) if cap > likely and costs.unit]
+    return iter([*(bound for bound in bounds if bound < last), last])
+
+
+class DistanceSweeper:
+    """Edit distances to some automata, in the narrowest lanes that hold them."""
+
+    def __init__(self, layout: Layout, costs: Costs, alphabet: Alphabet) -> None:
+        self.costs, self.table = costs, CostTable(costs, layout.labels)
+        self.sweeper = Sweeper(layout, self.table.channel(alphabet))
+
+    def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
+        """Shape (outputs, strings). A distance beyond the limit is `inf`."""
+        longest, states = int(batch.lengths.max(initial=0)), self.sweeper.layout.largest
+        # At worst a path crosses all states between any two symbols.
+        most_edits, last = (longest + 1) * (states + 1), bound_in_units(self.costs, limit)
+        banded = min(longest, states) > _LONG
+        bounds = rising_bounds(self.costs, batch.lengths, most_edits, last, banded)
+
+        def scores(part: Batch, bound: float) -> Floats:
+            return self.sweeper.scores(part, n_jobs, narrowest(self.costs, bound), bound)
+
+        distances: Floats = self.table.cost(widening(batch, bounds, scores))
+        return distances
