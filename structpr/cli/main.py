@@ -1,12 +1,19 @@
 """The `structpr` command. Each command imports its heavy libraries inside its body."""
 
+import io
 import logging
 import os
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
+from structpr.cli.check import check
+from structpr.cli.classify import classify
+from structpr.cli.draw import draw
+from structpr.cli.examples import examples
+from structpr.cli.explain import explain
 from structpr.core.errors import GrammarError, LimitError, StructprError
 
 app = typer.Typer(
@@ -19,8 +26,25 @@ app = typer.Typer(
 )
 
 
+for command in (check, classify, explain, draw, examples):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"structpr {version('structpr')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _main() -> None:
+def _main(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
     pass
 
 
@@ -32,6 +56,8 @@ class _SayOnce(logging.Handler):
 
 def run() -> None:
     """Run a command, and turn what can go wrong into a message and an exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     compiling = logging.getLogger("structpr.compiling")
     compiling.setLevel(logging.INFO)
     compiling.addHandler(_SayOnce())

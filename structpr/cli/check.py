@@ -1,0 +1,47 @@
+"""`structpr check`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from structpr.cli import options as o
+from structpr.core.errors import GrammarError, LimitError, StructprError
+from structpr.core.symbols import escape
+
+
+def check(
+    grammars: Annotated[list[Path], typer.Argument(metavar="GRAMMAR...", help="Grammar files.")],
+    limit: o.Limits = None,
+) -> None:
+    """Give each class's type, warn of what looks wrong, and run the examples."""
+    raise typer.Exit(max([_check_file(path) for path in grammars]))
+
+
+def _check_file(path: Path) -> int:
+    from structpr.model.model import load
+
+    try:
+        report = load(path).check()
+    except StructprError as error:
+        print(error if isinstance(error, GrammarError) else f"error: {error}", file=sys.stderr)
+        return 3 if isinstance(error, LimitError) else 2
+    except OSError as error:
+        print(f"error: {path}: {error.strerror}", file=sys.stderr)
+        return 2
+    for name, (kind, *notes) in report.classes.items():
+        print(f"class {escape(name)}: {kind}", *(f"  {note}" for note in notes), sep="\n")
+    sys.stdout.flush()
+    for diagnostic in report.diagnostics:
+        print(diagnostic, file=sys.stderr)
+    errors = sum(each.severity == "error" for each in report.diagnostics)
+    counts = {
+        "example": report.n_examples,
+        "warning": len(report.diagnostics) - errors,
+        "error": errors,
+    }
+    summary = [f"decide {report.rule}"] * bool(report.rule)
+    summary += [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
+    print(f"{path}: {'ok' if report.passed else 'failed'} ({', '.join(summary)})", flush=True)
+    return int(not report.passed)

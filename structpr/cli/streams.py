@@ -1,0 +1,90 @@
+"""Input and output of the commands that stream."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from structpr.core.errors import InputError
+from structpr.formats.files import refuse_to_clobber, write_atomically
+from structpr.formats.records import ReadOptions, Records, read_records
+
+_QUIET_SECONDS = 1.0
+
+
+def input_paths(files: list[str] | None, strings: list[str] | None) -> list[str]:
+    """The files to read: standard input if nothing else is given."""
+    if not files and not strings and sys.stdin.isatty():
+        raise InputError("nothing to read: name a file, give a string with -s, or pipe strings in")
+    for name in files or ():
+        if name != "-" and not Path(name).exists():
+            raise InputError(
+                f"{name}: there is no such file; to give a string itself, write -s before it"
+            )
+    return files or ([] if strings else ["-"])
+
+
+@contextmanager
+def output_stream(output: str, inputs: Sequence[str | Path]) -> Iterator[IO[str]]:
+    refuse_to_clobber(output, inputs)
+    if output == "-":
+        yield sys.stdout
+    else:
+        with write_atomically(output) as stream:
+            yield stream
+
+
+class Progress(ExitStack):
+    """A bar on standard error, once work has gone on for a second, unless rows fill the screen."""
+
+    def __init__(self, paths: Sequence[str], rows_go_to: IO[str]) -> None:
+        super().__init__()
+        self.sizes = [Path(path).stat().st_size if Path(path).is_file() else 0 for path in paths]
+        self.wanted = sys.stderr.isatty() and not rows_go_to.isatty()
+        self.began, self.read, self.shown = time.monotonic(), 0, 0.0
+        self.bar: Any = None
+
+    def reader(self, index: int) -> Callable[[int], None]:
+        """What the reader of one of the files tells its position."""
+        return lambda position: setattr(self, "read", sum(self.sizes[:index]) + position)
+
+    def advance(self, share: float) -> None:
+        """Note that a share is done of what has been read and not yet counted."""
+        self.shown += share * (self.read - self.shown)
+        if self.bar is None and self.wanted and time.monotonic() - self.began > _QUIET_SECONDS:
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self.bar = self.enter_context(bar)
+            self.bar.add_task("working", total=sum(self.sizes) if all(self.sizes) else None)
+        if self.bar is not None:
+            self.bar.update(0, completed=self.shown)
+
+
+def paced(chunks: Iterator[Records], progress: Progress) -> Iterator[Records]:
+    """Cut chunks so that each takes a fraction of a second, and rows and the bar keep moving."""
+    size = 2048
+    for records in chunks:
+        done = 0
+        while done < len(records):
+            began, part = (
+                time.monotonic(),
+                records if size >= len(records) and not done else records[done : done + size],
+            )
+            yield part
+            progress.advance(len(part) / (len(records) - done))
+            done += len(part)
+            size = min(size * 4, len(records) * 4) if time.monotonic() - began < 0.1 else size
+
+
+def read_inputs(
+    paths: Sequence[str], strings: list[str] | None, options: ReadOptions, progress: Progress
+) -> Iterator[Records]:
+    """The strings of the command line, and then the records of each file."""
+    if strings:
+        yield Records(strings, strings, [""] * len(strings))
+    for index, path in enumerate(paths):
+        yield from paced(read_records(path, options, progress.reader(index)), progress)
