@@ -1,0 +1,85 @@
+"""Showing an evaluation, for strings and feature vectors alike."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import IO, TYPE_CHECKING, Any
+
+from structpr.formats.rows import RowWriter
+
+if TYPE_CHECKING:
+    from structpr.formats.files import FilePath
+    from structpr.model.evaluation import Evaluation
+
+
+def write_report(evaluation: Evaluation, path: FilePath, title: str) -> None:
+    """Write the HTML report."""
+    from structpr.draw.report import html_report
+    from structpr.formats.files import write_atomically
+
+    with write_atomically(path) as file:
+        file.write(html_report(evaluation.to_dict(curves=True), title))
+
+
+def print_evaluation(
+    evaluation: Evaluation, format: str | None = None, stream: IO[str] | None = None
+) -> None:
+    """Print several tables for people, one object as JSON Lines, or one table as TSV or CSV.
+
+    That table has a row for all samples, whose class is empty, and then one for each class, which
+    ends with its row of the confusion matrix.
+    """
+    stream, data = stream or sys.stdout, evaluation.to_dict()
+    format = RowWriter(stream, [], format).format
+    if format == "table":
+        _for_people(data, stream)
+    elif format == "jsonl":
+        _rows(stream, format, list(data), [list(data.values())])
+    else:
+        keys = list(data["classes"][0])
+        names = [f"as {entry['class']}" for entry in data["classes"]]
+        overall = [None, data["accuracy"], data["samples"], data["correct"]]
+        overall += [data["rejected"] + data["unknown"], *[None] * (len(keys) - 4)]
+        rows = [[*overall, *map(sum, zip(*data["confusion"], strict=True))]]
+        for entry, counts in zip(data["classes"], data["confusion"], strict=True):
+            rows.append([entry["class"], None, *(entry[key] for key in keys[1:]), *counts])
+        _rows(stream, format, ["class", "accuracy", *keys[1:], *names], rows)
+
+
+def _rows(stream: IO[str], format: str, head: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    with RowWriter(stream, head, format) as writer:
+        writer.write(*zip(*rows, strict=True))
+
+
+def _for_people(data: dict[str, Any], stream: IO[str]) -> None:
+    notes = "".join(f", {data[key]} {key}" for key in ("rejected", "unknown", "ties") if data[key])
+    stream.write(
+        f"accuracy {data['accuracy']:.4f}: {data['correct']} of {data['samples']}{notes}\n"
+    )
+    if folds := data["folds"]:
+        stream.write(f"{len(folds)} folds, from {min(folds):.4f} to {max(folds):.4f}\n")
+    classes = data["classes"]
+    stream.write("\n")
+    _rows(stream, "table", list(classes[0]), [list(map(_rounded, c.values())) for c in classes])
+    head = ["truth \\ decided", *(str(entry["class"]) for entry in classes), "(none)"]
+    pairs = zip(classes, data["confusion"], strict=True)
+    matrix = [[entry["class"], *counts, entry["undecided"]] for entry, counts in pairs]
+    width = len(head) - (not data["rejected"] + data["unknown"])
+    stream.write("\n")
+    _rows(stream, "table", head[:width], [row[:width] for row in matrix])
+    rows = []
+    for mistake in data["worst"]:
+        first, *more = mistake["explanation"].split("\n")
+        decided = "(none)" if mistake["decided"] is None else mistake["decided"]
+        rows += [
+            [mistake["id"], mistake["truth"], decided, first],
+            *(["", "", "", m] for m in more),
+        ]
+    if rows:
+        stream.write("\n")
+        _rows(stream, "table", ["worst errors", "truth", "decided", "why"], rows)
+
+
+def _rounded(value: Any) -> Any:
+    return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else value

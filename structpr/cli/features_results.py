@@ -1,0 +1,201 @@
+"""From fitted estimators to the rows and evaluations that `structpr features` prints."""
+
+from __future__ import annotations
+
+import copy
+import sys
+import warnings
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
+
+from structpr import features
+from structpr.cli.features_setup import naming_columns
+from structpr.core.arrays import Array, Floats
+from structpr.core.errors import InputError, StructprWarning
+from structpr.features.classifiers.boundaries import Boundary
+from structpr.features.classifiers.evidence import class_evidence, classify, last_step, leads
+from structpr.features.classifiers.sequential import SequentialClassifier
+from structpr.features.inputs import canonical_order
+from structpr.formats.files import extension, write_atomically
+from structpr.formats.numbers import Numbers
+from structpr.formats.rows import FORMATS, RowWriter
+from structpr.model.evaluation import Evaluation, evaluate
+
+_ROWS_AT_ONCE = 16_384
+
+
+def format_of(format: str | None, output: Path | None) -> str | None:
+    """The format asked for, or else that of the output's extension."""
+    return format or (extension(output) if output and extension(output) in FORMATS else None)
+
+
+def write_columns(
+    columns: Mapping[str, Any], format: str | None, output: Path | None = None
+) -> None:
+    """Print named columns, or write them to a file."""
+    with ExitStack() as stack:
+        stream = stack.enter_context(write_atomically(output)) if output else sys.stdout
+        writer = stack.enter_context(RowWriter(stream, list(columns), format_of(format, output)))
+        for start in range(0, len(next(iter(columns.values()))), _ROWS_AT_ONCE):
+            writer.write(*(column[start : start + _ROWS_AT_ONCE] for column in columns.values()))
+
+
+def ids_of(table: Numbers) -> Any:
+    """The rows' names, or their numbers from 1."""
+    return table.ids or np.arange(1, len(table.values) + 1)
+
+
+def decision_columns(model: Any, table: Numbers, nested: bool) -> dict[str, Any]:
+    """The rows of `predict`. With `nested`, tied classes are a list rather than a text."""
+    results, last = classify(model, table.values), last_step(model, table.values[:1])[0]
+    tied = results.tied if nested else [",".join(map(str, names)) for names in results.tied]
+    columns = {"id": ids_of(table), "class": results.labels, "status": results.statuses}
+    columns |= {"score": results.scores, "tied": tied}
+    if isinstance(last, SequentialClassifier | features.TreeClassifier):
+        columns["features_used"] = results.features_used
+    return columns
+
+
+def component_columns(model: Any, table: Numbers) -> dict[str, Any]:
+    """The new features of each row, as a table that the other commands can read."""
+    values, last = model.transform(table.values), last_step(model, table.values[:1])[0]
+    prefix = {features.PCA: "pc", features.ICA: "source"}.get(type(last), "component")
+    names = [f"{prefix}{at + 1}" for at in range(values.shape[1])]
+    if isinstance(last, features.FeatureSelector):
+        names = list(model.get_feature_names_out(table.columns))
+    known = {"id": ids_of(table)} | ({"class": table.labels} if table.labels else {})
+    return _joined(known, names, values.T)
+
+
+def with_loadings(summary: dict[str, Any], loadings: Floats, table: Numbers) -> dict[str, Any]:
+    """The summary of some components, followed by a column for each of the table's."""
+    return _joined(summary, table.columns, loadings.T)
+
+
+def _joined(columns: dict[str, Any], names: list[str], more: Any) -> dict[str, Any]:
+    """Further columns, of which one whose name is taken gets a prime."""
+    for name, column in zip(names, more, strict=True):
+        while name in columns:
+            name += "'"
+        columns[name] = column
+    return columns
+
+
+def boundary_columns(model: Any, table: Numbers) -> dict[str, Any] | None:
+    """The equations of a fitted pipeline's boundaries, if they are linear.
+
+    They are in the table's own units. Behind a map Φ, a standardised column is written z(name).
+    """
+    classifier, names = copy.copy(model[-1]), table.columns
+    mapped = getattr(classifier, "phi", None) is not None
+    if mapped and len(model) > 1:
+        scaled = (
+            [f"z({name})" for name in names] if "standardscaler" in model.named_steps else names
+        )
+        names = list(model[:-1].get_feature_names_out(scaled))
+    if mapped or len(model) == 1:
+        classifier.feature_names_in_ = names
+    try:
+        planes = classifier.boundaries() if hasattr(classifier, "boundaries") else []
+    except InputError:  # not linear with these settings
+        return None
+    if not mapped and len(model) > 1:
+        planes = [_in_table_units(plane, model, names) for plane in planes]
+    if not planes:
+        return None
+    return {
+        "class": [plane.label for plane in planes],
+        "against": [plane.rival for plane in planes],
+        "boundary": [f"{plane.formula} = 0" for plane in planes],
+    }
+
+
+def _in_table_units(plane: Boundary, model: Any, names: list[str]) -> Boundary:
+    weights, intercept = plane.weights, plane.intercept
+    for name, step in reversed(model.steps[:-1]):
+        if name == "featureselector":
+            weights = step.inverse_transform(weights[None])[0]
+        elif name in ("pca", "standardscaler"):
+            weights = weights @ step.filters_ if name == "pca" else weights / step.scale_
+            intercept -= weights @ step.mean_
+    return replace(plane, weights=weights, intercept=intercept, names=names)
+
+
+class _Outcomes:
+    """The decisions on a table's rows, gathered from one model or from one a fold."""
+
+    def __init__(self, table: Numbers, classes: list[str]) -> None:
+        self.table, self.classes, self.kind = table, classes, ""
+        self.decided, self.statuses = np.empty((2, len(table.values)), object)
+        self.values = np.full((len(table.values), len(classes)), np.nan)
+        self.leads = self.values.copy()
+
+    def add(self, model: Any, rows: Array) -> None:
+        results = classify(model, self.table.values[rows])
+        self.decided[rows] = [None if x is None else str(x) for x in results.labels.tolist()]
+        self.statuses[rows] = results.statuses
+        values, self.kind = class_evidence(model, self.table.values[rows])
+        cells = rows[:, None], [self.classes.index(str(label)) for label in model.classes_]
+        self.values[cells], self.leads[cells] = values, leads(values, self.kind)
+
+    def explain(self, row: int) -> str:
+        truth = (self.table.labels or [])[row]
+        best = self.classes[int(np.nanargmax(self.leads[row]))]
+        evidence: dict[str, Floats] = dict(zip(self.classes, self.values[row], strict=True))
+        shown = dict.fromkeys([self.decided[row] or best, truth])
+        known = [name for name in shown if not np.isnan(evidence.get(name, np.nan))]
+        text = ", ".join(f"{evidence[name]:.3g} for {name}" for name in known)
+        return f"{self.kind} {text}" + f"; {truth} was not in training" * (truth not in known)
+
+    def evaluation(self, n_worst: int, folds: Array | None = None) -> Evaluation:
+        return evaluate(
+            self.table.labels or [],
+            self.decided,
+            classes=self.classes,
+            statuses=self.statuses,
+            scores=self.leads,
+            folds=folds,
+            ids=self.table.ids,
+            explain=self.explain,
+            n_worst=n_worst,
+        )
+
+
+def evaluate_saved(model: Any, table: Numbers, n_worst: int) -> Evaluation:
+    """Score a fitted model on a labelled table."""
+    if not hasattr(model, "predict"):
+        raise InputError("this model extracts features, and has no classes to evaluate")
+    outcomes = _Outcomes(table, list(map(str, model.classes_)))
+    if strangers := sorted({*(table.labels or [])} - {*outcomes.classes}):
+        message = f"the model has no class {strangers[0]!r}, only {outcomes.classes}"
+        warnings.warn(f"{message}; such rows count as errors", StructprWarning, stacklevel=1)
+    outcomes.add(model, np.arange(len(table.values)))
+    return outcomes.evaluation(n_worst)
+
+
+def cross_validate(model: Any, table: Numbers, n_folds: int, seed: int, n_worst: int) -> Evaluation:
+    """Score a pipeline on each fold after fitting it to the others.
+
+    The folds keep the classes' shares, and do not depend on the order of the rows.
+    """
+    labels, order = np.array(table.labels), canonical_order(table.values)
+    classes, counts = np.unique(labels, return_counts=True)
+    if counts.max() < n_folds:
+        raise InputError(f"no class has rows enough for {n_folds} folds; lower --folds")
+    outcomes, folds = _Outcomes(table, classes.tolist()), np.empty(len(labels), int)
+    with naming_columns(model, table.columns):
+        splits = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(
+            order, labels[order]
+        )
+        for fold, (train, test) in enumerate(splits):
+            train = np.sort(order[train])
+            outcomes.add(clone(model).fit(table.values[train], labels[train]), order[test])
+            folds[order[test]] = fold
+    return outcomes.evaluation(n_worst, folds)

@@ -1,0 +1,200 @@
+"""An evaluation as one HTML file, with its plots inline, no script and nothing to fetch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+# Okabe and Ito's colours, which most colour-blind readers can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+_DASHES = ("none", "7 4", "2 3")
+_MOST_IN_MATRIX = 60  # classes; beyond, only the commonest confusions are listed
+
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
+  max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
+h1 { font-size: 1.5rem; overflow-wrap: anywhere; } h2 { font-size: 1.1rem; margin: 2rem 0 .3rem; }
+p { color: #566070; margin: .2rem 0 .7rem; }
+.tiles { display: flex; flex-wrap: wrap; gap: .7rem; }
+.tiles div { background: #f1f4f8; border-radius: 6px; padding: .6rem 1.1rem; color: #566070; }
+.tiles b { display: block; font-size: 1.5rem; color: #1c2430; }
+.scroll { overflow-x: auto; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid #e2e6ec; }
+.text, tbody th { text-align: left; overflow-wrap: break-word; max-width: 18rem; }
+.why { text-align: left; white-space: pre-wrap; overflow-wrap: anywhere;
+  font: 13px ui-monospace, monospace; }
+.bar { min-width: 6rem; background: linear-gradient(#b9d8ec, #b9d8ec) 0 50% no-repeat; }
+.matrix td { text-align: center; min-width: 1.1rem; padding: .3rem .4rem;
+  border: 1px solid #e2e6ec; }
+.matrix thead th { text-align: center; vertical-align: bottom; padding: .3rem .4rem; }
+.upright span { writing-mode: vertical-rl; rotate: 180deg; max-height: 12rem; text-align: left; }
+.plot { display: flex; flex-wrap: wrap; gap: 1rem; align-items: flex-start; }
+.plot ul { list-style: none; padding: 0; overflow-wrap: anywhere; max-width: 28rem;
+  margin: 0; font-size: 13px; line-height: 1.3; }
+svg text { font-size: 12px; fill: #566070; }
+"""
+
+
+def html_report(evaluation: Mapping[str, Any], title: str = "Evaluation") -> str:
+    """The page for `Evaluation.to_dict(curves=True)`."""
+    sections = (_summary, _classes, _confusion, _roc, _folds, _worst)
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{_text(title)}</title>\n<style>{_STYLE}</style></head>\n"
+        f"<body><h1>{_text(title)}</h1>\n"
+        + "\n".join(filter(None, (section(evaluation) for section in sections)))
+        + "\n</body></html>\n"
+    )
+
+
+def _text(value: Any) -> str:
+    """Users' text, with invisible characters spelled out."""
+    return escape("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(value)))
+
+
+def _percent(rate: float) -> str:
+    """Never rounds to all or none what is not."""
+    shown = f"{rate:.1%}"
+    if 0 < rate < 1:
+        return {"100.0%": "&gt;99.9%", "0.0%": "&lt;0.1%"}.get(shown, shown)
+    return shown
+
+
+def _bar(rate: float | None) -> str:
+    if rate is None:
+        return "<td>–</td>"
+    return f'<td class="bar" style="background-size: {rate:.1%} 70%">{_percent(rate)}</td>'
+
+
+def _table(head: str, rows: Iterable[str], kind: str = "") -> str:
+    body = "\n".join(f"<tr>{row}</tr>" for row in rows)
+    return (
+        f'<div class="scroll"><table class="{kind}"><thead><tr>{head}</tr></thead>\n'
+        f"<tbody>{body}</tbody></table></div>"
+    )
+
+
+def _heads(*names: str, kind: str = "") -> str:
+    return "".join(f'<th scope="col" class="{kind}"><span>{name}</span></th>' for name in names)
+
+
+def _summary(data: Mapping[str, Any]) -> str:
+    wrong = data["samples"] - data["correct"] - data["rejected"] - data["unknown"]
+    counts = {"samples": data["samples"], "wrong": wrong, "rejected": data["rejected"]}
+    counts |= {name: data[name] for name in ("unknown", "ties") if data[name]}
+    tiles = "".join(f"<div><b>{count:,}</b>{name}</div>" for name, count in counts.items())
+    return (
+        f'<div class="tiles"><div><b>{_percent(data["accuracy"])}</b>accuracy</div>{tiles}</div>\n'
+        "<p>A sample without a decision counts as an error.</p>"
+    )
+
+
+def _classes(data: Mapping[str, Any]) -> str:
+    rates = ("sensitivity", "specificity", "precision")
+    rows = (
+        f'<th scope="row">{_text(c["class"])}</th><td>{c["samples"]:,}</td>'
+        f"<td>{c['undecided']:,}</td>{''.join(_bar(c[rate]) for rate in rates)}"
+        for c in data["classes"]
+    )
+    head = _heads("class", kind="text") + _heads("samples", "undecided", *rates)
+    return "<h2>Classes</h2>" + _table(head, rows)
+
+
+def _confusion(data: Mapping[str, Any]) -> str:
+    names = [_text(entry["class"]) for entry in data["classes"]]
+    if len(names) > _MOST_IN_MATRIX:
+        return _commonest(names, data["confusion"])
+    undecided = any(entry["undecided"] for entry in data["classes"])
+    rows = []
+    for truth, (entry, counts) in enumerate(zip(data["classes"], data["confusion"], strict=True)):
+        cells = enumerate([*counts, entry["undecided"]] if undecided else counts)
+        row = "".join(_cell(count, entry["samples"], at == truth) for at, count in cells)
+        rows.append(f'<th scope="row">{names[truth]}</th>{row}')
+    kind = "upright" if sum(map(len, names)) > 60 else ""
+    head = "<th></th>" + _heads(*names, *["<i>none</i>"] * undecided, kind=kind)
+    return (
+        "<h2>Confusion matrix</h2><p>A row is the true class, and a column the decision.</p>"
+        + _table(head, rows, "matrix")
+    )
+
+
+def _cell(count: int, total: int, right: bool) -> str:
+    if not count:
+        return "<td></td>"
+    colour = "0, 114, 178" if right else "213, 94, 0"
+    strength = 0.08 + 0.47 * math.sqrt(count / total)  # the root lets rare errors show
+    return f'<td style="background: rgba({colour}, {strength:.2f})">{count:,}</td>'
+
+
+def _commonest(names: Sequence[str], confusion: Sequence[Sequence[int]]) -> str:
+    cells = (
+        (n, a, b) for a, row in enumerate(confusion) for b, n in enumerate(row) if n and a != b
+    )
+    rows = (
+        f'<td class="text">{names[a]}</td><td class="text">{names[b]}</td><td>{count:,}</td>'
+        for count, a, b in sorted(cells, key=lambda cell: -cell[0])[:_MOST_IN_MATRIX]
+    )
+    head = _heads("truth", "decided", kind="text") + _heads("samples")
+    return "<h2>Commonest confusions</h2>" + _table(head, rows)
+
+
+def _roc(data: Mapping[str, Any]) -> str:
+    drawn = sorted((c for c in data["classes"] if c.get("roc")), key=lambda entry: entry["auc"])
+    if not drawn:
+        return ""
+    most = len(_COLOURS) * len(_DASHES)
+    left, top, side = 52, 10, 320
+    marks = [
+        f'<path d="M{left} {top + side}l{side} -{side}" stroke="#aab" stroke-dasharray="3 4"/>'
+    ]
+    for tick in (0, 0.2, 0.4, 0.6, 0.8, 1):
+        x, y = left + side * tick, top + side * (1 - tick)
+        marks.append(
+            f'<path d="M{x:g} {top}v{side}M{left} {y:g}h{side}" stroke="#e2e6ec"/>'
+            f'<text x="{x:g}" y="{top + side + 18}" text-anchor="middle">{tick:g}</text>'
+            f'<text x="{left - 8}" y="{y + 4:g}" text-anchor="end">{tick:g}</text>'
+        )
+    legend = []
+    for at, entry in enumerate(drawn[:most]):
+        dashes, colour = divmod(at, len(_COLOURS))
+        pen = f'stroke="{_COLOURS[colour]}" stroke-dasharray="{_DASHES[dashes]}" stroke-width="2"'
+        path = " ".join(
+            f"{left + side * x:.1f},{top + side * (1 - y):.1f}" for x, y in entry["roc"]
+        )
+        marks.insert(7, f'<polyline points="{path}" fill="none" {pen}/>')
+        legend.append(
+            f'<li><svg width="28" height="10"><path d="M0 5h24" {pen}/></svg> '
+            f"{_text(entry['class'])}: {entry['auc']:.3f}</li>"
+        )
+    which = f"The {most} weakest classes, each" if len(drawn) > most else "Each class"
+    return (
+        f"<h2>ROC</h2><p>{which} against the rest, with the area under its curve.</p>"
+        f'<div class="plot"><svg width="385" height="375" role="img" aria-label="ROC curves">'
+        f'{"".join(marks)}<text x="212" y="368" text-anchor="middle">1 − specificity</text>'
+        '<text transform="translate(14 170) rotate(-90)" text-anchor="middle">sensitivity</text>'
+        f"</svg><ul>{''.join(legend)}</ul></div>"
+    )
+
+
+def _folds(data: Mapping[str, Any]) -> str:
+    if not 0 < len(data["folds"]) <= _MOST_IN_MATRIX:
+        return ""
+    rows = (f"<td>{at}</td>{_bar(rate)}" for at, rate in enumerate(data["folds"], 1))
+    return "<h2>Cross-validation</h2>" + _table(_heads("fold", "accuracy"), rows)
+
+
+def _worst(data: Mapping[str, Any]) -> str:
+    if not data["worst"]:
+        return ""
+    rows = (
+        f'<td class="text">{_text(m["id"])}</td><td class="text">{_text(m["truth"])}</td>'
+        f'<td class="text">{"<i>none</i>" if m["decided"] is None else _text(m["decided"])}</td>'
+        f'<td class="why">{_text(m["explanation"])}</td>'
+        for m in data["worst"]
+    )
+    head = _heads("sample", "truth", "decided", "why", kind="text")
+    return "<h2>Worst errors</h2>" + _table(head, rows)

@@ -1,0 +1,124 @@
+"""The perceptron."""
+
+from __future__ import annotations
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from structpr.core.arrays import Floats
+from structpr.core.errors import InputError
+from structpr.features.classifiers.schemes import LinearClassifier
+from structpr.features.inputs import Labelled, canonical_order, frozen, number, one_of, whole
+
+# The step of pass t is divided by t to this power.
+_SCHEDULES = {"constant": 0, "inverse_sqrt": 0.5, "inverse": 1}
+_LANES = 4
+
+
+class PerceptronClassifier(LinearClassifier):
+    """Start from zero, and add each wrongly classified sample to the weights, until none is wrong.
+
+    A score of 0 counts as wrong. If errors remain, this warns, sets `converged_` to False, and
+    keeps the weights that ended a pass with the fewest. `n_iter_` counts the passes, and
+    `n_updates_` the corrections.
+
+    Parameters
+    ----------
+    mode : "online" corrects after each sample, in the order given. "batch" sums one pass's
+        corrections.
+    step, schedule : the step of pass t is `step` ("constant"), `step`/√t ("inverse_sqrt") or
+        `step`/t ("inverse"); or the schedule is a function of t that gives the factor.
+    max_iter : the most passes.
+    patience : stop after this many passes without fewer errors.
+    scheme, undecidable, phi, loss, min_posterior, reject_label : see `LinearClassifier`.
+
+    >>> X = [[-1, 0], [0, 1], [0, -1], [1, 0]]
+    >>> PerceptronClassifier().fit(X, list("aabb")).boundaries()
+    [a | b: 0 - 1 x0 + 1 x1 = 0]
+    """
+
+    def __init__(
+        self,
+        mode: str = "online",
+        *,
+        step: float = 1.0,
+        schedule: Any = "constant",
+        max_iter: int = 1000,
+        patience: int | None = None,
+        scheme: str = "discriminants",
+        undecidable: str = "reject",
+        phi: Any = None,
+        loss: Any = None,
+        min_posterior: float = 0.0,
+        reject_label: Any = None,
+    ) -> None:
+        self.mode, self.step, self.schedule = mode, step, schedule
+        self.max_iter, self.patience = max_iter, patience
+        self.scheme, self.undecidable, self.phi = scheme, undecidable, phi
+        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+
+    def _learn(self, data: Labelled) -> tuple[Floats, Floats]:
+        one_of("mode", self.mode, ["online", "batch"])
+        number("step", self.step, 0, ends="()")
+        if not callable(self.schedule):
+            one_of("schedule", self.schedule, _SCHEDULES)
+        self.converged_, self.n_iter_, self.n_updates_ = True, 0, 0
+        # Rounding in a batch's sum would otherwise depend on the order of the rows.
+        return super()._learn(
+            data.take(canonical_order(data.rows)) if self.mode == "batch" else data
+        )
+
+    def _learn_discriminants(self, data: Labelled) -> tuple[Floats, Floats]:
+        return self._train(data, len(data.classes))
+
+    def _learn_duel(self, data: Labelled) -> tuple[Floats, float]:
+        weights, intercepts = self._train(data, 1)
+        return weights[0], intercepts[0]
+
+    def _step(self, passes: int) -> float:
+        if callable(self.schedule):
+            return self.step * number("the schedule's value", self.schedule(passes), 0, ends="()")
+        return float(self.step / passes ** _SCHEDULES[self.schedule])
+
+    def _train(self, data: Labelled, n_functions: int) -> tuple[Floats, Floats]:
+        from structpr.kernels.lanes import Ring
+        from structpr.kernels.perceptron import perceptron_pass
+
+        count, size = data.rows.shape
+        rows = np.zeros((count, size + _LANES - size % _LANES))
+        rows[:, :size], rows[:, size] = data.rows, 1
+        fixed = Ring("product", rows.dtype, _LANES), rows, frozen(data.codes, np.intp)
+        run = partial(perceptron_pass, *fixed)
+        max_iter = whole("max_iter", self.max_iter)
+        patience = max_iter if self.patience is None else whole("patience", self.patience)
+        weights = best = np.zeros((n_functions, rows.shape[1]))
+        fewest, best_pass = count + 1, 0
+        for passes in range(1, max_iter + 1):
+            online = self.mode == "online"
+            before, weights = weights, weights.copy()
+            wrong = run(weights if online else before, weights, self._step(passes))
+            self.n_updates_ += wrong if online else 1
+            wrong = run(weights, weights, 0.0)
+            if wrong < fewest:
+                best, fewest, best_pass = weights, wrong, passes
+            if fewest == 0 or passes - best_pass >= patience:
+                break
+        if not np.isfinite(weights).all():
+            raise InputError(
+                "the perceptron's weights overflowed; lower the step or scale the data"
+            )
+        self.n_iter_ = max(self.n_iter_, passes)
+        if fewest:
+            self.converged_ = False
+            which = f" for {data.name(0)} against {data.name(1)}" if n_functions == 1 else ""
+            warnings.warn(
+                f"the perceptron has not converged{which}: after {passes} passes, {fewest} of "
+                f"{count} samples are wrong. The classes may not be linearly separable",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return best[:, :size].copy(), best[:, size].copy()

@@ -1,0 +1,134 @@
+"""The vote of the k nearest neighbours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from structpr.core import neighbours
+from structpr.core.arrays import Array, Floats
+from structpr.core.decisions import Decisions
+from structpr.core.errors import InputError
+from structpr.core.parallel import map_chunks
+from structpr.features.classifiers.base import Classifier
+from structpr.features.inputs import Labelled, number, one_of, query_rows, slices, whole
+from structpr.features.measures.index import MOST_LISTED, Index
+from structpr.features.measures.measure import settle
+
+_CANDIDATES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 45, 65)
+
+
+def _shortlists(index: Index, rows: Floats, k: int) -> Iterator[tuple[Array, Floats, Array]]:
+    """Groups of rows, with the distances and indices of enough etalons to hold their `k` nearest
+    and all that tie with the last of those."""
+    pending, width, count = np.arange(len(rows)), k + 1, len(index.vectors)
+    while len(pending) and width <= min(count // 4, MOST_LISTED):
+        distances, places = index.nearest(rows[pending], width)
+        cut = neighbours.level(distances[:, -1], distances[:, k - 1])
+        yield pending[~cut], distances[~cut], places[~cut]
+        pending, width = pending[cut], width * 6
+    for part in slices(len(pending), count):
+        yield pending[part], index.distances(rows[pending[part]]), np.arange(count)
+
+
+def votes_of(
+    index: Index, codes: Array, n_classes: int, rows: Floats, k: int, limit: float = np.inf
+) -> neighbours.Votes:
+    """The vote on each row, among etalons of the classes `codes`."""
+    shares, nearest = np.empty((2, len(rows), n_classes))
+    for which, distances, places in _shortlists(index, rows, k):
+        votes = neighbours.vote(distances, codes[places], n_classes, k, limit)
+        shares[which], nearest[which] = votes.shares, votes.nearest
+    return neighbours.Votes(shares, nearest)
+
+
+class KNearestClassifier(Classifier):
+    """Decide by the vote of the nearest training samples. The score is the winner's share.
+
+    Samples as far as the k-th share the remaining votes, so their order does not matter.
+
+    Parameters
+    ----------
+    n_neighbors : k, or a list of values, or "auto" for some odd ones up to 65. From several, the
+        one with the least leave-one-out loss is taken, and kept as `n_neighbors_`.
+    ties : a tied vote goes to the class of the "nearer" voter, or first to the "riskier" class,
+        the one that costs most to miss. What is still level has the status "tie".
+    metric, metric_params : see `DistanceClassifier`.
+    max_distance : samples farther than this do not vote, and with no vote the row is rejected.
+    loss, min_posterior, reject_label : see `Classifier`. The shares are the posteriors.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: Any = 5,
+        *,
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        ties: str = "nearer",
+        max_distance: float | None = None,
+        loss: Any = None,
+        min_posterior: float = 0.0,
+        reject_label: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors, self.metric, self.metric_params = n_neighbors, metric, metric_params
+        self.ties, self.max_distance, self.n_jobs = ties, max_distance, n_jobs
+        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+
+    def _fit(self, data: Labelled) -> None:
+        one_of("ties", self.ties, ["nearer", "riskier"])
+        if self.ties == "riskier" and self.loss is None:
+            raise InputError("ties='riskier' needs a loss that says which class is the riskier")
+        limit = np.inf if self.max_distance is None else self.max_distance
+        self.limit_ = number("max_distance", limit, 0)
+        self.index_ = Index(settle(self.metric, self.metric_params, data), data.rows.copy())
+        self.etalon_codes_ = data.codes
+        asked = self.n_neighbors
+        if isinstance(asked, str):
+            one_of("n_neighbors, if not a number,", asked, ["auto"])
+            asked = [k for k in _CANDIDATES if k < len(data.rows)]
+        candidates = [whole("n_neighbors", k) for k in np.ravel(asked).tolist() or [asked]]
+        if max(candidates) > len(data.rows):
+            raise InputError(f"n_neighbors is {max(candidates)}, but n_samples={len(data.rows)}")
+        self.n_neighbors_ = candidates[0]
+        if len(candidates) > 1:
+            losses = self._held_out_losses(data, candidates) / len(data.rows)
+            self.n_neighbors_ = neighbours.choose_k(losses, candidates)
+            self.cv_losses_ = dict(zip(candidates, losses.tolist(), strict=True))
+
+    def _held_out_losses(self, data: Labelled, candidates: list[int]) -> Floats:
+        def losses_of(part: slice) -> Floats:
+            losses = np.zeros(len(candidates))
+            lists = _shortlists(self.index_, data.rows[part], max(candidates) + 1)
+            for which, distances, places in lists:
+                own = which + part.start
+                distances[places == own[:, None]] = np.inf
+                codes = data.codes[places]
+                for at, k in enumerate(candidates):
+                    votes = neighbours.vote(distances, codes, len(data.classes), k, self.limit_)
+                    losses[at] += neighbours.vote_errors(votes, data.codes[own], self.loss_)
+            return losses
+
+        parts = slices(len(data.rows), self._cells_per_row())
+        return np.asarray(sum(map_chunks(losses_of, parts, self.n_jobs)))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's share of the vote. The winner of a tied vote leads by the last bit."""
+        votes = neighbours.Votes.join(self._map(self._votes, query_rows(self, X)))
+        shares, winners = votes.shares, neighbours.decide(votes).winner
+        rows = np.flatnonzero((winners >= 0) & (winners != shares.argmax(axis=1)))
+        shares[rows, winners[rows]] = np.nextafter(shares[rows].max(axis=1), 1)
+        return shares
+
+    def _votes(self, rows: Floats) -> neighbours.Votes:
+        codes, k = self.etalon_codes_, self.n_neighbors_
+        return votes_of(self.index_, codes, len(self.classes_), rows, k, self.limit_)
+
+    def _cells_per_row(self) -> int:
+        return max(super()._cells_per_row(), 256)
+
+    def _decide(self, rows: Floats) -> Decisions:
+        riskier = self.ties == "riskier"
+        return neighbours.decide(self._votes(rows), self.loss_, self.min_posterior, riskier)

@@ -1,0 +1,1 @@
+"""Densities of the classes, and the distances between them."""

@@ -1,0 +1,1 @@
+"""Linear maps to fewer, better features."""

@@ -1,0 +1,136 @@
+"""Sums over the features of every pair of vectors: distances, and products with a matrix.
+
+One side comes as panels of shape (panels, features, lanes), so that a lane is one vector. Each
+pair is added up feature by feature, which makes its result independent of the batch around it.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from structpr.kernels.jit import Array, helper, kernel
+from structpr.kernels.lanes import (
+    Lanes,
+    Ring,
+    absolute,
+    call_llvm,
+    differ,
+    load,
+    primitive,
+    splat,
+    store,
+    where_equal,
+    where_less,
+    width,
+)
+
+# Four rows against two AVX-512 registers keep both multipliers busy.
+LANES = 16
+_ROWS_IN_CACHE = 64
+_TERMS = ("product", "square", "power", "largest", "canberra", "mismatch")
+
+
+def ring_of(term: str) -> Ring:
+    """The argument that compiles a kernel for one of the terms of `_add_term`."""
+    return Ring(term, np.dtype(np.float64), LANES)
+
+
+@primitive
+def multiply_add(_: Any, left: Any, right: Any, total: Any) -> Any:
+    """`left * right + total`, in one instruction where the processor has it."""
+    return total(left, right, total), lambda _, builder, __, v: call_llvm(builder, "fmuladd", *v)
+
+
+@primitive
+def _term(_: Any, ring: Any) -> Any:
+    """The ring's place in `_TERMS`, as a constant that removes the other branches."""
+    place = _TERMS.index(ring.semiring)
+    return types.intp(ring), lambda context, *_: context.get_constant(types.intp, place)
+
+
+@helper
+def _add_term(ring: Ring, total: Lanes, value: float, y: Lanes, weight: Lanes, power: int) -> Lanes:
+    x, term = splat(ring, value), _term(ring)
+    if term == 0:
+        return multiply_add(x, y, total)
+    if term == 1:
+        return multiply_add(x - y, x - y, total)
+    gap = absolute(x - y)
+    if term == 2:
+        for _ in range(power - 1):
+            weight = weight * gap
+        return multiply_add(weight, gap, total)
+    if term == 3:
+        return where_less(total, weight * gap, weight * gap, total)
+    if term == 4:
+        return where_equal(
+            x, y, total, multiply_add(weight, gap / (absolute(x) + absolute(y)), total)
+        )
+    return where_equal(x, y, total, total + weight)
+
+
+@kernel
+def sum_pairs(
+    ring: Ring,
+    rows: Array,
+    panels: Array,
+    n_others: int,
+    weights: Array,
+    power: int,
+    sums: Array,
+    places: Array,
+) -> None:
+    """sums[i, j] = Σ_f term(rows[i, f], others[j, f]), in O(rows × others × features).
+
+    If `places` has k > 0 columns, keep only each row's k least sums, in order, and their j.
+    Then `sums` must start as inf.
+    """
+    n_rows, n_features = rows.shape
+    lanes, k = width(ring), places.shape[1]
+    block = np.empty(4 * lanes)
+    for start in range(0, n_rows, _ROWS_IN_CACHE):
+        stop = min(start + _ROWS_IN_CACHE, n_rows)
+        for first in range(0, n_others, lanes):
+            filled = min(lanes, n_others - first)
+            for top in range(start, stop, 4):
+                i1, i2, i3 = min(top + 1, stop - 1), min(top + 2, stop - 1), min(top + 3, stop - 1)
+                x0, x1, x2, x3 = rows[top], rows[i1], rows[i2], rows[i3]
+                t0 = t1 = t2 = t3 = splat(ring, 0)
+                for f in range(n_features):
+                    y = load(ring, panels, first * n_features + f * lanes)
+                    weight = splat(ring, weights[f])
+                    t0 = _add_term(ring, t0, x0[f], y, weight, power)
+                    t1 = _add_term(ring, t1, x1[f], y, weight, power)
+                    t2 = _add_term(ring, t2, x2[f], y, weight, power)
+                    t3 = _add_term(ring, t3, x3[f], y, weight, power)
+                store(ring, block, 0, t0)
+                store(ring, block, lanes, t1)
+                store(ring, block, 2 * lanes, t2)
+                store(ring, block, 3 * lanes, t3)
+                for row in range(top, min(top + 4, stop)):
+                    at = (row - top) * lanes
+                    total = load(ring, block, at)
+                    if k > 0:
+                        worst = splat(ring, sums[row, k - 1])
+                        if differ(where_less(total, worst, total, worst), worst):
+                            for lane in range(filled):
+                                _insert(sums, places, row, block[at + lane], first + lane)
+                    elif row * n_others + first + lanes <= stop * n_others and n_others <= lanes:
+                        # The excess lands in later rows, which are written afterwards.
+                        store(ring, sums, row * n_others, total)
+                    elif filled == lanes:
+                        store(ring, sums, row * n_others + first, total)
+                    else:
+                        for lane in range(filled):
+                            sums[row, first + lane] = block[at + lane]
+
+
+@helper
+def _insert(sums: Array, places: Array, row: int, total: float, place: int) -> None:
+    slot = places.shape[1] - 1
+    if total < sums[row, slot]:
+        while slot > 0 and total < sums[row, slot - 1]:
+            sums[row, slot], places[row, slot] = sums[row, slot - 1], places[row, slot - 1]
+            slot -= 1
+        sums[row, slot], places[row, slot] = total, place

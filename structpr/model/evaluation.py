@@ -1,0 +1,204 @@
+"""How well decisions agree with the truth, for strings and feature vectors alike."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from structpr.core.arrays import Array, Bools, Floats
+from structpr.core.errors import InputError
+
+_CURVE_STEP = 1 / 250  # a drawn curve needs no closer points
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A sample that was decided wrongly, or not at all."""
+
+    id: str
+    truth: Any
+    decided: Any
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A receiver operating characteristic: one class against the rest, at every threshold."""
+
+    false_rates: Floats
+    true_rates: Floats
+
+    @staticmethod
+    def of(scores: Floats, members: Bools) -> Curve | None:
+        """From a score that is higher for members; None unless there are samples of both kinds.
+
+        >>> Curve.of(np.array([0.1, 0.4, 0.35, 0.8]), np.array([0, 0, 1, 1], bool)).area
+        0.75
+        """
+        if members.all() or not members.any():
+            return None
+        places = np.unique(-np.where(np.isnan(scores), -np.inf, scores), return_inverse=True)[1]
+        false, true = (
+            np.append(0, np.bincount(places, kind).cumsum()) for kind in (~members, members)
+        )
+        return Curve(false / false[-1], true / true[-1])
+
+    @property
+    def area(self) -> float:
+        return float(np.trapezoid(self.true_rates, self.false_rates))
+
+    def points(self) -> list[list[float]]:
+        """Enough of the curve to draw it, with both ends of every long stretch."""
+        crossed = np.diff((self.false_rates + self.true_rates) // _CURVE_STEP) > 0
+        kept = np.append(True, crossed) | np.append(crossed, True)
+        return list(np.column_stack([self.false_rates, self.true_rates])[kept].round(4).tolist())
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The outcome of `evaluate`. A rate that has no samples to count is NaN."""
+
+    classes: tuple[Any, ...]
+    confusion: Array  # [truth, decided], with a last column for the samples without a decision
+    ties: int = 0
+    unknown: int = 0  # those without a decision because a budget ran out
+    worst: tuple[Mistake, ...] = ()
+    curves: tuple[Curve | None, ...] = ()
+    fold_accuracies: tuple[float, ...] = ()
+
+    @property
+    def samples(self) -> int:
+        return int(self.confusion.sum())
+
+    @property
+    def correct(self) -> int:
+        return int(np.trace(self.confusion))
+
+    @property
+    def rejected(self) -> int:
+        return int(self.confusion[:, -1].sum()) - self.unknown
+
+    @property
+    def accuracy(self) -> float:
+        """A sample without a decision counts as an error."""
+        return self.correct / self.samples
+
+    @property
+    def sensitivity(self) -> Floats:
+        """The share of each class's samples that were given to it."""
+        return _rate(np.diag(self.confusion), self.confusion.sum(axis=1))
+
+    @property
+    def specificity(self) -> Floats:
+        """The share of the other samples that were not given to it."""
+        strays = self.confusion.sum(axis=0)[:-1] - np.diag(self.confusion)
+        others = self.samples - self.confusion.sum(axis=1)
+        return _rate(others - strays, others)
+
+    @property
+    def precision(self) -> Floats:
+        """The share of those given to it that were its own."""
+        return _rate(np.diag(self.confusion), self.confusion.sum(axis=0)[:-1])
+
+    def to_dict(self, *, curves: bool = False) -> dict[str, Any]:
+        """Plain data for JSON, with None for NaN. `curves` adds each class's points as "roc"."""
+        rates = {name: getattr(self, name) for name in ("sensitivity", "specificity", "precision")}
+        classes = []
+        for at, (label, row) in enumerate(zip(self.classes, self.confusion.tolist(), strict=True)):
+            entry = {"class": label, "samples": sum(row), "correct": row[at], "undecided": row[-1]}
+            entry |= {name: None if np.isnan(v[at]) else float(v[at]) for name, v in rates.items()}
+            if self.curves:
+                curve = self.curves[at]
+                entry["auc"] = curve and curve.area
+                if curves and curve:
+                    entry["roc"] = curve.points()
+            classes.append(entry)
+        counts = ("accuracy", "samples", "correct", "rejected", "unknown", "ties")
+        return {name: getattr(self, name) for name in counts} | {
+            "classes": classes,
+            "confusion": self.confusion[:, :-1].tolist(),
+            "folds": list(self.fold_accuracies),
+            "worst": [asdict(mistake) for mistake in self.worst],
+        }
+
+
+def evaluate(
+    truth: Iterable[Any],
+    decided: Iterable[Any],
+    *,
+    classes: Iterable[Any] = (),
+    statuses: Iterable[str] = (),
+    scores: Floats | None = None,
+    folds: Array | None = None,
+    ids: Sequence[Any] | None = None,
+    explain: Callable[[int], str] | None = None,
+    n_worst: int = 10,
+) -> Evaluation:
+    """Compare each sample's true label with the decided one, which is None for no decision.
+
+    `classes` fixes their order; other labels follow, sorted. `statuses` tells ties and unknowns.
+    `scores` is (samples, `classes`), higher for a likelier class: it gives the ROC curves, and
+    ranks the errors by how far the true class fell behind. `folds` numbers each sample's fold of
+    a cross-validation. `explain` is asked for a text on each of the `n_worst` errors, by its row.
+
+    >>> result = evaluate(["a", "a", "b", "b"], ["a", None, "b", "a"])
+    >>> result.accuracy, result.rejected, result.confusion.tolist()
+    (0.5, 1, [[1, 0, 1], [1, 1, 0]])
+    """
+    truth, decided, known = _plain(truth), _plain(decided), _plain(classes)
+    if len(truth) != len(decided) or not truth:
+        raise InputError(f"cannot evaluate {len(decided)} decisions against {len(truth)} labels")
+    if None in truth:
+        raise InputError(f"sample {truth.index(None) + 1} has no true label")
+    others = {*truth, *decided} - {None, *known}
+    labels = (*known, *sorted(others, key=lambda label: (type(label).__name__, label)))
+    code_of = {label: code for code, label in enumerate((*labels, None))}
+    actual, given = (np.array([code_of[label] for label in side]) for side in (truth, decided))
+    size = len(labels)
+    confusion = np.bincount(actual * (size + 1) + given, minlength=size * (size + 1))
+    wrong = np.flatnonzero(actual != given)
+    curves: tuple[Curve | None, ...] = ()
+    if scores is not None:
+        if np.shape(scores) != (len(truth), len(known)):
+            raise InputError(
+                "scores needs a row for each sample, and a column for each of `classes`"
+            )
+        wrong = wrong[np.argsort(-_deficits(scores[wrong], actual[wrong]), kind="stable")]
+        found = [Curve.of(column, actual == code) for code, column in enumerate(scores.T)]
+        curves = (*found, *[None] * len(others))
+    worst = tuple(
+        Mistake(
+            str(i + 1 if ids is None else ids[i]),
+            truth[i],
+            decided[i],
+            explain(i) if explain else "",
+        )
+        for i in wrong[:n_worst].tolist()
+    )
+    by_fold = [] if folds is None else [(actual == given)[folds == f] for f in np.unique(folds)]
+    accuracies, counts = tuple(float(right.mean()) for right in by_fold), Counter(_plain(statuses))
+    matrix = confusion.reshape(size, size + 1)
+    return Evaluation(labels, matrix, counts["tie"], counts["unknown"], worst, curves, accuracies)
+
+
+def _plain(values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return list(values.tolist())
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def _deficits(scores: Floats, actual: Array) -> Floats:
+    """How far the true class lies behind the best. One that has no score is farthest."""
+    padded = np.column_stack([scores, np.full(len(scores), -np.inf)])
+    padded[np.isnan(padded)] = -np.inf
+    own = padded[np.arange(len(scores)), np.minimum(actual, scores.shape[1])]
+    best = padded.max(axis=1)
+    return np.asarray(np.subtract(best, own, np.zeros(len(own)), where=best != own))
+
+
+def _rate(counts: Array, totals: Array) -> Floats:
+    return np.asarray(np.divide(counts, totals, np.full(len(totals), np.nan), where=totals > 0))

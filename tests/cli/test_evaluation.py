@@ -1,0 +1,43 @@
+import io
+import json
+
+from structpr.cli.evaluation import print_evaluation
+from structpr.model.evaluation import evaluate
+
+RESULT = evaluate(list("aabb"), ["a", None, "b", "a"], explain=lambda row: f"one\nof {row}")
+
+
+def printed(format):
+    print_evaluation(RESULT, format, stream := io.StringIO())
+    return stream.getvalue()
+
+
+def test_for_people():
+    assert printed("table").splitlines() == [
+        "accuracy 0.5000: 2 of 4, 1 rejected",
+        "",
+        "class  samples  correct  undecided  sensitivity  specificity  precision",
+        "a      2        1        1          0.5000       0.5000       0.5000",
+        "b      2        1        0          0.5000       1.0000       1.0000",
+        "",
+        "truth \\ decided  a  b  (none)",
+        "a                1  0  1",
+        "b                1  1  0",
+        "",
+        "worst errors  truth  decided  why",
+        "2             a      (none)   one",
+        "                              of 1",
+        "4             b      a        one",
+        "                              of 3",
+    ]
+
+
+def test_for_programs():
+    assert printed("csv").splitlines() == [
+        "class,accuracy,samples,correct,undecided,sensitivity,specificity,precision,as a,as b",
+        ",0.5,4,2,1,,,,2,1",
+        "a,,2,1,1,0.5,0.5,0.5,1,0",
+        "b,,2,1,0,0.5,1,1,1,1",
+    ]
+    assert printed(None) == printed("csv").replace(",", "\t")
+    assert json.loads(printed("jsonl")) == RESULT.to_dict()
