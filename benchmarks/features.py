@@ -123,7 +123,7 @@ def estimators(X, y):
 
 def neighbours():
     """The k nearest where trees pay, and where many distances tie."""
-    for size, decimals in ((3, 9), (6, 9), (10, 9), (5, 0), (20, 0)):
+    for size, decimals in ((3, 9), (6, 9), (10, 9), (3, 0), (5, 0), (5, 1), (20, 0)):
         X, y = classes(40_000, size, informative=3)
         X = X.round(decimals)
         pair = ft.KNearestClassifier(n_jobs=1), neighbors.KNeighborsClassifier()
@@ -133,8 +133,20 @@ def neighbours():
             ]
             for m in pair
         )
-        work = f"5 nearest, 20,000 × 20,000 × {size}{', whole numbers' * (not decimals)}"
+        work = f"5 nearest, 20,000 × 20,000 × {size}{f', {decimals} decimals' * (decimals < 9)}"
         report(work, ours, "scikit-learn", theirs, 0.91)
+
+
+def components():
+    """Ten components of a large, squarish table, which scikit-learn approximates by default."""
+    for shape in (2000, 1000), (300, 10_000), (2500, 2500):
+        X = np.random.default_rng(0).normal(size=shape) / np.arange(1, shape[1] + 1) ** 0.5
+        theirs = best_of(partial(decomposition.PCA(10).fit, X), 2, False)[0]
+        for solver in ("exact", "randomized"):
+            ours = best_of(partial(ft.PCA(10, solver=solver).fit, X), 3, False)[0]
+            report(
+                f"PCA, {solver}, {shape[0]:,} × {shape[1]:,}", ours, "scikit-learn", theirs, 0.91
+            )
 
 
 def memory():
@@ -204,6 +216,7 @@ PARTS = {
     "tall": lambda: estimators(*classes(100_000, 20)),
     "wide": lambda: estimators(*classes(3000, 300, 5)),
     "neighbours": neighbours,
+    "components": components,
     "rates": rates,
     "commands": commands,
     "memory": memory,

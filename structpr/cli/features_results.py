@@ -185,8 +185,9 @@ def cross_validate(model: Any, table: Numbers, n_folds: int, seed: int, n_worst:
 
     The folds keep the classes' shares, and do not depend on the order of the rows.
     """
-    labels, order = np.array(table.labels), canonical_order(table.values)
-    classes, counts = np.unique(labels, return_counts=True)
+    labels = np.array(table.labels)
+    classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    order = canonical_order(table.values, codes)
     if counts.max() < n_folds:
         raise InputError(f"no class has rows enough for {n_folds} folds; lower --folds")
     outcomes, folds = _Outcomes(table, classes.tolist()), np.empty(len(labels), int)

@@ -34,7 +34,7 @@ class Votes:
 def level(first: Array, second: Array) -> Bools:
     """Where two finite distances differ by rounding alone."""
     with np.errstate(invalid="ignore"):
-        return np.asarray((abs(first - second) <= abs(second) * TOLERANCE) & (second < np.inf))
+        return np.asarray((abs(first - second) <= abs(second) * TOLERANCE) & np.isfinite(second))
 
 
 def vote(distances: Floats, labels: Array, n_classes: int, k: int, limit: float = np.inf) -> Votes:

@@ -243,9 +243,22 @@ def loss_matrix(loss: Any, classes: Array) -> Floats | None:
     return None if loss is None else numbers("loss", loss, (len(classes), len(classes)))
 
 
-def canonical_order(rows: Floats) -> Array:
-    """An order of the rows that depends on their values alone, for order-sensitive solvers."""
-    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * 8}").ravel().argsort(kind="stable")
+def row_keys(rows: Floats) -> Array:
+    """Each row's bytes as one item that can be sorted."""
+    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * 8}").ravel()
+
+
+def canonical_order(rows: Floats, codes: Array | None = None) -> Array:
+    """An order of the rows that depends on their values alone, for order-sensitive solvers.
+
+    Equal rows of different classes are ordered by a digest of what those classes hold.
+    """
+    order = row_keys(rows).argsort(kind="stable")
+    if codes is None or (fresh := np.diff(rows[order].view(np.int64), axis=0).any(axis=1)).all():
+        return order
+    places = np.append(0, fresh.cumsum())
+    digests = np.bincount(codes[order], np.sin(places + 1.0))
+    return order[np.lexsort((digests[codes[order]], places))]
 
 
 def slices(count: int, cells_each: int) -> Sequence[slice]:

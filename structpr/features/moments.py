@@ -167,7 +167,8 @@ class Moments:
             within = np.full(len(within), within.sum() / len(self.columns))
             total = np.full(len(total), total.sum() / len(self.columns))
         freedom = max(1, len(self.data.rows) - len(self.means))
-        return np.asarray(np.maximum(within, total * _LEAST_VARIANCE) / freedom)
+        least = total * (_LEAST_VARIANCE if within.any() else 1e-3)  # each class is one point
+        return np.asarray(np.maximum(within, least) / freedom)
 
     def _mend(self, covariance: Floats, freedom: int, share: float | None, whose: str) -> Floats:
         """Shrink by `share`, or if that is None, only where it is needed."""

@@ -32,22 +32,25 @@ class Panels:
     def sums(self, rows: Floats) -> Floats:
         """The sum for each row with each vector."""
         sums = np.empty((len(rows), self._count))
-        self._run(rows, sums, np.empty((0, 0), np.intp))
+        self._run(rows, sums, np.empty((0, 0), np.intp), 0)
         return sums
 
-    def least(self, rows: Floats, k: int) -> tuple[Floats, Array]:
-        """Each row's `k` least sums in order, and the indices of their vectors."""
-        sums, places = np.full((len(rows), k), np.inf), np.zeros((len(rows), k), np.intp)
-        self._run(rows, sums, places)
+    def least(self, rows: Floats, k: int, room: int) -> tuple[Floats, Array]:
+        """Each row's `k` least sums in order, then up to `room` those that tie with the last,
+        and then inf; and the indices of their vectors."""
+        if not 1 <= k <= room:
+            raise InputError(f"cannot list {k} neighbours")
+        sums, places = np.full((len(rows), room), np.inf), np.zeros((len(rows), room), np.intp)
+        self._run(rows, sums, places, k)
         return sums, places
 
-    def _run(self, rows: Floats, sums: Floats, places: Array) -> None:
+    def _run(self, rows: Floats, sums: Floats, places: Array, k: int) -> None:
         from structpr.kernels.vector_pairs import sum_pairs
 
         if rows.shape[1:] != (self._size,):
             raise InputError(f"vectors of {rows.shape[1]} and {self._size} features do not match")
         fixed = self._panels, self._count, self._weights, self._power
-        sum_pairs(self._ring, frozen(rows), *fixed, sums, places)
+        sum_pairs(self._ring, frozen(rows), *fixed, sums, places, k)
 
 
 def products(rows: Floats, vectors: Floats) -> Floats:

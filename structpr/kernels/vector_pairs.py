@@ -7,15 +7,16 @@ pair is added up feature by feature, which makes its result independent of the b
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 
-from structpr.kernels.jit import Array, helper, kernel
+from structpr.kernels.jit import Array, borrowing, helper, kernel
 from structpr.kernels.lanes import (
     Lanes,
     Ring,
     absolute,
     call_llvm,
-    differ,
+    compare,
     load,
     primitive,
     splat,
@@ -80,17 +81,21 @@ def sum_pairs(
     power: int,
     sums: Array,
     places: Array,
+    k: int,
 ) -> None:
     """sums[i, j] = Σ_f term(rows[i, f], others[j, f]), in O(rows × others × features).
 
-    If `places` has k > 0 columns, keep only each row's k least sums, in order, and their j.
-    Then `sums` must start as inf.
+    If k > 0, a row of `sums` must start as inf. It gets the k least sums in order, and then those
+    that nearly tie with the last as far as there is room; `places` gets their j.
     """
     n_rows, n_features = rows.shape
-    lanes, k = width(ring), places.shape[1]
-    block = np.empty(4 * lanes)
+    lanes = width(ring)
+    block, bars = np.empty(4 * lanes), np.empty(_ROWS_IN_CACHE)
+    listed = np.empty(_ROWS_IN_CACHE, np.intp)
     for start in range(0, n_rows, _ROWS_IN_CACHE):
         stop = min(start + _ROWS_IN_CACHE, n_rows)
+        for at in range(_ROWS_IN_CACHE):
+            bars[at], listed[at] = np.inf if start + at < stop else -np.inf, 0
         for first in range(0, n_others, lanes):
             filled = min(lanes, n_others - first)
             for top in range(start, stop, 4):
@@ -104,19 +109,32 @@ def sum_pairs(
                     t1 = _add_term(ring, t1, x1[f], y, weight, power)
                     t2 = _add_term(ring, t2, x2[f], y, weight, power)
                     t3 = _add_term(ring, t3, x3[f], y, weight, power)
+                if k > 0:
+                    at = top - start
+                    b0, b1 = _below(ring, t0, bars[at]), _below(ring, t1, bars[at + 1])
+                    b2, b3 = _below(ring, t2, bars[at + 2]), _below(ring, t3, bars[at + 3])
+                    if not b0 | b1 | b2 | b3:
+                        continue
                 store(ring, block, 0, t0)
                 store(ring, block, lanes, t1)
                 store(ring, block, 2 * lanes, t2)
                 store(ring, block, 3 * lanes, t3)
                 for row in range(top, min(top + 4, stop)):
-                    at = (row - top) * lanes
+                    at, bar = (row - top) * lanes, row - start
                     total = load(ring, block, at)
                     if k > 0:
-                        worst = splat(ring, sums[row, k - 1])
-                        if differ(where_less(total, worst, total, worst), worst):
-                            for lane in range(filled):
-                                _insert(sums, places, row, block[at + lane], first + lane)
-                    elif row * n_others + first + lanes <= stop * n_others and n_others <= lanes:
+                        for lane in range(filled if _below(ring, total, bars[bar]) else 0):
+                            if block[at + lane] < bars[bar]:
+                                listed[bar], bars[bar] = _insert(
+                                    sums,
+                                    places,
+                                    row,
+                                    k,
+                                    listed[bar],
+                                    block[at + lane],
+                                    first + lane,
+                                )
+                    elif row * n_others + lanes <= stop * n_others and n_others <= lanes:
                         # The excess lands in later rows, which are written afterwards.
                         store(ring, sums, row * n_others, total)
                     elif filled == lanes:
@@ -126,11 +144,33 @@ def sum_pairs(
                             sums[row, first + lane] = block[at + lane]
 
 
+@primitive
+def _any_less(_: Any, left: Any, right: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        bits = builder.bitcast(compare(builder, "<", *values), ir.IntType(left.width))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(left, right), generate
+
+
 @helper
-def _insert(sums: Array, places: Array, row: int, total: float, place: int) -> None:
-    slot = places.shape[1] - 1
-    if total < sums[row, slot]:
-        while slot > 0 and total < sums[row, slot - 1]:
-            sums[row, slot], places[row, slot] = sums[row, slot - 1], places[row, slot - 1]
-            slot -= 1
-        sums[row, slot], places[row, slot] = total, place
+def _below(ring: Ring, sums: Lanes, bar: float) -> bool:
+    return bool(_any_less(sums, splat(ring, bar)))
+
+
+@borrowing
+def _insert(
+    sums: Array, places: Array, row: int, k: int, listed: int, total: float, place: int
+) -> tuple[int, float]:
+    """Add to a row's sorted list. Returns its length, and what the next sum must be below."""
+    room = places.shape[1]
+    slot, listed = min(listed, room - 1), min(listed + 1, room)
+    while slot > 0 and total < sums[row, slot - 1]:
+        sums[row, slot], places[row, slot] = sums[row, slot - 1], places[row, slot - 1]
+        slot -= 1
+    sums[row, slot], places[row, slot] = total, place
+    bar = sums[row, k - 1] + abs(sums[row, k - 1]) * 1e-10 + 1e-300
+    while sums[row, listed - 1] > bar:
+        listed -= 1
+        sums[row, listed] = np.inf
+    return listed, min(bar, sums[row, room - 1])

@@ -156,3 +156,13 @@ def test_grid_search_through_a_pipeline(iris):
     assert search.best_params_ == {"bayesclassifier__min_posterior": 0}
     frame = search.best_estimator_[-1].classify([[0, 0]]).to_pandas()
     assert frame[["label", "status"]].to_numpy().tolist() == [["versicolor", "ok"]]
+
+
+@pytest.mark.parametrize("seed", [12, 92, 232])
+def test_equal_rows_of_different_classes_in_any_order(model, seed):
+    rng = np.random.default_rng(seed)
+    X, y, order = rng.integers(2, size=(16, 3)), np.arange(16) % 4, rng.permutation(16)
+    if getattr(model, "mode", "") == "online":
+        order.sort()
+    wanted = verdicts(model.fit(X, y).classify(X), lambda label: 3 - label)
+    assert verdicts(model.fit(X[order], 3 - y[order]).classify(X)) == wanted

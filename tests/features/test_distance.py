@@ -84,12 +84,14 @@ def test_every_measure_serves_every_classifier(blobs, metric):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
-@pytest.mark.parametrize(("decimals", "k"), [(9, 5), (1, 5), (0, 5), (9, 300)])
-def test_trees_and_long_ties(metric, decimals, k):
+@pytest.mark.parametrize(("decimals", "k"), [(9, 5), (1, 5), (0, 5), (-1, 5), (9, 300)])
+@pytest.mark.parametrize("size", [2, 5], ids=["tree", "scan"])
+def test_large_sets_and_long_ties(metric, decimals, k, size):
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(2100, 2)).round(decimals), rng.integers(3, size=2100)
-    shares = KNearestClassifier(k, metric=metric).fit(X[50:], y[50:]).predict_proba(X[:50])
-    assert_allclose(shares, slow_shares(cdist(X[:50], X[50:], metric), y[50:], k), atol=1e-12)
+    X, y = rng.normal(size=(3000, size)).round(decimals), rng.integers(3, size=3000)
+    shares = KNearestClassifier(k, metric=metric).fit(X[400:], y[400:]).predict_proba(X[:400])
+    wanted = slow_shares(cdist(X[:400:5], X[400:], metric), y[400:], k)
+    assert_allclose(shares[::5], wanted, atol=1e-12)
 
 
 @pytest.mark.parametrize(("near", "far"), ["ab", "ba"])

@@ -165,3 +165,19 @@ def test_ica_warns_of_gaussian_sources(mixed):
         ICA().fit(X)
     with pytest.raises(InputError, match=r"a must be a number in \[1, 2\]"):
         ICA(a=3).fit(X)
+
+
+@pytest.mark.parametrize(
+    "singular", [0.8 ** np.arange(40), [3] * 4 + [1] * 30, np.ones(500), [5, 4]]
+)
+def test_a_few_axes_of_a_large_table_are_exact(singular):
+    left, right = np.linalg.qr(np.random.default_rng(0).normal(size=(2, 520, len(singular))))[0]
+    X, pca = left * singular @ right.T, PCA(5, matrix="autocorrelation")
+    if len(singular) < 5:
+        with pytest.raises(InputError, match="rank of the data is 2"):
+            pca.fit(X)
+    else:
+        assert_allclose(pca.fit(X).eigenvalues_, np.square(singular[:5]) / 520, rtol=1e-10)
+        assert_allclose(
+            pca.components_ @ X.T @ X / 520, pca.eigenvalues_[:, None] * pca.components_, atol=1e-9
+        )

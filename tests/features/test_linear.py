@@ -171,3 +171,8 @@ def test_the_tree_agrees_with_scikit_learn_and_counts_its_features(blobs):
     paths = twin.decision_path(queries).toarray().astype(bool)
     asked = [len({*twin.tree_.feature[path]} - {-2}) for path in paths]
     assert model.classify(queries).features_used.tolist() == asked
+
+
+def test_a_small_perceptron_is_not_all_ties():
+    X = np.multiply(CROSS[0], 1e-8)
+    assert PerceptronClassifier().fit(X, CROSS[1]).classify(X).statuses.tolist() == ["ok"] * 4

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from structpr.core import decisions
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
+from structpr.core.neighbours import level
 from structpr.features.classifiers.base import Classifier
 from structpr.features.classifiers.boundaries import (
     Boundary,
@@ -145,7 +146,10 @@ class BayesClassifier(Classifier):
         return isinstance(self.density_, Gaussians) and self.density_.is_pooled
 
     def _decide(self, rows: Floats) -> decisions.Decisions:
-        return self._bayes(np.add(*self.density_.scores(rows), order="F"), self.priors_)
+        scores = np.add(*self.density_.scores(rows), order="F")
+        # Large logarithms carry more rounding error than the posteriors' own tolerance allows.
+        top = scores.max(axis=1, keepdims=True)
+        return self._bayes(np.where(level(scores, top), top, scores), self.priors_)
 
     def _winners(self, rows: Floats) -> Array:
         if self._weighs_risks or not self.priors_.all():

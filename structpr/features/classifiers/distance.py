@@ -94,7 +94,7 @@ class DistanceClassifier(ScoringClassifier):
         return np.concatenate(self._map(self._scores, data.rows))
 
     def _cells_per_row(self) -> int:
-        return max(super()._cells_per_row(), min(512, len(self.etalon_codes_)))
+        return max(super()._cells_per_row(), min(128, len(self.etalon_codes_)))
 
     def _decide(self, rows: Floats) -> decisions.Decisions:
         distances = np.negative(self._scores(rows), order="F")

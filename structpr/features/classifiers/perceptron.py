@@ -67,10 +67,15 @@ class PerceptronClassifier(LinearClassifier):
         if not callable(self.schedule):
             one_of("schedule", self.schedule, _SCHEDULES)
         self.converged_, self.n_iter_, self.n_updates_ = True, 0, 0
+        self.reach_ = float(np.abs(data.rows).max())
         # Rounding in a batch's sum would otherwise depend on the order of the rows.
         return super()._learn(
-            data.take(canonical_order(data.rows)) if self.mode == "batch" else data
+            data.take(canonical_order(data.rows, data.codes)) if self.mode == "batch" else data
         )
+
+    def _unit(self) -> float:
+        """Small data or a small step make all the functions small."""
+        return min(1.0, float(np.abs(self.weights_).max()) * self.reach_) or 1.0
 
     def _learn_discriminants(self, data: Labelled) -> tuple[Floats, Floats]:
         return self._train(data, len(data.classes))

@@ -25,8 +25,8 @@ from structpr.features.classifiers.boundaries import (
 from structpr.features.inputs import Labelled, as_rows, column_names, one_of, query_rows, whole
 from structpr.features.panels import products
 
-# A function this close to 0 is 0 but for rounding.
-_ZERO = 1e-12
+# A function this close to 0, in its own unit, is 0 but for rounding.
+_ZERO = 1e-10
 
 
 class LinearClassifier(ScoringClassifier):
@@ -142,6 +142,10 @@ class LinearClassifier(ScoringClassifier):
             return list(self.phi_.get_feature_names_out(column_names(self)))
         return [f"phi{column}" for column in range(self.weights_.shape[1])]
 
+    def _unit(self) -> float:
+        """The natural size of the functions."""
+        return 1.0
+
     def _cells_per_row(self) -> int:
         return int(max(super()._cells_per_row(), *self.weights_.shape))
 
@@ -151,16 +155,17 @@ class LinearClassifier(ScoringClassifier):
     def _judge(self, functions: Floats) -> tuple[Floats, Bools]:
         """The classes' scores, and the undecidable rows."""
         n_classes, none = len(self.classes_), np.zeros(len(functions), bool)
+        zero = _ZERO * self._unit()
         if n_classes == 2:
             return np.multiply(functions, [0.5, -0.5], order="F"), none
         if self.scheme_ == "discriminants":
             return functions, none
         if self.scheme_ == "ovr":
-            return functions, np.asarray((functions > _ZERO).sum(axis=1) != 1)
+            return functions, np.asarray((functions > zero).sum(axis=1) != 1)
         wins, leads = np.zeros((2, n_classes, len(functions)))
         for (first, second), lead in zip(self._sides(), functions.T, strict=True):
-            wins[first] += lead > _ZERO
-            wins[second] += lead < -_ZERO
+            wins[first] += lead > zero
+            wins[second] += lead < -zero
             leads[first] += lead
             leads[second] -= lead
         # The leads, squeezed below one win, only settle equal numbers of wins.
@@ -171,11 +176,13 @@ class LinearClassifier(ScoringClassifier):
 
     def _decide(self, rows: Floats) -> decisions.Decisions:
         scores, undecidable = self._judge(self._functions(rows))
+        top = scores.max(axis=1, keepdims=True)
+        behind = top - scores
+        behind[behind <= _ZERO * (self._unit() + np.abs(top))] = 0
         if self._weighs_risks:
-            made = self._bayes(scores * self.sharpness_)
+            made = self._bayes(behind * -self.sharpness_)
         else:
-            # Counting from 1 makes the tolerance of ties absolute, as the functions cross at 0.
-            made = decisions.nearest(1 + (scores.max(axis=1, keepdims=True) - scores))
+            made = decisions.nearest(behind)
             best = scores[np.arange(len(rows)), made.winner]
             if self.scheme_ == "ovo":
                 best = 2 * best if len(self.classes_) == 2 else best.round()

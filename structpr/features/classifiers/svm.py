@@ -60,7 +60,7 @@ class SVMClassifier(LinearClassifier):
 
     def _learn(self, data: Labelled) -> tuple[Floats, Floats]:
         """With a kernel, the weights are those of the support vectors."""
-        order = canonical_order(data.rows)
+        order = canonical_order(data.rows, data.codes)
         data = data.take(order)
         self._check(data.rows)
         # The solver caches products as float32, so data far from the origin must be moved.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,35 +12,27 @@ from structpr.core.decisions import Decisions
 from structpr.core.errors import InputError
 from structpr.core.parallel import map_chunks
 from structpr.features.classifiers.base import Classifier
-from structpr.features.inputs import Labelled, number, one_of, query_rows, slices, whole
-from structpr.features.measures.index import MOST_LISTED, Index
+from structpr.features.inputs import Labelled, number, one_of, query_rows, row_keys, slices, whole
+from structpr.features.measures.index import Index
 from structpr.features.measures.measure import settle
 
 _CANDIDATES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 45, 65)
-
-
-def _shortlists(index: Index, rows: Floats, k: int) -> Iterator[tuple[Array, Floats, Array]]:
-    """Groups of rows, with the distances and indices of enough etalons to hold their `k` nearest
-    and all that tie with the last of those."""
-    pending, width, count = np.arange(len(rows)), k + 1, len(index.vectors)
-    while len(pending) and width <= min(count // 4, MOST_LISTED):
-        distances, places = index.nearest(rows[pending], width)
-        cut = neighbours.level(distances[:, -1], distances[:, k - 1])
-        yield pending[~cut], distances[~cut], places[~cut]
-        pending, width = pending[cut], width * 6
-    for part in slices(len(pending), count):
-        yield pending[part], index.distances(rows[pending[part]]), np.arange(count)
 
 
 def votes_of(
     index: Index, codes: Array, n_classes: int, rows: Floats, k: int, limit: float = np.inf
 ) -> neighbours.Votes:
     """The vote on each row, among etalons of the classes `codes`."""
+    back: Any = slice(None)
+    # Coarse features give many equal rows, each with long lists of ties.
+    if len(rows) > 256 and len(np.unique(rows[:256] @ np.cos(np.arange(rows.shape[1])))) < 256:
+        _, distinct, back = np.unique(row_keys(rows), return_index=True, return_inverse=True)
+        rows = rows[distinct]
     shares, nearest = np.empty((2, len(rows), n_classes))
-    for which, distances, places in _shortlists(index, rows, k):
+    for which, distances, places in index.shortlists(rows, k):
         votes = neighbours.vote(distances, codes[places], n_classes, k, limit)
         shares[which], nearest[which] = votes.shares, votes.nearest
-    return neighbours.Votes(shares, nearest)
+    return neighbours.Votes(shares[back], nearest[back])
 
 
 class KNearestClassifier(Classifier):
@@ -101,7 +92,7 @@ class KNearestClassifier(Classifier):
     def _held_out_losses(self, data: Labelled, candidates: list[int]) -> Floats:
         def losses_of(part: slice) -> Floats:
             losses = np.zeros(len(candidates))
-            lists = _shortlists(self.index_, data.rows[part], max(candidates) + 1)
+            lists = self.index_.shortlists(data.rows[part], max(candidates) + 1)
             for which, distances, places in lists:
                 own = which + part.start
                 distances[places == own[:, None]] = np.inf
@@ -127,7 +118,7 @@ class KNearestClassifier(Classifier):
         return votes_of(self.index_, codes, len(self.classes_), rows, k, self.limit_)
 
     def _cells_per_row(self) -> int:
-        return max(super()._cells_per_row(), 256)
+        return max(super()._cells_per_row(), 128)
 
     def _decide(self, rows: Floats) -> Decisions:
         riskier = self.ties == "riskier"

@@ -103,7 +103,8 @@ class PCA(Projection):
             if wanted is None:
                 raise InputError("the randomized solver needs a number of the greatest components")
             return spectrum.approximate(self._factor(rows, y if weighted else None), wanted)
-        if weighted or self.matrix != "covariance" or len(rows) <= rows.shape[1]:
+        tall = len(rows) > rows.shape[1] * (1 if rows.shape[1] < 500 else 10)
+        if weighted or self.matrix != "covariance" or not tall:
             return spectrum.of_factor(self._factor(rows, y if weighted else None), wanted)
         self.mean_, scatter = spectrum.mean_and_scatter(rows)
         self.scale_ = np.ones(rows.shape[1])

@@ -56,10 +56,38 @@ def of_square(square: Floats, factor: Callable[[], Floats], wanted: int | None) 
 
 def of_factor(factor: Floats, wanted: int | None) -> Spectrum:
     """The positive part of the spectrum of FᵀF."""
+    if wanted and min(factor.shape) >= max(500, 40 * wanted) and (found := _few(factor, wanted)):
+        return found
     if len(factor) >= factor.shape[1]:
         return of_square(factor.T @ factor, lambda: factor, wanted)
     dual = of_square(factor @ factor.T, lambda: factor.T, wanted)
     return Spectrum(dual.values, (dual.axes / np.sqrt(dual.values)[:, None]) @ factor, dual.trace)
+
+
+def _few(factor: Floats, wanted: int) -> Spectrum | None:
+    """The greatest few by block Lanczos, unless they settle too slowly to be worth it.
+
+    A block as wide as the number wanted finds repeated eigenvalues, which one vector would miss.
+    """
+    width, size = max(8, wanted + 2), factor.shape[1]
+    basis, images = np.empty((2, min(factor.shape) // 3, size))
+    block = np.random.default_rng(0).normal(size=(width, size))
+    for start in range(0, len(basis) - width, width):
+        stop = start + width
+        for _ in range(2):  # once leaves too much rounding error
+            block = np.linalg.qr((block - block @ basis[:start].T @ basis[:start]).T)[0].T
+        basis[start:stop] = block
+        images[start:stop] = block = (factor @ block.T).T @ factor
+        if stop % (2 * width):
+            continue
+        values, vectors = _greatest(basis[:stop] @ images[:stop].T, wanted)
+        axes = vectors.T @ basis[:stop]
+        if values[-1] <= 1e-6 * values[0]:
+            continue
+        errors = np.linalg.norm(vectors.T @ images[:stop] - values[:, None] * axes, axis=1)
+        if (errors < 1e-8 * values).all():
+            return Spectrum(values, axes, float(np.vdot(factor, factor)))
+    return None
 
 
 def _greatest(square: Floats, count: int) -> tuple[Floats, Floats]:

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from structpr.core.arrays import Array, Floats
+from structpr.core.arrays import Array, Bools, Floats
 from structpr.core.errors import InputError
+from structpr.core.neighbours import level
 from structpr.features.inputs import slices
 from structpr.features.measures.counts import BINARY, overlaps, presence, ratio
 from structpr.features.measures.measure import Measure
@@ -21,7 +22,7 @@ from structpr.features.panels import Panels
 # Distances of these need more than the sum of a term.
 _COMPOUND = ("tanimoto", "relative_euclidean", "categorical_tanimoto", "categorical_russellrao")
 # Past this, keeping a sorted list of the nearest costs more than selecting from all distances.
-MOST_LISTED = 256
+_MOST_LISTED = 256
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,7 @@ class Index:
 
     @cached_property
     def _tree(self) -> Any:
-        """A k-d tree, where there are so many vectors for their dimension that it wins."""
-        count, size = self._embedded.shape
-        plain = self.measure.weights is None and self.measure.term in ("square", "power", "largest")
-        if plain and np.log2(count) >= size + 8:
-            return KDTree(self._embedded, 32, balanced_tree=False, compact_nodes=False)
-        return None
+        return KDTree(self._embedded, 32, balanced_tree=False, compact_nodes=False)
 
     def distances(self, rows: Floats) -> Floats:
         """The distance of each row from each vector."""
@@ -85,19 +81,43 @@ class Index:
         """The similarities that a binary measure's distances come from."""
         return BINARY[self.measure.name](*overlaps(presence(rows), self._presence), rows.shape[1])
 
-    def nearest(self, rows: Floats, k: int) -> tuple[Floats, Array]:
-        """The distances of each row's `k` nearest vectors in order, and their indices."""
-        measure = self.measure
-        if not measure.term or measure.name in _COMPOUND or k > MOST_LISTED:
-            found = [_least(chunk, k) for chunk in self.chunks(rows)]
-            return np.vstack([pair[0] for pair in found]), np.vstack([pair[1] for pair in found])
-        if self._tree is None:
-            sums, places = self._panels.least(measure.embed(rows), k)
-        else:
+    def shortlists(self, rows: Floats, k: int) -> Iterator[tuple[Array, Floats, Array]]:
+        """Groups of rows, each with the distances and indices of enough vectors to hold its `k`
+        nearest and all that tie with the last of those."""
+        pending, count = np.arange(len(rows)), len(self.vectors)
+        listable = self.measure.term and self.measure.name not in (*_COMPOUND, "threshold")
+        for room in (k + 1, k + 64, k + 512) if listable and k <= _MOST_LISTED else ():
+            if not len(pending) or room > count // 4:
+                break
+            # A few rows tell whether so many ties are common that this round would be wasted.
+            trial = self._nearest(rows[pending[:16]], k, room) if len(pending) > 256 else None
+            if trial and trial[2].mean() > 0.6:
+                continue
+            if found := self._nearest(rows[pending], k, room):
+                distances, places, cut = found
+                used = max(k, np.isfinite(distances[~cut]).sum(axis=1).max(initial=0))
+                yield pending[~cut], distances[~cut, :used], places[~cut, :used]
+                pending = pending[cut]
+        for part in slices(len(pending), count):
+            yield pending[part], self.distances(rows[pending[part]]), np.arange(count)
+
+    def _nearest(self, rows: Floats, k: int, room: int) -> tuple[Floats, Array, Bools] | None:
+        """Sorted distances, their vectors, and the rows whose ties may have had no room."""
+        measure, (count, size) = self.measure, self._embedded.shape
+        plain = measure.weights is None and measure.term in ("square", "power", "largest")
+        # A k-d tree wins where there are many vectors for their dimension and for the list.
+        if plain and np.log2(count / max(room, 6)) >= size + 6.5:
             norm = {"square": 2, "largest": np.inf}.get(measure.term, measure.power)
-            sums, places = self._tree.query(measure.embed(rows), range(1, k + 1), p=norm)
+            sums, places = self._tree.query(measure.embed(rows), room, p=norm)
             sums **= 1 if norm == np.inf else norm
-        return measure.finish(sums), places
+        elif room > k + 1 or count < 4 * (k + 64):
+            # The constant in the dot product's distance can level sums that are far apart.
+            exact = room if measure.name == "dot" else k
+            sums, places = self._panels.least(measure.embed(rows), exact, room)
+        else:  # a scan has room for ties at little cost, so it skips the shortest list
+            return None
+        distances = measure.finish(sums)
+        return distances, places, level(distances[:, -1], distances[:, k - 1])
 
     def _compound(self, rows: Floats, sums: Floats) -> Floats:
         name, size = self.measure.name, rows.shape[1]
@@ -122,10 +142,3 @@ class Index:
             gaps = np.abs(rows[:, column, None] - self.vectors[:, column]) / scale
             total += weights[column] * gaps**power
         return np.asarray(total ** (1 / power) * largest)
-
-
-def _least(distances: Floats, k: int) -> tuple[Floats, Array]:
-    places = np.argpartition(distances, k - 1, axis=1)[:, :k]
-    order = np.take_along_axis(distances, places, 1).argsort(axis=1)
-    places = np.take_along_axis(places, order, 1)
-    return np.take_along_axis(distances, places, 1), places
