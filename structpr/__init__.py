@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Any
 _HOMES = {
     "Automaton": "automata.finite",
     "Costs": "core.costs",
+    "Derivation": "grammar.trees",
+    "PushdownAutomaton": "automata.pushdown",
+    "Tree": "grammar.trees",
+    "compare": "model.comparison",
     "Edit": "parsing.alignment",
     "Explanation": "model.explanation",
     "Grammar": "grammar.rules",
@@ -32,6 +36,7 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from structpr.automata.finite import Automaton as Automaton
     from structpr.automata.finite import MooreMachine as MooreMachine
+    from structpr.automata.pushdown import PushdownAutomaton as PushdownAutomaton
     from structpr.core.costs import Costs as Costs
     from structpr.core.errors import GrammarError as GrammarError
     from structpr.core.errors import InputError as InputError
@@ -41,6 +46,9 @@ if TYPE_CHECKING:
     from structpr.core.limits import limits as limits
     from structpr.core.symbols import SymbolSet as SymbolSet
     from structpr.grammar.rules import Grammar as Grammar
+    from structpr.grammar.trees import Derivation as Derivation
+    from structpr.grammar.trees import Tree as Tree
+    from structpr.model.comparison import compare as compare
     from structpr.model.explanation import Explanation as Explanation
     from structpr.model.language import Language as Language
     from structpr.model.model import Model as Model

@@ -11,7 +11,7 @@ import pytest
 import structpr
 
 CASES = tomllib.loads((Path(__file__).parent / "data" / "cases.toml").read_text("utf-8"))["case"]
-TOPICS = {"regular", "correcting"}
+TOPICS = {"regular", "correcting", "context-free", "stochastic", "general"}
 
 
 def column(method, pairs):

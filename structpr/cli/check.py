@@ -13,24 +13,26 @@ from structpr.core.symbols import escape
 
 def check(
     grammars: Annotated[list[Path], typer.Argument(metavar="GRAMMAR...", help="Grammar files.")],
+    encoding: o.Encoding = "utf-8",
     limit: o.Limits = None,
 ) -> None:
     """Give each class's type, warn of what looks wrong, and run the examples."""
-    raise typer.Exit(max([_check_file(path) for path in grammars]))
+    raise typer.Exit(max([_check_file(path, encoding) for path in grammars]))
 
 
-def _check_file(path: Path) -> int:
+def _check_file(path: Path, encoding: str) -> int:
     from structpr.model.model import load
 
     try:
-        report = load(path).check()
+        report = load(path, encoding).check()
+        described = report.classes
     except StructprError as error:
         print(error if isinstance(error, GrammarError) else f"error: {error}", file=sys.stderr)
         return 3 if isinstance(error, LimitError) else 2
     except OSError as error:
         print(f"error: {path}: {error.strerror}", file=sys.stderr)
         return 2
-    for name, (kind, *notes) in report.classes.items():
+    for name, (kind, *notes) in described.items():
         print(f"class {escape(name)}: {kind}", *(f"  {note}" for note in notes), sep="\n")
     sys.stdout.flush()
     for diagnostic in report.diagnostics:

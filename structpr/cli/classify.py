@@ -40,7 +40,7 @@ def classify(
     from structpr.formats.rows import RowWriter
     from structpr.model.model import load
 
-    model, paths = load(grammar), input_paths(files, strings)
+    model, paths = load(grammar, encoding), input_paths(files, strings)
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
     model.decider(**settings)
     reading = ReadOptions(input_format, column, label, id, encoding, keep_empty)

@@ -23,14 +23,21 @@ def explain(
     ] = None,
     decide: o.Decide = None,
     max_distance: o.MaxDistance = None,
+    parses: Annotated[int, typer.Option(metavar="N", min=0, help="Show the N best parses.")] = 1,
+    steps: Annotated[
+        bool, typer.Option("--derivation", help="Show derivations, not trees.")
+    ] = False,
+    encoding: o.Encoding = "utf-8",
     limit: o.Limits = None,
 ) -> None:
     """Show why a string gets its class, and how it is repaired."""
     from structpr.model.model import load
 
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
-    explanation = load(grammar).explain(string, name, **settings)
+    explanation = load(grammar, encoding).explain(string, name, **settings)
     print(*_lines(explanation), sep="\n")
+    for line in _parses(explanation, parses, steps):
+        print(line)
     raise typer.Exit(3 if explanation.status == "unknown" else 0)
 
 
@@ -40,10 +47,39 @@ def _lines(explanation: Explanation) -> Iterator[str]:
     tied = f" of {', '.join(map(escape, explanation.tied))}" if explanation.tied else ""
     yield f"class:     {escape(explanation.label or '-')}"
     yield f"status:    {explanation.status}{tied}"
+    if explanation.label is not None:
+        yield f"score:     {explanation.score:.12g}"
     if explanation.language.name != explanation.label:
         yield f"against:   {escape(explanation.language.name)}"
-    yield f"cost:      {explanation.cost:.12g}"
+    if stuck := explanation.dead_end:
+        options = [stuck.expected.notation(explanation.language.alphabet.universe)] * bool(
+            stuck.expected
+        )
+        expected = " or ".join(options + ["the end"] * stuck.may_end) or "nothing"
+        yield f"stuck at:  {stuck.position}, expecting {expected:.300}"
+    yield f"cost:      {explanation.cost:.12g}".replace("nan", "unknown")
     if explanation.corrected is not None:
         yield f"corrected: {show(explanation.corrected)}"
     for edit in explanation.edits:
         yield f"  {edit}, cost {edit.cost:.12g}"
+
+
+def _parses(explanation: Explanation, count: int, steps: bool) -> Iterator[str]:
+    language, string = explanation.language, explanation.corrected
+    if (
+        string is None
+        or not count
+        or language.compiled.definition.form not in ("rules", "automaton")
+    ):
+        return
+    for number, derivation in enumerate(language.derivations(string, count), 1):
+        measure = "grade" if language.compiled.weighting == "fuzzy" else "ln p"
+        score = "" if derivation.score is None else f" ({measure} = {derivation.score:.6g})"
+        as_tree = derivation.tree is not None and not steps
+        yield f"{'parse' if as_tree else 'derivation'}{f' {number}' * (count > 1)}{score}:"
+        lines = (
+            derivation.tree.pretty().splitlines()
+            if derivation.tree and as_tree
+            else derivation.lines()
+        )
+        yield from (f"  {line}" for line in lines)

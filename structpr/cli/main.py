@@ -9,11 +9,17 @@ from typing import Annotated
 
 import typer
 
+from structpr.cli import features
 from structpr.cli.check import check
 from structpr.cli.classify import classify
+from structpr.cli.compare import compare
 from structpr.cli.draw import draw
 from structpr.cli.examples import examples
 from structpr.cli.explain import explain
+from structpr.cli.fmt import fmt
+from structpr.cli.generate import generate
+from structpr.cli.lsp import lsp
+from structpr.cli.serve import serve
 from structpr.core.errors import GrammarError, LimitError, StructprError
 
 app = typer.Typer(
@@ -26,8 +32,9 @@ app = typer.Typer(
 )
 
 
-for command in (check, classify, explain, draw, examples):
+for command in (check, classify, explain, draw, generate, compare, fmt, serve, lsp, examples):
     app.command()(command)
+app.add_typer(features.app, name="features")
 
 
 def _show_version(wanted: bool) -> None:

@@ -14,6 +14,8 @@ DEFAULTS = MappingProxyType(
         "expansion": 2_000_000,  # symbols of a grammar once its repeats are written out
         "states": 1_000_000,  # of a deterministic automaton
         "arcs": 50_000_000,  # of any automaton
+        "chart": 2_000_000_000,  # bytes for parsing one string with a context-free grammar
+        "search": 500_000,  # sentential forms or strings that one search looks at
         "drawn_states": 150,  # of one picture
     }
 )

@@ -59,6 +59,30 @@ SUM_PRODUCT = Semiring(
 )
 
 
+def _counting(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def exact(left: Any, right: Any) -> Any:
+        if math.inf in (left, right):
+            return math.inf
+        value = operation(left, right)
+        check_limit("expansion", value.bit_length(), "the length of a count of parses")
+        return value
+
+    return exact
+
+
+# Python's integers, and infinity. Zero is never multiplied.
+_COUNT_OPERATIONS = _counting(operator.add), _counting(operator.mul)
+COUNTING = Semiring(
+    "counting",
+    0,
+    1,
+    *_COUNT_OPERATIONS,
+    lambda loop: math.inf if loop else 1,
+    np.frompyfunc(_COUNT_OPERATIONS[0], 2, 1),
+    np.frompyfunc(_COUNT_OPERATIONS[1], 2, 1),
+)
+
+
 def components(n_nodes: int, edges: Iterable[tuple[int, int]]) -> Iterator[list[int]]:
     """The strongly connected components of a graph, each after all that it leads to."""
     import networkx as nx

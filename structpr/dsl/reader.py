@@ -30,13 +30,18 @@ from structpr.grammar.expressions import Terminal
 from structpr.grammar.terminals import within
 
 
-def read_text(path: Path) -> str:
-    """The text of a grammar file."""
+def read_bytes(path: Path) -> bytes:
+    """The content of a grammar file of any format."""
     with path.open("rb") as stream:
         data = stream.read(limit("file_size") + 1)
     check_limit("file_size", len(data), str(path))
+    return data
+
+
+def read_text(path: Path) -> str:
+    """The text of a `.spr` file."""
     try:
-        return data.decode("utf-8-sig")
+        return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         source = make_source(str(path), error.object.decode("utf-8", "replace"))
         at = len(make_source("", error.object[: error.start].decode()).text)

@@ -3,9 +3,11 @@
 from functools import cached_property
 
 from structpr.core.alphabet import String
+from structpr.grammar.trees import Derivation, Tree
 from structpr.model.language import Language
 from structpr.model.results import Result
 from structpr.parsing.alignment import Edit
+from structpr.parsing.deriving import DeadEnd
 
 
 class Explanation:
@@ -38,6 +40,21 @@ class Explanation:
     def edits(self) -> list[Edit]:
         """The edits that turn the corrected string into the input."""
         return [edit for edit in self.alignment or () if edit.kind != "match"]
+
+    @cached_property
+    def derivation(self) -> Derivation | None:
+        """The best derivation of the corrected string."""
+        return None if self.corrected is None else self.language.derivation(self.corrected)
+
+    @property
+    def tree(self) -> Tree | None:
+        """The corrected string's parse tree. None without a repair, and in types 1 and 0."""
+        return self.derivation.tree if self.derivation else None
+
+    @cached_property
+    def dead_end(self) -> DeadEnd | None:
+        """Where the input first cannot go on. None if it is accepted, and in types 1 and 0."""
+        return self.language.dead_end(self.string) if self.language.chomsky_type > 1 else None
 
     @cached_property
     def corrected(self) -> String | None:

@@ -1,7 +1,10 @@
 """Warnings about things that a grammar may say but hardly means."""
 
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -9,15 +12,19 @@ from structpr.automata.determinize import find_subsets
 from structpr.automata.finite import Automaton
 from structpr.automata.operations import disjoint_union
 from structpr.core.alphabet import String, show
+from structpr.core.batch import Batch
 from structpr.core.diagnostics import Diagnostic, Span
 from structpr.core.errors import LimitError
+from structpr.core.limits import limit, limits
 from structpr.core.symbols import quote
 from structpr.grammar.analysis import productive, reachable
 from structpr.grammar.expressions import Terminal, leaves
+from structpr.grammar.generation import by_examples, generate
 from structpr.model.language import Language
 from structpr.parsing.acceptors import affordable, small_dfa
 
 _MOST_OVERLAPS = 50
+_SAMPLE_SIZE, _SAMPLE_LENGTH, _SAMPLE_FORMS = 200, 40, 10_000
 
 
 def _warning(code: str, message: str, span: Span | None, mend: str | None = None) -> Diagnostic:
@@ -57,9 +64,62 @@ def rule_lint(language: Language) -> Iterator[Diagnostic]:
                 yield _warning("unproductive", message, used.span)
 
 
+def lost_mass(language: Language) -> Iterator[Diagnostic]:
+    """A warning if some derivations never end, so that the probabilities sum to less than 1."""
+    compiled = language.compiled
+    if compiled.etalons is not None or language.chomsky_type < 2:
+        return
+    # A finite automaton loses mass only to states from which nothing is accepted.
+    if compiled.is_finite_state and productive(language.grammar) >= {
+        *language.grammar.nonterminals
+    }:
+        return
+    if not (found := language.consistency()).consistent:
+        message = (
+            f"the class {quote(language.name)} is inconsistent: "
+            f"its strings' probabilities sum to {found.mass:.6g}"
+        )
+        yield _warning(
+            "inconsistent",
+            message,
+            compiled.definition.span,
+            "the rest goes to derivations that never end",
+        )
+
+
+def short_strings(language: Language, others: Sequence[Language] = ()) -> list[String]:
+    """Some hundred of the shortest strings, with one symbol for all that no grammar tells apart."""
+    strings: list[String] = []
+    grammar = by_examples([language.grammar, *(each.grammar for each in others)])[0]
+    with suppress(LimitError), limits(search=min(limit("search"), _SAMPLE_FORMS)):
+        for string in islice(generate(grammar, _SAMPLE_LENGTH), _SAMPLE_SIZE):
+            strings.append(string)
+    return strings
+
+
+def _sampled_overlaps(languages: Sequence[Language]) -> Iterator[tuple[Language, Language, String]]:
+    """Overlaps are undecidable beyond regular classes, so only short strings are tried."""
+    seen: set[Language] = set()
+    for language in (each for each in languages if not each.compiled.is_finite_state):
+        seen.add(language)
+        others = [each for each in languages if each not in seen]
+        strings = short_strings(language, others) if others else []
+        for other in others:
+            with (
+                warnings.catch_warnings(action="ignore"),
+                limits(search=min(limit("search"), _SAMPLE_FORMS // 10)),
+            ):
+                accepted = (
+                    other.scorer.accepts(Batch.pack(strings, other.alphabet.words), 1)[:, 0] == 1
+                )
+            if accepted.any():
+                first, second = sorted((language, other), key=languages.index)
+                yield first, second, strings[accepted.argmax()]
+
+
 def overlaps(languages: Sequence[Language], rule: str) -> Iterator[Diagnostic]:
-    """For each class, the first earlier one that shares a string with it."""
-    regular = [each for each in languages if each.compiled.engine == "finite"]
+    """Classes that share a string. A regular one is paired only with the first such regular one."""
+    regular = [each for each in languages if each.compiled.is_finite_state]
     dfas = (
         {each: small_dfa(each.compiled.automaton("plain")) for each in regular}
         if regular[1:]
@@ -67,8 +127,8 @@ def overlaps(languages: Sequence[Language], rule: str) -> Iterator[Diagnostic]:
     )
     known = [(language, dfa) for language, dfa in dfas.items() if dfa is not None]
     found = _shared_strings([dfa for _, dfa in known]) if known[1:] else iter(())
-    for _, (earlier, later, string) in zip(range(_MOST_OVERLAPS), found, strict=False):
-        first, second = known[earlier][0], known[later][0]
+    exact = ((known[earlier][0], known[later][0], string) for earlier, later, string in found)
+    for first, second, string in islice(chain(exact, _sampled_overlaps(languages)), _MOST_OVERLAPS):
         message = (
             f"the classes {quote(first.name)} and {quote(second.name)} "
             f"both accept {show(string):.200}"

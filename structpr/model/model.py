@@ -16,16 +16,19 @@ from structpr.automata.moore import moore_machine
 from structpr.core.alphabet import String, nfc
 from structpr.core.arrays import Array, Bools, Floats
 from structpr.core.batch import Batch, as_list
-from structpr.core.costs import Costs, exact_number
+from structpr.core.costs import exact_number
 from structpr.core.decisions import Decisions
+from structpr.core.diagnostics import Diagnostic
 from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.parallel import map_chunks, thread_count
 from structpr.core.symbols import quote
-from structpr.dsl.reader import read_specification, read_text
+from structpr.dsl.reader import read_specification
 from structpr.dsl.settings import suggest
 from structpr.grammar.definitions import DECISION_RULES, DecisionRule, Specification
 from structpr.model.explanation import Explanation
-from structpr.model.language import Language
+from structpr.model.files import read_file
+from structpr.model.language import UNDECIDED, Language
+from structpr.model.lint import lost_mass
 from structpr.model.results import Results
 from structpr.model.rule import Decider
 from structpr.parsing.compiled import Compiled
@@ -47,9 +50,12 @@ class UnknownClassError(InputError, KeyError):
     __str__ = InputError.__str__
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """The model of a grammar file. Raises `GrammarError` with everything that is wrong in it."""
-    return Model(read_specification(read_text(Path(path)), Path(path)))
+def load(path: str | PathLike[str], encoding: str = "utf-8") -> Model:
+    """The model of a grammar file. Raises `GrammarError` with everything that is wrong in it.
+
+    `encoding` is for other tools' formats; a `.spr` file is always UTF-8.
+    """
+    return Model(read_file(Path(path), encoding))
 
 
 def loads(text: str) -> Model:
@@ -64,6 +70,11 @@ def loads(text: str) -> Model:
     return Model(read_specification(text))
 
 
+def _warn(diagnostic: Diagnostic) -> None:
+    place = f"{diagnostic.span}: " if diagnostic.span else ""
+    warnings.warn(place + diagnostic.message, StructprWarning, stacklevel=4)
+
+
 class Model:
     """Classes of strings, and a rule to decide among them. It may be shared between threads.
 
@@ -75,16 +86,12 @@ class Model:
     def __init__(self, specification: Specification) -> None:
         self.specification, self.alphabet = specification, specification.alphabet
         definitions = {each.name: each for each in specification.classes}
-        self._compiled = [Compiled(each, definitions) for each in specification.classes]
-        shared = specification.costs or Costs()
-        costs = [
-            each.costs.over(shared) if each.costs else shared for each in specification.classes
+        self._compiled = [
+            Compiled(each, specification, definitions) for each in specification.classes
         ]
-        self._scorer = Scorer(self._compiled, costs, specification.noise)
-        languages = (
-            Language(*pair, specification.noise) for pair in zip(self._compiled, costs, strict=True)
-        )
-        self._languages = {language.name: language for language in languages}
+        self._scorer = Scorer(self._compiled)
+        self._languages = {each.definition.name: Language(each) for each in self._compiled}
+        self._unweighed = list(reversed(self._languages))  # whose consistency is yet to be checked
         self._deciders: dict[tuple[str | None, float | None], Decider] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -123,10 +130,16 @@ class Model:
                 exact_number(max_distance, "the maximum distance")
             decider = Decider(self.specification, self._compiled, decide, max_distance)
             for diagnostic in decider.ignored():
-                place = f"{diagnostic.span}: " if diagnostic.span else ""
-                warnings.warn(place + diagnostic.message, StructprWarning, stacklevel=3)
+                _warn(diagnostic)
+            if decider.rule == "bayes":
+                self._warn_of_lost_mass()
             self._deciders[decide, max_distance] = decider
         return self._deciders[decide, max_distance]
+
+    def _warn_of_lost_mass(self) -> None:
+        while self._unweighed:
+            for diagnostic in lost_mass(self[self._unweighed.pop()]):
+                _warn(diagnostic)
 
     def _map(
         self,
@@ -181,10 +194,7 @@ class Model:
         def work(batch: Batch, jobs: int | None) -> Bools:
             accepted = self._scorer.accepts(batch, jobs)
             if np.isnan(accepted).any():
-                raise LimitError(
-                    "a limit was reached before every string was decided; "
-                    "`classify` marks those `unknown`"
-                )
+                raise LimitError(UNDECIDED)
             return accepted > 0
 
         return np.concatenate(self._map(work, strings, n_jobs))
@@ -195,6 +205,7 @@ class Model:
 
     def log_probabilities(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
         """ln P(string | class), summed over all derivations and through any `noise`."""
+        self._warn_of_lost_mass()
         return np.concatenate(self._map(self._scorer.log_probabilities, strings, n_jobs))
 
     def memberships(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:

@@ -5,6 +5,7 @@ Exact matching, edit costs and noise differ only here: every engine reads a `Cha
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -52,6 +53,25 @@ class Channel:
             values[int(low) : int(high) + 1] = value
         return values
 
+    def support(self, row: int) -> tuple[Array, Floats]:
+        """The atoms at which a row is not zero, and its values there."""
+        runs = self.runs[self.first_run[row] : self.first_run[row + 1]].tolist()
+        if self.defaults[row] == self.semiring.zero and len(runs) == 1:
+            ((low, high, value),) = runs
+            return np.arange(int(low), int(high) + 1), np.full(int(high - low) + 1, value)
+        values = self.values(row)
+        atoms = np.flatnonzero(values != self.semiring.zero)
+        return atoms, values[atoms]
+
+    @property
+    def leaf_rows(self) -> list[int]:
+        """The rows of a plain grammar's leaves: its labels, and then the extra symbol."""
+        return [*range(LABEL_ROWS, len(self.defaults)), LABEL_ROWS - 1]
+
+    @property
+    def has_extras(self) -> bool:
+        return len(self.support(LABEL_ROWS - 1)[0]) > 0
+
     def tables(self, ring: Any, rows: Array, factors: Floats) -> tuple[Array, Array]:
         """The kernels' `rows` and `runs`: the given rows, each times its factor."""
         from structpr.kernels.program import records
@@ -67,11 +87,18 @@ class Channel:
         )
 
 
-def in_ring(values: Floats, ring: Any) -> Array:
-    """Weights as a kernel's ring holds them. Narrow integers saturate."""
+def in_ring(weights: Floats | list[Any], ring: Any) -> Array:
+    """Weights as a kernel's ring holds them. Narrow integers saturate. Counts may be any size."""
+    if ring.name == "modular":
+        return np.array(
+            [0 if x == math.inf else int(x) % ring.modulus for x in weights], ring.dtype
+        )
+    if ring.name == "log" and isinstance(weights, list):
+        return np.array([math.log(weight) if weight else -math.inf for weight in weights], float)
+    values = np.asarray(weights, float)
     if ring.name == "log":
         with np.errstate(divide="ignore"):
-            return np.log(values)
+            values = np.log(values)
     if ring.dtype.kind == "u":
         values = np.minimum(values, 256.0**ring.dtype.itemsize - 1)
     return values.astype(ring.dtype)

@@ -1,4 +1,4 @@
-"""Scores of a batch against all classes, each by the engine that suits it."""
+"""Scores of a batch against all classes. Finite-state ones are swept together, the rest parsed."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from structpr.automata.finite import Automaton
 from structpr.core import decisions
 from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
 from structpr.core.costs import Costs
 from structpr.core.semirings import MAX_MIN
 from structpr.grammar.definitions import Etalons
+from structpr.grammar.rules import Weighting
 from structpr.parsing.acceptors import Acceptors
 from structpr.parsing.channels import exact_channel, probability_channel
 from structpr.parsing.compiled import Compiled
@@ -27,68 +29,86 @@ Group = tuple[list[int], Callable[..., Any]]
 class Scorer:
     """Scores have the shape (strings, classes), and are NaN where a budget ran out."""
 
-    def __init__(
-        self, classes: Sequence[Compiled], costs: Sequence[Costs], noise: Costs | None
-    ) -> None:
-        self.classes, self.costs, self.noise = classes, costs, noise
-        self.alphabet = classes[0].alphabet
-
-    @cached_property
-    def _finite(self) -> list[int]:
-        return [index for index, each in enumerate(self.classes) if each.engine == "finite"]
-
-    @cached_property
-    def _acceptors(self) -> Acceptors:
-        return Acceptors([self.classes[index].automaton("plain") for index in self._finite])
-
-    def _collect(
-        self, groups: list[Group], batch: Batch, n_jobs: int | None, limits: Floats | None = None
-    ) -> Floats:
-        scores = np.empty((len(self.classes), len(batch)))
-        for indices, score in groups:
-            limit = () if limits is None else (limits[indices].max(),)
-            scores[indices] = score(batch, *limit, n_jobs)
-        return scores.T
+    def __init__(self, classes: Sequence[Compiled]) -> None:
+        self.classes, self.alphabet = classes, classes[0].alphabet
 
     def exact(self, batch: Batch, n_jobs: int | None) -> decisions.Decisions:
-        """The first class that accepts, in one pass if all classes are regular."""
-        if len(self._finite) == len(self.classes):
-            return decisions.matched(self._acceptors.first(batch, n_jobs), len(self.classes))
-        return decisions.exact(self.accepts(batch, n_jobs))
+        """The first class that accepts. A string is not parsed for a class that comes too late."""
+        first = np.full(len(batch), -1)
+        if self._finite:
+            first = self._acceptors.first(batch, n_jobs)
+        if not self._parsed:
+            return decisions.matched(first, len(self.classes))
+        accepted = np.take([*self._finite, -1], first)[:, None] == np.arange(len(self.classes))
+        scores = accepted.astype(float)
+        for index in self._parsed:
+            rows = np.flatnonzero(~scores[:, :index].any(axis=1))
+            open_strings = batch if len(rows) == len(batch) else batch.take(rows)
+            scores[rows, index] = self.classes[index].parser.accepts(open_strings, n_jobs)
+        return decisions.exact(scores)
 
     def accepts(self, batch: Batch, n_jobs: int | None) -> Floats:
-        return self._collect([(self._finite, self._acceptors.accepts)], batch, n_jobs)
+        groups: list[Group] = [(self._finite, self._acceptors.accepts)] if self._finite else []
+        return self._collect(groups, "accepts", batch, n_jobs)
 
     def distances(self, batch: Batch, n_jobs: int | None, limits: Floats | None = None) -> Floats:
         """A distance beyond its class's limit may be given as `inf`."""
         limits = np.full(len(self.classes), np.inf) if limits is None else limits
-        return self._collect(self._distance_groups, batch, n_jobs, limits)
+        return self._collect(self._distance_groups, "distances", batch, n_jobs, limits)
 
     def log_probabilities(self, batch: Batch, n_jobs: int | None) -> Floats:
-        return self._collect(self._probability_groups, batch, n_jobs)
+        return self._collect(self._probability_groups, "log_probabilities", batch, n_jobs)
 
     def memberships(self, batch: Batch, n_jobs: int | None) -> Floats:
-        return self._collect(self._membership_groups, batch, n_jobs)
+        return self._collect(self._membership_groups, "memberships", batch, n_jobs)
+
+    def _collect(
+        self,
+        finite: list[Group],
+        method: str,
+        batch: Batch,
+        n_jobs: int | None,
+        limits: Floats | None = None,
+    ) -> Floats:
+        """The scores of the finite-state groups, and for each other class its parser's `method`."""
+        scores = np.empty((len(self.classes), len(batch)))
+        parsed = [([index], getattr(self.classes[index].parser, method)) for index in self._parsed]
+        for indices, score in (*finite, *parsed):
+            limit = () if limits is None else (limits[indices].max(),)
+            scores[indices] = score(batch, *limit, n_jobs)
+        return scores.T
+
+    @cached_property
+    def _finite(self) -> list[int]:
+        return [index for index, each in enumerate(self.classes) if each.is_finite_state]
+
+    @cached_property
+    def _parsed(self) -> list[int]:
+        return [index for index, each in enumerate(self.classes) if not each.is_finite_state]
+
+    def _automata(self, weighting: Weighting) -> list[Automaton]:
+        return [self.classes[index].automaton(weighting) for index in self._finite]
+
+    @cached_property
+    def _acceptors(self) -> Acceptors:
+        return Acceptors(self._automata("plain"))
 
     @cached_property
     def _distance_groups(self) -> list[Group]:
         alike: dict[tuple[Costs, bool], list[int]] = {}
         for index in self._finite:
-            listed = self.classes[index].etalons is not None
-            alike.setdefault((self.costs[index], listed), []).append(index)
+            each = self.classes[index]
+            alike.setdefault((each.costs, each.definition.form == "etalons"), []).append(index)
         return [
-            (
-                indices,
-                (self._etalon_distances if listed else self._automaton_distances)(indices, costs),
-            )
+            (indices, (self._to_etalons if listed else self._to_automata)(indices, costs))
             for (costs, listed), indices in alike.items()
         ]
 
-    def _automaton_distances(self, indices: list[int], costs: Costs) -> Callable[..., Floats]:
+    def _to_automata(self, indices: list[int], costs: Costs) -> Callable[..., Floats]:
         layout = Layout.of_automata([self.classes[index].automaton("plain") for index in indices])
         return DistanceSweeper(layout, costs, self.alphabet).distances
 
-    def _etalon_distances(self, indices: list[int], costs: Costs) -> Callable[..., Floats]:
+    def _to_etalons(self, indices: list[int], costs: Costs) -> Callable[..., Floats]:
         bodies = (self.classes[index].definition.body for index in indices)
         lists = [body.strings for body in bodies if isinstance(body, Etalons)]
         etalons = Batch.pack(list(chain(*lists)), self.alphabet.words).canonical(self.alphabet)
@@ -97,22 +117,19 @@ class Scorer:
 
     @cached_property
     def _probability_groups(self) -> list[Group]:
+        if not self._finite:
+            return []
         # Extra symbols come before ideal ones, so they must not be counted again on empty arcs.
-        automata = [
-            self.classes[index].automaton("stochastic").remove_epsilon() for index in self._finite
-        ]
-        layout = Layout.of_automata(automata)
-        sweeper = Sweeper(layout, probability_channel(layout.labels, self.alphabet, self.noise))
-        return [(self._finite, sweeper.log_probabilities)]
+        layout = Layout.of_automata(
+            [each.remove_epsilon() for each in self._automata("stochastic")]
+        )
+        channel = probability_channel(layout.labels, self.alphabet, self.classes[0].noise)
+        return [(self._finite, Sweeper(layout, channel).log_probabilities)]
 
     @cached_property
     def _membership_groups(self) -> list[Group]:
-        layout = Layout.of_automata(
-            [self.classes[index].automaton("fuzzy") for index in self._finite]
-        )
-        return [
-            (
-                self._finite,
-                Sweeper(layout, exact_channel(layout.labels, self.alphabet, MAX_MIN)).scores,
-            )
-        ]
+        if not self._finite:
+            return []
+        layout = Layout.of_automata(self._automata("fuzzy"))
+        channel = exact_channel(layout.labels, self.alphabet, MAX_MIN)
+        return [(self._finite, Sweeper(layout, channel).scores)]

@@ -107,7 +107,7 @@ def widening(
         if not len(again):
             break
         found = scores(batch.take(again), bound)
-        units[:, again] = np.where(found < bound, found, np.inf)
+        units[:, again] = np.where(found >= bound, np.inf, found)
     return units
 
 
@@ -117,7 +117,7 @@ def rising_bounds(
     """Bounds to try in turn, in units: what each dtype holds, or for `banded` work finer steps."""
     finite = [float(value / (costs.unit or 1)) for value in costs.values if value < np.inf] or [1.0]
     mean = sum(finite) / len(finite)
-    last = min(last, max(finite) * most_edits * (1 + TOLERANCE) + 1)
+    last = min(last, max(*finite, 1) * most_edits * (1 + TOLERANCE) + 1)
     if banded:
         bounds = [float(np.ceil(mean * 8**power)) for power in range(2, 12) if mean]
     else:  # skip the dtypes that unrelated strings would overflow

@@ -1,12 +1,13 @@
-"""The cheapest alignment of one string with a finite automaton."""
+"""The lattice of one string against a finite automaton: its cheapest path, and its columns."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from structpr.automata.finite import EPSILON
 from structpr.core.alphabet import Alphabet
-from structpr.core.arrays import Array
+from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.costs import Costs
 from structpr.parsing.alignment import Edit, align, edit_surcharge
@@ -17,67 +18,100 @@ from structpr.parsing.sweeping import bound_in_units
 # The values of the lattice that are held at a time, at eight bytes each.
 STRETCH_CELLS = 32_000_000
 
+# A position, and its column's lowest state and values.
+Checkpoint = tuple[int, int, Floats]
+
 
 class Tracer:
-    """Aligns strings with the first part of a layout."""
+    """Sets strings against the first part of a layout."""
 
-    def __init__(self, layout: Layout, costs: Costs, alphabet: Alphabet) -> None:
+    def __init__(
+        self, layout: Layout, costs: Costs, alphabet: Alphabet, surcharge: float | None = None
+    ) -> None:
         from structpr.kernels.lanes import Ring
 
         self.layout, self.costs, self.table = layout, costs, CostTable(costs, layout.labels)
-        self.channel = self.table.channel(alphabet, edit_surcharge(costs))
+        self.channel = self.table.channel(
+            alphabet, edit_surcharge(costs) if surcharge is None else surcharge
+        )
         self.ring = Ring.of("min_plus", np.float64, scalar=True)
         self.program = layout.program(self.channel, self.ring)
 
     def alignment(self, batch: Batch, distance: float) -> list[Edit]:
         """For a batch of one string, whose finite distance is known."""
-        from structpr.kernels.trace import EXTRA, SKIP
+        from structpr.kernels.trace import EXTRA, SKIP, trace_back
 
         # The margin is for the surcharges.
         bound = bound_in_units(self.costs, distance * (1 + 1e-6)) + len(batch.codes) * 2.0**-20 + 1
-        atoms = self.channel.lookup(batch)[batch.codes]
-        labels = (
-            self.layout.label.tolist() if len(self.layout.label) < len(atoms) else self.layout.label
-        )
-        steps = (
-            (-1, True) if kind == EXTRA else (int(labels[arc]), kind != SKIP)
-            for kind, arc in reversed(self._steps(atoms, bound))
-            if kind == EXTRA or labels[arc] != EPSILON
-        )
+        lattice = _Lattice(self, self.channel.lookup(batch)[batch.codes], bound)
+        stretches = list(lattice.stretches())
+        state, _ = lattice.best_final()
+        path: list[tuple[int, int]] = []
+        for checkpoint, end in reversed(stretches):
+            if end < len(lattice.atoms):
+                lattice.replay(checkpoint)
+            ahead, first = lattice.atoms[checkpoint[0] : end], checkpoint[0] == 0
+            state, taken = trace_back(self.ring, self.program, ahead, lattice.stretch, state, first)
+            path += taken
+        kinds, arcs = np.array(path[::-1], np.int64).reshape(-1, 2).T
+        labels = np.append(self.layout.label, EPSILON)[np.where(kinds == EXTRA, -1, arcs)]
+        shown = (kinds == EXTRA) | (labels != EPSILON)
+        steps = zip(labels[shown].tolist(), (kinds[shown] != SKIP).tolist(), strict=True)
         return align(steps, batch.symbols(0), self.table, self.channel.alphabet)
 
-    def _steps(self, atoms: Array, bound: float) -> list[tuple[int, int]]:
-        from structpr.kernels.trace import Stretch, record, trace_back
+    def remaining(self, batch: Batch) -> tuple[Floats, float]:
+        """For a reversed automaton: the least cost of each suffix of a string, and of it all."""
+        least = np.full(len(batch.codes) + 1, np.inf)
+        if not self.layout.largest:
+            return least, np.inf
+        lattice = _Lattice(self, self.channel.lookup(batch)[batch.codes[::-1]], np.inf)
+        for (begin, _, _), end in lattice.stretches():
+            values, offsets = lattice.stretch.values, lattice.stretch.offsets[: end - begin + 2]
+            filled = np.flatnonzero(np.diff(offsets))
+            least[begin + filled] = np.minimum.reduceat(values[: offsets[-1]], offsets[filled])
+        return least[::-1].copy(), lattice.best_final()[1] if least[-1] < np.inf else np.inf
 
-        n_states = self.layout.largest
+
+class _Lattice:
+    def __init__(self, tracer: Tracer, atoms: Array, bound: float) -> None:
+        from structpr.kernels.trace import Stretch
+
+        self.tracer, self.atoms, self.bound = tracer, atoms, bound
+        n_states = tracer.layout.largest
         room = max(3 * n_states, min(STRETCH_CELLS, (len(atoms) + 2) * n_states))
-        stretch = Stretch(np.empty(room), *np.zeros((2, min(len(atoms), room) + 2), np.int64))
+        self.stretch: Any = Stretch(
+            np.empty(room), *np.zeros((2, min(len(atoms), room) + 2), np.int64)
+        )
+        self.last: Checkpoint = 0, 0, np.zeros(0)
 
-        def replay(position: int, low: int, values: Array) -> int:
-            stretch.values[: len(values)], stretch.offsets[1], stretch.lows[0] = (
-                values,
-                len(values),
-                low,
-            )
-            ahead = atoms[position : position + len(stretch.lows) - 2]
-            return position + record(self.ring, self.program, ahead, bound, stretch) - 1
+    def replay(self, checkpoint: Checkpoint) -> None:
+        """Record a stretch from a checkpoint, and note its last column."""
+        from structpr.kernels.trace import record
 
-        def column(index: int) -> tuple[int, Any]:
-            values = stretch.values[stretch.offsets[index] : stretch.offsets[index + 1]]
-            return int(stretch.lows[index]), values.copy()
+        (position, low, values), stretch = checkpoint, self.stretch
+        stretch.values[: len(values)], stretch.offsets[1], stretch.lows[0] = (
+            values,
+            len(values),
+            low,
+        )
+        ahead = self.atoms[position : position + len(stretch.lows) - 2]
+        index = record(self.tracer.ring, self.tracer.program, ahead, self.bound, stretch) - 1
+        values = stretch.values[stretch.offsets[index] : stretch.offsets[index + 1]]
+        self.last = position + index, int(stretch.lows[index]), values.copy()
 
-        checkpoints = [(0, 0, np.zeros(0))]
-        while (end := replay(*checkpoints[-1])) < len(atoms):
-            checkpoints.append((end, *column(end - checkpoints[-1][0])))
-        low, values = column(end - checkpoints[-1][0])
-        finals = self.layout.finals[
-            (self.layout.finals >= low) & (self.layout.finals < low + len(values))
-        ]
-        state, steps = int(finals[values[finals - low].argmin()]), []
-        for checkpoint in reversed(checkpoints):
-            if checkpoint is not checkpoints[-1]:
-                replay(*checkpoint)
-            ahead, end = atoms[checkpoint[0] : end], checkpoint[0]
-            state, taken = trace_back(self.ring, self.program, ahead, stretch, state, end == 0)
-            steps += taken
-        return steps
+    def stretches(self) -> Iterator[tuple[Checkpoint, int]]:
+        """Record each stretch in turn; give where it begins and ends."""
+        while True:
+            checkpoint = self.last
+            self.replay(checkpoint)
+            yield checkpoint, self.last[0]
+            if self.last[0] == len(self.atoms) or not len(self.last[2]):
+                return
+
+    def best_final(self) -> tuple[int, float]:
+        """The best final state of the last column, and its value."""
+        (_, low, values), finals = self.last, self.tracer.layout.finals
+        column = np.full(self.tracer.layout.largest, np.inf)
+        column[low : low + len(values)] = values
+        state = int(finals[column[finals].argmin()])
+        return state, float(column[state])

@@ -16,6 +16,8 @@ from tests import reference
 from tests.reference import Prices, spr
 from tests.strategies import inputs, noises, patterns, prices, regular_grammars
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*inconsistent")
+
 SHORT = reference.strings("abx", 4)
 
 PATHS = {

@@ -1,0 +1,113 @@
+"""NLTK's `.cfg` and `.pcfg` files."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+
+from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.diagnostics import Diagnostic, Source, Span
+from structpr.core.errors import GrammarError, StructprWarning
+from structpr.core.symbols import SymbolSet
+from structpr.grammar.definitions import ClassDefinition, Specification
+from structpr.grammar.expressions import Concatenation, Expression, Nonterminal, Terminal
+from structpr.grammar.rules import Grammar, Rule
+from structpr.grammar.weights import SUM_TOLERANCE, weight_faults
+
+_NAME = r"[\w/](?:[\w/^<>]|-(?!>))*+"
+_LINE = re.compile(r"(?:[^\n\\]++|\\[ \t]*\n?)++")
+_HEAD = re.compile(rf"\s*({_NAME})\s*->")
+_START = re.compile(rf"\s*%\s*start\s+({_NAME})\s*(?:#.*)?$")
+_TOKEN = re.compile(rf"""{_NAME}|"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|#.*|[^\s\\]""")
+_PROBABILITY = re.compile(
+    r"\[\s*((?:[0-9]{1,30}\.?[0-9]{0,400}|\.[0-9]{1,400})(?:[eE]-?[0-9]{1,3})?)\s*\]"
+)
+_UNDECODED = re.compile("(?!#).*[\udc80-\udcff]")
+# NLTK takes probabilities whose sum is this far from 1.
+_NLTK_TOLERANCE = 0.01
+_MOST_ERRORS = 30
+
+
+def read_nltk(source: Source, name: str) -> Specification:
+    """One class over words. A name without a rule derives nothing, and gets a warning."""
+    reader = _Reader(source)
+    rules = [rule for line in _LINE.finditer(source.text) for rule in reader.rules(line)]
+    if not rules and not reader.faults:
+        reader.faults.append(Diagnostic("empty", "the file has no rule", Span(source, 0, 0)))
+    if reader.faults:
+        raise GrammarError(reader.faults[:_MOST_ERRORS])
+    start, sums = reader.start or rules[0].head, dict[str, float]()
+    for rule in rules:
+        sums[rule.head] = sums.get(rule.head, 0) + float(rule.weight or 0)
+    reader.symbol(start)
+    undefined = [s for s in reader.names.values() if s.name not in sums]
+    if undefined:
+        listed = ", ".join(symbol.name for symbol in undefined[:5]) + ", ..." * (len(undefined) > 5)
+        message = f"{source.name}: {len(undefined)} names have no rule and derive nothing: {listed}"
+        warnings.warn(message, StructprWarning, stacklevel=2)
+    rules += (Rule((symbol,), symbol, span=symbol.span) for symbol in undefined)
+    stochastic = any(rule.weight is not None for rule in rules)
+    error = max(abs(total - 1) for total in sums.values())
+    rounded = stochastic and SUM_TOLERANCE < error <= _NLTK_TOLERANCE
+    grammar = Grammar(
+        tuple(rules), start, Alphabet(words=True), "stochastic" if stochastic else "plain", rounded
+    )
+    if faults := weight_faults(grammar):
+        raise GrammarError(faults[:_MOST_ERRORS])
+    return Specification((ClassDefinition(name, grammar, span=rules[0].span),), grammar.alphabet)
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self.source, self.start = source, ""
+        self.faults: list[Diagnostic] = []
+        self.names: dict[str, Nonterminal] = {}
+        self.terminal = cache(lambda word: Terminal(SymbolSet.of(nfc(word))))
+
+    def symbol(self, name: str, span: Span | None = None) -> Nonterminal:
+        return self.names.get(name) or self.names.setdefault(name, Nonterminal(name, span))
+
+    def rules(self, line: re.Match[str]) -> Iterator[Rule]:
+        text, span = line[0], Span(self.source, *line.span())
+        if not text.isascii() and any(map(_UNDECODED.match, _TOKEN.findall(text))):
+            mend = "name its encoding with --encoding, such as latin-1"
+            self.faults.append(
+                Diagnostic("encoding", "this line is in another encoding", span, mend)
+            )
+            return
+        head = _HEAD.match(text)
+        if head is None:
+            if start := _START.match(text):
+                self.start = start[1]
+            elif text.strip() and not text.lstrip().startswith("#"):
+                self.faults.append(
+                    Diagnostic("syntax", "expected `NAME -> ...` or `%start NAME`", span)
+                )
+            return
+        left, weight = (self.symbol(head[1], span),), None
+        items: list[Expression] = []
+        for token in (*_TOKEN.findall(text, head.end()), "|"):
+            if token in self.names:
+                items.append(self.names[token])
+            elif token == "|":
+                yield Rule(
+                    left, items[0] if len(items) == 1 else Concatenation(tuple(items)), weight, span
+                )
+                items, weight = [], None
+            elif token[0] in "\"'" and len(token) > 1:
+                items += [self.terminal(token[1:-1])] if len(token) > 2 else []
+            elif probability := _PROBABILITY.fullmatch(token):
+                weight = Fraction(probability[1])
+            elif re.fullmatch(_NAME, token):
+                items.append(self.symbol(token, span))
+            elif token[0] != "#":
+                at = line.start() + text.index(token, head.end())
+                place, mend = (
+                    Span(self.source, at, at + len(token)),
+                    "feature grammars are not supported" * (token[0] == "["),
+                )
+                self.faults.append(
+                    Diagnostic("syntax", f"unexpected `{token:.30}`", place, mend or None)
+                )
+                return

@@ -1,0 +1,154 @@
+"""The strings of a grammar, by length and then in code-point order.
+
+The strings of one symbol and one length are a sorted stream, which merges the products of its
+children's streams. Each stream is extended only as far as it is read, and without recursion.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Generator, Iterable, Iterator
+from itertools import count, groupby, product
+from typing import Any, TypeAlias
+
+from structpr.core.alphabet import Alphabet, String
+from structpr.core.partition import Partition
+from structpr.core.semirings import MAX_MIN
+from structpr.core.symbols import SymbolSet
+from structpr.grammar.expressions import Terminal, leaves
+from structpr.grammar.plain import PlainGrammar
+from structpr.grammar.proper import ProperGrammar
+from structpr.grammar.rewriting import Rewriting
+from structpr.grammar.rules import Grammar
+
+# Text, or for words a tuple: both join by `+` and sort in the wanted order.
+Spelt: TypeAlias = Any
+Key: TypeAlias = tuple[int, int]  # a symbol and a length
+# A stream asks for (stream, index), and is sent that string or None. It yields None for a find.
+Stream: TypeAlias = Generator[tuple[Key, int] | None, Spelt, None]
+
+_SURROGATES = SymbolSet.span("\ud800", "\udfff")
+
+
+def generate(grammar: Grammar, longest: float = float("inf")) -> Iterator[String]:
+    """The distinct strings, lazily, of at most `longest` symbols.
+
+    >>> import itertools, structpr
+    >>> grammar = structpr.loads('S -> "(" S ")" S | ε')["main"].grammar
+    >>> list(itertools.islice(generate(grammar), 4))
+    ['', '()', '(())', '()()']
+    """
+    strings = _context_free if grammar.is_context_free else _by_search
+    return map(grammar.alphabet.join, strings(grammar, longest))
+
+
+def by_examples(grammars: Iterable[Grammar]) -> list[Grammar]:
+    """The grammars cut down to one symbol from each group that none of them tells apart."""
+    grammars = list(grammars)
+    used = (
+        x for each in grammars for rule in each.rules for x in (*rule.left, *leaves(rule.right))
+    )
+    labels = dict.fromkeys(leaf.symbols for leaf in used if isinstance(leaf, Terminal))
+    partition = Partition(labels)
+    kept = {
+        label: SymbolSet.listing(
+            partition.atoms[atom].example() for atom in partition.atoms_of(label)
+        )
+        for label in labels
+    }
+    if all(label == examples for label, examples in kept.items()):
+        return grammars
+    return [
+        each.map_symbols(lambda x: Terminal(kept[x.symbols]) if isinstance(x, Terminal) else x)
+        for each in grammars
+    ]
+
+
+def _context_free(grammar: Grammar, longest: float) -> Iterator[Spelt]:
+    proper = ProperGrammar.of(PlainGrammar.of(grammar, "plain"), MAX_MIN, acyclic=True)
+    start, streams = proper.grammar.start, _Streams(proper, grammar.alphabet)
+    if proper.empty[start]:
+        yield ""
+    if not proper.grammar.by_head[start]:
+        return
+    for length in count(int(proper.shortest[start])):
+        if length > min(longest, proper.longest[start]):
+            return
+        for index in count():
+            if (string := streams.get((start, length), index)) is None:
+                break
+            yield string
+
+
+class _Streams:
+    def __init__(self, proper: ProperGrammar, alphabet: Alphabet) -> None:
+        self.proper, self.words = proper, alphabet.words
+        self.found: dict[Key, list[Spelt]] = {}
+        self.running: dict[Key, Stream] = {}
+
+    def get(self, key: Key, index: int) -> Spelt | None:
+        """A stream's string, or None past its end."""
+        wanted, answer = [(key, index)], None
+        while wanted:
+            key, index = wanted[-1]
+            if key not in self.found:
+                self.found[key] = []
+                self.running[key] = self._stream(*key)
+            found = self.found[key]
+            if index < len(found) or key not in self.running:
+                answer = found[index] if index < len(found) else None
+                wanted.pop()
+                continue
+            try:
+                if request := self.running[key].send(answer):
+                    wanted.append(request)
+            except StopIteration:
+                del self.running[key]
+            answer = None
+        return answer
+
+    def _stream(self, symbol: int, length: int) -> Stream:
+        grammar, found = self.proper.grammar, self.found[symbol, length]
+        if symbol < len(grammar.labels):
+            for member in grammar.labels[symbol] - _SURROGATES:
+                found.append((member,) if self.words else member)
+                yield None
+            return
+        heap: list[tuple[Spelt, tuple[Key, ...], tuple[int, ...]]] = []
+        # For each product, the indices to try next: the first that exist are its next string.
+        tries = [(parts, [(0,) * len(parts)]) for parts in self._products(symbol, length)]
+        while True:
+            for parts, options in tries:
+                for indices in options:
+                    pieces = []
+                    for request in zip(parts, indices, strict=True):
+                        pieces.append((yield request))
+                    if None not in pieces:
+                        heapq.heappush(
+                            heap,
+                            (pieces[0] + pieces[1] if pieces[1:] else pieces[0], parts, indices),
+                        )
+                        break
+            if not heap:
+                return
+            string, parts, indices = heapq.heappop(heap)
+            tries = [(parts, [(*indices[:-1], indices[-1] + 1), (indices[0] + 1, 0)][: len(parts)])]
+            if not found or found[-1] != string:
+                found.append(string)
+                yield None
+
+    def _products(self, symbol: int, length: int) -> Iterator[tuple[Key, ...]]:
+        grammar, shortest, longest = self.proper.grammar, self.proper.shortest, self.proper.longest
+        for first, *rest in (grammar.productions[index].body for index in grammar.by_head[symbol]):
+            least = max(shortest[first], length - sum(longest[each] for each in rest))
+            most = min(longest[first], length - sum(shortest[each] for each in rest))
+            for size in range(int(least), int(most) + 1):
+                yield ((first, size), *((each, length - size) for each in rest))
+
+
+def _by_search(grammar: Grammar, longest: float) -> Iterator[Spelt]:
+    system = Rewriting(grammar)
+    for forms in system.members_by_length(longest):
+        for _, alike in groupby(sorted(forms, key=len), key=len):
+            sets = ([system.atoms[ord(code)] - _SURROGATES for code in form] for form in alike)
+            yield from heapq.merge(*(product(*each) for each in sets))

@@ -1,0 +1,148 @@
+"""Equivalent context-free grammars in a wanted form. Probabilities and grades are kept."""
+
+import math
+from dataclasses import replace
+
+from structpr.core.errors import InputError
+from structpr.core.limits import check_limit
+from structpr.core.semirings import MAX_MIN, SUM_PRODUCT, Semiring, components, path_sums
+from structpr.grammar.expressions import Nonterminal, concatenate, literal
+from structpr.grammar.plain import PlainGrammar, Production
+from structpr.grammar.proper import ProperGrammar
+from structpr.grammar.rules import Grammar, Rule, claim_name
+from structpr.grammar.totals import totals
+from structpr.grammar.weights import SUM_TOLERANCE
+
+
+def chomsky_normal_form(grammar: Grammar) -> Grammar:
+    """Only rules `A -> B C` and `A -> x`, and `S -> ε` for a start that is on no right side."""
+    plain, semiring = _lowered(grammar)
+    return _finished(_normal(plain, semiring), grammar)
+
+
+def without_left_recursion(grammar: Grammar) -> Grammar:
+    """No nonterminal derives a string that begins with itself.
+
+    `A -> A α | β` becomes `A -> β A'; A' -> α A' | ε`. Mutual recursion takes the same left-corner
+    transform, whose size is quadratic where substituting rule into rule is exponential.
+    """
+    plain, semiring = _lowered(grammar)
+    made = _left_corner(plain)
+    if _left_recursive(made):  # behind symbols that can vanish, or round a cycle of unit rules
+        made = _left_corner(_normal(plain, semiring))
+    return _finished(made, grammar)
+
+
+def _lowered(grammar: Grammar) -> tuple[PlainGrammar, Semiring]:
+    if not grammar.is_context_free or grammar.weighting == "cost":
+        raise InputError("this form exists for context-free grammars without costs only")
+    semiring = SUM_PRODUCT if grammar.weighting == "stochastic" else MAX_MIN
+    return PlainGrammar.of(grammar, grammar.weighting), semiring
+
+
+def _normal(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:
+    proper = ProperGrammar.of(plain, semiring)
+    grammar, n_symbols = proper.grammar, len(proper.grammar.names)
+    units = [(p.head, p.body[0], p.weight) for p in grammar.productions if len(p.body) == 1]
+    weights: dict[tuple[int, tuple[int, ...]], float] = {}
+    for head, reached in enumerate(path_sums(n_symbols, units, semiring) or ()):
+        for symbol, factor in reached.items() if head >= grammar.n_leaves else ():
+            own = (grammar.productions[index] for index in grammar.by_head[symbol])
+            # In a pair, a leaf is replaced by a new symbol that derives just it.
+            options = [
+                (tuple(s + n_symbols * (s < grammar.n_leaves) for s in each.body), each.weight)
+                for each in own
+                if len(each.body) == 2
+            ]
+            for body, weight in options if symbol >= grammar.n_leaves else [((symbol,), 1.0)]:
+                earlier = weights.get((head, body), semiring.zero)
+                weights[head, body] = semiring.plus(earlier, semiring.times(factor, weight))
+        check_limit("expansion", len(weights), "the Chomsky normal form")
+    weights |= {(n_symbols + leaf, (leaf,)): 1.0 for leaf in range(len(grammar.labels))}
+    if proper.empty[grammar.start]:
+        weights[grammar.start, ()] = proper.empty[grammar.start]
+    productions = (Production(head, body, weight) for (head, body), weight in weights.items())
+    made = grammar.having(productions, len(grammar.labels)).trimmed()
+    # The start keeps its name unless the old start is still in use.
+    name, names = plain.names[plain.start] or "S", list(made.names)
+    names[made.start] = (
+        claim_name(name, {n for n in names if n}) if made.users[plain.start] else name
+    )
+    return replace(made, names=names)
+
+
+def _left_cycles(grammar: PlainGrammar, vanishing: set[int]) -> list[list[int]]:
+    """The groups of symbols that can begin one another's strings."""
+    edges = set()
+    for head, body, _, _ in grammar.productions:
+        for symbol in body:
+            edges.add((head, symbol))
+            if symbol not in vanishing:
+                break
+    groups = components(len(grammar.names), sorted(edges))
+    return [members for members in groups if members[1:] or (members[0], members[0]) in edges]
+
+
+def _left_recursive(grammar: PlainGrammar) -> bool:
+    return bool(_left_cycles(grammar, {each.head for each in grammar.deriving(())}))
+
+
+def _left_corner(grammar: PlainGrammar) -> PlainGrammar:
+    cycles = _left_cycles(grammar, set())
+    recursive = {symbol for members in cycles for symbol in members}
+    productions = [each for each in grammar.productions if each.head not in recursive]
+    names, taken = list(grammar.names), {name for name in grammar.names if name}
+    for members in cycles:
+        own = [
+            grammar.productions[index] for symbol in members for index in grammar.by_head[symbol]
+        ]
+        check_limit(
+            "expansion", len(productions) + len(members) * len(own), "removing left recursion"
+        )
+        for goal in members:
+            # rest[B] derives what is left of the goal once a B has been read at its beginning.
+            rest = {corner: len(names) + index for index, corner in enumerate(members)}
+            for corner in members:
+                stem, other = names[goal], names[corner]
+                wanted = (
+                    stem
+                    if corner == goal
+                    else stem and other and f"{stem}_{other}".replace("'", "")
+                )
+                names.append(wanted and claim_name(wanted, taken))
+            for head, body, weight, _ in own:
+                if body and body[0] in rest:
+                    productions.append(Production(rest[body[0]], (*body[1:], rest[head]), weight))
+                else:
+                    productions.append(Production(goal, (*body, rest[head]), weight))
+            productions.append(Production(rest[goal], (), 1.0))
+    productions.sort(key=lambda each: each.head)
+    return replace(grammar, names=names, productions=productions).trimmed()
+
+
+def _finished(plain: PlainGrammar, original: Grammar) -> Grammar:
+    """As rules. Probabilities are moved so that each left side's sum to 1, which keeps products."""
+    if original.weighting != "stochastic" or not plain.productions:
+        return plain.to_grammar(original.weighting)
+    masses = totals(plain, [1.0] * plain.n_leaves, SUM_PRODUCT)
+    productions = [
+        Production(head, body, weight * math.prod(masses[s] for s in body) / masses[head])
+        for head, body, weight, _ in plain.productions
+    ]
+    mass = masses[plain.start]
+    if mass > 1 - SUM_TOLERANCE:
+        return plain.having(productions).to_grammar("stochastic")
+    # A new start gives the share of the derivations that never ended to a symbol that never ends.
+    start = len(plain.names)
+    productions += [
+        Production(start, p.body, p.weight * mass) for p in productions if p.head == plain.start
+    ]
+    made = replace(plain.having(productions, 1), start=start).trimmed().to_grammar("stochastic")
+    taken = set(made.nonterminals)
+    endless, step = (Nonterminal(claim_name(name, taken)) for name in ("Endless", "Step"))
+    rules = (
+        Rule((Nonterminal(made.start),), concatenate([step, endless]), 1 - mass),
+        Rule((endless,), concatenate([step, endless]), 1.0),
+        Rule((step,), literal([plain.alphabet.universe.example()]), 1.0),
+    )
+    return replace(made, rules=made.rules + rules)

@@ -1,0 +1,165 @@
+"""The least solution of a grammar's equations: each symbol's total over all its derivations.
+
+With leaves worth zero it is the weight of the empty string; with leaves worth one, the total mass
+or, in min-plus, the shortest length.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from structpr.core.arrays import Floats
+from structpr.core.semirings import COUNTING, SUM_PRODUCT, Semiring, components
+from structpr.grammar.plain import PlainGrammar, Production
+
+# Newton's method halves its error a step at the critical point, and rounding stops it near here.
+_CRITICAL_ERROR = 2e-7
+_MOST_DENSE = 300
+
+
+def totals(grammar: PlainGrammar, leaves: Sequence[Any], semiring: Semiring) -> list[Any]:
+    """Each symbol's total, given that of each leaf."""
+    if semiring.selective:
+        return best_derivations(grammar, leaves, semiring)[0]
+    values = [*leaves, *[semiring.zero] * (len(grammar.names) - len(leaves))]
+    for members, productions, cyclic in _strata(grammar, leaves):
+        if not cyclic:
+            terms = (_term(each, values, semiring) for each in productions)
+            solution = [reduce(semiring.plus, terms)]
+        elif semiring is COUNTING:
+            solution = [math.inf] * len(members)
+        else:
+            solution = _newton(members, productions, values).tolist()
+        for symbol, value in zip(members, solution, strict=True):
+            values[symbol] = value
+    return values
+
+
+def best_derivations(
+    grammar: PlainGrammar, leaves: Sequence[float], semiring: Semiring
+) -> tuple[list[float], dict[int, int]]:
+    """Each symbol's best value, and the production that gives it. Knuth's extension of Dijkstra."""
+    sign = 1 if semiring.plus is min else -1
+    values, chosen = [semiring.zero] * len(grammar.names), {}
+    lacking = [len(production.body) for production in grammar.productions]
+    heap = [(sign * value, -1, leaf) for leaf, value in enumerate(leaves)]
+    heap += [(sign * p.weight, i, p.head) for i, p in enumerate(grammar.productions) if not p.body]
+    heapq.heapify(heap)
+    while heap and heap[0][0] != sign * semiring.zero:
+        value, index, symbol = heapq.heappop(heap)
+        if symbol not in chosen:
+            values[symbol], chosen[symbol] = sign * value, index
+            for user in grammar.users[symbol]:
+                lacking[user] -= 1
+                production = grammar.productions[user]
+                if not lacking[user] and production.head not in chosen:
+                    heapq.heappush(
+                        heap, (sign * _term(production, values, semiring), user, production.head)
+                    )
+    return values, chosen
+
+
+def mass_and_length(grammar: PlainGrammar) -> tuple[float, float]:
+    """The probability that a derivation ends, and the expected length of those that do."""
+    leaves = [1.0] * grammar.n_leaves
+    masses = totals(grammar, leaves, SUM_PRODUCT)
+    # The derivative of each mass by the worth of a leaf, at 1.
+    slopes = leaves + [0.0] * (len(masses) - len(leaves))
+    for members, productions, _ in _strata(grammar, leaves):
+        place = {symbol: index for index, symbol in enumerate(members)}
+        outer = np.zeros(len(members))
+        for head, symbol, factor in _partials(productions, masses):
+            outer[place[head]] += 0 if symbol in place else factor * slopes[symbol]
+        solution = _solve(place, productions, masses, outer) if np.isfinite(outer).all() else None
+        critical = solution is None or solution.max() > outer.max() / _CRITICAL_ERROR
+        for index, symbol in enumerate(members):
+            slopes[symbol] = (
+                (math.inf if outer.any() else 0.0)
+                if solution is None or critical
+                else solution[index]
+            )
+    mass = masses[grammar.start]
+    return mass, float(slopes[grammar.start] / mass) if mass else math.nan
+
+
+def _term(production: Production, values: list[Any], semiring: Semiring) -> Any:
+    return reduce(semiring.times, map(values.__getitem__, production.body), production.weight)
+
+
+def _strata(
+    grammar: PlainGrammar, leaves: Sequence[Any]
+) -> Iterator[tuple[list[int], list[Production], bool]]:
+    """The mutually recursive symbols whose total is not zero, with their productions, bottom up."""
+    live = grammar.having(grammar.deriving(leaf for leaf, value in enumerate(leaves) if value))
+    edges = [(each.head, symbol) for each in live.productions for symbol in each.body]
+    for members in components(len(live.names), edges) if live.productions else ():
+        productions = [
+            live.productions[index] for symbol in members for index in live.by_head[symbol]
+        ]
+        if productions:
+            yield (
+                members,
+                productions,
+                len(members) > 1 or any(members[0] in p.body for p in productions),
+            )
+
+
+def _partials(
+    productions: list[Production], values: list[float]
+) -> Iterator[tuple[int, int, float]]:
+    """Triples: a head, a symbol of a body, and the derivative of that term by that symbol."""
+    for head, body, weight, _ in productions:
+        for place, symbol in enumerate(body):
+            yield (
+                head,
+                symbol,
+                weight * math.prod(values[s] for s in body[:place] + body[place + 1 :]),
+            )
+
+
+def _solve(
+    place: dict[int, int], productions: list[Production], values: list[float], right: Floats
+) -> Floats | None:
+    """x with (I - Jacobian) x = right, or None at or past the critical point."""
+    size = len(place)
+    entries = [(place[h], place[s], -x) for h, s, x in _partials(productions, values) if s in place]
+    rows, columns, data = zip(
+        *entries, *((index, index, 1.0) for index in range(size)), strict=True
+    )
+    try:
+        if size > _MOST_DENSE:
+            from scipy import sparse
+            from scipy.sparse.linalg import splu
+
+            solution = splu(sparse.csc_array((data, (rows, columns)))).solve(right)
+        else:
+            matrix = np.zeros((size, size))
+            np.add.at(matrix, (rows, columns), data)
+            solution = np.linalg.solve(matrix, right)
+    except (np.linalg.LinAlgError, RuntimeError):
+        return None
+    return solution if solution.min() >= -1e-9 * abs(solution).max() else None
+
+
+def _newton(members: list[int], productions: list[Production], values: list[float]) -> Floats:
+    place = {symbol: index for index, symbol in enumerate(members)}
+
+    def residual(point: Floats) -> Floats:
+        for symbol, value in zip(members, point.tolist(), strict=True):
+            values[symbol] = value
+        terms = [_term(each, values, SUM_PRODUCT) for each in productions]
+        return np.bincount([place[each.head] for each in productions], terms, len(members)) - point
+
+    point = np.zeros(len(members))
+    for _ in range(200):
+        step = _solve(place, productions, values, residual(point).clip(0))
+        if step is None or (step <= 1e-15 * point).all():
+            break
+        point += step
+    ones = np.ones(len(members))
+    near_one = np.abs(point - 1).max() < _CRITICAL_ERROR
+    return ones if near_one and np.abs(residual(ones)).max() < 1e-12 else point

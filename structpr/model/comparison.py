@@ -1,0 +1,102 @@
+"""Whether two classes, or two files, have the same strings."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from structpr.core.alphabet import String
+from structpr.core.errors import InputError, LimitError
+from structpr.core.limits import limit
+from structpr.core.symbols import quote
+from structpr.grammar.generation import by_examples, generate
+from structpr.model.language import Language
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
+
+DEFAULT_LENGTH = 12
+# A generated string costs about as much as this many forms of a search.
+_STRING_PRICE = 10
+
+
+class Comparison(NamedTuple):
+    """`equal` is exact if `up_to` is None, and otherwise holds for strings up to that length."""
+
+    string: String | None = None  # a shortest one that just one side accepts
+    accepted_by: int | None = None  # 0 for the first side, 1 for the second
+    name: str | None = None  # of the class in which they differ
+    up_to: int | None = None
+
+    @property
+    def equal(self) -> bool:
+        return self.accepted_by is None
+
+
+def compare(
+    first: Model | Language, second: Model | Language, length: int = DEFAULT_LENGTH
+) -> Comparison:
+    """Exact for regular classes; for others, over all strings up to a length. Weights are ignored.
+
+    Files of one class each are compared whatever its name, and others class by class.
+
+    >>> import structpr
+    >>> compare(structpr.loads("class a = /(ab)*a/"), structpr.loads("class b = /a(ba)+/"))
+    Comparison(string='a', accepted_by=0, name='a', up_to=None)
+    """
+    sides = [
+        {x.name: x} if isinstance(x, Language) else {n: x[n] for n in x} for x in (first, second)
+    ]
+    if len(sides[0]) == len(sides[1]) == 1:
+        pairs = list(zip(sides[0].values(), sides[1].values(), strict=True))
+    elif lone := sorted(sides[0].keys() ^ sides[1].keys()):
+        side = "first" if lone[0] in sides[0] else "second"
+        raise InputError(
+            f"only the {side} file has a class {quote(lone[0])}; choose one with --class"
+        )
+    else:
+        pairs = [(language, sides[1][name]) for name, language in sides[0].items()]
+    outcomes = [_compare(*pair, length) for pair in pairs]
+    if different := [each for each in outcomes if not each.equal]:
+        return min(different, key=lambda each: len(first.alphabet.split(each.string or "")))
+    return Comparison(
+        up_to=min((each.up_to for each in outcomes if each.up_to is not None), default=None)
+    )
+
+
+def _compare(first: Language, second: Language, length: int) -> Comparison:
+    ways = {(x.alphabet.words, x.alphabet.ignore_case and x.alphabet) for x in (first, second)}
+    if len(ways) > 1:
+        raise InputError(
+            "the two files read their input differently: one as words, or ignoring case"
+        )
+    if first.compiled.is_finite_state and second.compiled.is_finite_state:
+        string = first.automaton().counterexample(second.automaton())
+        return (
+            Comparison()
+            if string is None
+            else Comparison(string, int(string not in first), first.name)
+        )
+    grammars = by_examples([first.grammar, second.grammar])
+
+    def tagged(side: int) -> Iterator[tuple[int, list[str], int]]:
+        strings = map(first.alphabet.split, generate(grammars[side], length))
+        return ((len(symbols), symbols, side) for symbols in strings)
+
+    size = 0
+    try:
+        merged = groupby(heapq.merge(tagged(0), tagged(1)), key=lambda each: each[:2])
+        for count, ((size, symbols), group) in enumerate(merged):
+            sides = [side for _, _, side in group]
+            # A type 0 grammar may give its strings out of order, so the other side is asked.
+            if len(sides) == 1 and symbols not in (second, first)[sides[0]]:
+                return Comparison(first.alphabet.join(symbols), sides[0], first.name)
+            if count * _STRING_PRICE > limit("search"):
+                return Comparison(up_to=size - 1)
+    except LimitError:
+        if not size or 0 in (first.chomsky_type, second.chomsky_type):
+            raise
+        return Comparison(up_to=size - 1)
+    return Comparison(up_to=length)
