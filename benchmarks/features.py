@@ -83,6 +83,7 @@ def twins(rows, singular):
     knn, steps = neighbors.KNeighborsClassifier, {"max_iter": 20, "tol": 0, "random_state": 0}
     perceptron = ft.PerceptronClassifier(max_iter=20, scheme="ovr", undecidable="resolve")
     peer = linear_model.Perceptron(max_iter=20, tol=None, shuffle=False)
+    grower = tree.DecisionTreeClassifier(max_depth=8, random_state=0)
     return [
         ("Bayes, own", bayes(**shrunk), qda, rows),
         ("Bayes, pooled", bayes(covariance="pooled"), lda(), rows),
@@ -96,7 +97,7 @@ def twins(rows, singular):
         ("perceptron, 20 passes", perceptron, peer, rows),
         ("SVM, linear", ft.SVMClassifier(0.01), svm.SVC(C=0.01, kernel="linear"), 2000),
         ("SVM, rbf", ft.SVMClassifier(kernel="rbf"), svm.SVC(), 2000),
-        ("tree", ft.TreeClassifier(8), tree.DecisionTreeClassifier(max_depth=8), 10_000),
+        ("tree", ft.TreeClassifier(8), grower, 10_000),
         ("PCA", ft.PCA(2), decomposition.PCA(2), rows),
         ("Fisher's projection", ft.FisherProjection(), lda(), rows),
         ("ICA, 20 steps", ft.ICA(3, **steps), decomposition.FastICA(3, **steps), rows),
@@ -110,7 +111,7 @@ def estimators(X, y):
             continue
         table = np.abs(X[:rows]).round() if "categorical" in name else X[:rows]
         use = "predict" if hasattr(ours, "predict") else "transform"
-        repeats, cells, answers = 15 if table.size < 10_000 else 3, [], []
+        repeats, cells, answers = 100 if table.size < 10_000 else 3, [], []
         for model in (ours, theirs):
             fit = best_of(partial(model.fit, table, y[:rows]), repeats, warm=model is ours)[0]
             apply, answer = best_of(partial(getattr(model, use), table), repeats, model is ours)
@@ -186,7 +187,7 @@ def commands():
         "len(sys.argv) > 2 and pandas.DataFrame({'class': m.predict(t),"
         " 'score': m.predict_proba(t).max(1)}).to_csv(sys.stdout)"
     )
-    main = [sys.executable, "-c", "from structpr.cli.features import app; app()"]
+    main = [sys.executable, "-m", "structpr", "features"]
     run = partial(subprocess.run, check=True, capture_output=True)
     with tempfile.TemporaryDirectory() as folder:
         table, model = Path(folder, "table.csv"), Path(folder, "model.json")

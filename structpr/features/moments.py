@@ -13,13 +13,14 @@ import numpy as np
 from scipy.linalg import lapack
 
 from structpr.core.arrays import Array, Floats
-from structpr.core.errors import InputError, StructprWarning
+from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.features.inputs import Labelled, number
 
 # The share of a column's variance that must be its own, rather than rounding error.
 INDEPENDENT = 1e-11
 # Stands in, as a share of the total, for the variance of a column that no class varies in.
 _LEAST_VARIANCE = 1e-9
+_MOST_COLUMNS = 4000
 
 
 def centre(rows: Floats, shares: Floats | None = None) -> Floats:
@@ -96,6 +97,11 @@ class Moments:
         square matrix of all features, unless the columns must be kept."""
         n_samples, n_features = data.rows.shape
         wide = n_features >= n_samples
+        if wide and keep_columns and not diagonal and n_features > _MOST_COLUMNS:
+            raise LimitError(
+                f"{n_samples:,} samples cannot support a full covariance of more than "
+                f"{_MOST_COLUMNS:,} features; set max_features, or covariance='diagonal'"
+            )
         means, scatters = class_scatter(data, diagonal or (wide and not keep_columns))
         between = between_factor(means, data.counts)
         if scatters.ndim == 3:

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import multivariate_normal
 
-from structpr.core.errors import InputError
+from structpr.core.errors import InputError, LimitError
 from structpr.features import BayesClassifier, ReedClassifier, WaldClassifier
 
 
@@ -128,6 +128,8 @@ def test_the_best_feature_comes_first(iris):
 
 
 def test_misuse_is_named(iris):
+    with pytest.raises(LimitError, match="set max_features"):
+        WaldClassifier().fit(np.eye(4, 50_000), [0, 0, 1, 1])
     model = ReedClassifier().fit(*iris)
     with pytest.raises(InputError, match="column 0 must be a number"):
         model.start().feed(np.nan)
