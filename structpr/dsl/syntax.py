@@ -1,10 +1,11 @@
 """Text to a syntax tree. A statement that does not parse is reported and left out."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
+from weakref import WeakValueDictionary
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
@@ -28,6 +29,11 @@ class Syntax:
     faults: list[Diagnostic] = field(default_factory=list)
     lost: str = ""  # the text of the statements left out, which may define names
     complete: bool = True  # false if parsing was given up
+    tokens: list[Token] = field(default_factory=list)  # with those that the tree leaves out
+    left_out: list[Span] = field(default_factory=list)  # where the lost statements stand
+
+
+_held: WeakValueDictionary[Source, Syntax] = WeakValueDictionary()
 
 
 @cache
@@ -41,10 +47,26 @@ def make_source(name: str, text: str) -> Source:
     return Source(name, re.sub("\r\n?", "\n", text.removeprefix("\ufeff")))
 
 
+def respelt(text: str, like: str) -> str:
+    """The text of a source, with the byte-order mark and the line ends of the text it came from."""
+    line_end = re.search("\r\n?|\n", like)
+    return "\ufeff" * like.startswith("\ufeff") + text.replace(
+        "\n", line_end[0] if line_end else "\n"
+    )
+
+
+def hold(source: Source) -> Syntax:
+    """`parse`, which will not work on this source again while the caller keeps the answer."""
+    _held[source] = syntax = _held.get(source) or parse(source)
+    return syntax
+
+
 def parse(source: Source) -> Syntax:
     """Parse, and after each error blank out its statement and parse again."""
+    if _held and (held := _held.get(source)):
+        return replace(held)
     syntax, text = Syntax(), source.text
-    while isinstance(outcome := _attempt(source, text), Stop):
+    while isinstance(outcome := _attempt(source, text, syntax.tokens), Stop):
         fault = describe(outcome, source)
         if fault not in syntax.faults:
             syntax.faults.append(fault)
@@ -60,18 +82,21 @@ def parse(source: Source) -> Syntax:
             return syntax
         else:
             syntax.lost += text[begin:end] + "\n"
+            syntax.left_out.append(Span(source, begin, end))
             text = text[:begin] + " " * (end - begin) + text[end:]
     syntax.statements = [child for child in outcome.children if isinstance(child, Tree)]
     return syntax
 
 
-def _attempt(source: Source, text: str) -> Node | Stop:
+def _attempt(source: Source, text: str, taken: list[Token]) -> Node | Stop:
+    taken.clear()
     run = parser().parse_interactive(text)
     opened: list[Token] = []
     statement, previous, token = 0, None, None
     try:
         for upcoming in run.iter_parse():  # a token is given out before the parser takes it
             previous, token = token, upcoming
+            taken.append(token)
             statement = _note(previous, opened, statement)
             if token.type == "LPAR":
                 start = token.start_pos or 0

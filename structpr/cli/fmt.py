@@ -1,0 +1,66 @@
+"""`structpr fmt`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from structpr.cli import options as o
+from structpr.core.errors import GrammarError, InputError, LimitError, StructprError
+
+
+def fmt(
+    grammars: Annotated[
+        list[str],
+        typer.Argument(metavar="GRAMMAR...", help="Grammar files; - filters standard input."),
+    ],
+    check: Annotated[
+        bool, typer.Option("--check", help="Change nothing, and fail if a file would change.")
+    ] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="As --check, and show the changes.")] = False,
+    limit: o.Limits = None,
+) -> None:
+    """Put grammar files in the canonical layout."""
+    codes = []
+    for name in grammars:
+        try:
+            codes.append(_format_file(name, check or diff, diff))
+        except StructprError as error:
+            print(error if isinstance(error, GrammarError) else f"error: {error}", file=sys.stderr)
+            codes.append(3 if isinstance(error, LimitError) else 2)
+    raise typer.Exit(max(codes))
+
+
+def _format_file(name: str, check: bool, diff: bool) -> int:
+    from structpr.dsl.formatter import format_text
+    from structpr.dsl.lexer import print_grammar
+    from structpr.dsl.stored import read_exactly, replace_text
+
+    piped = name == "-"
+    if not piped and Path(name).is_dir():
+        raise InputError(f"{name}: this is a folder; name its files, as in {Path(name, '*.spr')}")
+    text = read_exactly(name)
+    name = "<stdin>" if piped else name
+    formatted = format_text(text, name)
+    if check:
+        if diff:
+            _show_changes(name, text, formatted)
+        if formatted != text:
+            print(f"{name}: would be reformatted", file=sys.stderr)
+        return int(formatted != text)
+    if piped:
+        print_grammar(formatted)
+    elif formatted != text:
+        replace_text(Path(name), text, formatted)
+        print(f"{name}: reformatted", file=sys.stderr)
+    return 0
+
+
+def _show_changes(name: str, old: str, new: str) -> None:
+    from difflib import unified_diff
+    from io import StringIO
+
+    old_lines, new_lines = (StringIO(text, newline="").readlines() for text in (old, new))
+    for line in unified_diff(old_lines, new_lines, name, name):
+        print(line, end="" if line.endswith(("\n", "\r")) else "\n\\ No newline at end of file\n")

@@ -1,0 +1,85 @@
+"""The role of each stretch of `.spr` text, from the tokens of the one parser."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, TypeAlias
+
+from structpr.dsl.names import Outline
+from structpr.dsl.syntax import parser
+from structpr.grammar.expressions import EMPTY_NAMES
+
+Role: TypeAlias = Literal[
+    "comment", "keyword", "option", "class", "name", "terminal", "pattern", "number", "operator"
+]
+Stretch: TypeAlias = tuple[int, int, Role]
+
+_ROLES: dict[str, Role] = {
+    "COMMENT": "comment",
+    "STRING": "terminal",
+    "SET": "pattern",
+    "REGEX": "pattern",
+    "ANY": "pattern",
+    "NUMBER": "number",
+    "KIND": "option",
+    "NAME": "name",
+}
+_CHOOSERS = {"_DECIDE", "_SYMBOLS"}
+_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
+# The terminals that can be told apart without the parser's state, in the order to try them.
+_UNMISTAKABLE = ("COMMENT", "STRING", "ARROW", "BOTH_WAYS", "SET", "NAME")
+
+
+@cache
+def keywords() -> dict[str, list[str]]:
+    """The words of each terminal of spr.lark that stands for fixed words."""
+    starts = (
+        (t.name, re.match(r"\(?([a-z][a-z|-]+)", t.pattern.value)) for t in parser().terminals
+    )
+    return {name: start[1].split("|") for name, start in starts if start}
+
+
+@cache
+def _loose_tokens() -> re.Pattern[str]:
+    def group(name: str) -> str:
+        return f"(?P<{name}>{parser().get_terminal(name).pattern.to_regexp()})"
+
+    words = "|".join(word for each in keywords().values() for word in each)
+    return re.compile("|".join([rf"(?P<keyword>(?:{words})\b)", *map(group, _UNMISTAKABLE)]))
+
+
+def stretches(outline: Outline) -> Iterator[Stretch]:
+    """Start, end and role, in order. White space has none. Any text will do."""
+    text, fixed = outline.source.text, keywords()
+    roles: dict[str, Role] = _ROLES | dict.fromkeys(fixed, "keyword")
+    classes = {mention.name for mention, _ in outline.classes}
+    names: dict[int, Role] = {
+        each.start: "class"
+        if each.kind == "class" and (each.name in classes or outline.imports)
+        else "name"
+        for each in outline.mentions
+        if each.start < each.end
+    }
+    end, before = 0, ""
+    for token in outline.syntax.tokens:
+        start, kind = token.start_pos or 0, token.type
+        if kind in _BREAKS or start >= len(text):
+            continue
+        if text[end:start].strip():
+            yield from _unparsed(text, end, start)
+        role = names.get(start) or roles.get(kind, "operator")
+        if kind == "NAME" and start not in names:
+            if before in _CHOOSERS or (before == "_ALPHABET" and outline.alphabet.name):
+                role = "option"
+            elif token in EMPTY_NAMES or outline.alphabet.lists(str(token)):
+                role = "terminal"
+        end, before = start + (1 if kind == "_BAR" else len(token)), kind
+        yield start, end, role
+    yield from _unparsed(text, end, len(text))
+
+
+def _unparsed(text: str, start: int, end: int) -> Iterator[Stretch]:
+    """Comments, and the statements that have faults."""
+    for found in _loose_tokens().finditer(text, start, end):
+        kind = found.lastgroup or ""
+        yield *found.span(), "keyword" if kind == "keyword" else _ROLES.get(kind, "operator")

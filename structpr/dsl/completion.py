@@ -1,0 +1,97 @@
+"""What may be typed at a place: the parser says which tokens, and the outlines which names."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from lark import Token, UnexpectedInput
+
+from structpr.core.alphabet import BUILT_IN
+from structpr.core.symbols import quote
+from structpr.dsl.colours import keywords, stretches
+from structpr.dsl.names import Outline
+from structpr.dsl.syntax import parser
+from structpr.grammar.chomsky import TYPE_NAMES
+from structpr.grammar.definitions import DECISION_RULES
+from structpr.grammar.expressions import BARE_NAME
+
+_OPTIONS = {
+    "_DECIDE": DECISION_RULES,
+    "_SYMBOLS": ("characters", "words"),
+    "_ALPHABET": tuple(BUILT_IN),
+}
+_KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
+_NO_NAMES_AFTER = {"_CLASS", "_ACCEPTS", "_REJECTS", "_ETALONS", *_OPTIONS}
+_STATEMENT_ENDS = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
+_MOST_SYMBOLS = 100
+
+
+class Choice(NamedTuple):
+    text: str
+    kind: Literal["keyword", "option", "class", "nonterminal", "state", "terminal", "file"]
+
+
+def completions(files: list[Outline], offset: int) -> tuple[int, list[Choice]]:
+    """Where the word before the cursor starts in the first file, and what may replace it."""
+    outline, text = files[0], files[0].source.text
+    line = text[text.rfind("\n", 0, offset) + 1 : offset]
+    if path := re.fullmatch(r'\s*import\s+"(?:([^"]*/))?([^"/]*)', line):
+        folder = outline.path.parent / (path[1] or "")
+        others = sorted(each.name for each in folder.glob("*.spr") if each != outline.path)
+        return offset - len(path[2]), [Choice(name, "file") for name in others]
+    for start, end, role in stretches(outline):
+        quoted = role == "pattern" or text[start] == '"'
+        if (role == "comment" and start < offset <= end) or (quoted and start < offset < end):
+            return offset, []
+    word = re.match(r"(?:'*\w[\w-]*(?<=\w))?", line[::-1])  # backwards, to take linear time
+    start = offset - (word.end() if word else 0)
+    return start, list(dict.fromkeys(_choices(files, start)))
+
+
+def _state_at(outline: Outline, offset: int) -> tuple[list[Token], set[str]]:
+    """The tokens before a place, and the kinds that may come next. Earlier faults are skipped."""
+    text = outline.source.text[:offset]
+    for span in outline.syntax.left_out:
+        if span.end < offset:
+            text = text[: span.start] + " " * (span.end - span.start) + text[span.end :]
+    run = parser().parse_interactive(text)
+    with suppress(UnexpectedInput):
+        return list(run.exhaust_lexer()), run.accepts()
+    return [], set()
+
+
+def _choices(files: list[Outline], offset: int) -> Iterator[Choice]:
+    outline = files[0]
+    taken, expected = _state_at(outline, offset)
+    ends = [at for at, token in enumerate(taken) if token.type in _STATEMENT_ENDS]
+    statement = [token.type for token in taken[ends[-1] + 1 if ends else 0 :]]
+    opened = (taken[at - 1].type for at in reversed(ends) if taken[at].type in ("LBRACE", "RBRACE"))
+    block = next(opened, "")
+    classes = [each.name for file in files for each, _ in file.classes]
+    if "KIND" in expected:
+        yield from (Choice(kind, "option") for kind in _KINDS)
+    if statement:
+        yield from (Choice(option, "option") for option in _OPTIONS.get(statement[-1], ()))
+    if "NAME" in expected and block == "_LOSS":
+        yield from (Choice(n if BARE_NAME.fullmatch(n) else quote(n), "class") for n in classes)
+    elif "NAME" in expected and not _NO_NAMES_AFTER & {*statement}:
+        scope = outline.scope_at(offset)
+        only_symbols = "EDIT" in statement or "COLON" in statement
+        if not only_symbols:
+            own = (m for m in outline.mentions if m.scope == scope and m.kind != "class")
+            yield from (Choice(each.name, each.kind) for each in own if each.start != offset)
+        if only_symbols or ("ARROW" in statement and block != "_AUTOMATON"):
+            yield from _terminals(outline)
+            named = (name for name in classes if BARE_NAME.fullmatch(name) and name != scope)
+            yield from (Choice(name, "class") for name in named if not only_symbols)
+    for kind, words in keywords().items():
+        yield from (Choice(word, "keyword") for word in words if kind in expected)
+
+
+def _terminals(outline: Outline) -> Iterator[Choice]:
+    alphabet = outline.alphabet
+    for symbol, _ in zip(alphabet.symbols or (), range(_MOST_SYMBOLS), strict=False):
+        bare = alphabet.lists(symbol) and BARE_NAME.fullmatch(symbol)
+        yield Choice(symbol if bare else quote(symbol), "terminal")
+    yield Choice("ε", "terminal")

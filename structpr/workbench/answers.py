@@ -1,0 +1,121 @@
+"""What the page shows beside the pictures, as data for JSON. All this runs in a worker."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from structpr.core.alphabet import Alphabet, String, show
+from structpr.core.errors import InputError, StructprError
+from structpr.dsl.colours import stretches
+from structpr.dsl.formatter import format_text
+from structpr.dsl.syntax import make_source, parse
+from structpr.dsl.tokens import Reader
+from structpr.workbench.drafts import Draft, diagnose
+from structpr.workbench.questions import Question
+
+if TYPE_CHECKING:
+    from structpr.model.explanation import Explanation
+    from structpr.model.model import Model
+
+_MOST_EXAMPLES = 6
+_SCORES = {"exact": "match", "nearest": "distance", "bayes": "posterior", "fuzzy": "grade"}
+
+
+def _browser_offsets(text: str) -> Callable[[int], int]:
+    """A browser counts a character beyond U+FFFF as two."""
+    doubles = [found.start() for found in re.finditer("[\U00010000-\U0010ffff]", text)]
+    return lambda offset: offset + bisect_left(doubles, offset)
+
+
+def check(draft: Draft, _: Question) -> dict[str, Any]:
+    verdict, source = diagnose(draft), draft.source
+    offset, findings = _browser_offsets(source.text), []
+    for found, start, end, imported in verdict.findings:
+        place = ":".join(map(str, source.position(start)))
+        if imported:
+            place = str(found.span).removeprefix(str(draft.path.parent)).lstrip("/\\")
+        findings.append(
+            {"severity": found.severity, "message": found.message, "mend": found.mend}
+            | {"place": place, "start": offset(start), "end": offset(end)}
+        )
+    loads = verdict.classes is not None
+    return {
+        "findings": findings,
+        "classes": [[name, notes] for name, notes in (verdict.classes or {}).items()],
+        "loads": loads,
+        "rule": verdict.rule,
+        "examples": _examples(draft.model()) if loads else [],
+    }
+
+
+def _examples(model: Model) -> list[str]:
+    """Trial strings to begin with: the first example of each class, and then the second."""
+    groups = [each.examples for each in model.specification.classes]
+    strings = (group[n].string for n in range(_MOST_EXAMPLES) for group in groups if group[n:])
+    typed = (s if isinstance(s, str) else model.alphabet.join(s) for s in strings)
+    texts = (each if isinstance(each, str) else show(each) for each in typed)
+    return [each for each in dict.fromkeys(texts) if each.isprintable()][:_MOST_EXAMPLES]
+
+
+def colours(draft: Draft, _: Question) -> dict[str, Any]:
+    """The roles of the text, and where each class and each rule starts."""
+    outline = draft.outlines()[0]
+    offset = _browser_offsets(outline.source.text)
+    heads = (each for each in outline.mentions if each.defines)
+    return {
+        "stretches": [
+            (offset(start), offset(end), role) for start, end, role in stretches(outline)
+        ],
+        "heads": sorted((offset(m.start), m.scope or m.name, m.scope and m.name) for m in heads),
+    }
+
+
+def formatted(draft: Draft, _: Question) -> dict[str, str]:
+    return {"text": format_text(draft.text, draft.path.name)}
+
+
+def trial_string(line: str, alphabet: Alphabet) -> String:
+    """A line of input or, where symbols are words, a list as in `("log in", "exit")`."""
+    if not (alphabet.words and re.match(r'\s*\(\s*"', line)):
+        return line
+    source = make_source("", f"accepts {line}")
+    syntax = parse(source)
+    reader = Reader(source, list(syntax.faults), alphabet=alphabet)
+    strings = [string for node in syntax.statements[:1] for string, _ in reader.strings(node)]
+    if reader.faults or len(strings) != 1:
+        raise InputError('write one list, as in ("log in", "exit")')
+    return strings[0]
+
+
+def trials(draft: Draft, question: Question) -> dict[str, Any]:
+    model, rows = draft.model(), list[dict[str, Any]]()
+    rule = model.decider().rule
+    for line in question.strings:
+        try:
+            rows.append(_row(model.explain(trial_string(line, model.alphabet))))
+        except StructprError as error:
+            rows.append({"error": str(error)})
+    return {"score": _SCORES[rule], "rows": rows, "words": model.alphabet.words}
+
+
+def _row(explanation: Explanation) -> dict[str, Any]:
+    decided = explanation.label is not None
+    row = {
+        "label": explanation.label,
+        "status": explanation.status,
+        "score": f"{explanation.score:.4g}" if decided else "",
+        "tied": list(explanation.tied),
+        "against": explanation.language.name,
+    }
+    try:
+        return row | {"cost": f"{explanation.cost:.6g}", "alignment": alignment(explanation)}
+    except StructprError as error:  # some classes decide, and yet cannot repair
+        return row | {"note": str(error)}
+
+
+def alignment(explanation: Explanation) -> list[dict[str, Any]] | None:
+    edits = explanation.alignment
+    return None if edits is None else [edit._asdict() | {"text": str(edit)} for edit in edits]

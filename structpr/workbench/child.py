@@ -1,0 +1,98 @@
+"""The process that a `Worker` starts: jobs come in on standard input, and answers go out."""
+
+import gc
+import os
+import pickle
+import sys
+import threading
+import traceback
+import warnings
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any
+
+from numba.core import event
+
+from structpr.core.errors import LimitError, StructprError, StructprWarning
+from structpr.core.limits import limits
+from structpr.workbench.worker import LENGTH, frame
+
+# Parsing makes many objects and hardly a cycle; at Python's default of 700 the collector would
+# take a fifth of the time.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Tells the parent when to stop its clock."""
+
+    def __init__(self, send: Callable[[str, object], None]) -> None:
+        self.send, self.depth = send, 0
+
+    def on_start(self, _: object) -> None:
+        self.depth += 1
+        if self.depth == 1:
+            self.send("compiling", True)
+
+    def on_end(self, _: object) -> None:
+        self.depth -= 1
+        if not self.depth:
+            self.send("compiling", False)
+
+
+def _listen(requests: SimpleQueue[bytes]) -> None:
+    """A thread of its own, so that the process ends with its parent even in the midst of a job."""
+    while header := sys.stdin.buffer.read(LENGTH.size):
+        requests.put(sys.stdin.buffer.read(*LENGTH.unpack(header)))
+    os._exit(0)
+
+
+def _work(request: bytes) -> tuple[str, Any]:
+    try:
+        job, arguments, bounds = pickle.loads(request)
+        with limits(**bounds):
+            return "answer", job(*arguments)
+    except StructprError as error:
+        return "error", error
+    except MemoryError:
+        return "error", LimitError("out of memory")
+    except Exception as error:
+        traceback.print_exc()
+        return "error", StructprError(f"structpr failed on this text: {error!r}")
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints stays out of the answers
+
+    def send(kind: str, value: object) -> None:
+        try:
+            answers.write(frame((kind, value)))
+            answers.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    warnings.simplefilter("ignore", StructprWarning)  # `check` gives these as diagnostics
+    _warm_up()
+    event.register("numba:compile", _Compiling(send))
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    send("ready", None)
+    while True:
+        send(*_work(requests.get()))
+
+
+def _warm_up() -> None:
+    """What any first job would spend its time allowance on."""
+    from numba.core.registry import cpu_target
+
+    import structpr.model.check
+    import structpr.model.model
+
+    structpr.model.model.loads('S -> "a"')
+    cpu_target.target_context.refresh()
+
+
+if __name__ == "__main__":
+    main()

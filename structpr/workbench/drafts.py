@@ -1,0 +1,128 @@
+"""A grammar as it is being typed, and what the editor and the page both ask about it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from structpr.core.alphabet import show
+from structpr.core.diagnostics import Diagnostic, Source
+from structpr.core.errors import GrammarError, InputError, StructprError
+from structpr.dsl.names import Mention, Outline, with_imports
+from structpr.dsl.reader import read_specification, read_text
+from structpr.dsl.syntax import make_source
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
+
+_SHOWN_STRINGS = 8
+
+
+@dataclass(frozen=True)
+class Draft:
+    path: Path
+    text: str
+    unsaved: Mapping[Path, str] = field(default_factory=dict)  # other files, by resolved path
+    folder: Path | None = None  # if given, imports must lie below it
+
+    @property
+    def source(self) -> Source:
+        return make_source(str(self.path), self.text)
+
+    def read(self, path: Path) -> str:
+        """The text of an import."""
+        real = path.resolve()
+        if self.folder and not real.is_relative_to(self.folder):
+            raise InputError("the workbench reads only below the folder of its grammar")
+        if real in self.unsaved:
+            return self.unsaved[real]
+        if real.exists() and not real.is_file():
+            raise InputError("it is not a file")
+        return read_text(path)
+
+    def outlines(self) -> list[Outline]:
+        """Its own, and then those of all that it imports. None is parsed twice in a row."""
+        _Latest.outlines = with_imports(Outline.of(self.source), self.read)
+        return _Latest.outlines
+
+    def model(self) -> Model:
+        """Raises `GrammarError`. The same texts give the same model, with what it has compiled."""
+        from structpr.model.model import Model
+
+        sources = [each.source for each in self.outlines()]
+        if _Latest.model is None or _Latest.sources != sources:
+            _Latest.model = Model(read_specification(self.text, self.path, self.read))
+            _Latest.sources = sources
+        return _Latest.model
+
+
+class _Latest:
+    """All that a process keeps from one edit to the next."""
+
+    outlines: list[Outline]
+    sources: list[Source]
+    model: Model | None = None
+
+
+class Finding(NamedTuple):
+    """A diagnostic at a place in the draft. One from an imported file stands at its import."""
+
+    diagnostic: Diagnostic
+    start: int
+    end: int
+    imported: bool = False
+
+
+class Verdict(NamedTuple):
+    findings: list[Finding]
+    classes: dict[str, list[str]] | None = None  # as `check` describes them, if the draft loads
+    rule: str | None = None
+
+
+def stopped(error: StructprError) -> Verdict:
+    """The verdict on a draft that could not be checked."""
+    return Verdict([Finding(Diagnostic("limit", str(error)), 0, 0)])
+
+
+def diagnose(draft: Draft) -> Verdict:
+    try:
+        report = draft.model().check()
+    except GrammarError as error:
+        return Verdict([_placed(each, draft) for each in error.diagnostics])
+    except StructprError as error:
+        return stopped(error)
+    findings = [_placed(each, draft) for each in report.diagnostics]
+    return Verdict(findings, report.classes, report.rule)
+
+
+def _placed(diagnostic: Diagnostic, draft: Draft) -> Finding:
+    span = diagnostic.span
+    if span is None:
+        return Finding(diagnostic, 0, 0)
+    if span.source.name == str(draft.path):
+        return Finding(diagnostic, span.start, span.end)
+    root, *others = _Latest.outlines
+    for place, path in root.imports:
+        files = (with_imports(each, draft.read) for each in others if each.path == path)
+        below = {str(each) for file in next(files, ()) for _, each in file.imports}
+        if span.source.name in (str(path), *below):
+            return Finding(diagnostic, place.start, place.end, imported=True)
+    return Finding(diagnostic, 0, 0, imported=True)
+
+
+def shortest_strings(draft: Draft, mention: Mention) -> tuple[list[str], bool]:
+    """The first strings that a class, a nonterminal or a state derives, and if there are more."""
+    from structpr.grammar.generation import generate
+
+    if mention.kind == "class":
+        strings = draft.model()[mention.name].generate()
+    else:
+        grammar = draft.model()[mention.scope].grammar
+        if mention.name not in grammar.nonterminals:
+            raise InputError(f"`{mention.name}` has no rule")
+        strings = generate(replace(grammar, start=mention.name))
+    found = [show(each) for each in islice(strings, _SHOWN_STRINGS + 1)]
+    return found[:_SHOWN_STRINGS], len(found) > _SHOWN_STRINGS

@@ -1,0 +1,114 @@
+"""The workbench's web application: one page, and the JSON requests that it makes."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from structpr.core.errors import InputError, StructprError
+from structpr.core.limits import check_limit
+from structpr.dsl.stored import ChangedError, read_exactly, replace_text
+from structpr.dsl.syntax import make_source, respelt
+from structpr.workbench import answers, pictures
+from structpr.workbench.drafts import Draft
+from structpr.workbench.questions import Question
+from structpr.workbench.worker import OutdatedError, Worker
+
+
+class Workbench:
+    def __init__(self, path: Path, seconds: float) -> None:
+        if not path.is_file():
+            raise InputError(f"{path}: there is no such file; an empty one will do to start with")
+        read_exactly(path)
+        self.path, self.folder = path.absolute(), path.parent.resolve()
+        # Pictures and trial strings can be slow, and must not hold up the diagnostics.
+        self.checker, self.painter = Worker(seconds), Worker(seconds)
+
+    def app(self, prefix: str) -> Starlette:
+        @asynccontextmanager
+        async def lifespan(_: Starlette) -> AsyncIterator[None]:
+            starting = asyncio.gather(self.checker.start(), self.painter.start())
+            yield
+            await starting
+            await asyncio.gather(self.checker.stop(), self.painter.stop())
+
+        def job(worker: Worker, work: Callable[[Draft, Question], object]) -> Route:
+            async def answer(question: Question) -> object:
+                draft = Draft(self.path, question.text, folder=self.folder)
+                return await worker.run((question.page, work), work, draft, question)
+
+            return _route(work.__name__, answer)
+
+        routes = [
+            _route("file", self._file),
+            _route("save", self._save),
+            job(self.checker, answers.check),
+            job(self.checker, answers.formatted),
+            job(self.painter, answers.colours),
+            job(self.painter, answers.trials),
+            job(self.painter, pictures.diagram),
+            job(self.painter, pictures.download),
+            Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+        ]
+        return Starlette(routes=[Mount(prefix, routes=routes)], lifespan=lifespan)
+
+    def _stored(self) -> str | None:
+        return read_exactly(self.path) if self.path.exists() else None
+
+    async def _file(self, _: Question) -> object:
+        stored = self._stored()
+        text = make_source("", stored or "").text
+        return {"name": self.path.name, "text": text, "revision": _revision(stored)}
+
+    async def _save(self, question: Question) -> object:
+        stored = self._stored()
+        if _revision(stored) != question.revision:
+            raise ChangedError(f"{self.path.name} has changed on disk")
+        text = respelt(make_source("", question.text).text, stored or "")
+        check_limit("file_size", len(text.encode()), "the text")
+        replace_text(self.path, stored, text)
+        return {"revision": _revision(text)}
+
+
+def _revision(stored: str | None) -> str:
+    return "absent" if stored is None else hashlib.sha256(stored.encode()).hexdigest()
+
+
+def _route(name: str, answer: Callable[[Question], Awaitable[object]]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            return _json(await answer(await _question(request)))
+        except (OutdatedError, ClientDisconnect):
+            return _json({"outdated": True})
+        except ChangedError as error:
+            return _json({"error": str(error), "changed": True}, 409)
+        except StructprError as error:
+            return _json({"error": str(error)}, 422)
+
+    return Route(f"/{name}", endpoint, methods=["POST"])
+
+
+async def _question(request: Request) -> Question:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        check_limit("file_size", len(body) // 2, "the request")  # JSON's escapes need room
+    try:
+        return Question.read(json.loads(body))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the request is malformed: {error}") from None
+
+
+def _json(content: Any, status: int = 200) -> Response:
+    return Response(
+        json.dumps(content, separators=(",", ":")), status, media_type="application/json"
+    )

@@ -1,0 +1,179 @@
+// Which change asks the server for what, and the diagnostics.
+
+import { diagram } from "./diagram.js";
+import { editor } from "./editor.js";
+import { open, save } from "./file.js";
+import { ask, byId, element, forget, notify } from "./shared.js";
+import { trials } from "./trials.js";
+
+const area = editor.area;
+const PATIENCE = 700; // milliseconds before the page says that it is waiting
+let sound = null; // the latest text that loads
+let findings = [];
+let heads = []; // of each class and rule: [offset, class, nonterminal]
+let lastView = null;
+let waiting;
+
+async function edited() {
+  const text = area.value;
+  forget("diagram", "trials");
+  lastView = null;
+  clearTimeout(waiting);
+  waiting = setTimeout(summarise, PATIENCE, "Working… The first use compiles kernels, once.", "");
+  const checking = ask("check", { text });
+  const colouring = ask("colours", { text }).then((answer) => {
+    if (!answer?.stretches) return;
+    heads = answer.heads;
+    editor.colour(answer.stretches);
+  });
+  const verdict = await checking;
+  if (!verdict) return;
+  clearTimeout(waiting);
+  report(verdict);
+  byId("seeing").classList.toggle("stale", !verdict.loads);
+  if (!verdict.loads) return;
+  sound = text;
+  listClasses(verdict.classes.map(([name]) => name));
+  trials.begin(verdict.examples);
+  await colouring;
+  if (text !== area.value) return;
+  await draw();
+  if (text === area.value) classify();
+}
+
+function summarise(text, mood) {
+  Object.assign(byId("summary"), { textContent: text, className: mood });
+}
+
+/** A message, with what it has in backquotes as code. */
+const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", "", part) : part));
+
+function report(verdict) {
+  findings = verdict.findings ?? [{ severity: "error", message: verdict.error, place: "", start: 0, end: 0 }];
+  const items = findings.map(({ severity, place, message, mend, start, end }) => {
+    const parts = [element("span", "place", place), " ", element("b", severity, severity), " ", ...prose(message)];
+    const button = element("button", "", ...parts, element("span", "mend", ...prose(mend ?? "")));
+    button.addEventListener("click", () => editor.reveal(start, end));
+    return element("li", "", button);
+  });
+  byId("findings").replaceChildren(...items);
+  const described = ([name, [type, ...notes]]) => [
+    element("dt", "", name),
+    Object.assign(element("dd", "", type), { title: notes.join("\n") }),
+  ];
+  byId("classes").replaceChildren(...(verdict.classes ?? []).flatMap(described));
+  const counts = ["error", "warning"]
+    .map((kind) => [kind, findings.filter((each) => each.severity === kind).length])
+    .filter(([, count]) => count);
+  const counted = counts.map(([kind, count]) => `${count} ${kind}${count > 1 ? "s" : ""}`);
+  summarise(counted.join(", ") || `No problems; decide ${verdict.rule}`, counts[0]?.[0] ?? "good");
+  editor.mark(findings.map(({ start, end, severity }) => [start, end, severity]));
+}
+
+function listClasses(names) {
+  const menu = byId("shown");
+  const choices = [["Automatic", "auto"], ["All classes", "all"], ...names.map((name) => [name, `class ${name}`])];
+  const values = choices.map(([, value]) => value);
+  if (values.join("\n") === [...menu.options].map((option) => option.value).join("\n")) return;
+  const chosen = menu.value;
+  menu.replaceChildren(...choices.map(([text, value]) => new Option(text, value)));
+  menu.value = values.includes(chosen) ? chosen : "auto";
+}
+
+let followsCursor = false; // rather than the chosen trial string
+
+function view() {
+  const lineEnd = (area.value + "\n").indexOf("\n", area.selectionStart);
+  const [, atCursor = "", near = ""] = (followsCursor && heads.findLast(([at]) => at <= lineEnd)) || [];
+  const [, shown, name] = byId("shown").value.match(/^(\w*) ?(.*)$/s);
+  const strings = [trials.chosen()].filter((each) => each !== undefined);
+  return { text: sound, shown, name: name || atCursor, near, strings, form: byId("form").value, whole: byId("whole").checked };
+}
+
+async function draw() {
+  if (sound === null) return;
+  const fields = view();
+  if (JSON.stringify(fields) === lastView) return;
+  lastView = JSON.stringify(fields);
+  const answer = await ask("diagram", fields);
+  if (answer) diagram.show(answer);
+}
+
+async function classify() {
+  if (sound === null) return;
+  const answer = await ask("trials", { text: sound, strings: trials.strings() });
+  if (!answer) return;
+  trials.show(answer);
+  diagram.showStep();
+}
+
+async function download(format) {
+  if (sound === null) return;
+  const answer = await ask("download", { ...view(), format });
+  if (!answer || answer.gone) return;
+  notify(answer.error ?? "");
+  if (answer.error) return;
+  const bytes = Uint8Array.from(atob(answer.data), (char) => char.charCodeAt(0));
+  const link = Object.assign(element("a"), { href: URL.createObjectURL(new Blob([bytes])), download: answer.name });
+  link.click();
+  setTimeout(URL.revokeObjectURL, 60_000, link.href);
+}
+
+async function format() {
+  const text = area.value;
+  const answer = await ask("formatted", { text });
+  if (!answer || answer.gone || text !== area.value) return;
+  notify(answer.error ? `Not formatted: ${answer.error.split("\n")[0]}` : "");
+  if (!answer.error) editor.replace(answer.text);
+}
+
+function nextFinding() {
+  const next = findings.find(({ start }) => start > area.selectionStart) ?? findings[0];
+  if (next) editor.reveal(next.start, next.end);
+}
+
+function followTrial() {
+  followsCursor = false;
+  diagram.rewind();
+  draw();
+}
+
+function followCursor() {
+  if (document.activeElement !== area) return;
+  followsCursor = true;
+  if (area.value === sound) draw();
+}
+
+area.addEventListener("input", () => {
+  followsCursor = true;
+  if (byId("notice").textContent.startsWith("Not formatted")) notify("");
+  edited();
+});
+for (const type of ["keyup", "click"]) area.addEventListener(type, followCursor);
+trials.addEventListener("choose", followTrial);
+trials.addEventListener("change", () => {
+  classify();
+  followTrial();
+});
+byId("rows").addEventListener("focusin", () => followsCursor && followTrial());
+for (const id of ["shown", "form", "whole"]) byId(id).addEventListener("change", draw);
+for (const button of document.querySelectorAll("[data-format]")) {
+  button.addEventListener("click", () => download(button.dataset.format));
+}
+byId("format").addEventListener("click", format);
+addEventListener("focus", () => !area.readOnly && /\bimport\b/.test(area.value) && edited());
+addEventListener("keydown", (event) => {
+  const inTrial = byId("rows").contains(event.target);
+  if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s") save();
+  else if (event.altKey && event.shiftKey && event.code === "KeyF") format();
+  else if (event.key === "F8") nextFinding();
+  else if (inTrial && event.key === "PageDown") diagram.move(1);
+  else if (inTrial && event.key === "PageUp") diagram.move(-1);
+  else return;
+  event.preventDefault();
+});
+
+if (await open()) {
+  area.focus();
+  edited();
+}

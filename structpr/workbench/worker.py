@@ -1,0 +1,139 @@
+"""Work in another process, where it can be cancelled even inside a kernel."""
+
+import asyncio
+import os
+import pickle
+import struct
+import sys
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from structpr.core.errors import LimitError, StructprError
+from structpr.core.limits import DEFAULTS, limit
+
+Answer = TypeVar("Answer")
+
+LENGTH = struct.Struct("<Q")  # of the pickle that follows, on the pipes to and from the child
+# A new process takes about a second to start, so outdated work gets as long to end by itself.
+_GRACE = 1.0
+_TICK = 0.1
+
+
+class OutdatedError(Exception):
+    """A later job on the same topic has taken this one's place."""
+
+
+def frame(message: object) -> bytes:
+    data = pickle.dumps(message)
+    return LENGTH.pack(len(data)) + data
+
+
+class Worker:
+    """Runs one job at a time. Time spent on compiling kernels does not count against `seconds`."""
+
+    def __init__(self, seconds: float, on_compiling: Callable[[], object] = lambda: None) -> None:
+        self.seconds, self._on_compiling = seconds, on_compiling
+        self._limits = {name: limit(name) for name in DEFAULTS}
+        self._latest: dict[Hashable, object] = {}
+        self._turn = asyncio.Lock()
+        self._process: asyncio.subprocess.Process | None = None
+
+    async def run(self, topic: Hashable, job: Callable[..., Answer], *arguments: Any) -> Answer:
+        """`job(*arguments)`. Raises its `StructprError`, `LimitError` if it is slow, or
+        `OutdatedError`."""
+        ticket = self._latest[topic] = object()
+
+        def outdated() -> bool:
+            return self._latest.get(topic) is not ticket
+
+        async def in_turn() -> tuple[str, Any]:
+            try:
+                async with self._turn:
+                    if not outdated():
+                        answer = await self._ask((job, arguments, self._limits), outdated)
+                    return ("outdated", None) if outdated() else answer
+            finally:
+                if not outdated():
+                    del self._latest[topic]
+
+        # A caller that gives up must not leave half an answer in the pipe.
+        kind, value = await asyncio.shield(in_turn())
+        if kind == "outdated":
+            raise OutdatedError
+        if kind == "error":
+            raise value
+        return cast(Answer, value)
+
+    async def start(self) -> None:
+        """Have the process ready before the first job."""
+        async with self._turn:
+            with suppress(EOFError):
+                await self._started()
+
+    async def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()
+
+    async def _started(self) -> asyncio.subprocess.Process:
+        if self._process is None or self._process.returncode is not None:
+            # With -P, no Python file in the grammar's folder can stand in for a library.
+            self._process = process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "structpr.workbench.child"),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                start_new_session=True,  # Ctrl-C is for the parent
+            )
+            await _receive(process)
+            return process
+        return self._process
+
+    async def _ask(self, request: object, outdated: Callable[[], bool]) -> tuple[str, Any]:
+        try:
+            process = await self._started()
+            assert process.stdin
+            process.stdin.write(frame(request))
+            answer = await self._answer(process, outdated)
+            if answer:
+                return answer
+            error: StructprError = LimitError(
+                f"this took over {self.seconds:g} s and was cancelled; --timeout allows more"
+            )
+        except EOFError:
+            error = StructprError("the work stopped without an answer, perhaps out of memory")
+        await self.stop()
+        return "error", error
+
+    async def _answer(
+        self, process: asyncio.subprocess.Process, outdated: Callable[[], bool]
+    ) -> tuple[str, Any] | None:
+        spent, compiling = 0.0, False
+        message = asyncio.ensure_future(_receive(process))
+        try:
+            while spent < (min(_GRACE, self.seconds) if outdated() else self.seconds):
+                began = time.monotonic()
+                await asyncio.wait([message], timeout=_TICK)
+                spent += 0 if compiling else time.monotonic() - began
+                if message.done():
+                    kind, value = message.result()
+                    if kind != "compiling":
+                        return kind, value
+                    if compiling := value:
+                        self._on_compiling()
+                    message = asyncio.ensure_future(_receive(process))
+            return None
+        finally:
+            message.cancel()
+            await asyncio.gather(message, return_exceptions=True)
+
+
+async def _receive(process: asyncio.subprocess.Process) -> tuple[str, Any]:
+    assert process.stdout
+    (size,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
+    message: tuple[str, Any] = pickle.loads(await process.stdout.readexactly(size))
+    return message

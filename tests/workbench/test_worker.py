@@ -1,0 +1,33 @@
+import asyncio
+import os
+import time
+
+import pytest
+
+from structpr.core.errors import LimitError, StructprError
+from structpr.workbench.worker import OutdatedError, Worker
+from tests.workbench.drivers import compile_for
+
+
+def test_jobs_that_are_outdated_abandoned_or_fatal_leave_the_worker_usable():
+    async def work(worker):
+        first = await worker.run("a", os.getpid)
+        abandoned = asyncio.ensure_future(worker.run("a", time.sleep, 0.2))
+        await asyncio.sleep(0.05)
+        abandoned.cancel()
+        assert await worker.run("b", os.getpid) == first
+
+        endless = asyncio.ensure_future(worker.run("a", time.sleep, 1000))
+        await asyncio.sleep(0.05)
+        assert await worker.run("a", os.getpid) != first
+        with pytest.raises(OutdatedError):
+            await endless
+        with pytest.raises(StructprError, match="stopped without an answer"):
+            await worker.run("a", os._exit, 1)
+
+        worker.seconds = 0.5
+        assert await worker.run("a", compile_for, 1) == "compiled"
+        with pytest.raises(LimitError, match="cancelled"):
+            await worker.run("a", time.sleep, 1000)
+
+    asyncio.run(work(Worker(500)))
