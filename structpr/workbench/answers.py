@@ -41,14 +41,17 @@ def check(draft: Draft, _: Question) -> dict[str, Any]:
             {"severity": found.severity, "message": found.message, "mend": found.mend}
             | {"place": place, "start": offset(start), "end": offset(end)}
         )
-    loads = verdict.classes is not None
-    return {
-        "findings": findings,
-        "classes": [[name, notes] for name, notes in (verdict.classes or {}).items()],
-        "loads": loads,
-        "rule": verdict.rule,
-        "examples": _examples(draft.model()) if loads else [],
-    }
+    answer = {"findings": findings, "loads": verdict.loads, "rule": verdict.rule}
+    if not verdict.loads:
+        return answer
+    model = draft.model()
+    classes = [(name, [str(model[name].compiled.type)]) for name in model]
+    return answer | {"classes": classes, "examples": _examples(model)}
+
+
+def descriptions(draft: Draft, _: Question) -> dict[str, Any]:
+    """All that `structpr check` says of each class, which takes too long for every keystroke."""
+    return {"classes": list(draft.model().check().classes.items())}
 
 
 def _examples(model: Model) -> list[str]:

@@ -78,7 +78,7 @@ class Finding(NamedTuple):
 
 class Verdict(NamedTuple):
     findings: list[Finding]
-    classes: dict[str, list[str]] | None = None  # as `check` describes them, if the draft loads
+    loads: bool = False
     rule: str | None = None
 
 
@@ -95,7 +95,7 @@ def diagnose(draft: Draft) -> Verdict:
     except StructprError as error:
         return stopped(error)
     findings = [_placed(each, draft) for each in report.diagnostics]
-    return Verdict(findings, report.classes, report.rule)
+    return Verdict(findings, True, report.rule)
 
 
 def _placed(diagnostic: Diagnostic, draft: Draft) -> Finding:

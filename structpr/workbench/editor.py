@@ -95,7 +95,7 @@ class Editor(LanguageServer):
             verdict = stopped(error)
         if self.workspace.text_documents.get(unquote(uri)) is not document:
             return
-        if verdict.classes is not None:
+        if verdict.loads:
             self.last_sound[uri] = draft.text
         positions = self.positions(draft.source)
         diagnostics = [self._diagnostic(each, positions) for each in verdict.findings]

@@ -55,6 +55,7 @@ class Workbench:
             job(self.checker, answers.formatted),
             job(self.painter, answers.colours),
             job(self.painter, answers.trials),
+            job(self.painter, answers.descriptions),
             job(self.painter, pictures.diagram),
             job(self.painter, pictures.download),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),

@@ -16,7 +16,7 @@ let waiting;
 
 async function edited() {
   const text = area.value;
-  forget("diagram", "trials");
+  forget("diagram", "trials", "descriptions");
   lastView = null;
   clearTimeout(waiting);
   waiting = setTimeout(summarise, PATIENCE, "Working… The first use compiles kernels, once.", "");
@@ -38,7 +38,8 @@ async function edited() {
   await colouring;
   if (text !== area.value) return;
   await draw();
-  if (text === area.value) classify();
+  if (text === area.value) await classify();
+  if (text === area.value) describe();
 }
 
 function summarise(text, mood) {
@@ -57,17 +58,27 @@ function report(verdict) {
     return element("li", "", button);
   });
   byId("findings").replaceChildren(...items);
-  const described = ([name, [type, ...notes]]) => [
-    element("dt", "", name),
-    Object.assign(element("dd", "", type), { title: notes.join("\n") }),
-  ];
-  byId("classes").replaceChildren(...(verdict.classes ?? []).flatMap(described));
+  showClasses(verdict.classes ?? []);
   const counts = ["error", "warning"]
     .map((kind) => [kind, findings.filter((each) => each.severity === kind).length])
     .filter(([, count]) => count);
   const counted = counts.map(([kind, count]) => `${count} ${kind}${count > 1 ? "s" : ""}`);
   summarise(counted.join(", ") || `No problems; decide ${verdict.rule}`, counts[0]?.[0] ?? "good");
   editor.mark(findings.map(({ start, end, severity }) => [start, end, severity]));
+}
+
+function showClasses(classes) {
+  const described = ([name, notes]) => [
+    element("dt", "", name),
+    element("dd", "", ...notes.map((note) => element("div", "", ...prose(note)))),
+  ];
+  byId("classes").replaceChildren(...classes.flatMap(described));
+}
+
+async function describe() {
+  if (!byId("details").checked) return;
+  const answer = await ask("descriptions", { text: sound });
+  if (answer) showClasses(answer.classes ?? [["", [answer.error]]]);
 }
 
 function listClasses(names) {
@@ -160,6 +171,7 @@ for (const id of ["shown", "form", "whole"]) byId(id).addEventListener("change",
 for (const button of document.querySelectorAll("[data-format]")) {
   button.addEventListener("click", () => download(button.dataset.format));
 }
+byId("details").addEventListener("change", edited);
 byId("format").addEventListener("click", format);
 addEventListener("focus", () => !area.readOnly && /\bimport\b/.test(area.value) && edited());
 addEventListener("keydown", (event) => {
