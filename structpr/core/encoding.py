@@ -1,0 +1,79 @@
+"""A fitted encoder as plain data, which is how a grammar file holds it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+from structpr.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What one setting of an encoder may be."""
+
+    kind: type
+    least: float = -math.inf
+    most: float = math.inf
+    shape: Literal["one", "list", "rows"] = "one"
+
+    def checked(self, name: str, value: Any) -> Any:
+        """The value in plain Python types; raises `InputError` if it is not allowed."""
+        if self.shape == "one":
+            return self._one(name, value)
+        if self.shape == "list":
+            listed = value if isinstance(value, Iterable) else [value]
+            return tuple(sorted({self._one(name, each) for each in listed}))
+        rows = tuple(tuple(self._one(name, each) for each in row) for row in value)
+        if len(set(map(len, rows))) != 1 or len(rows) > 26:
+            raise InputError(f"there must be 1 to 26 of `{name}`, all of one length")
+        return rows
+
+    def _one(self, name: str, value: Any) -> Any:
+        if self.kind is bool:
+            if value not in (True, False):
+                raise InputError(f"`{name}` is true or false, not {value!r}")
+            return bool(value)
+        fits = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+        if not fits or not self.least <= value <= self.most or self.kind(value) != value:
+            what = "a whole number" if self.kind is int else "a number"
+            what += f" from {self.least:,}" * (self.least > -math.inf)
+            what += f" to {self.most:,}" * (self.most < math.inf)
+            raise InputError(f"`{name}` must be {what}, not {value!r}")
+        return self.kind(value)
+
+
+_COUNT, _FLAG = Setting(int, 1, 1_000_000), Setting(bool)
+_RUNS = {"runs": Setting(int, 1, 1_000_000, "list")}
+SETTINGS: Mapping[str, Mapping[str, Setting]] = {
+    "sax": {
+        "segments": _COUNT,
+        "symbols": Setting(int, 2, 26),
+        "windows": Setting(int, 2, 1_000_000, "list"),
+        "repeats": _FLAG,
+        "differences": _FLAG,
+        **_RUNS,
+    },
+    "slope": {"dead_band": Setting(float, 0), "step": _COUNT, **_RUNS},
+    "cluster": {"step": _COUNT, "level": _FLAG, "centre": Setting(float, shape="rows"), **_RUNS},
+    "chain": {
+        "contour": _FLAG,
+        "width": _COUNT,
+        "threshold": Setting(float),
+        "differences": _FLAG,
+        **_RUNS,
+    },
+}
+# What fitting finds, and so has no default.
+FITTED = {"slope": "dead_band", "cluster": "centre", "chain": "threshold"}
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """An `encode` statement. `structpr.primitives.encoder_of` turns it back into an encoder."""
+
+    kind: str
+    settings: Mapping[str, Any]

@@ -1,0 +1,163 @@
+"""What all encoders share: their input, their output, and their saved form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from structpr.core.alphabet import String
+from structpr.core.arrays import Array, Floats
+from structpr.core.encoding import FITTED, SETTINGS, Encoding
+from structpr.core.errors import InputError
+
+# The symbols of one sample, and the half-open range of samples that each stands for.
+Cut = tuple[list[str], Array, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Primitives:
+    """One encoded object. Symbol i stands for `samples[starts[i]:stops[i]]`."""
+
+    symbols: list[str]
+    starts: Array
+    stops: Array
+    attributes: Mapping[str, Floats]  # by name, a value for each symbol
+    samples: Floats  # the series, or the (x, y) points of the contour
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def __iter__(self) -> Iterator[tuple[str, dict[str, float]]]:
+        """Each symbol with its attributes."""
+        rows = zip(self.symbols, *(v.tolist() for v in self.attributes.values()), strict=True)
+        return ((symbol, dict(zip(self.attributes, row, strict=True))) for symbol, *row in rows)
+
+
+class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
+    """`transform` gives a string for each sample, and `describe` its symbols with attributes."""
+
+    kind: ClassVar[str]
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the settings, and find those that are left to the data."""
+        given = self.get_params() | self._fit(self._each(X, self._raw))
+        self.settings_ = {
+            name: setting.checked(name, given[name])
+            for name, setting in SETTINGS[self.kind].items()
+            if given.get(name) is not None
+        }
+        return self
+
+    def transform(self, X: Any) -> list[String]:
+        """Text where every symbol is one character, and otherwise lists of symbols."""
+        check_is_fitted(self)
+        join: Callable[[list[str]], String] = list if self.words else "".join
+        return self._each(X, lambda raw: join(self._cut(self._samples(raw))[0]))
+
+    def describe(self, X: Any) -> list[Primitives]:
+        """Each sample's symbols, with their ranges of samples and their attributes."""
+        check_is_fitted(self)
+
+        def one(raw: Any) -> Primitives:
+            symbols, starts, stops = self._cut(samples := self._samples(raw))
+            return Primitives(
+                symbols, starts, stops, self._measure(samples, starts, stops), samples
+            )
+
+        return self._each(X, one)
+
+    @property
+    def encoding(self) -> Encoding:
+        """The fitted encoder as a model holds it."""
+        check_is_fitted(self)
+        return Encoding(self.kind, self.settings_)
+
+    @property
+    def words(self) -> bool:
+        """Whether a symbol may have several characters."""
+        return False
+
+    @property
+    def alphabet(self) -> list[str]:
+        """Every symbol that it can give."""
+        raise NotImplementedError
+
+    @classmethod
+    def restore(cls, settings: Mapping[str, Any]) -> Self:
+        """The fitted encoder that has these settings."""
+        encoder = cls()
+        defaults = encoder.get_params()
+        encoder.set_params(**{name: settings[name] for name in defaults if name in settings})
+        if cls.kind in FITTED and FITTED[cls.kind] not in settings:
+            raise InputError(f"a saved `{cls.kind}` encoder needs `{FITTED[cls.kind]}`")
+        known = {k: v for k, v in defaults.items() if k in SETTINGS[cls.kind] and v is not None}
+        encoder.settings_ = known | dict(settings)
+        return encoder
+
+    def _fit(self, samples: list[Floats]) -> dict[str, Any]:
+        return {}
+
+    def _checked(self, name: str) -> Any:
+        return SETTINGS[self.kind][name].checked(name, getattr(self, name))
+
+    def _cut(self, samples: Floats) -> Cut:
+        raise NotImplementedError
+
+    def _samples(self, raw: Any) -> Floats:
+        """What the symbols' ranges refer to."""
+        return self._raw(raw)
+
+    def _raw(self, raw: Any) -> Floats:
+        values = numbers(raw)
+        if values.ndim != 1:
+            raise InputError("it must be a row of numbers; for one series write [series]")
+        return values
+
+    def _measure(self, samples: Floats, starts: Array, stops: Array) -> dict[str, Floats]:
+        """`duration` in samples, `height` from first to last, `slope`, `mean`, `low` and `high`."""
+        duration, height = (stops - starts).astype(float), samples[stops - 1] - samples[starts]
+        padded, bounds = np.append(samples, 0), np.column_stack([starts, stops]).ravel()
+        total, low, high = (
+            each.reduceat(padded, bounds)[::2] for each in (np.add, np.minimum, np.maximum)
+        )
+        slope = height / np.maximum(duration - 1, 1)
+        named = {"duration": duration, "height": height, "slope": slope}
+        return named | {"mean": total / duration, "low": low, "high": high}
+
+    @staticmethod
+    def _each(X: Any, work: Callable[[Any], Any]) -> list[Any]:
+        if isinstance(X, str | bytes):
+            raise TypeError("expected several samples, not one bare str")
+        done = []
+        for index, raw in enumerate(np.asarray(X) if hasattr(X, "columns") else X):
+            try:
+                done.append(work(raw))
+            except InputError as error:
+                raise InputError(f"sample {index + 1}: {error}") from None
+        return done
+
+
+def numbers(raw: Any) -> Floats:
+    """One sample as finite floats."""
+    try:
+        values = np.asarray(raw.as_py() if hasattr(raw, "as_py") else raw, float)
+    except (TypeError, ValueError):
+        raise InputError(f"it must hold only numbers, not {raw!r:.40}") from None
+    if not values.size:
+        raise InputError("it is empty")
+    if not np.isfinite(values).all():
+        at = int(np.isfinite(values).argmin())
+        raise InputError(
+            f"value {at + 1} is {values.flat[at]}; fill gaps in first, and cut off any padding, "
+            "since samples may differ in length".replace("is nan", "is NaN")
+        )
+    return values
+
+
+def spelt(codes: Array, symbols: str) -> list[str]:
+    return list(np.frombuffer(symbols.encode(), np.uint8)[codes].tobytes().decode())
