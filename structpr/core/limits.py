@@ -16,6 +16,8 @@ DEFAULTS = MappingProxyType(
         "arcs": 50_000_000,  # of any automaton
         "chart": 2_000_000_000,  # bytes for parsing one string with a context-free grammar
         "search": 500_000,  # sentential forms or strings that one search looks at
+        "tree_steps": 30_000_000_000,  # pairs of forests in the edit distance of two trees
+        "exact_nodes": 14,  # of a graph whose exact edit distance takes a search
         "drawn_states": 150,  # of one picture
     }
 )
