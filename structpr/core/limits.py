@@ -19,6 +19,9 @@ DEFAULTS = MappingProxyType(
         "tree_steps": 30_000_000_000,  # pairs of forests in the edit distance of two trees
         "exact_nodes": 14,  # of a graph whose exact edit distance takes a search
         "drawn_states": 150,  # of one picture
+        "drawn_arcs": 400,  # arrows of one picture
+        "drawn_boxes": 3000,  # of a railroad diagram, tree, lattice or table
+        "drawn_seconds": 15,  # that Graphviz may take over one picture
     }
 )
 
