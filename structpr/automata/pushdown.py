@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from structpr.automata.popping import accepting_moves, pushdown_grammar
 from structpr.automata.views import label_text
-from structpr.core.alphabet import Alphabet
+from structpr.core.alphabet import Alphabet, String
 from structpr.core.errors import InputError
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.expressions import Nonterminal, Terminal, leaves
@@ -29,13 +31,21 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True)
 class PushdownAutomaton:
-    """It accepts a string if it can read all of it and be in a final state."""
+    """It accepts a string if it can read all of it and be in a final state.
+
+    >>> import structpr
+    >>> machine = structpr.loads('S -> "a" S "b" | ε')["main"].pushdown()
+    >>> machine.accepts("aabb"), machine.accepts("aab"), len(machine.run("ab"))
+    (True, False, 6)
+    """
 
     moves: tuple[Move, ...]
     start: str
     finals: frozenset[str]
     bottom: str  # the one symbol on the stack at first
     alphabet: Alphabet = field(default_factory=Alphabet)
+    by_empty_stack: bool = False  # accept with an empty stack instead, in any state
+    inner: tuple[str, ...] = ()  # the states that only spell out a label of several characters
 
     @staticmethod
     def from_grammar(grammar: Grammar) -> PushdownAutomaton:
@@ -68,22 +78,50 @@ class PushdownAutomaton:
         ends = (state for move in self.moves for state in (move.source, move.target))
         return list(dict.fromkeys([self.start, *ends, *sorted(self.finals)]))
 
+    def run(self, string: String) -> list[Move] | None:
+        """The moves that accept a string, or None if it is rejected."""
+        return accepting_moves(self, string)
+
+    def accepts(self, string: String) -> bool:
+        return self.run(string) is not None
+
+    def to_grammar(self) -> Grammar:
+        """A context-free grammar of its strings, with no useless rule."""
+        return pushdown_grammar(self)
+
+    def draw(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write a picture, in the format that the file's extension names."""
+        from structpr.draw.automata import draw_automaton
+
+        draw_automaton(self, path, **options)
+
+    def _repr_svg_(self) -> str | None:
+        from structpr.draw.automata import notebook_svg
+
+        return notebook_svg(self)
+
     def to_networkx(self) -> nx.MultiDiGraph:
         """Nodes have `start` and `final`; edges have `symbols`, `pop`, `push` and `label`."""
         import networkx as nx
 
-        graph = nx.MultiDiGraph(alphabet=self.alphabet, bottom=self.bottom)
+        graph = nx.MultiDiGraph(
+            alphabet=self.alphabet, bottom=self.bottom, by_empty_stack=self.by_empty_stack
+        )
         for state in self.states:
             graph.add_node(state, start=state == self.start, final=state in self.finals)
+        gap = " " * any(len(symbol) > 1 for move in self.moves for symbol in move.pop + move.push)
         for source, read, pop, target, push in self.moves:
-            label = (
-                f"{label_text(read, self.alphabet)}, "
-                f"{' '.join(pop) or 'ε'} → {' '.join(push) or 'ε'}"
+            action = f"{gap.join(pop) or 'ε'} → {gap.join(push) or 'ε'}"
+            label = f"{label_text(read, self.alphabet)}, {action}"
+            graph.add_edge(
+                source, target, symbols=read, pop=pop, push=push, action=action, label=label
             )
-            graph.add_edge(source, target, symbols=read, pop=pop, push=push, label=label)
         return graph
 
 
 def _stack_name(symbols: SymbolSet, alphabet: Alphabet) -> str:
     text = label_text(symbols, alphabet)
-    return text if symbols.size == 1 and " " not in text else symbols.notation(alphabet.universe)
+    if symbols.size == 1:
+        return str(symbols) if " " in text else text
+    notation = symbols.notation(alphabet.universe)
+    return notation if len(notation) <= 24 else f"[{text}]"

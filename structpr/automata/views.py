@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +14,7 @@ import numpy as np
 from structpr.automata.finite import EPSILON, ArcList, Automaton, MooreMachine
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError
-from structpr.core.symbols import SymbolSet
+from structpr.core.symbols import SymbolSet, quote
 from structpr.grammar.expressions import (
     EMPTY,
     EMPTY_NAMES,
@@ -24,6 +27,9 @@ from structpr.grammar.rules import Grammar, Rule, is_free_name
 
 if TYPE_CHECKING:
     import networkx as nx
+
+_MOST_ITEMS = 40  # of one label
+_MISREAD = re.compile(r'^(?:ε|λ|,|any|any but .*|".*"|\[.+-.+\])$|, ')
 
 
 def merged_arcs(automaton: Automaton) -> Iterator[tuple[int, int, SymbolSet | None, float | None]]:
@@ -84,16 +90,46 @@ def to_networkx(automaton: Automaton) -> nx.MultiDiGraph:
 
 
 def label_text(symbols: SymbolSet | None, alphabet: Alphabet) -> str:
-    """A short text for an arc's symbols, in quotes only where it could be misread."""
+    """A short text for an arc's symbols.
+
+    >>> label_text(SymbolSet.listing("0123456789,e"), Alphabet())
+    '[0-9], ",", e'
+    """
+    return ", ".join(label_items(symbols, alphabet))
+
+
+def symbol_text(symbol: str) -> str:
+    """The symbol itself, in quotes only where it could be misread."""
+    odd = not symbol.isprintable() or symbol.strip() != symbol or unicodedata.combining(symbol[0])
+    return quote(symbol) if odd or _MISREAD.search(symbol) else symbol
+
+
+def label_items(symbols: SymbolSet | None, alphabet: Alphabet) -> list[str]:
+    """The ranges of letters and digits, and then each other symbol."""
     if symbols is None:
-        return "ε"
-    if symbols.size > 4:
-        return "any" if symbols == alphabet.universe else symbols.notation(alphabet.universe)
-    plain = (s.isprintable() and s.strip() == s and not {*s} & {*',"'} for s in symbols)
-    return ", ".join(
-        symbol if bare and symbol not in (*EMPTY_NAMES, "any") else str(SymbolSet.of(symbol))
-        for symbol, bare in zip(symbols, plain, strict=True)
-    )
+        return ["ε"]
+    if symbols.size > 4 and symbols == alphabet.universe:
+        return ["any"]
+    if symbols.size > 1000 and (rest := alphabet.universe - symbols).size < symbols.size:
+        first, *others = label_items(rest, alphabet)
+        return [f"any but {first}", *others]
+    ranges, singles = [], []
+    for start, stop in islice(symbols.ranges(), _MOST_ITEMS):
+        if stop - start > 128:
+            ranges.append(SymbolSet((start, stop)))
+            continue
+        for kind, run in groupby(map(chr, range(start, stop)), key=unicodedata.category):
+            chars = list(run)
+            if len(chars) > 3 and kind[0] in "LNC":
+                ranges.append(SymbolSet.span(chars[0], chars[-1]))
+            else:
+                singles += chars
+    singles += sorted(symbols.words)
+    if len(ranges) + len(singles) > _MOST_ITEMS or len(symbols.bounds) > 2 * _MOST_ITEMS:
+        known = SymbolSet.union(ranges[:3])
+        shown = [str(known)] * bool(known) + list(map(symbol_text, singles[: 1 if known else 5]))
+        return [*shown, f"… ({symbols.size:,} in all)"]
+    return [str(SymbolSet.union(ranges))] * bool(ranges) + list(map(symbol_text, singles))
 
 
 def from_networkx(graph: nx.DiGraph) -> Automaton:
@@ -102,8 +138,9 @@ def from_networkx(graph: nx.DiGraph) -> Automaton:
         raise InputError("no node of the graph has the attribute start=True")
     if not graph.is_directed():
         raise InputError("the graph of an automaton must be directed")
+    first = set(starts)
     # Several starts get a new one before them.
-    order = [*starts, *(node for node in graph if node not in starts)]
+    order = [*starts, *(node for node in graph if node not in first)]
     number = {node: state for state, node in enumerate(order, len(starts) > 1)}
     weighting = graph.graph.get("weighting", "plain")
     certain = float(weighting != "cost")

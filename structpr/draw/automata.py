@@ -1,48 +1,318 @@
-"""State diagrams."""
+"""State diagrams of finite and pushdown automata."""
 
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from structpr.automata.finite import Automaton
+from structpr.automata.pushdown import PushdownAutomaton
+from structpr.automata.runs import Run, best_run, neighbourhood
+from structpr.automata.views import label_items
+from structpr.core.alphabet import String, show
+from structpr.core.errors import InputError, LimitError
 from structpr.core.limits import check_limit, limit
-from structpr.core.symbols import escape
-from structpr.draw.render import picture_format, render, write_picture
+from structpr.core.symbols import quote
+from structpr.draw.diagram import (
+    CLASS_FILLS,
+    FAINT,
+    FONT,
+    INK,
+    PAPER,
+    PATH,
+    PATH_FILL,
+    REPAIR,
+    Diagram,
+    Edge,
+    Node,
+    text_size,
+    wrapped,
+)
+from structpr.draw.dot import to_dot
+from structpr.draw.placing import place
+from structpr.draw.render import picture_format, svg_or_none, write_picture
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+DIRECTIONS = ("LR", "TB", "RL", "BT")
+READABLE = 20  # states of a part, unless another number is asked for
+_SHORT_KEY = 5
+_MOST_LINES = 40  # of one label
+_KEYS = {
+    "stochastic": "symbol / probability; a number in a state is that of stopping there",
+    "fuzzy": "symbol / grade",
+    "cost": "dashed: an error, as symbol read / cost; ε is a missing symbol",
+}
 
 
-def _text(text: str) -> str:
-    """Text that Graphviz shows as it is."""
-    import graphviz
+@dataclass(frozen=True)
+class Options:
+    """How to draw a machine: the keywords of every `draw` method."""
 
-    shown = text if text.isprintable() else escape(text)
-    return str(graphviz.escape(shown.replace("&", "&amp;")))
+    direction: str = "LR"
+    font: str = FONT
+    dead: bool = False  # add the dead state
+    trace: String | None = None  # whose path is marked
+    part: int | None = None  # how many states to keep
+    around: str | None = None  # the state in the middle of the part
+    positions: Mapping[str, tuple[float, float]] | None = None  # of the states, by name
+    spelt: bool = False  # unnamed states only spell out a label of several characters
+
+    def __post_init__(self) -> None:
+        if self.direction not in DIRECTIONS:
+            raise InputError(f"direction is one of {', '.join(DIRECTIONS)}; not {self.direction!r}")
+        if self.part is not None and self.part < 1:
+            raise InputError(f"a part has at least one state, not {self.part}")
 
 
-def automaton_dot(automaton: Automaton) -> str:
-    import graphviz
+def automaton_dot(automaton: Automaton | PushdownAutomaton, **options: Any) -> str:
+    """In the SVG that it renders to, state N has the id `state-N`."""
+    return to_dot(machine_diagram(automaton, Options(**options), bounded=False))
 
-    graph = automaton.to_networkx()
-    font = {"fontname": "Helvetica"}
-    dot = graphviz.Digraph(graph_attr={"rankdir": "LR"}, node_attr=font, edge_attr=font)
-    ids = {name: str(number) for number, name in enumerate(graph)}
-    for name, data in graph.nodes(data=True):
-        label = _text(name) + ("\\n" + _text(data["output"]) if "output" in data else "")
-        dot.node(
-            ids[name], graphviz.nohtml(label), shape="doublecircle" if data["final"] else "circle"
+
+def draw_automaton(
+    automaton: Automaton | PushdownAutomaton, path: str | PathLike[str], **options: Any
+) -> None:
+    bounded = picture_format(path) != "dot"
+    write_picture(machine_diagram(automaton, Options(**options), bounded), path)
+
+
+def notebook_svg(machine: Automaton | PushdownAutomaton) -> str | None:
+    return svg_or_none(lambda: preview(machine))
+
+
+def preview(machine: Automaton | PushdownAutomaton, options: Options | None = None) -> Diagram:
+    """The whole machine if it can be read, and otherwise the states nearest to its start."""
+    options = options or Options()
+    try:
+        return machine_diagram(machine, options)
+    except LimitError:
+        diagram = machine_diagram(machine, replace(options, part=READABLE // 2))
+        diagram.captions.append("draw(path, part=N, around=STATE) shows another part")
+        return diagram
+
+
+def machine_diagram(
+    machine: Automaton | PushdownAutomaton, options: Options, bounded: bool = True
+) -> Diagram:
+    """Unless it is `bounded` by the limits of what can be read, it may be of any size."""
+    if isinstance(machine, PushdownAutomaton):
+        graph, captions = _pushdown_graph(machine, options)
+    else:
+        graph, captions = _finite_graph(machine, options, bounded)
+    diagram = Diagram(direction=options.direction, font=options.font, captions=captions)
+    ids = _add_states(diagram, graph)
+    _add_arcs(diagram, graph, ids)
+    if bounded:
+        _check_size("drawn_states", len(graph), "states")
+        _check_size("drawn_arcs", len(diagram.edges), "arrows")
+    if options.positions is not None and graph:
+        _check_size("drawn_arcs", len(diagram.edges), "arrows")
+        place(diagram, _places(ids, options.positions))
+    return diagram
+
+
+def _check_size(name: str, count: int, what: str) -> None:
+    try:
+        check_limit(name, count, f"a picture of {count:,} {what}")
+    except LimitError as error:
+        raise LimitError(
+            f"{error}. To draw a part, add --part {READABLE // 2}, with --around STATE or "
+            "--trace STRING to say which. A .dot file has no limit"
+        ) from None
+
+
+def _places(ids: dict[str, str], given: Mapping[str, tuple[float, float]]) -> dict[str, complex]:
+    """A state without a place, or on top of another, goes below the rest."""
+    places: dict[str, complex] = {}
+    spare = complex(0, max((y for _, y in given.values()), default=0) + 120)
+    for name, node in ids.items():
+        at = complex(*given[name]) if name in given else None
+        if at is None or any(abs(at - other) < 12 for other in places.values()):
+            at, spare = spare, spare + 120
+        places[node] = at
+    return places
+
+
+def _finite_graph(
+    automaton: Automaton, options: Options, bounded: bool
+) -> tuple[nx.MultiDiGraph, list[str]]:
+    inner = [name is None for name in automaton.names or ()] if options.spelt else []
+    if options.dead:
+        if not automaton.is_deterministic or automaton.weighting != "plain":
+            raise InputError("only a deterministic machine has a dead state; add --as dfa")
+        automaton = automaton.complete()
+    partial = options.part is not None or options.around is not None
+    if bounded and not partial:
+        _check_size("drawn_states", automaton.n_states - sum(inner), "states")
+    names = automaton.state_names()
+    run = None if options.trace is None else best_run(automaton, options.trace)
+    captions = [_KEYS[automaton.weighting]] if automaton.weighting in _KEYS else []
+    captions += [] if run is None else [_verdict(options.trace or "", run)]
+    captions += ["the language is empty"] * (not names)
+    passed = [0, *automaton.target[run.arcs].tolist()] if run and names else []
+    kept = np.arange(len(names))
+    if partial:
+        arcs = automaton.source, automaton.target
+        kept = _part(names, arcs, passed, options, captions)
+    graph = replace(automaton, names=names).select(kept).to_networkx()
+    cut = np.isin(automaton.source, kept) & ~np.isin(automaton.target, kept)
+    for state in kept.tolist():
+        graph.nodes[names[state]].update(number=state, start=state == 0)
+    for state in set(automaton.source[cut].tolist()):
+        graph.nodes[names[state]]["cut"] = True
+    for name in {names[state] for state in passed} & set(graph):
+        graph.nodes[name]["passed"] = True
+    steps = pairwise(names[state] for state in passed)
+    for arc, symbol, step in zip(run.arcs, run.symbols, steps, strict=True) if run else ():
+        weight = None if automaton.weight is None else automaton.weight[arc]
+        for data in (graph.get_edge_data(*step) or {}).values():
+            read = data["symbols"]
+            fits = read is None if symbol is None else read is not None and symbol in read
+            data["passed"] = data.get("passed") or (fits and data.get("weight") == weight)
+    for state in np.flatnonzero(inner).tolist():
+        _join(graph, names[state])
+    return graph, captions
+
+
+def _pushdown_graph(
+    machine: PushdownAutomaton, options: Options
+) -> tuple[nx.MultiDiGraph, list[str]]:
+    if options.dead:
+        raise InputError("a pushdown automaton has no dead state to add")
+    graph, names = machine.to_networkx(), machine.states
+    how = "an empty stack" if machine.by_empty_stack else "a final state"
+    captions = [f"read, pop → push; the stack starts as {machine.bottom}; accepts by {how}"]
+    moves = None if options.trace is None else machine.run(options.trace)
+    if options.trace is not None:
+        captions.append(
+            f"{show(options.trace):.80} is {'rejected' if moves is None else 'accepted'}"
         )
-        if data["start"]:
-            dot.node("start", "", shape="none", width="0")
-            dot.edge("start", ids[name])
+    used = set(moves or ())
+    passed = [] if moves is None else [machine.start, *(move.target for move in moves)]
+    number = {name: index for index, name in enumerate(names)}
+    for name in names:
+        graph.nodes[name].update(number=number[name], passed=name in passed)
     for source, target, data in graph.edges(data=True):
-        weight = f" / {data['weight']:.3g}" if "weight" in data else ""
-        dot.edge(ids[source], ids[target], graphviz.nohtml(_text(data["label"] + weight)))
-    return str(dot.source)
+        data["passed"] = (source, data["symbols"], data["pop"], target, data["push"]) in used
+    if options.part is not None or options.around is not None:
+        ends = np.array([[number[m.source], number[m.target]] for m in machine.moves], int)
+        centre = [number[name] for name in passed]
+        kept = _part(names, tuple(ends.reshape(-1, 2).T), centre, options, captions)
+        hidden = set(names) - {names[state] for state in kept}
+        for name in names:
+            graph.nodes[name]["cut"] = not hidden.isdisjoint(graph[name])
+        graph.remove_nodes_from(hidden)
+    for name in machine.inner if options.spelt else ():
+        _join(graph, name)
+    return graph, captions
 
 
-def draw_automaton(automaton: Automaton, path: str | PathLike[str]) -> None:
-    if picture_format(path) != "dot":
-        check_limit("drawn_states", automaton.n_states, f"a picture of {automaton.n_states} states")
-    write_picture(automaton_dot(automaton), path)
+def _part(
+    names: list[str], arcs: Any, passed: list[int], options: Options, captions: list[str]
+) -> Any:
+    if options.around is not None and options.around not in names:
+        raise InputError(
+            f"there is no state {quote(options.around)}; the first are {', '.join(names[:8])}"
+        )
+    centre = (passed or [0]) if options.around is None else [names.index(options.around)]
+    kept = neighbourhood(len(names), *arcs, centre[: len(names) and None], options.part or READABLE)
+    if len(kept) < len(names):
+        captions.append(f"{len(kept)} of {len(names):,} states; dotted arrows lead to the rest")
+    return kept
 
 
-def notebook_svg(automaton: Automaton) -> str | None:
-    small = automaton.n_states <= limit("drawn_states")
-    return render(automaton_dot(automaton), "svg").decode() if small else None
+def _verdict(string: String, run: Run) -> str:
+    read = sum(symbol is not None for symbol in run.symbols)
+    if run.accepted:
+        weight = "" if run.weight is None else f", at {run.weight:.3g}"
+        return f"bold: the path of {show(string):.80}{weight}"
+    return f"bold: {show(string):.80} is rejected after {read} symbol{'s' * (read != 1)}"
+
+
+def _join(graph: nx.MultiDiGraph, name: str) -> None:
+    """Replace a state in the middle of a label by one arc."""
+    if name in graph and graph.in_degree(name) == graph.out_degree(name) == 1:
+        ((source, _, before),) = graph.in_edges(name, data=True)
+        ((_, target, after),) = graph.out_edges(name, data=True)
+        text = "".join(each.get("string") or "".join(each["symbols"]) for each in (before, after))
+        graph.remove_node(name)
+        graph.add_edge(source, target, **before | {"string": text})
+
+
+def class_keys(classes: Sequence[str]) -> dict[str, str]:
+    """What stands for each class inside a state, so that colour is never the only sign.
+
+    >>> list(class_keys(["zero", "flutter", "read_1", "read_2"]).values())
+    ['zero', 'flu.', '#3', '#4']
+    """
+    keys = [name if len(name) <= _SHORT_KEY else f"{name[:3]}." for name in classes]
+    uses = Counter(keys)
+    return {
+        name: key if uses[key] == 1 else f"#{number}"
+        for number, (name, key) in enumerate(zip(classes, keys, strict=True), 1)
+    }
+
+
+def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
+    classes = graph.graph.get("classes", [])
+    keys = class_keys(classes)
+    fills = {name: CLASS_FILLS[index % len(CLASS_FILLS)] for index, name in enumerate(classes)}
+    outputs = {output for _, output in graph.nodes(data="output")}
+    listed = [name for name in classes if len(classes) <= READABLE or name in outputs]
+    diagram.legend = [(fills[name], keys[name], name) for name in listed]
+    certain, ids = float(graph.graph.get("weighting") != "cost"), {}
+    for name, data in graph.nodes(data=True):
+        node = Node(f"state-{data['number']}", [name], "round", PAPER, double=data["final"])
+        if data.get("passed"):
+            node.colour, node.bold, node.fill = PATH, True, PAPER if classes else PATH_FILL
+        if "output" in data:
+            node.lines += [keys[data["output"]]] * (len(classes) > 1)
+            node.fill = fills[data["output"]]
+        if data.get("final_weight", certain) != certain:
+            node.lines.append(f"{data['final_weight']:.3g}")
+        node.small = len(node.lines) > 1
+        text = text_size(node.lines, diagram.font, node.small)
+        across = max(40.0, round(abs(text) + 5))
+        oval = complex(round(text.real * (1.3 if node.small else 1.1)) + 16, 40 + 8 * node.small)
+        node.size = (complex(across, across) if across <= 52 else oval) + (8 + 8j) * node.double
+        diagram.nodes.append(node)
+        ids[name] = node.id
+        if data["start"]:
+            diagram.nodes.append(Node("start", [], size=1 + 1j))
+            diagram.edges.append(Edge("start", node.id))
+        if data.get("cut"):
+            diagram.nodes.append(Node(f"more-{data['number']}", ["…"], colour=FAINT))
+            diagram.edges.append(Edge(node.id, diagram.nodes[-1].id, [], FAINT, "dotted"))
+    return ids
+
+
+def _add_arcs(diagram: Diagram, graph: nx.MultiDiGraph, ids: dict[str, str]) -> None:
+    """Parallel arcs of one style share an arrow, with a line each."""
+    costs, alphabet = graph.graph.get("weighting") == "cost", graph.graph["alphabet"]
+    edges: dict[tuple[str, str, bool, bool], Edge] = {}
+    for source, target, data in graph.edges(data=True):
+        weight, passed = data.get("weight"), bool(data.get("passed"))
+        error = costs and bool(weight)
+        lines = wrapped(
+            [data["string"]] if "string" in data else label_items(data["symbols"], alphabet)
+        )
+        if "pop" in data:
+            lines[-1] += f", {data['action']}"
+        elif weight is not None and (error or not costs):
+            lines[-1] += f" / {weight:.3g}"
+        colour = PATH if passed else REPAIR if error else INK
+        new = Edge(ids[source], ids[target], [], colour, "dashed" if error else "solid", passed)
+        edges.setdefault((source, target, error, passed), new).lines += lines
+    most = max(_MOST_LINES, limit("drawn_arcs") // 8)
+    for edge in edges.values():
+        if len(edge.lines) > most:
+            edge.lines[most - 1 :] = [f"… and {len(edge.lines) - most + 1:,} more lines"]
+    diagram.edges += edges.values()

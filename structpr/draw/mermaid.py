@@ -1,0 +1,51 @@
+"""A diagram as a Mermaid flowchart, which Mermaid lays out itself."""
+
+import re
+
+from structpr.core.errors import InputError
+from structpr.draw.diagram import FAINT, FONT, INK, PAPER, Diagram, Node, printable
+
+_BRACKETS = {"round": ("((", "))"), "box": ("[", "]"), "pill": ("([", "])"), "text": ("[", "]")}
+
+
+def to_mermaid(diagram: Diagram) -> str:
+    if not diagram.is_graph:
+        raise InputError(
+            "Mermaid draws machines and trees, but not railroad diagrams, lattices or tables; "
+            "choose .svg, .png, .pdf, .tex or .dot"
+        )
+    edges = [edge for edge in diagram.edges if edge.source and edge.target]
+    joined = {end for edge in edges for end in (edge.source, edge.target)}
+    nodes = [node for node in diagram.nodes if node.id in joined or node.shape != "text"]
+    notes = [
+        Node("", [name if key == name else f"{key}: {name}"], "box", fill)
+        for fill, key, name in diagram.legend
+    ]
+    notes += (Node("", [caption], colour=FAINT) for caption in diagram.captions)
+    ids = {node.id: f"n{number}" for number, node in enumerate(nodes)}
+    lines = [line for node in nodes for line in _node(ids[node.id], node)]
+    for number, edge in enumerate(edges):
+        link = "-.-" if edge.stroke != "solid" else "==" if edge.bold else "--"
+        link += ">" if edge.arrow else link[-1] * (edge.stroke == "solid")
+        label = f'|"{_text(edge.lines)}"|' if edge.lines else ""
+        lines.append(f"{ids[edge.source or '']} {link}{label} {ids[edge.target or '']}")
+        lines += [f"linkStyle {number} stroke:{edge.colour}"] * (edge.colour != INK)
+    lines += (line for number, note in enumerate(notes) for line in _node(f"note{number}", note))
+    if diagram.font != FONT:
+        lines.append("classDef default font-family:" + re.sub(r"[^\w ]", "", diagram.font))
+    return f"flowchart {diagram.direction}\n" + "".join(f"  {line}\n" for line in lines)
+
+
+def _node(name: str, node: Node) -> list[str]:
+    before, after = ("(((", ")))") if node.double else _BRACKETS[node.shape]
+    style = f"fill:{node.fill or PAPER},stroke:{node.colour},color:{INK}"
+    style = f"fill:none,stroke:none,color:{node.colour}" if node.shape == "text" else style
+    style += ",stroke-dasharray:4" * (node.stroke != "solid") + ",stroke-width:3px" * node.bold
+    return [f'{name}{before}"{_text(node.lines) or " "}"{after}', f"style {name} {style}"]
+
+
+def _text(lines: list[str]) -> str:
+    """Mermaid reads HTML, Markdown, mathematics and icons in a label, but not in its entities."""
+    special = re.compile(r"[!-'*:;<>@\\^_`|~\[\]]|^[-+]|(?<=\d)[.)](?= |$)")
+    texts = (special.sub(lambda found: f"#{ord(found[0])};", printable(line)) for line in lines)
+    return "<br>".join(texts)

@@ -1,0 +1,213 @@
+"""Railroad diagrams. `railroad-diagrams` lays out the tracks, which are then drawn as any diagram."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import railroad
+
+from structpr.automata.views import label_items, symbol_text
+from structpr.core.alphabet import Alphabet
+from structpr.core.errors import InputError
+from structpr.core.limits import check_limit
+from structpr.core.symbols import quote
+from structpr.draw.diagram import (
+    FAINT,
+    FONT,
+    PATH,
+    PATH_FILL,
+    TERMINAL_FILL,
+    Diagram,
+    Edge,
+    Node,
+    straight,
+    text_size,
+)
+from structpr.grammar.expressions import (
+    EMPTY,
+    Choice,
+    Concatenation,
+    Expression,
+    Nonterminal,
+    Repeat,
+    Symbol,
+    Terminal,
+    leaves,
+)
+from structpr.grammar.notation import left_text
+from structpr.grammar.rules import Grammar, Rule
+from structpr.grammar.weights import by_left_side, weigh
+
+_WIDEST_ROW = 760
+_QUARTER = 0.5523  # how far along its tangents a quarter circle's control points lie
+_STEP = re.compile(r"([Mmhva])([^Mmhva]*)")
+
+
+def railroad_diagram(
+    grammars: Mapping[str, Grammar],
+    *,
+    font: str = FONT,
+    part: int | None = None,
+    around: str | None = None,
+) -> Diagram:
+    """A track for each left side, under its class's name if there are several classes.
+
+    `part` keeps that many tracks of each class, from the nonterminal `around` or the start down.
+    """
+    if around is not None:
+        grammars = {name: each for name, each in grammars.items() if around in each.by_head}
+        if not grammars:
+            raise InputError(f"there is no rule for {quote(around)}")
+    shown = {name: _tracks(each, part, around) for name, each in grammars.items()}
+    rules = [rule for tracks in shown.values() for track in tracks for rule in track]
+    count = sum(1 + sum(1 for _ in leaves(rule.right)) for rule in rules)
+    what = f"a railroad diagram of {len(rules):,} rules (--part N draws N nonterminals)"
+    check_limit("drawn_boxes", count, what)
+    diagram, y = Diagram(font=font, is_graph=False), 0.0
+    for name, tracks in shown.items():
+        if len(shown) > 1:
+            diagram.write(f"class {name}", complex(0, y + 8), PATH)
+            y += 26
+        builder = _Builder(grammars[name], font)
+        for track in tracks:
+            title = left_text(track[0], builder.alphabet)
+            if len(shown) == 1 or len(tracks) > 1 or title != name:
+                diagram.write(title, complex(0, y))
+                y += 8
+            laid = railroad.Diagram(builder.track(track), type="complex").format(6, 0, 6, 0)
+            _copy(laid, complex(0, y), diagram)
+            y += float(laid.attrs["height"]) + 18
+    total = sum(len(each.rules) for each in grammars.values())
+    if (part or around) and len(rules) < total:
+        diagram.captions.append(f"{len(rules):,} of {total:,} rules")
+    return diagram
+
+
+def _tracks(grammar: Grammar, part: int | None, around: str | None) -> list[list[Rule]]:
+    if grammar.weighting != "plain":
+        grammar = weigh(grammar, grammar.weighting)
+    if part is None and around is None:
+        return by_left_side(grammar)
+    order = [around or grammar.start]
+    seen = set(order)
+    for name in order:
+        used = (each.name for rule in grammar.by_head.get(name, ()) for each in rule.uses())
+        new = [each for each in dict.fromkeys(used) if each not in seen]
+        order += new
+        seen.update(new)
+    rules = (rule for name in order[: part or 8] for rule in grammar.by_head.get(name, ()))
+    return by_left_side(Grammar(tuple(rules), order[0]))
+
+
+class _Builder:
+    def __init__(self, grammar: Grammar, font: str) -> None:
+        self.alphabet: Alphabet = grammar.alphabet
+        self.weighted, self.font = grammar.weighting != "plain", font
+
+    def box(self, kind: Any, text: str) -> Any:
+        item = kind(text)
+        item.width = round(text_size([text], self.font, kind is railroad.Comment).real) + 18
+        return item
+
+    def track(self, rules: list[Rule]) -> Any:
+        options = []
+        for rule in rules:
+            shown = self.weighted and (len(rules) > 1 or rule.weight != 1)
+            weight = [self.box(railroad.Comment, f"{float(rule.weight or 0):.3g}")] * shown
+            options.append(_row([*weight, *self.items(rule.right)]))
+        return options[0] if len(options) == 1 else railroad.Choice(0, *options)
+
+    def items(self, expression: Expression) -> Iterator[Any]:
+        parts = expression.items if isinstance(expression, Concatenation) else [expression]
+        run = ""
+        for part in (*parts, EMPTY):  # neighbouring letters share a box
+            if letter := self.letter(part):
+                run += letter
+                continue
+            if run:
+                yield self.box(railroad.Terminal, symbol_text(run))
+            run = ""
+            yield from self.item(part)
+
+    def letter(self, part: Expression) -> str:
+        single = isinstance(part, Terminal) and part.symbols.size == 1 and not self.alphabet.words
+        text = next(iter(part.symbols)) if isinstance(part, Terminal) and single else ""
+        return text if text.isalnum() and self.alphabet.symbols is None else ""
+
+    def symbol(self, symbol: Symbol) -> Any:
+        if isinstance(symbol, Nonterminal):
+            return self.box(railroad.NonTerminal, symbol.name)
+        texts = label_items(symbol.symbols, self.alphabet)
+        if 1 < len(texts) <= 4 and symbol.symbols.size < 1000:
+            return railroad.Choice(0, *(self.box(railroad.Terminal, text) for text in texts))
+        return self.box(railroad.Terminal, ", ".join(texts))
+
+    def item(self, expression: Expression) -> Iterator[Any]:
+        match expression:
+            case Terminal() | Nonterminal():
+                yield self.symbol(expression)
+            case Concatenation(items) if items:
+                yield from self.items(expression)
+            case Choice(items):
+                yield railroad.Choice(0, *(_row(list(self.items(each))) for each in items))
+            case Repeat(item, least, most) if most != 0:
+                made = _row(list(self.items(item)))
+                if most != 1:
+                    counts = f"{least} or more" if most is None else f"{max(1, least)} to {most}"
+                    text = f"{least} times" if least == most else counts
+                    plain = most is None and least < 2
+                    made = railroad.OneOrMore(
+                        made, None if plain else self.box(railroad.Comment, text)
+                    )
+                yield made if least else railroad.Optional(made)
+
+
+def _row(items: list[Any]) -> Any:
+    rows: list[list[Any]] = [[]]
+    for item in items:
+        if rows[-1] and sum(each.width + 20 for each in rows[-1]) + item.width > _WIDEST_ROW:
+            rows.append([])
+        rows[-1].append(item)
+    made = [row[0] if len(row) == 1 else railroad.Sequence(*row) for row in rows if row]
+    return railroad.Stack(*made) if len(made) > 1 else made[0] if made else railroad.Skip()
+
+
+def _copy(laid: Any, origin: complex, diagram: Diagram) -> None:
+    """Add the paths and the boxes of the library's SVG elements."""
+    pending = [laid]
+    while pending:
+        item = pending.pop()
+        if "d" in item.attrs:
+            curves = _curves(item.attrs["d"], origin)
+            diagram.edges += (Edge(arrow=False, curve=curve) for curve in curves)
+            continue
+        pending += (each for each in reversed(item.children) if not isinstance(each, str))
+        inner = {each.name: each.attrs for each in item.children if hasattr(each, "name")}
+        if isinstance(item, railroad.Comment):
+            at = complex(inner["text"]["x"], inner["text"]["y"] - 5)
+            diagram.put(item.text, origin + at, FAINT, small=True)
+        elif "rect" in inner:
+            rect, terminal = inner["rect"], isinstance(item, railroad.Terminal)
+            size = complex(rect["width"], rect["height"])
+            node = Node(f"box-{len(diagram.nodes)}", [item.text], "pill" if terminal else "box")
+            node.at, node.size = origin + complex(rect["x"], rect["y"]) + size / 2, size
+            node.fill = TERMINAL_FILL if terminal else PATH_FILL
+            diagram.nodes.append(node)
+
+
+def _curves(path: str, origin: complex) -> Iterator[list[complex]]:
+    """The library's paths have moves, level and upright lines, and quarter circles."""
+    curve = [origin]
+    for command, text in [*_STEP.findall(path), ("m", "0 0")]:
+        numbers, at = list(map(float, text.split())), curve[-1]
+        if command in "Mm":
+            yield from [curve] if len(curve) > 1 else []
+            curve = [(origin if command == "M" else at) + complex(*numbers)]
+        elif command == "a":
+            step = complex(*numbers[-2:])
+            across, down = complex(step.real), step - step.real
+            level_first = (step.real * step.imag > 0) == bool(numbers[4])
+            first, last = (across, down) if level_first else (down, across)
+            curve += at + first * _QUARTER, at + step - last * _QUARTER, at + step
+        elif numbers[0]:
+            curve += straight(at, at + numbers[0] * (1 if command == "h" else 1j))[1:]

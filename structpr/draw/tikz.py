@@ -1,0 +1,181 @@
+"""A diagram as TikZ: a named node for each of its own, in the places that Graphviz finds."""
+
+import json
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+
+from structpr.draw.diagram import FAINT, FONT, INK, Diagram, Edge, Node, printable, text_size
+from structpr.draw.dot import LEGEND_COLUMNS, to_dot
+from structpr.draw.engine import run_graphviz
+
+_SCALE = 0.72  # which turns the diagram's type into LaTeX's 10 points
+_MARGIN = 14
+_LONGEST = 15_000  # TeX has no length above 16,383 points
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi - pi rho "
+    "varsigma sigma tau upsilon varphi chi psi omega"
+)
+_MATHEMATICS = {
+    **{chr(0x3B1 + index): name for index, name in enumerate(_GREEK.split()) if name != "-"},
+    "Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Ξ": "Xi", "Π": "Pi", "Σ": "Sigma",
+    "Φ": "Phi", "Ψ": "Psi", "Ω": "Omega", "→": "rightarrow", "←": "leftarrow", "∅": "emptyset",
+    "×": "times", "≥": "geq", "≤": "leq", "…": "ldots", "¬": "neg", "∧": "wedge", "∨": "vee",
+}  # fmt: skip
+_COMMANDS = {
+    **{char: f"$\\{name}$" for char, name in _MATHEMATICS.items()},
+    **{char: f"\\{char}" for char in "&%#"},
+    # The typewriter font has these in every encoding; the others put ¡, ¿ or dashes there.
+    **{char: f"\\texttt{{\\char{ord(char)}}}" for char in '\\{}_^~<>|"$'},
+    **{char: f"{{{char}}}" for char in "[]*"},
+    **{char: f"{char}\\kern0pt{{}}" for char in "-'!?"},  # no ligatures
+    "`": "\\`{}",
+}
+_ACCENTS = "\u0300\u0301\u0302\u0303\u0307\u0308\u030a\u030c\u0327"
+
+
+def tex_text(text: str) -> str:
+    r"""Text that LaTeX sets as it is.
+
+    >>> print(tex_text("50% ε"))
+    50\% $\varepsilon$
+    """
+    return "".join(_COMMANDS.get(char) or _letter(char) for char in printable(text))
+
+
+def _letter(char: str) -> str:
+    base, *marks = unicodedata.normalize("NFD", char)
+    accented = base.isascii() and marks and marks[0] in _ACCENTS and ord(char) < 0x180
+    if char.isascii() or accented or char in "ßøØæÆœŒłŁ":
+        return char
+    # pdfLaTeX stops at a character that its fonts lack, so it gets the code point.
+    return f"\\ifdefined\\Umathchar {char}\\else\\texttt{{U+{ord(char):04X}}}\\fi{{}}"
+
+
+def to_tikz(diagram: Diagram, document: bool) -> str:
+    """A `tikzpicture`, or a whole document whose page fits it."""
+    diagram = diagram if diagram.is_placed else _laid_out(diagram)
+    diagram = _with_footer(diagram)
+    low, high = _bounds(diagram)
+    scale = min(_SCALE, _LONGEST / max((high - low).real, (high - low).imag))
+    colours = {each.colour for each in diagram.nodes} | {each.colour for each in diagram.edges}
+    colours |= {node.fill for node in diagram.nodes if node.fill}
+    family = "\\sffamily" if diagram.font == FONT else _family(diagram.font.lower())
+    lines = [
+        f"\\begin{{tikzpicture}}[x={scale:.3g}pt, y=-{scale:.3g}pt, >=latex, line width=0.6pt,",
+        f"  every node/.style={{inner sep=0pt, align=center, font={family}}},",
+        f"  note/.style={{font={family}\\footnotesize}}]",
+        *(f"  \\definecolor{{c{c[1:]}}}{{HTML}}{{{c[1:].upper()}}}" for c in sorted(colours)),
+        f"  \\useasboundingbox {_point(low)} rectangle {_point(high)};",
+        *(f"  {line}" for edge in diagram.edges for line in _edge(edge)),
+        *(f"  {line}" for node in diagram.nodes for line in _node(node, scale)),
+        "\\end{tikzpicture}",
+    ]
+    if not document:
+        return "\n".join(["% Needs \\usepackage{tikz}.", *lines, ""])
+    page = (high - low) * scale + 2 + 2j
+    head = [
+        "\\documentclass{article}",
+        f"\\usepackage[papersize={{{page.real:.0f}pt,{page.imag:.0f}pt}}, margin=0pt]{{geometry}}",
+        "\\usepackage{tikz}",
+        "\\pagestyle{empty}",
+        "\\begin{document}",
+        "\\noindent",
+    ]
+    return "\n".join([*head, *lines, "\\end{document}", ""])
+
+
+def _family(font: str) -> str:
+    if "mono" in font or "courier" in font:
+        return "\\ttfamily"
+    return "\\sffamily" if "sans" in font or "arial" in font else "\\rmfamily"
+
+
+def _laid_out(diagram: Diagram) -> Diagram:
+    def point(text: str) -> complex:
+        x, y = text.split(",")[-2:]
+        return complex(float(x), -float(y))
+
+    dot = to_dot(replace(diagram, legend=[], captions=[]))
+    layout = json.loads(run_graphviz(dot, "json0", {}), strict=False)
+    places = {each["name"]: point(each["pos"]) for each in layout.get("objects", ())}
+    edges = list(diagram.edges)
+    for each in layout.get("edges", ()):
+        number, points = int(each["id"].removeprefix("edge-")), each["pos"].split()
+        tip = point(points.pop(0)) if points[0].startswith("e,") else None
+        label_at = point(each["lp"]) if "lp" in each else None
+        curve = list(map(point, points))
+        edges[number] = replace(edges[number], curve=curve, tip=tip, label_at=label_at)
+    nodes = [replace(node, at=places[node.id]) for node in diagram.nodes]
+    return replace(diagram, nodes=nodes, edges=edges)
+
+
+def _bounds(diagram: Diagram) -> tuple[complex, complex]:
+    boxes = [(node.at or 0, node.size or text_size(node.lines)) for node in diagram.nodes]
+    for edge in diagram.edges:
+        boxes += ((point, 0) for point in edge.curve)
+        boxes += [] if edge.label_at is None else [(edge.label_at, text_size(edge.lines))]
+    corners = [at + side * size / 2 for at, size in boxes for side in (-1, 1)] or [0j]
+    xs, ys = [each.real for each in corners], [each.imag for each in corners]
+    margin = _MARGIN * (1 + 1j)
+    return complex(min(xs), min(ys)) - margin, complex(max(xs), max(ys)) + margin
+
+
+def _with_footer(diagram: Diagram) -> Diagram:
+    low, high = _bounds(diagram)
+    made = replace(diagram, nodes=list(diagram.nodes))
+    at = complex(low.real + _MARGIN, high.imag - 14)
+    for number, (fill, key, name) in enumerate(diagram.legend):
+        if number % LEGEND_COLUMNS == 0:
+            at = complex(low.real + _MARGIN, at.imag + 26)
+        size = text_size([key], small=True) + 10 + 7j
+        centre = at + size.real / 2
+        made.nodes.append(
+            Node(f"key-{number}", [key], "box", fill, small=True, at=centre, size=size)
+        )
+        made.write(name, at + size.real + 6)
+        at += size.real + text_size([name], diagram.font).real + 24
+    for number, caption in enumerate(diagram.captions):
+        made.put(caption, complex((low + high).real / 2, at.imag + 28 + 16 * number), FAINT, True)
+    return made
+
+
+def _point(point: complex) -> str:
+    return f"({point.real:.1f},{point.imag + 0:.1f})"
+
+
+def _text(lines: list[str]) -> str:
+    return "{" + "\\\\".join(map(tex_text, lines)) + "}"
+
+
+def _pen(item: Node | Edge) -> list[str]:
+    options = [f"draw=c{item.colour[1:]}"] + ["line width=1.5pt"] * item.bold
+    return options + [f"densely {item.stroke}"] * (item.stroke != "solid")
+
+
+def _node(node: Node, scale: float) -> Iterator[str]:
+    at, half = node.at or 0, (node.size or 0) / 2
+    options = _pen(node) + ([f"fill=c{node.fill[1:]}"] if node.fill else [])
+    options += [f"rounded corners={8 * scale:.1f}pt"] * (node.shape == "pill")
+    pen = ", ".join(options)
+    if node.shape == "round":
+        for radii in [half, half - 4 - 4j][: 1 + node.double]:
+            yield f"\\path[{pen}] {_point(at)} ellipse ({radii.real:.1f} and {radii.imag:.1f});"
+    elif node.shape != "text":
+        yield f"\\path[{pen}] {_point(at - half)} rectangle {_point(at + half)};"
+    if any(node.lines):
+        coloured = node.shape == "text" and node.colour != INK
+        style = ", ".join(["note"] * node.small + [f"text=c{node.colour[1:]}"] * coloured)
+        yield f"\\node[{style}] ({node.id}) at {_point(at)} {_text(node.lines)};".replace(
+            "[]", "", 1
+        )
+
+
+def _edge(edge: Edge) -> Iterator[str]:
+    points = list(map(_point, edge.curve))
+    pieces = zip(points[1::3], points[2::3], points[3::3], strict=True)
+    path = points[0] + "".join(f" .. controls {a} and {b} .. {end}" for a, b, end in pieces)
+    path += "" if edge.tip is None else f" -- {_point(edge.tip)}"
+    yield f"\\path[{', '.join(_pen(edge) + ['->'] * edge.arrow)}] {path};"
+    if edge.label_at is not None:
+        yield f"\\node[text=c{edge.colour[1:]}] at {_point(edge.label_at)} {_text(edge.lines)};"
