@@ -11,6 +11,8 @@ _HOMES = {
     "PushdownAutomaton": "automata.pushdown",
     "Tree": "grammar.trees",
     "compare": "model.comparison",
+    "Hit": "model.hits",
+    "Hits": "model.hits",
     "Edit": "parsing.alignment",
     "Explanation": "model.explanation",
     "Grammar": "grammar.rules",
@@ -50,6 +52,8 @@ if TYPE_CHECKING:
     from structpr.grammar.trees import Tree as Tree
     from structpr.model.comparison import compare as compare
     from structpr.model.explanation import Explanation as Explanation
+    from structpr.model.hits import Hit as Hit
+    from structpr.model.hits import Hits as Hits
     from structpr.model.language import Language as Language
     from structpr.model.model import Model as Model
     from structpr.model.model import load as load

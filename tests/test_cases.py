@@ -11,7 +11,6 @@ import pytest
 import structpr
 
 CASES = tomllib.loads((Path(__file__).parent / "data" / "cases.toml").read_text("utf-8"))["case"]
-TOPICS = {"regular", "correcting", "context-free", "stochastic", "general"}
 
 
 def column(method, pairs):
@@ -67,9 +66,7 @@ def observe(model, key, expected):
 
 
 @pytest.mark.filterwarnings("ignore::structpr.StructprWarning")
-@pytest.mark.parametrize(
-    "case", [c for c in CASES if c["topic"] in TOPICS], ids=lambda c: c["name"]
-)
+@pytest.mark.parametrize("case", CASES, ids=lambda c: c["name"])
 def test_case(case):
     if "error" in case:
         with pytest.raises(structpr.GrammarError) as caught:

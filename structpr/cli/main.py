@@ -19,6 +19,7 @@ from structpr.cli.explain import explain
 from structpr.cli.fmt import fmt
 from structpr.cli.generate import generate
 from structpr.cli.lsp import lsp
+from structpr.cli.search import search
 from structpr.cli.serve import serve
 from structpr.core.errors import GrammarError, LimitError, StructprError
 
@@ -32,7 +33,19 @@ app = typer.Typer(
 )
 
 
-for command in (check, classify, explain, draw, generate, compare, fmt, serve, lsp, examples):
+for command in (
+    check,
+    classify,
+    explain,
+    search,
+    draw,
+    generate,
+    compare,
+    fmt,
+    serve,
+    lsp,
+    examples,
+):
     app.command()(command)
 app.add_typer(features.app, name="features")
 

@@ -10,6 +10,7 @@ from typing import IO, Any
 from structpr.core.errors import InputError
 from structpr.formats.files import refuse_to_clobber, write_atomically
 from structpr.formats.records import ReadOptions, Records, read_records
+from structpr.formats.splitting import Splitter
 
 _QUIET_SECONDS = 1.0
 
@@ -81,10 +82,17 @@ def paced(chunks: Iterator[Records], progress: Progress) -> Iterator[Records]:
 
 
 def read_inputs(
-    paths: Sequence[str], strings: list[str] | None, options: ReadOptions, progress: Progress
+    paths: Sequence[str],
+    strings: list[str] | None,
+    options: ReadOptions,
+    progress: Progress,
+    splitter: Splitter | None = None,
 ) -> Iterator[Records]:
     """The strings of the command line, and then the records of each file."""
     if strings:
         yield Records(strings, strings, [""] * len(strings))
     for index, path in enumerate(paths):
-        yield from paced(read_records(path, options, progress.reader(index)), progress)
+        tap = splitter.tap if splitter else None
+        yield from paced(read_records(path, options, progress.reader(index), tap), progress)
+        if splitter:
+            splitter.end_of_file()

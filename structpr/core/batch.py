@@ -60,6 +60,12 @@ class Batch:
         codes = self.codes[ragged_range(self.offsets[indices], lengths)]
         return Batch(codes, offsets_of(lengths), self.vocabulary)
 
+    def windows(self, begins: Array, ends: Array) -> Batch:
+        """Ranges of the codes, which may overlap, as strings for the sweep. Nothing is copied."""
+        made = Batch(self.codes, np.append(begins, 0), self.vocabulary)
+        made.__dict__["lengths"] = ends - begins
+        return made
+
     def canonical(self, alphabet: Alphabet) -> Batch:
         """The same strings over a vocabulary of just their symbols, in canonical spelling."""
         used = np.zeros(len(self.vocabulary), bool)

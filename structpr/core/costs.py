@@ -93,6 +93,10 @@ class Costs:
         """The entries of a kind that name symbols, weakest first."""
         return [e for e in self.entries if e.kind == kind and (e.ideal, e.observed) != (None, None)]
 
+    def least(self, kind: Kind) -> float:
+        """A lower bound on the cost of any edit of a kind."""
+        return float(min([self.default(kind), *(entry.value for entry in self.named(kind))]))
+
     def cost(self, kind: Kind, ideal: str = "", observed: str = "") -> float:
         """The cost of one edit."""
         if kind == "substitute" and ideal == observed:

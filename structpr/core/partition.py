@@ -11,7 +11,7 @@ import numpy as np
 
 from structpr.core.alphabet import Alphabet
 from structpr.core.arrays import Array
-from structpr.core.batch import ASCII, code_dtype
+from structpr.core.batch import code_dtype
 from structpr.core.symbols import SymbolSet
 
 
@@ -36,7 +36,7 @@ class Partition:
         atoms: dict[tuple[int, ...], int] = {}
         self._atom_of_piece = [atoms.setdefault(tuple(held), len(atoms)) for held in holders]
         self.size = len(atoms)
-        self._ascii: dict[Alphabet, Array] = {}
+        self._lookups: dict[int, tuple[Sequence[str], Alphabet, Array]] = {}
 
     def _pieces(self, symbols: SymbolSet) -> list[int]:
         pieces: list[int] = []
@@ -78,10 +78,12 @@ class Partition:
 
     def lookup(self, vocabulary: Sequence[str], alphabet: Alphabet) -> Array:
         """The atom of each code of a batch."""
-        if vocabulary is ASCII and alphabet in self._ascii:
-            return self._ascii[alphabet]
+        lasting = isinstance(vocabulary, tuple)  # such as ASCII, which batch after batch has
+        known = self._lookups.get(id(vocabulary))
+        if known and known[1] is alphabet:
+            return known[2]
         atoms = [self.atom_of(alphabet.canonical(symbol)) for symbol in vocabulary]
         lookup = np.array(atoms, code_dtype(self.size))
-        if vocabulary is ASCII:
-            self._ascii[alphabet] = lookup
+        if lasting:
+            self._lookups[id(vocabulary)] = vocabulary, alphabet, lookup
         return lookup

@@ -159,11 +159,27 @@ def open_text(path: FilePath, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 @contextmanager
 def open_blocks(
-    path: FilePath, encoding: str = "utf-8", progress: Progress = None
+    path: FilePath, encoding: str = "utf-8", progress: Progress = None, *, whole: bool = True
 ) -> Iterator[Iterator[Block]]:
-    """The text in blocks of whole lines, about a chunk each, with line ends as they are."""
+    """The text in blocks of about a chunk each, with line ends as they are.
+
+    Blocks hold whole lines; but without `whole`, a line longer than a chunk comes in several.
+    """
     with open_binary(path, progress) as file:
-        yield _blocks(_decoded(file, encoding))
+        blocks = _blocks(_decoded(file, encoding))
+        yield whole_lines(blocks) if whole else blocks
+
+
+def whole_lines(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Blocks with those that end inside a line joined to the next."""
+    held: list[Block] = []
+    for block in blocks:
+        held.append(block)
+        if block[1].endswith(("\n", "\r")):
+            yield held[0][0], "".join(text for _, text in held)
+            held = []
+    if held:
+        yield held[0][0], "".join(text for _, text in held)
 
 
 def _blocks(pieces: Iterator[tuple[str, int]]) -> Iterator[Block]:
@@ -174,6 +190,14 @@ def _blocks(pieces: Iterator[tuple[str, int]]) -> Iterator[Block]:
         if ends and (count + ends > CHUNK_COUNT or size >= CHUNK_SIZE):
             cut = max(text.rfind("\n"), text.rfind("\r")) + 1
             yield line, "".join([*held, text[:cut]])
+            held, line, count, size = [text[cut:]], line + count, 0, len(text) - cut
+        elif size >= 2 * CHUNK_SIZE and not count:
+            yield line, "".join([*held, text])
+            held, size = [], 0
+        elif size >= 2 * CHUNK_SIZE:  # the whole lines go first, and the long one is held on
+            text = "".join([*held, text])
+            cut = max(text.rfind("\n"), text.rfind("\r")) + 1
+            yield line, text[:cut]
             held, line, count, size = [text[cut:]], line + count, 0, len(text) - cut
         else:
             held.append(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -14,12 +14,14 @@ from structpr.core.errors import InputError
 from structpr.formats import competitions, sequences, tables
 from structpr.formats.files import (
     CHUNK_COUNT,
+    CHUNK_SIZE,
     Block,
     FilePath,
     Progress,
     extension,
     name_of,
     open_blocks,
+    whole_lines,
     with_line_feeds,
 )
 from structpr.formats.layout import (
@@ -45,6 +47,8 @@ class ReadOptions:
     encoding: str = "utf-8"
     keep_empty: bool = False
     labelled: bool = False  # every record must have a label
+    numbered: bool = False  # give each record's first line
+    spool: bool = False  # a very long record may come alone, as a `LongText`
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -83,15 +87,19 @@ class Records:
 
 
 def read_records(
-    path: FilePath, options: ReadOptions | None = None, progress: Progress = None
+    path: FilePath,
+    options: ReadOptions | None = None,
+    progress: Progress = None,
+    tap: Callable[[Block], Block] | None = None,
 ) -> Iterator[Records]:
     """The records of a file, or of standard input for "-", in chunks of bounded size.
 
-    No chunk is empty. `progress` is called with the position in the file as it is stored.
+    No chunk is empty. `progress` is called with the position in the file as it is stored,
+    and each block of text passes through `tap`.
     """
     options = options or ReadOptions()
-    with open_blocks(path, options.encoding, progress) as blocks:
-        for records in _read(path, blocks, options):
+    with open_blocks(path, options.encoding, progress, whole=False) as blocks:
+        for records in _read(path, map(tap, blocks) if tap else blocks, options):
             if len(records) > CHUNK_COUNT:
                 parts = -(-len(records) // CHUNK_COUNT)
                 step = -(-len(records) // parts)
@@ -138,18 +146,36 @@ def _read(path: FilePath, blocks: Iterator[Block], options: ReadOptions) -> Iter
     format = options.format or _EXTENSIONS.get(extension(path)) or _guess(first[1], options)
     if format in ("fasta", "fastq"):
         label = (options.label or "") if options.wants_labels else None
-        for columns in sequences.read_sequences(blocks, name, format, label):
+        for columns in sequences.read_sequences(
+            blocks, name, format, label, options.numbered, options.spool
+        ):
             yield Records(*columns)
     elif format == "competition":
-        yield Records(*competitions.read_sample(blocks, name))
+        yield Records(*competitions.read_sample(whole_lines(blocks), name))
     elif format != "lines":
-        yield from _table_records(blocks, name, format, options)
+        yield from _table_records(whole_lines(blocks), name, format, options)
     elif options.wants_labels or options.column or options.id:
         raise InputError(f"{name}: plain lines have no columns and no labels; use a table")
     else:
-        for _, text in blocks:
-            strings = _lines(text, options.keep_empty)
-            yield Records(strings, strings)
+        yield from _line_records(blocks, name, options)
+
+
+def _line_records(blocks: Iterator[Block], name: str, options: ReadOptions) -> Iterator[Records]:
+    long, begins = None, 0  # a line that runs through several blocks, and its number
+    for line, raw in chain(blocks, [(0, "")]):
+        text = with_line_feeds(raw)
+        if long or (len(text) > CHUNK_SIZE and "\n" not in text):
+            long, begins = long or sequences.Growing(name, options.spool), begins if long else line
+            part, ended, text = text.partition("\n")
+            long.add(part)
+            if ended or not raw:
+                string = long.finish()
+                yield Records([string if isinstance(string, str) else ""], [string], None, [begins])
+                long, line = None, line + 1
+        strings = _lines(text, options.keep_empty)
+        numbered = enumerate(text.split("\n") if options.numbered else (), line)
+        lines = [number for number, each in numbered if options.keep_empty or each.strip()]
+        yield Records(strings, strings, None, lines[: len(strings)] or None)
 
 
 def _guess(text: str, options: ReadOptions) -> str | None:

@@ -1,33 +1,136 @@
-"""FASTA and FASTQ, through dnaio."""
+"""FASTA, whose records may be of any length, and FASTQ, through dnaio."""
 
 from __future__ import annotations
 
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any, TypeAlias
 
 from structpr.core.errors import InputError
-from structpr.formats.files import CHUNK_COUNT, CHUNK_SIZE, Block, as_stream, with_line_feeds
+from structpr.core.longtext import LongText
+from structpr.formats.files import (
+    CHUNK_COUNT,
+    CHUNK_SIZE,
+    Block,
+    as_stream,
+    whole_lines,
+    with_line_feeds,
+)
 from structpr.formats.layout import LABEL_HEADERS
 from structpr.formats.tables import shown
 
-# Ids and strings, and then labels and lines if labels are wanted.
+# Ids and strings, and labels and lines if they are wanted.
 Columns: TypeAlias = tuple[list[str], list[str], list[str] | None, list[int] | None]
 
 EXTENSIONS = {
     **dict.fromkeys(("fa", "fasta", "fas", "fna", "faa", "ffn", "frn", "fsa", "mfa"), "fasta"),
     **dict.fromkeys(("fq", "fastq"), "fastq"),
 }
+# A record longer than this is kept in a temporary file, if the caller can take that.
+LONGEST_IN_MEMORY = 16_000_000
+_PADDING = re.compile(r"^[^\S\n]+|[^\S\n]+$|^[#;].*", re.MULTILINE)
+
+
+class Growing:
+    """A record that runs on from one block into the next."""
+
+    def __init__(self, name: str, spool: bool) -> None:
+        self.name, self.spool, self.size = name, spool, 0
+        self.parts: list[str] = []
+        self.long: LongText | None = None
+
+    def add(self, text: str) -> None:
+        self.parts.append(text)
+        self.size += len(text)
+        if self.spool and self.size > LONGEST_IN_MEMORY:
+            self.long = self.long or LongText(self.name)
+            self.long.append("".join(self.parts))
+            self.parts = []
+
+    def finish(self) -> Any:
+        return self.long or "".join(self.parts)
 
 
 def read_sequences(
-    blocks: Iterator[Block], name: str, format: str, label: str | None
+    blocks: Iterator[Block], name: str, format: str, label: str | None, numbered: bool, spool: bool
 ) -> Iterator[Columns]:
     """Chunks of records. `label` is None for no labels, "" for the usual ones, or a key."""
+    starts: deque[int] | None = deque() if numbered or label is not None else None
+    chunks = (
+        _fasta(blocks, name, starts, spool)
+        if format == "fasta"
+        else _fastq(whole_lines(blocks), name, starts)
+    )
+    for headers, strings in chunks:
+        joined = "".join(headers)
+        ids = headers
+        if " " in joined or "\t" in joined:
+            ids = [(header.split(None, 1) or [""])[0] for header in headers]
+        lines = None if starts is None else [starts.popleft() for _ in headers]
+        places = zip(headers, lines or (), strict=False)
+        labels = None if label is None else [_label(h, label, f"{name}:{n}") for h, n in places]
+        yield ids, strings, labels, lines
+
+
+def _fasta(
+    blocks: Iterator[Block], name: str, starts: deque[int] | None, spool: bool
+) -> Iterator[tuple[list[str], list[str]]]:
+    header, body, line_begins = None, Growing(name, spool), True
+    for line, raw in blocks:
+        text = "\n" * line_begins + with_line_feeds(raw)
+        first, headers, strings = _split_fasta(text)
+        if any(mark in joined for joined in (first, "".join(strings)) for mark in " \t#;"):
+            text = _PADDING.sub("", text)
+            first, headers, strings = _split_fasta(text)
+        if starts is not None:
+            starts.extend(
+                n for n, each in enumerate(text.split("\n"), line - line_begins) if each[:1] == ">"
+            )
+        if header is None and first:
+            line += text.count("\n", 0, text.index(first[0])) - line_begins
+            raise InputError(
+                f"{name}:{line}: not valid FASTA: a record begins with '>', not {shown(first)}"
+            )
+        body.add(first)
+        line_begins = text.endswith("\n")
+        if headers:
+            if header is not None:
+                yield [header], [body.finish()]
+            header, body = headers.pop(), Growing(name, spool)
+            body.add(strings.pop())
+            yield headers, strings
+    if header is not None:
+        yield [header], [body.finish()]
+
+
+def _split_fasta(text: str) -> tuple[str, list[str], list[str]]:
+    """The symbols before the first header, the headers, and the symbols after each."""
+    first, *records = text.split("\n>")
+    lines = (
+        "\n".join(records).removesuffix("\n").split("\n") if len(text) < 300 * len(records) else []
+    )
+    # Most files of short records have one line each, and those need no loop.
+    if (
+        len(lines) == 2 * len(records)
+        and all(map(str.__contains__, records, repeat("\n")))
+        and lines
+    ):
+        return first.replace("\n", ""), lines[::2], lines[1::2]
+    parts = [record.partition("\n") for record in records]
+    return (
+        first.replace("\n", ""),
+        [each[0] for each in parts],
+        [each[2].replace("\n", "") for each in parts],
+    )
+
+
+def _fastq(
+    blocks: Iterator[Block], name: str, starts: deque[int] | None
+) -> Iterator[tuple[list[str], list[str]]]:
     import dnaio
 
-    starts: deque[int] = deque()  # lines of the records that dnaio is yet to give
     skipped = 0
 
     def pieces() -> Iterator[bytes]:
@@ -42,16 +145,9 @@ def read_sequences(
                 body = text.lstrip()
                 line += text.count("\n", 0, len(text) - len(body))
                 text, skipped = body, line - 1
-            if label is not None:
-                starts.extend(
-                    number
-                    for number, content in enumerate(text.split("\n"), line)
-                    if (
-                        content.lstrip()[:1] == ">"
-                        if format == "fasta"
-                        else number % 4 == (skipped + 1) % 4
-                    )
-                )
+            if starts is not None:
+                stop = line + text.count("\n") + (not text.endswith("\n"))
+                starts.extend(range(line + (skipped + 1 - line) % 4, stop, 4))
             if body := text.rstrip("\n "):
                 yield (held + body).encode()
                 held, tail = text[len(body) :], (tail + held + body[-1000:])[-1000:]
@@ -60,53 +156,23 @@ def read_sequences(
         if tail:  # the qualities of an empty last read are a blank line that belongs
             yield b"\n\n" if re.search(r"\n\n\+.*\Z", tail) else b"\n"
 
-    try:
-        for headers, strings in _chunks(as_stream(pieces()), format):
-            joined = "".join(headers)
-            ids = headers
-            if " " in joined or "\t" in joined:
-                ids = [(header.split(None, 1) or [""])[0] for header in headers]
-            if label is None:
-                yield ids, strings, None, None
-            else:
-                lines = [starts.popleft() for _ in headers]
-                places = zip(headers, lines, strict=True)
-                yield ids, strings, [_label(h, label, f"{name}:{n}") for h, n in places], lines
-    except dnaio.FileFormatError as error:
-        place = name if error.line is None else f"{name}:{error.line + skipped + 1}"
-        cause = "".join(char if char.isprintable() else " " for char in error.message)
-        raise InputError(f"{place}: not valid {format.upper()}: {cause}") from None
-
-
-def _chunks(stream: Any, format: str) -> Iterator[tuple[list[str], list[str]]]:
-    import dnaio
-
-    records: Any
-    if format == "fasta":
-        # dnaio's own class of records refuses all but ASCII, and its reader decodes by the locale.
-        records = dnaio.FastaReader(stream, sequence_class=_Record)
-        records._file.reconfigure(encoding="utf-8")
-    else:
-        records = dnaio.FastqReader(stream)
     headers: list[str] = []
     strings: list[str] = []
     size = 0
-    for record in records:
-        header, string = record.name, record.sequence
-        headers.append(header)
-        strings.append(string)
-        size += len(header) + len(string)
-        if size >= CHUNK_SIZE or len(strings) == CHUNK_COUNT:
-            yield headers, strings
-            headers, strings, size = [], [], 0
+    try:
+        for record in dnaio.FastqReader(as_stream(pieces())):
+            header, string = record.name, record.sequence
+            headers.append(header)
+            strings.append(string)
+            size += len(header) + len(string)
+            if size >= CHUNK_SIZE or len(strings) == CHUNK_COUNT:
+                yield headers, strings
+                headers, strings, size = [], [], 0
+    except dnaio.FileFormatError as error:
+        place = name if error.line is None else f"{name}:{error.line + skipped + 1}"
+        cause = "".join(char if char.isprintable() else " " for char in error.message)
+        raise InputError(f"{place}: not valid FASTQ: {cause}") from None
     yield headers, strings
-
-
-class _Record:
-    __slots__ = ("name", "sequence")
-
-    def __init__(self, name: str, sequence: str, _: None) -> None:
-        self.name, self.sequence = name, sequence
 
 
 def _label(header: str, key: str, place: str) -> str:

@@ -25,6 +25,7 @@ from structpr.core.symbols import quote
 from structpr.dsl.reader import read_specification
 from structpr.dsl.settings import suggest
 from structpr.grammar.definitions import DECISION_RULES, DecisionRule, Specification
+from structpr.model.conformance import Conformance, conformance
 from structpr.model.explanation import Explanation
 from structpr.model.files import read_file
 from structpr.model.language import UNDECIDED, Language
@@ -36,6 +37,8 @@ from structpr.parsing.scoring import Scorer
 
 if TYPE_CHECKING:
     from structpr.model.check import Report
+    from structpr.model.hits import Hits
+    from structpr.model.search import Searcher, SearchOptions
 
 Answer = TypeVar("Answer")
 
@@ -92,6 +95,7 @@ class Model:
         self._scorer = Scorer(self._compiled)
         self._languages = {each.definition.name: Language(each) for each in self._compiled}
         self._unweighed = list(reversed(self._languages))  # whose consistency is yet to be checked
+        self._searchers: dict[SearchOptions, Searcher] = {}
         self._deciders: dict[tuple[str | None, float | None], Decider] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -255,6 +259,50 @@ class Model:
             else:
                 cost = {"nearest": result.score, "exact": 0.0}.get(results.rule)
                 yield Explanation(string, result, self[result.label], cost)
+
+    def search(
+        self,
+        text: String,
+        max_distance: float | None = None,
+        *,
+        n_jobs: int | None = None,
+        **options: Any,
+    ) -> Hits:
+        """Every place in a text where a class occurs. `SearchOptions` lists the options.
+
+        >>> hits = loads('alphabet dna; class site = iupac "GAWTC"').search("ccGATTCaaGAGTC", 1)
+        >>> [(hit.start, hit.end, hit.cost, hit.cigar) for hit in hits if hit.strand == "+"]
+        [(2, 7, 0.0, '5='), (9, 14, 1.0, '2=1X2=')]
+        """
+        return self.search_many([text], max_distance, n_jobs=n_jobs, **options)
+
+    def search_many(
+        self,
+        texts: Iterable[String],
+        max_distance: float | None = None,
+        *,
+        n_jobs: int | None = None,
+        **options: Any,
+    ) -> Hits:
+        """`search` in several texts at once. A hit's `record` says in which it lies."""
+        from structpr.model.search import Searcher, SearchOptions
+
+        chosen = SearchOptions.of(max_distance=max_distance, **options)
+        if chosen not in self._searchers:
+            languages = [self[name] for name in dict.fromkeys(chosen.classes or self.classes)]
+            self._searchers[chosen] = Searcher(self.specification, languages, chosen)
+        return self._searchers[chosen].search(texts, n_jobs)
+
+    def conformance(
+        self,
+        traces: Iterable[String],
+        *,
+        decide: DecisionRule | None = None,
+        max_distance: float | None = None,
+        n_jobs: int | None = None,
+    ) -> list[Conformance]:
+        """For each trace of events its class, its cost, and where it first leaves every class."""
+        return conformance(self, traces, n_jobs, decide=decide, max_distance=max_distance)
 
     def moore(self) -> MooreMachine:
         """The minimal Moore machine whose output is the first class that accepts."""

@@ -39,6 +39,10 @@ class Results(Sequence[Result]):
         return np.array(STATUSES, object).take(self.decisions.status)
 
     @property
+    def distinct_statuses(self) -> set[str]:
+        return {STATUSES[code] for code in np.flatnonzero(np.bincount(self.decisions.status))}
+
+    @property
     def scores(self) -> Floats:
         return self.decisions.score
 

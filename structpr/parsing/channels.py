@@ -6,8 +6,8 @@ Exact matching, edit costs and noise differ only here: every engine reads a `Cha
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -72,6 +72,13 @@ class Channel:
     def has_extras(self) -> bool:
         return len(self.support(LABEL_ROWS - 1)[0]) > 0
 
+    def mapped(self, change: Callable[[Floats], Floats]) -> Channel:
+        """With `change` applied to all weights of reading and missing."""
+        runs = np.column_stack([self.runs[:, :2], change(self.runs[:, 2])])
+        return replace(
+            self, defaults=change(self.defaults), runs=runs, missing=change(self.missing)
+        )
+
     def tables(self, ring: Any, rows: Array, factors: Floats) -> tuple[Array, Array]:
         """The kernels' `rows` and `runs`: the given rows, each times its factor."""
         from structpr.kernels.program import records
@@ -100,7 +107,8 @@ def in_ring(weights: Floats | list[Any], ring: Any) -> Array:
         with np.errstate(divide="ignore"):
             values = np.log(values)
     if ring.dtype.kind == "u":
-        values = np.minimum(values, 256.0**ring.dtype.itemsize - 1)
+        most = np.iinfo(ring.dtype).max
+        return np.where(values < most, np.where(values < most, values, 0).astype(ring.dtype), most)
     return values.astype(ring.dtype)
 
 
@@ -280,3 +288,26 @@ def probability_channel(
     if noise is not None:
         return NoiseTable(noise, labels, alphabet).channel()
     return exact_channel(labels, alphabet, SUM_PRODUCT, [1 / max(1, each.size) for each in labels])
+
+
+def odds_channel(
+    labels: Sequence[SymbolSet],
+    alphabet: Alphabet,
+    noise: Costs | None,
+    background: dict[SymbolSet, float],
+    wildcard: str | None,
+) -> Channel:
+    """P(observed | label) over P(observed) in a background. A wildcard says nothing either way."""
+    marked = [*background, *([SymbolSet.of(wildcard)] if wildcard else [])]
+    channel = probability_channel([*labels, *marked], alphabet, noise)
+    chances = np.ones(channel.partition.size)
+    for symbols, share in background.items():
+        chances[channel.partition.atoms_of(symbols)] = share
+    rows = []
+    for row in range(LABEL_ROWS - 1, LABEL_ROWS + len(labels)):
+        odds = channel.values(row) / chances
+        if wildcard and row >= LABEL_ROWS:
+            odds[channel.partition.atom_of(wildcard)] = 1
+        rows.append(_compress(odds))
+    missing = channel.missing[: len(labels)]
+    return _channel(SUM_PRODUCT, channel.partition, alphabet, rows, missing, channel.ending)

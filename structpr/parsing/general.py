@@ -103,8 +103,7 @@ class General:
         """Ever longer members are tried, until their missing symbols alone would cost too much."""
         if found := self._derive(self.system, one):
             return 0.0, found.forms[-1]
-        named = (entry.value for entry in self.costs.named("missing"))
-        missing, size = float(min([self.costs.default("missing"), *named])), len(one.codes)
+        missing, size = self.costs.least("missing"), len(one.codes)
         longest, best, spent = size, (math.inf, ""), 0
         while limit > 0 or 0 in self.costs.values:
             if longest not in self._members:

@@ -59,12 +59,10 @@ def test_the_search_never_contradicts_a_context_free_grammar(grammar, strings):
 
 def test_type_0_has_a_third_answer():
     model = structpr.load(GRAMMARS / "powers.spr")
-    with (
-        structpr.limits(search=5000),
-        pytest.warns(structpr.StructprWarning, match="--limit search"),
-    ):
-        assert model.classify(["aaaa", "aaa", "b"]).statuses.tolist()[:2] == ["ok", "unknown"]
-        with pytest.raises(structpr.LimitError):
+    with structpr.limits(search=5000):
+        with pytest.warns(structpr.StructprWarning, match="--limit search"):
+            assert model.classify(["aaaa", "aaa"]).statuses.tolist() == ["ok", "unknown"]
+        with pytest.warns(structpr.StructprWarning), pytest.raises(structpr.LimitError):
             model.accepts(["aaa"])
     assert list(islice(model["power"].generate(), 4)) == ["a", "aa", "aaaa", "a" * 8]
 

@@ -1,0 +1,56 @@
+"""How each case of an event log keeps to the classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from structpr.core.alphabet import String
+from structpr.core.batch import as_list
+from structpr.core.symbols import SymbolSet
+from structpr.model.results import Result
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
+
+
+class Conformance(NamedTuple):
+    """`verdict` is "conforms", "unfinished" (valid so far) or "deviant"."""
+
+    result: Result
+    verdict: str
+    nearest: str  # the decided class, or for a rejected case the nearest
+    cost: float  # the distance to that class
+    position: int | None = None  # of the first event that no class allows, or of the missing one
+    found: str | None = None  # that event
+    expected: SymbolSet = SymbolSet()  # what any class would allow there
+    may_end: bool = False  # whether the case could have ended there
+
+
+def conformance(
+    model: Model, traces: Iterable[String], n_jobs: int | None, **settings: Any
+) -> list[Conformance]:
+    keys = [each if isinstance(each, str) else tuple(each) for each in as_list(traces)]
+    distinct = list(dict.fromkeys(keys))
+    results = model.classify(distinct, n_jobs=n_jobs, **settings)
+    known = {}
+    for trace, result, explanation, accepted in zip(
+        distinct,
+        results,
+        model.explain_all(distinct, results, n_jobs=n_jobs),
+        model.accepts(distinct, n_jobs=n_jobs).tolist(),
+        strict=True,
+    ):
+        known[trace] = Conformance(result, "conforms", explanation.language.name, explanation.cost)
+        if not any(accepted):
+            ends = [end for name in model if (end := model[name].dead_end(trace))]
+            position, events = max(end.position for end in ends), model.alphabet.split(trace)
+            furthest = [end for end in ends if end.position == position]
+            known[trace] = known[trace]._replace(
+                verdict="deviant" if events[position:] else "unfinished",
+                position=position,
+                found=next(iter(events[position:]), None),
+                expected=SymbolSet.union(end.expected for end in furthest),
+                may_end=any(end.may_end for end in furthest),
+            )
+    return [known[key] for key in keys]

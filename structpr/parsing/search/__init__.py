@@ -1,0 +1,1 @@
+"""Finding every place where a class occurs in long texts."""
