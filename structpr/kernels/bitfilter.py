@@ -30,6 +30,7 @@ class Pattern(NamedTuple):
     sources: Array
     labels: Array
     finals: Array
+    furthest: Array  # no arc leads this far from a state, or from one before it
     first_range: Array  # label l matches the codes of `ranges[first_range[l]:first_range[l + 1]]`
     ranges: Array  # the lowest code, and how many follow it
     fold: int  # bits that are set in each code first, which merges letter cases
@@ -52,7 +53,7 @@ def match_ends(ring: Ring, bytewise: Ring, pattern: Pattern, levels: int, codes:
 
     `ring` has lanes of uint64, and `bytewise` has 64 lanes of uint8.
     """
-    first_arc, sources, labels, finals, first_range, ranges, fold = pattern
+    first_arc, sources, labels, finals, furthest, first_range, ranges, fold = pattern
     lanes, n_states, stride = width(ring), len(first_arc) - 1, _TILE // 64 + 8
     like = np.empty(0, np.uint64)
     # Each plane is there twice: as it is, and from its 32nd bit on.
@@ -84,7 +85,8 @@ def match_ends(ring: Ring, bytewise: Ring, pattern: Pattern, levels: int, codes:
                 store(ring, plane, stride + word, later)
         for turn in range(2 * (words // lanes)):
             word, odd = (turn >> 1) * lanes, turn & 1
-            for state in range(1, n_states):
+            state, frontier = 1, furthest[0]
+            while state < frontier:
                 first, stop, row = first_arc[state], first_arc[state + 1], state * levels * lanes
                 for arc in range(unsigned(first), unsigned(stop)):
                     plane_bits = load(ring, planes, (2 * labels[arc] + odd) * stride + word)
@@ -96,9 +98,13 @@ def match_ends(ring: Ring, bytewise: Ring, pattern: Pattern, levels: int, codes:
                             own = own | load(ring, reach, row + level)
                         store(ring, reach, row + level, own)
                         cheaper = before
+                if differ(load(ring, reach, row + (levels - 1) * lanes), none):
+                    frontier = furthest[state]
+                state += 1
             matched = none
             for state in finals:
-                matched = matched | load(ring, reach, ((state + 1) * levels - 1) * lanes)
+                if state < frontier:
+                    matched = matched | load(ring, reach, ((state + 1) * levels - 1) * lanes)
             if differ(matched, none):
                 store(ring, ends, 0, matched)
                 for lane in range(lanes):

@@ -87,7 +87,7 @@ class Layout:
         return int(np.diff(self.first_state).max(initial=0))
 
     @cached_property
-    def _reach(self) -> tuple[Array, Array]:
+    def reach(self) -> tuple[Array, Array]:
         """`lowest` and `furthest` of each state."""
         states = np.arange(self.first_state[-1])
         furthest = states + 1
@@ -145,8 +145,8 @@ class Layout:
                 arc=first_arc[:-1],
                 other_arc=first_arc[:-1] + chained,
                 end=first_arc[1:],
-                lowest=self._reach[0],
-                furthest=self._reach[1],
+                lowest=self.reach[0],
+                furthest=self.reach[1],
             ),
             records("arcs", dtype, source=self.source, row=row, weight=skip[:-2]),
             records(

@@ -133,7 +133,7 @@ class Filter:
                 ranges.append(np.column_stack([low, stop - low - 1]))
             first_arc = offsets_of(np.bincount(layout.target, minlength=layout.largest))
             first_range = offsets_of(np.array(list(map(len, ranges))))
-            arcs = first_arc, layout.source, layout.label, layout.finals
+            arcs = first_arc, layout.source, layout.label, layout.finals, layout.reach[1]
             pattern = Pattern(*arcs, first_range, np.vstack(ranges), fold)
             self._last_pattern = lookup.tobytes(), pattern
         return pattern
