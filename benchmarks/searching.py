@@ -60,25 +60,27 @@ def by_structpr(body, costs=""):
 def by_sassy(text, motifs, alphabet):
     import sassy
 
-    searcher, data = sassy.Searcher(alphabet, rc=False), text.encode()
-    return best_of(
-        lambda: {
+    searcher = sassy.Searcher(alphabet, rc=False)
+
+    def search():
+        data = text.encode()
+        return {
             m.text_end for motif in motifs for m in searcher.search_all(motif.encode(), data, 2)
-        },
-        5,
-    )
+        }
+
+    return best_of(search, 5)
 
 
 def by_hyperscan(text, pattern):
     import hyperscan
 
-    database, data = hyperscan.Database(), text.encode()
+    database = hyperscan.Database()
     extension = hyperscan.ExpressionExt(flags=hyperscan.HS_EXT_FLAG_EDIT_DISTANCE, edit_distance=2)
     database.compile([pattern.encode()], [0], ext=[extension])
 
     def scan():
         ends = set()
-        database.scan(data, match_event_handler=lambda _, __, end, *___: ends.add(end))
+        database.scan(text.encode(), match_event_handler=lambda _, __, end, *___: ends.add(end))
         return ends
 
     return best_of(scan)

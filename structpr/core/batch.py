@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,9 @@ from structpr.core.arrays import Array, offsets_of, ragged_range
 from structpr.core.errors import InputError
 
 ASCII = tuple(map(chr, range(128)))
+_utf8_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
+    ("PyUnicode_AsUTF8", ctypes.pythonapi)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +100,22 @@ def as_list(strings: Iterable[String]) -> list[Any]:
     return strings if isinstance(strings, list) else list(strings)
 
 
+def ascii_codes(text: str) -> Array:
+    """The bytes of an ASCII text, read-only. A long one is not copied: CPython stores it so."""
+    if len(text) < 100_000:
+        return np.frombuffer(text.encode(), np.uint8)
+    buffer: Any = (ctypes.c_ubyte * len(text)).from_address(_utf8_address(text))
+    buffer.owner = text
+    return np.frombuffer(memoryview(buffer).toreadonly(), np.uint8)
+
+
 def _offsets(strings: Sequence[Any]) -> Array:
     return offsets_of(np.fromiter(map(len, strings), np.int64, len(strings)))
 
 
 def _pack_characters(strings: Sequence[str], text: str) -> Batch:
     if text.isascii():
-        return Batch(np.frombuffer(text.encode(), np.uint8), _offsets(strings), ASCII)
+        return Batch(ascii_codes(text), _offsets(strings), ASCII)
     if not unicodedata.is_normalized("NFC", text):
         strings = [nfc(string) for string in strings]
         text = "".join(strings)

@@ -26,7 +26,7 @@ from structpr.parsing.layout import Layout
 from structpr.parsing.search.filters import Filter
 from structpr.parsing.search.texts import Candidates, Texts
 
-CHUNK = 1 << 21
+CHUNK = 1 << 22
 # Texts shorter than this are scanned whole.
 LEAST_FILTERED = 2000
 _MOST_UNITS = 2**40
@@ -180,7 +180,7 @@ class _Run:
         text = Stretch(
             codes, lookup, *direction, np.append(borders, len(codes) + 1), seeds, len(self.earlier)
         )  # type: ignore[call-arg]
-        found = np.empty((len(codes), 2), np.uint64)
+        found = np.empty((len(codes), 2), np.uint64)  # of which only what is written takes memory
         found = found[
             : scan(
                 scanner.ring,

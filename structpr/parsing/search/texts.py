@@ -11,7 +11,7 @@ import numpy as np
 
 from structpr.core.alphabet import Alphabet, String, nfc
 from structpr.core.arrays import Array, offsets_of
-from structpr.core.batch import ASCII, Batch
+from structpr.core.batch import ASCII, Batch, ascii_codes
 from structpr.core.longtext import LongText
 
 _COMPLEMENTS = dict(zip("ACGTUacgtu", "TGCAAtgcaa", strict=True))
@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
 class Texts:
     """Records in a row. With `turn`, the one record is a circle, and is read round twice."""
 
-    content: str | LongText | Array  # ASCII text, or codes
+    content: LongText | Array  # ASCII text, or codes
     vocabulary: Sequence[str]
     offsets: Array
     minus: bool = False
@@ -47,7 +47,7 @@ class Texts:
     @staticmethod
     def of(texts: Sequence[Any], alphabet: Alphabet) -> Texts:
         first = texts[0] if len(texts) == 1 and not alphabet.words else None
-        if isinstance(first, LongText) or (isinstance(first, str) and first.isascii()):
+        if isinstance(first, LongText):
             return Texts(first, ASCII, np.array([0, len(first)]))
         batch = Batch.pack([x[:] if isinstance(x, LongText) else x for x in texts], alphabet.words)
         return Texts(batch.codes, batch.vocabulary, batch.offsets)
@@ -87,7 +87,7 @@ class Texts:
 
     def _stored(self, begin: int, end: int) -> Array:
         part = self.content[begin:end]
-        return np.frombuffer(part.encode(), np.uint8) if isinstance(part, str) else part
+        return ascii_codes(part) if isinstance(part, str) else part
 
     def batch(self, begin: int, end: int) -> Batch:
         """A range of this strand as one string."""
