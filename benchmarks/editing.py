@@ -124,7 +124,7 @@ def watch_memory(what, edit):
     for number in range(1, 1101):
         edit(number)
         if number in (100, 600, 1100):
-            family = [server, *server.children()]
+            family = [server, *server.children(recursive=True)]
             sizes.append(f"{sum(each.memory_info().rss for each in family) / 1e6:.1f} MB")
     print(f"| {what} | {' | '.join(sizes)} |", flush=True)
 

@@ -23,6 +23,8 @@ _ROLES: dict[str, Role] = {
     "NUMBER": "number",
     "KIND": "option",
     "NAME": "name",
+    "keyword": "keyword",
+    "unclosed": "terminal",
 }
 _CHOOSERS = {"_DECIDE", "_SYMBOLS"}
 _BREAKS = {"_NEWLINE", "_LIST_BREAK"}
@@ -45,7 +47,8 @@ def _loose_tokens() -> re.Pattern[str]:
         return f"(?P<{name}>{parser().get_terminal(name).pattern.to_regexp()})"
 
     words = "|".join(word for each in keywords().values() for word in each)
-    return re.compile("|".join([rf"(?P<keyword>(?:{words})\b)", *map(group, _UNMISTAKABLE)]))
+    keyword, unclosed = rf"(?P<keyword>(?:{words})\b)", r'(?P<unclosed>["\[].*)'
+    return re.compile("|".join([keyword, *map(group, _UNMISTAKABLE), unclosed]))
 
 
 def stretches(outline: Outline) -> Iterator[Stretch]:
@@ -81,5 +84,4 @@ def stretches(outline: Outline) -> Iterator[Stretch]:
 def _unparsed(text: str, start: int, end: int) -> Iterator[Stretch]:
     """Comments, and the statements that have faults."""
     for found in _loose_tokens().finditer(text, start, end):
-        kind = found.lastgroup or ""
-        yield *found.span(), "keyword" if kind == "keyword" else _ROLES.get(kind, "operator")
+        yield *found.span(), _ROLES.get(found.lastgroup or "", "operator")

@@ -17,9 +17,9 @@ from structpr.core.errors import LimitError, StructprError, StructprWarning
 from structpr.core.limits import limits
 from structpr.workbench.worker import LENGTH, frame
 
-# Parsing makes many objects and hardly a cycle; at Python's default of 700 the collector would
-# take a fifth of the time.
+# Parsing makes many objects and hardly a cycle, so garbage is collected between jobs instead.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_JOBS_BETWEEN_FULL_COLLECTIONS = 100
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
@@ -80,7 +80,9 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     send("ready", None)
     while True:
-        send(*_work(requests.get()))
+        for _ in range(_JOBS_BETWEEN_FULL_COLLECTIONS):
+            send(*_work(requests.get()))
+        gc.collect()
 
 
 def _warm_up() -> None:

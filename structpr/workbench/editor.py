@@ -79,6 +79,10 @@ class Editor(LanguageServer):
 
     async def check(self, first: str | None = None) -> None:
         """Publish the diagnostics of a document, and of those that may import it."""
+        # pygls keeps the future of every notification for ever, about 4 kB for each keystroke.
+        futures = self.protocol._request_futures
+        for key in [key for key, future in futures.items() if future.done()]:
+            del futures[key]
         documents = self.workspace.text_documents.values()
         others = [each.uri for each in documents if each.uri != first and "import" in each.source]
         await asyncio.gather(*map(self._publish, [first, *others] if first else others))

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import pickle
+import signal
 import struct
 import sys
 import time
@@ -41,8 +42,7 @@ class Worker:
         self._process: asyncio.subprocess.Process | None = None
 
     async def run(self, topic: Hashable, job: Callable[..., Answer], *arguments: Any) -> Answer:
-        """`job(*arguments)`. Raises its `StructprError`, `LimitError` if it is slow, or
-        `OutdatedError`."""
+        """`job(*arguments)`, or its `StructprError`. Also raises `LimitError`, `OutdatedError`."""
         ticket = self._latest[topic] = object()
 
         def outdated() -> bool:
@@ -73,11 +73,25 @@ class Worker:
                 await self._started()
 
     async def stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.communicate()
+        """End the process, with the job that it runs and those that wait."""
+        self._latest.clear()
+        self._kill()
+        async with self._turn:
+            await self._end()
+
+    def _kill(self) -> None:
+        if self._process and self._process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                if sys.platform == "win32":
+                    self._process.kill()
+                else:  # with any Graphviz that it has started
+                    os.killpg(self._process.pid, signal.SIGKILL)
+
+    async def _end(self) -> None:
+        self._kill()
+        if self._process:
+            await self._process.communicate()
+        self._process = None
 
     async def _started(self) -> asyncio.subprocess.Process:
         if self._process is None or self._process.returncode is not None:
@@ -106,7 +120,7 @@ class Worker:
             )
         except EOFError:
             error = StructprError("the work stopped without an answer, perhaps out of memory")
-        await self.stop()
+        await self._end()
         return "error", error
 
     async def _answer(

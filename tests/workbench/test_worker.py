@@ -30,4 +30,11 @@ def test_jobs_that_are_outdated_abandoned_or_fatal_leave_the_worker_usable():
         with pytest.raises(LimitError, match="cancelled"):
             await worker.run("a", time.sleep, 1000)
 
+        unfinished = [asyncio.ensure_future(worker.run(n, time.sleep, 1000)) for n in range(2)]
+        await asyncio.sleep(0.05)
+        await worker.stop()
+        for job in unfinished:
+            with pytest.raises(OutdatedError):
+                await job
+
     asyncio.run(work(Worker(500)))
