@@ -47,7 +47,12 @@ class PlainGrammar:
     @staticmethod
     def of(grammar: Grammar, weighting: Weighting) -> PlainGrammar:
         """Derivations and their weights correspond one to one. Useless rules are left out."""
-        return _Lowering(weigh(grammar, weighting)).grammar().trimmed()
+        return PlainGrammar.untrimmed(grammar, weighting).trimmed()
+
+    @staticmethod
+    def untrimmed(grammar: Grammar, weighting: Weighting) -> PlainGrammar:
+        """With every rule. A left side of several symbols is left in its production's `rule`."""
+        return _Lowering(weigh(grammar, weighting)).grammar()
 
     @property
     def n_leaves(self) -> int:
