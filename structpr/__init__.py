@@ -13,6 +13,8 @@ _HOMES = {
     "compare": "model.comparison",
     "Hit": "model.hits",
     "Hits": "model.hits",
+    "convert": "model.conversion",
+    "mark": "model.comparison",
     "Edit": "parsing.alignment",
     "Explanation": "model.explanation",
     "Grammar": "grammar.rules",
@@ -51,6 +53,8 @@ if TYPE_CHECKING:
     from structpr.grammar.trees import Derivation as Derivation
     from structpr.grammar.trees import Tree as Tree
     from structpr.model.comparison import compare as compare
+    from structpr.model.comparison import mark as mark
+    from structpr.model.conversion import convert as convert
     from structpr.model.explanation import Explanation as Explanation
     from structpr.model.hits import Hit as Hit
     from structpr.model.hits import Hits as Hits

@@ -18,6 +18,8 @@ from structpr.grammar.rules import Grammar, Weighting
 if TYPE_CHECKING:
     import networkx as nx
 
+    from structpr.automata.steps import Table
+
 EPSILON = -1
 
 
@@ -192,6 +194,19 @@ class Automaton:
         from structpr.automata.views import to_grammar
 
         return to_grammar(self)
+
+    def to_regex(self) -> str:
+        """A pattern for `re.fullmatch` with the same strings."""
+        from structpr.automata.elimination import to_expression
+        from structpr.formats.patterns import python_pattern
+
+        return python_pattern(to_expression(self), self.alphabet)
+
+    def table(self, kind: str = "transitions") -> Table:
+        """Its `transitions`, the steps that find its `subsets`, or those that `minimize` it."""
+        from structpr.automata.steps import make_table
+
+        return make_table(self, kind)
 
     def to_networkx(self) -> nx.MultiDiGraph:
         """The automaton as a graph.

@@ -39,6 +39,8 @@ def _stepper(machine: PushdownAutomaton) -> Callable[[Hashable, str], Iterator[S
     for move in dict.fromkeys(machine.moves):
         moves.setdefault((move.source, move.pop[:1]), []).append(move)
 
+    inner = set(machine.inner)
+
     def popping(rest: Stack, target: str, push: Stack) -> tuple[Hashable, Stack]:
         return ((rest, target, push), ()) if rest else (target, push)
 
@@ -52,7 +54,7 @@ def _stepper(machine: PushdownAutomaton) -> Callable[[Hashable, str], Iterator[S
         for move in moves.get((state, ()), ()):
             yield move, move.target, (*move.push, top)
         ends = top == _FLOOR if machine.by_empty_stack else state in machine.finals
-        if ends or state is _DONE:
+        if (ends and state not in inner) or state is _DONE:
             yield None, _DONE, ()
 
     return steps

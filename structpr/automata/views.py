@@ -148,7 +148,7 @@ def from_networkx(graph: nx.DiGraph) -> Automaton:
     for node in starts if len(starts) > 1 else ():
         arcs.add(0, number[node], None, 1 / len(starts) if weighting == "stochastic" else certain)
     for source, target, data in graph.edges(data=True):
-        symbols = _edge_symbols(data, f"the edge from {source!r} to {target!r}")
+        symbols = edge_symbols(data, source, target)
         arcs.add(number[source], number[target], symbols, data.get("weight", certain))
     ends = {
         number[n]: data
@@ -170,9 +170,11 @@ def from_networkx(graph: nx.DiGraph) -> Automaton:
     return MooreMachine.of(replace(made, output=output), classes)
 
 
-def _edge_symbols(data: dict[str, Any], edge: str) -> SymbolSet | None:
+def edge_symbols(data: dict[str, Any], source: object, target: object) -> SymbolSet | None:
     if "symbols" not in data and "label" not in data:
-        raise InputError(f"{edge} has neither `symbols` nor `label`")
+        raise InputError(
+            f"the edge from {source!r} to {target!r} has neither `symbols` nor `label`"
+        )
     symbols = data.get("symbols", data.get("label"))
     if symbols is None or isinstance(symbols, SymbolSet):
         return symbols

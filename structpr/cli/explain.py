@@ -3,20 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.draw import PICTURE, Font
+from structpr.core.errors import InputError
 from structpr.core.symbols import escape
 
 if TYPE_CHECKING:
     from structpr.model.explanation import Explanation
 
+Picture = StrEnum("Picture", ["tree", "lattice", "cyk"])
+
 
 def explain(
     grammar: o.GrammarFile,
     string: Annotated[str, typer.Argument(metavar="STRING", help="The string to explain.")],
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="PICTURE", help=PICTURE)
+    ] = None,
+    picture: Annotated[
+        Picture | None,
+        typer.Option(help="Default: the tree, or for a pattern the lattice.", case_sensitive=False),
+    ] = None,
+    font: Font = "Helvetica",
     name: Annotated[
         str | None,
         typer.Option("--class", metavar="NAME", help="Set the string against this class."),
@@ -33,11 +46,23 @@ def explain(
     """Show why a string gets its class, and how it is repaired."""
     from structpr.model.model import load
 
+    if output is not None:
+        from structpr.draw.render import picture_format
+        from structpr.formats.files import refuse_to_clobber
+
+        picture_format(output)
+        refuse_to_clobber(output, [grammar])
+    elif picture is not None:
+        raise InputError(f"name the picture with -o, as in -o {picture}.svg")
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
     explanation = load(grammar, encoding).explain(string, name, **settings)
-    print(*_lines(explanation), sep="\n")
-    for line in _parses(explanation, parses, steps):
-        print(line)
+    if output != "-":
+        print(*_lines(explanation), sep="\n")
+        _print_alignment(explanation)
+        for line in _parses(explanation, parses, steps):
+            print(line)
+    if output is not None:
+        explanation.draw(output, picture and picture.value, font=font)
     raise typer.Exit(3 if explanation.status == "unknown" else 0)
 
 
@@ -62,6 +87,19 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         yield f"corrected: {show(explanation.corrected)}"
     for edit in explanation.edits:
         yield f"  {edit}, cost {edit.cost:.12g}"
+
+
+def _print_alignment(explanation: Explanation) -> None:
+    if explanation.alignment and explanation.edits:
+        from rich.console import Console
+
+        from structpr.draw.terminal import alignment_lines
+
+        console, words = Console(), explanation.language.alphabet.words
+        print("alignment:")
+        for line in alignment_lines(explanation.alignment, words, console.width):
+            line.rstrip()
+            console.print(line, soft_wrap=True)
 
 
 def _parses(explanation: Explanation, count: int, steps: bool) -> Iterator[str]:

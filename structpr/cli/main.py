@@ -13,6 +13,7 @@ from structpr.cli import features
 from structpr.cli.check import check
 from structpr.cli.classify import classify
 from structpr.cli.compare import compare
+from structpr.cli.convert import convert
 from structpr.cli.draw import draw
 from structpr.cli.examples import examples
 from structpr.cli.explain import explain
@@ -41,6 +42,7 @@ for command in (
     draw,
     generate,
     compare,
+    convert,
     fmt,
     serve,
     lsp,

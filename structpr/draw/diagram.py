@@ -40,6 +40,7 @@ class Node:
     small: bool = False
     at: complex | None = None
     size: complex | None = None
+    remark: str = ""  # what the text placed beside it says, for a format without places
 
 
 @dataclass

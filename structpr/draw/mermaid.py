@@ -41,7 +41,8 @@ def _node(name: str, node: Node) -> list[str]:
     style = f"fill:{node.fill or PAPER},stroke:{node.colour},color:{INK}"
     style = f"fill:none,stroke:none,color:{node.colour}" if node.shape == "text" else style
     style += ",stroke-dasharray:4" * (node.stroke != "solid") + ",stroke-width:3px" * node.bold
-    return [f'{name}{before}"{_text(node.lines) or " "}"{after}', f"style {name} {style}"]
+    text = _text(node.lines + [node.remark] * bool(node.remark))
+    return [f'{name}{before}"{text or " "}"{after}', f"style {name} {style}"]
 
 
 def _text(lines: list[str]) -> str:

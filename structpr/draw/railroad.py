@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from os import PathLike
 from typing import Any
 
 import railroad
@@ -23,6 +24,7 @@ from structpr.draw.diagram import (
     straight,
     text_size,
 )
+from structpr.draw.render import svg_or_none, write_picture
 from structpr.grammar.expressions import (
     EMPTY,
     Choice,
@@ -211,3 +213,11 @@ def _curves(path: str, origin: complex) -> Iterator[list[complex]]:
             curve += at + first * _QUARTER, at + step - last * _QUARTER, at + step
         elif numbers[0]:
             curve += straight(at, at + numbers[0] * (1 if command == "h" else 1j))[1:]
+
+
+def draw_grammar(grammar: Grammar, path: str | PathLike[str], **options: Any) -> None:
+    write_picture(railroad_diagram({"": grammar}, **options), path)
+
+
+def notebook_svg(grammar: Grammar) -> str | None:
+    return svg_or_none(lambda: railroad_diagram({"": grammar}))

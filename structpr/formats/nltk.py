@@ -3,16 +3,18 @@
 import re
 import warnings
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.diagnostics import Diagnostic, Source, Span
-from structpr.core.errors import GrammarError, StructprWarning
-from structpr.core.symbols import SymbolSet
+from structpr.core.errors import GrammarError, InputError, StructprWarning
+from structpr.core.symbols import SymbolSet, quote
+from structpr.formats.machines import flat_rules
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import Concatenation, Expression, Nonterminal, Terminal
-from structpr.grammar.rules import Grammar, Rule
+from structpr.grammar.rules import Grammar, Rule, claim_name
 from structpr.grammar.weights import SUM_TOLERANCE, weight_faults
 
 _NAME = r"[\w/](?:[\w/^<>]|-(?!>))*+"
@@ -56,6 +58,50 @@ def read_nltk(source: Source, name: str) -> Specification:
     if faults := weight_faults(grammar):
         raise GrammarError(faults[:_MOST_ERRORS])
     return Specification((ClassDefinition(name, grammar, span=rules[0].span),), grammar.alphabet)
+
+
+def write_nltk(grammar: Grammar, stochastic: bool, notes: list[str]) -> str:
+    """One rule a line, with probabilities for a `.pcfg` file."""
+    if not grammar.is_context_free:
+        raise InputError("NLTK's grammars are context-free, with one name on the left of each rule")
+    rules = flat_rules(grammar, "stochastic" if stochastic else "plain")
+    symbols = dict.fromkeys(each for left, right, _ in rules for each in left + right)
+    taken = {each.name for each in symbols if isinstance(each, Nonterminal)}
+    texts = {
+        each: _terminal_text(each)
+        if isinstance(each, str)
+        else each.name
+        if re.fullmatch(_NAME, each.name)
+        else _new_name(each.name, taken)
+        for each in symbols
+    }
+    start = texts[rules[0].left[0]]
+    lines = [f"%start {start}"]
+    for left, right, weight in rules:
+        # What the reader adds for a name that has no rule is taken out again.
+        if left != right or weight != 1 or texts[left[0]] == start:
+            probability = [f"[{Decimal(repr(weight)):f}]"] * stochastic
+            lines.append(
+                " ".join([texts[left[0]], "->", *map(texts.__getitem__, right), *probability])
+            )
+    if not grammar.alphabet.words:
+        notes.append("NLTK reads lists of words, so each character is a word there")
+    return "\n".join(lines) + "\n"
+
+
+def _terminal_text(symbol: str) -> str:
+    if {'"', "'"} <= set(symbol) or re.search("[\n\r\ud800-\udfff]", symbol):
+        raise InputError(
+            f"NLTK has no escapes for line ends or both kinds of quotes, as in {quote(symbol)}"
+        )
+    return f"'{symbol}'" if '"' in symbol else f'"{symbol}"'
+
+
+def _new_name(name: str, taken: set[str]) -> str:
+    wanted = re.sub(r"\W", "_", name)
+    while wanted in taken:
+        wanted += "_"
+    return claim_name(wanted, taken)
 
 
 class _Reader:

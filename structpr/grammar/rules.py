@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, count
-from typing import Literal, TypeAlias
+from os import PathLike
+from typing import Any, Literal, TypeAlias
 
 from structpr.core.alphabet import Alphabet
 from structpr.core.diagnostics import Span
@@ -106,6 +107,17 @@ class Grammar:
         from structpr.grammar.notation import grammar_lines
 
         return "\n".join(grammar_lines(self))
+
+    def draw(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write its railroad diagram, in the format that the file's extension names."""
+        from structpr.draw.railroad import draw_grammar
+
+        draw_grammar(self, path, **options)
+
+    def _repr_svg_(self) -> str | None:
+        from structpr.draw.railroad import notebook_svg
+
+        return notebook_svg(self)
 
 
 def claim_name(wanted: str, taken: set[str]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from os import PathLike
 from typing import Any
 
 from structpr.core.alphabet import Alphabet
@@ -56,6 +57,17 @@ class Tree:
 
     def __repr__(self) -> str:
         return f"<Tree {self!s:.200}>"
+
+    def draw(self, path: str | PathLike[str], font: str | None = None) -> None:
+        """Write a picture, in the format that the file's extension names."""
+        from structpr.draw.trees import draw_tree
+
+        draw_tree(self, path, font)
+
+    def _repr_svg_(self) -> str | None:
+        from structpr.draw.trees import notebook_svg
+
+        return notebook_svg(self)
 
     def _flat(self) -> list[tuple[int, Any]]:
         return [

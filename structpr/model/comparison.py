@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
+from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
 from structpr.core.alphabet import String
-from structpr.core.errors import InputError, LimitError
+from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.limits import limit
 from structpr.core.symbols import quote
+from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.generation import by_examples, generate
 from structpr.model.language import Language
+from structpr.parsing.compiled import Compiled
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
@@ -66,12 +70,44 @@ def compare(
     )
 
 
+def mark(
+    reference: Model,
+    submissions: Iterable[str | PathLike[str]],
+    length: int = DEFAULT_LENGTH,
+    *,
+    name: str | None = None,
+    encoding: str = "utf-8",
+) -> Iterator[Comparison | StructprError]:
+    """`compare` with each file in turn. A file that cannot be compared gives its error instead."""
+    from structpr.model.model import load
+
+    def side(model: Model) -> Model | Language:
+        return model if name is None or len(model) == 1 else model[name]
+
+    wanted = side(reference)
+    for path in submissions:
+        try:
+            yield compare(wanted, side(load(path, encoding)), length)
+        except StructprError as error:
+            yield error
+        except OSError as error:
+            yield InputError(f"{path}: {error.strerror}")
+
+
+def _over_words(language: Language) -> Language:
+    """The class with each character as a word, which is how NLTK would hold it."""
+    if language.alphabet.words:
+        return language
+    alphabet = replace(language.alphabet, words=True)
+    definition = ClassDefinition(language.name, replace(language.grammar, alphabet=alphabet))
+    return Language(Compiled(definition, Specification((definition,), alphabet), {}))
+
+
 def _compare(first: Language, second: Language, length: int) -> Comparison:
-    ways = {(x.alphabet.words, x.alphabet.ignore_case and x.alphabet) for x in (first, second)}
-    if len(ways) > 1:
-        raise InputError(
-            "the two files read their input differently: one as words, or ignoring case"
-        )
+    if len({x.alphabet.ignore_case and x.alphabet for x in (first, second)}) > 1:
+        raise InputError("the two files read their input differently: one ignores letter case")
+    if first.alphabet.words != second.alphabet.words:
+        first, second = _over_words(first), _over_words(second)
     if first.compiled.is_finite_state and second.compiled.is_finite_state:
         string = first.automaton().counterexample(second.automaton())
         return (

@@ -1,6 +1,7 @@
 """Why a string got its class."""
 
 from functools import cached_property
+from os import PathLike
 
 from structpr.core.alphabet import String
 from structpr.grammar.trees import Derivation, Tree
@@ -25,6 +26,19 @@ class Explanation:
 
     def __repr__(self) -> str:
         return f"<Explanation {self.status}: cost {self.cost:g} to {self.language.name}>"
+
+    def draw(
+        self, path: str | PathLike[str], picture: str | None = None, font: str | None = None
+    ) -> None:
+        """Write the `tree` with its repairs marked, the edit `lattice`, or the `cyk` table."""
+        from structpr.model.pictures import draw_explanation
+
+        draw_explanation(self, path, picture, font)
+
+    def _repr_svg_(self) -> str | None:
+        from structpr.model.pictures import explanation_svg
+
+        return explanation_svg(self)
 
     @cached_property
     def cost(self) -> float:

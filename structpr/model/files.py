@@ -1,21 +1,79 @@
 """The reader for each kind of grammar file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from structpr.core.alphabet import nfc
+from structpr.core.diagnostics import Source
 from structpr.core.errors import InputError
 from structpr.dsl.reader import read_bytes, read_specification, read_text
 from structpr.dsl.syntax import make_source
-from structpr.formats.nltk import read_nltk
 from structpr.grammar.definitions import Specification
 
+FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex")
 
-def read_file(path: Path, encoding: str = "utf-8") -> Specification:
-    """By the file's extension; anything unknown is taken for `.spr`, which is always UTF-8."""
-    if path.suffix.lower() in (".cfg", ".pcfg"):
-        try:  # bytes that do not decode are an error only outside comments
-            text = read_bytes(path).decode(encoding, "surrogateescape")
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"{path}: cannot read it as {encoding}: {error}") from None
-        return read_nltk(make_source(str(path), text), nfc(path.stem))
-    return read_specification(read_text(path), path)
+
+def file_format(path: Path) -> str | None:
+    extension = path.suffix[1:].lower()
+    return extension if extension in FORMATS else None
+
+
+def symbol_table(path: Path) -> Path:
+    """Where the symbols of an OpenFst file are kept."""
+    return path.with_suffix(".syms")
+
+
+def read_file(path: Path, encoding: str = "utf-8", symbols: Path | None = None) -> Specification:
+    """By the file's extension; anything unknown is taken for `.spr`, which is always UTF-8.
+
+    XML names its own encoding. `symbols` is the table of an OpenFst file, if it is not beside it.
+    """
+    format, name = file_format(path), nfc(path.stem)
+    if format in ("spr", None):
+        return read_specification(read_text(path), path)
+    table = None
+    if format == "att" and (symbols or symbol_table(path).exists()):
+        from structpr.formats.openfst import read_symbols
+
+        with naming(symbols := symbols or symbol_table(path)):
+            table = read_symbols(_source(symbols, encoding).text)
+    with naming(path):
+        if format == "jff":
+            from structpr.formats.jflap import read_jflap
+
+            return read_jflap(read_bytes(path), name, str(path))
+        if format == "graphml":
+            from structpr.formats.graphml import read_graphml
+
+            return read_graphml(read_bytes(path), name, str(path))
+        if format == "regex":
+            from structpr.formats.patterns import read_pattern
+
+            return read_pattern(_source(path, encoding).text, name)
+        if format == "att":
+            from structpr.formats.machines import machine_file
+            from structpr.formats.openfst import read_openfst
+
+            return machine_file(read_openfst(_source(path, encoding).text, table, str(path)), name)
+        from structpr.formats.nltk import read_nltk
+
+        # Bytes that do not decode are an error only outside comments.
+        return read_nltk(_source(path, encoding, "surrogateescape"), name)
+
+
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Put a file's name before the errors that concern it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _source(path: Path, encoding: str, errors: str = "strict") -> Source:
+    try:
+        return make_source(str(path), read_bytes(path).decode(encoding, errors))
+    except (LookupError, UnicodeError) as error:
+        mend = "name its encoding with --encoding"
+        raise InputError(f"cannot read it as {encoding}: {error}; {mend}") from None

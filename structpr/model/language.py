@@ -56,6 +56,9 @@ class Language:
     def __repr__(self) -> str:
         return f"<Language {self.name} of {self.compiled.type}>"
 
+    def _repr_svg_(self) -> str | None:
+        return self.grammar._repr_svg_()
+
     @property
     def chomsky_type(self) -> int:
         """The type of the grammar as written: 3 (regular) down to 0 (unrestricted)."""

@@ -27,7 +27,7 @@ from structpr.dsl.settings import suggest
 from structpr.grammar.definitions import DECISION_RULES, DecisionRule, Specification
 from structpr.model.conformance import Conformance, conformance
 from structpr.model.explanation import Explanation
-from structpr.model.files import read_file
+from structpr.model.files import file_format, read_file
 from structpr.model.language import UNDECIDED, Language
 from structpr.model.lint import lost_mass
 from structpr.model.results import Results
@@ -322,8 +322,26 @@ class Model:
         return write_specification(self.specification)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a `.spr` file that loads to the same model. Comments are not kept."""
-        from structpr.formats.files import write_atomically
+        """Write a `.spr` file that loads to the same model. Comments are not kept.
 
+        Under the extension of another tool's format, this is `structpr.convert`.
+        """
+        from structpr.formats.files import write_atomically
+        from structpr.model.conversion import convert
+
+        if file_format(Path(path)) not in ("spr", None):
+            convert(self, path)
+            return
         with write_atomically(path) as file:
             file.write(self.dumps())
+
+    def draw(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write the picture of `structpr draw`. `name` is its `--class`, and `form` its `--as`."""
+        from structpr.model.pictures import draw_model
+
+        draw_model(self, path, **options)
+
+    def _repr_svg_(self) -> str | None:
+        from structpr.model.pictures import model_svg
+
+        return model_svg(self)

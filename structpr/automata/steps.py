@@ -1,0 +1,197 @@
+"""The tables of a lesson: transitions, the subset construction and minimisation, step by step.
+
+The engines do the same jobs by quicker methods whose steps no textbook shows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from os import PathLike
+
+from structpr.automata.determinize import label_atoms
+from structpr.automata.finite import EPSILON, ArcList, Automaton, MooreMachine
+from structpr.automata.views import label_text
+from structpr.core.errors import InputError
+from structpr.core.limits import check_limit
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text under a header. `str` aligns them."""
+
+    header: list[str]
+    rows: list[list[str]]
+    caption: str
+
+    def __str__(self) -> str:
+        rows = [self.header, *self.rows]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    def draw(self, path: str | PathLike[str], font: str | None = None) -> None:
+        """Write a picture, in the format that the file's extension names."""
+        from structpr.draw.tables import draw_table
+
+        draw_table(self, path, font)
+
+    def _repr_svg_(self) -> str | None:
+        from structpr.draw.tables import notebook_svg
+
+        return notebook_svg(self)
+
+
+class _Moves:
+    """The targets of each state, in a column for each set of symbols that no arc tells apart."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        self.automaton, self.names = automaton, automaton.state_names()
+        partition, first, atoms = label_atoms(automaton)
+        of_label = {
+            x: atoms[first[x] : first[x + 1]].tolist()
+            for x in set(automaton.label.tolist()) - {EPSILON}
+        }
+        used = {atom for each in of_label.values() for atom in each}
+        self.columns = sorted(used, key=lambda atom: partition.atoms[atom].example())
+        self.symbols = [partition.atoms[atom] for atom in self.columns]
+        self.header = [label_text(each, automaton.alphabet) for each in self.symbols]
+        self.check(automaton.n_states)
+        self.targets: list[dict[int, set[int]]] = [{} for _ in self.names]
+        arcs = automaton.source.tolist(), automaton.label.tolist(), automaton.target.tolist()
+        for source, label, target in zip(*arcs, strict=True):
+            for column in of_label.get(label, [EPSILON]):
+                self.targets[source].setdefault(column, set()).add(target)
+
+    def check(self, rows: int) -> None:
+        check_limit("search", rows * (len(self.columns) + 1), "the table")
+
+    def after(self, states: Iterable[int], column: int) -> set[int]:
+        return {target for state in states for target in self.targets[state].get(column, ())}
+
+    def closure(self, states: set[int]) -> frozenset[int]:
+        new = states
+        while new := self.after(new, EPSILON) - states:
+            states = states | new
+        return frozenset(states)
+
+    def subsets(self) -> tuple[list[frozenset[int]], list[list[int | None]]]:
+        """The sets of states, breadth first, and the number of each one's target in each column."""
+        order = [self.closure({0})] if self.names else []
+        number, targets, size = dict.fromkeys(order, 0), [], 0
+        for subset in order:  # which grows meanwhile
+            self.check(size := size + len(subset))
+            reached = [self.closure(self.after(subset, column)) for column in self.columns]
+            for each in reached:
+                if each and each not in number:
+                    number[each] = len(order)
+                    order.append(each)
+            targets.append([number.get(each) for each in reached])
+        return order, targets
+
+    def listing(self, states: Iterable[int]) -> str:
+        names = [self.names[state] for state in sorted(states)]
+        return f"{{{', '.join(names)}}}" if names else "∅"
+
+    def final(self, states: Iterable[int]) -> str:
+        outputs = [int(x) for state in states if (x := self.automaton.output[state]) >= 0]
+        moore = isinstance(self.automaton, MooreMachine) and self.automaton.classes
+        return "" if not outputs else moore[min(outputs)] if moore else "yes"
+
+    @property
+    def final_header(self) -> str:
+        return "class" if isinstance(self.automaton, MooreMachine) else "final"
+
+
+def transition_table(automaton: Automaton) -> Table:
+    """A row for each state, and a column for each symbol.
+
+    >>> import structpr
+    >>> print(transition_table(structpr.loads('S -> "a" S | "b" T; T -> ε')["main"].automaton()))
+    state  a  b  final
+    S      S  T
+    T      -  -  yes
+    """
+    moves = _Moves(automaton)
+    empty = bool((automaton.label == EPSILON).any())
+
+    def cell(targets: set[int]) -> str:
+        if not automaton.is_deterministic:
+            return moves.listing(targets)
+        return moves.names[min(targets)] if targets else "-"
+
+    columns = moves.columns + [EPSILON] * empty
+    rows = [
+        [name, *(cell(moves.after([state], x)) for x in columns), moves.final([state])]
+        for state, name in enumerate(moves.names)
+    ]
+    header = ["state", *moves.header, *["ε"] * empty, moves.final_header]
+    return Table(header, rows, "the first state is the start")
+
+
+def subset_steps(automaton: Automaton) -> Table:
+    """A row for each set of states, in the order in which the subset construction finds them."""
+    moves = _Moves(automaton)
+    subsets, targets = moves.subsets()
+    names = [f"D{number} = {moves.listing(subset)}" for number, subset in enumerate(subsets)]
+    rows = [
+        [name, *("∅" if target is None else names[target] for target in own), moves.final(subset)]
+        for name, subset, own in zip(names, subsets, targets, strict=True)
+    ]
+    header = ["state", *moves.header, moves.final_header]
+    return Table(header, rows, "each subset is closed under empty arcs; D0 is the start")
+
+
+def minimization_steps(automaton: Automaton) -> Table:
+    """A row for each round of Moore's refinement of the live states, until no block splits.
+
+    An automaton that is not deterministic is first made so, with the names of `subset_steps`.
+    """
+    if not automaton.is_deterministic:
+        automaton = _from_subsets(automaton)
+    moves = _Moves(replace(automaton, names=automaton.state_names()).trim())
+    states, rows = range(len(moves.names)), list[list[str]]()
+    keys: list[object] = moves.automaton.output.tolist()
+    reason, count = f"by {moves.final_header}", -1
+    while True:
+        blocks: dict[object, list[int]] = {}
+        for state in states:
+            blocks.setdefault(keys[state], []).append(state)
+        rows.append([str(len(rows)), " ".join(map(moves.listing, blocks.values())), reason])
+        if len(blocks) == count:
+            return Table(["round", "blocks", "split"], rows, "each last block is one state")
+        moves.check(len(rows) * len(states))
+        count = len(blocks)
+        block = {state: own[0] for own in blocks.values() for state in own}
+        goes = [
+            [block.get(min(moves.after([state], x), default=-1)) for x in moves.columns]
+            for state in states
+        ]
+        keys = [(block[state], *goes[state]) for state in states]
+        splitters = [
+            symbol
+            for column, symbol in enumerate(moves.header)
+            if any(goes[state][column] != goes[block[state]][column] for state in states)
+        ]
+        reason = f"on {', '.join(splitters)}" if splitters else "none"
+
+
+def make_table(automaton: Automaton, kind: str) -> Table:
+    makers = {
+        "transitions": transition_table,
+        "subsets": subset_steps,
+        "minimize": minimization_steps,
+    }
+    if kind not in makers:
+        raise InputError(f"the table is one of {', '.join(makers)}; not {kind!r}")
+    return makers[kind](automaton)
+
+
+def _from_subsets(automaton: Automaton) -> Automaton:
+    moves, arcs = _Moves(automaton), ArcList()
+    subsets, targets = moves.subsets()
+    for source, own in enumerate(targets):
+        for symbols, target in zip(moves.symbols, own, strict=True):
+            if target is not None:
+                arcs.add(source, target, symbols)
+    finals = {number: 1.0 for number, subset in enumerate(subsets) if moves.final(subset)}
+    return arcs.automaton(finals, (f"D{n}" for n in range(len(subsets))), automaton.alphabet)

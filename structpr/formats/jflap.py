@@ -1,0 +1,177 @@
+"""Reading JFLAP's `.jff` files.
+
+JFLAP reads text: a label of several characters is those characters in a row, a capital letter in a
+grammar is a nonterminal, and each character on a stack is a symbol.
+"""
+
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from structpr.automata.finite import ArcList, MooreMachine
+from structpr.automata.pushdown import Move, PushdownAutomaton
+from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.errors import InputError, StructprWarning
+from structpr.core.symbols import SymbolSet, quote
+from structpr.formats.machines import Machine, machine_file
+from structpr.formats.markup import parse_xml
+from structpr.formats.patterns import from_jflap, read_pattern
+from structpr.grammar.definitions import ClassDefinition, Specification
+from structpr.grammar.expressions import Nonterminal, Symbol, Terminal, concatenate
+from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name
+
+BOTTOM = "Z"
+_REFUSED = {
+    "turing": "a Turing machine",
+    "turingbb": "a Turing machine",
+    "mealy": "a Mealy machine, whose outputs are on its arcs",
+    "lsystem": "an L-system",
+}
+_RANGE = re.compile(r"\[(.)-(.)\]")
+
+
+def read_jflap(data: bytes, name: str, file: str) -> Specification:
+    root = parse_xml(data)
+    kind = (root.findtext("type") or "").strip().lower()
+    if root.tag != "structure" or not kind:
+        raise InputError("it is not a JFLAP file, which has a <type> inside a <structure>")
+    if kind == "grammar":
+        grammar = _grammar(root)
+        return Specification((ClassDefinition(name, grammar),), grammar.alphabet)
+    if kind == "re":
+        return read_pattern(from_jflap(_text(root, "expression").strip()), name)
+    if kind not in ("fa", "moore", "pda"):
+        raise InputError(
+            f"it holds {_REFUSED.get(kind, f'the type {quote(kind)}')}; structpr reads JFLAP's "
+            "finite, Moore and pushdown automata, grammars and regular expressions"
+        )
+    drawing = _Drawing(root, file)
+    machine = drawing.pushdown() if kind == "pda" else drawing.finite(kind == "moore")
+    return machine_file(machine, name, drawing.positions(), spelt=True)
+
+
+def _text(element: Element, tag: str) -> str:
+    return nfc(element.findtext(tag) or "")
+
+
+def _fault(element: Element, message: str) -> InputError:
+    return InputError(f"line {element.get('line')}: {message}")
+
+
+def _grammar(root: Element) -> Grammar:
+    alphabet = Alphabet(words=root.get("symbols") == "words")
+
+    def symbols(text: str) -> Iterator[Symbol]:
+        for char in text:
+            name = char if is_free_name(char, alphabet) else f"X{ord(char):x}"
+            yield Nonterminal(name) if char.isupper() else Terminal(SymbolSet.of(char))
+
+    rules = []
+    for production in root.iter("production"):
+        left, right = _text(production, "left"), _text(production, "right")
+        if not any(map(str.isupper, left)):
+            if left or right:
+                raise _fault(production, f"the left side {quote(left)} has no capital letter")
+            continue
+        rules.append(Rule(tuple(symbols(left)), concatenate(symbols(right))))
+    if not rules or len(rules[0].left) > 1:
+        raise InputError("the first rule must have just the start symbol on its left")
+    grammar = Grammar(tuple(rules), rules[0].head, alphabet)
+    defined = {each for rule in rules for each in rule.left}
+    idle = [each for each in map(Nonterminal, grammar.nonterminals) if each not in defined]
+    return replace(grammar, rules=(*rules, *(Rule((each,), each) for each in idle)))
+
+
+class _Drawing:
+    def __init__(self, root: Element, file: str) -> None:
+        # JFLAP ignores this attribute, with which structpr marks the files of its own words.
+        self.alphabet, self.file = Alphabet(words=root.get("symbols") == "words"), file
+        elements = sorted(root.iter("state"), key=lambda each: each.find("initial") is None)
+        starts = sum(each.find("initial") is not None for each in elements)
+        if starts != 1:
+            raise InputError(f"the machine has {starts or 'no'} initial states; it needs one")
+        self.taken: set[str] = set()
+        self.states: dict[str, Element] = {}
+        self.names: dict[str, str] = {}
+        for element in elements:
+            key = element.get("id", "").strip()
+            if key in self.names:
+                raise _fault(element, f"a second state has the id {quote(key)}")
+            self.names[key] = claim_name(nfc(element.get("name") or f"q{key}"), self.taken)
+            self.states[self.names[key]] = element
+        self.finals = [name for name, each in self.states.items() if each.find("final") is not None]
+        self.transitions = list(root.iter("transition"))
+        self.inner: list[str] = []
+
+    def positions(self) -> dict[str, tuple[float, float]]:
+        found = {}
+        for name, element in self.states.items():
+            try:
+                x, y = float(_text(element, "x")), float(_text(element, "y"))
+            except ValueError:
+                continue  # JFLAP, too, finds such a state a place itself
+            found |= {name: (x, y)} if math.hypot(x, y) < 1e6 else {}
+        return found
+
+    def steps(self, transition: Element) -> Iterator[tuple[str, SymbolSet | None, str]]:
+        """An arc for each symbol of a label, through new states."""
+        keys = [_text(transition, end).strip() for end in ("from", "to")]
+        if lost := [key for key in keys if key not in self.names]:
+            raise _fault(transition, f"no state has the id {quote(lost[0])}")
+        label = _text(transition, "read")
+        reads: list[SymbolSet | None] = [SymbolSet.of(char) for char in label] or [None]
+        if label and self.alphabet.words:
+            reads = [SymbolSet.of(label)]
+        elif (span := _RANGE.fullmatch(label)) and span[1] <= span[2]:
+            reads = [SymbolSet.span(span[1], span[2])]
+        elif re.fullmatch(r".(, ?.)+", label):
+            message = (
+                f"{self.file}: line {transition.get('line')}: as in JFLAP, {quote(label)} reads "
+                "these characters in a row; a choice needs a transition for each"
+            )
+            warnings.warn(message, StructprWarning, stacklevel=2)
+        middle = [claim_name(f"s{len(self.taken)}", self.taken) for _ in reads[1:]]
+        self.inner += middle
+        ends = pairwise([self.names[keys[0]], *middle, self.names[keys[1]]])
+        return ((source, read, target) for (source, target), read in zip(ends, reads, strict=True))
+
+    def finite(self, moore: bool) -> Machine:
+        steps = [step for each in self.transitions for step in self.steps(each)]
+        number = {name: state for state, name in enumerate([*self.states, *self.inner])}
+        arcs = ArcList()
+        for source, read, target in steps:
+            arcs.add(number[source], number[target], read)
+        names = [*self.states, *[None] * len(self.inner)]
+        made = arcs.automaton({number[name]: 1 for name in self.finals}, names, self.alphabet)
+        if not moore:
+            return made
+        outputs = [_text(element, "output") for element in self.states.values()]
+        classes = {name: n for n, name in enumerate(dict.fromkeys(filter(None, outputs)))}
+        if not classes:
+            raise InputError("no state of the Moore machine has an output")
+        output = [classes.get(each, -1) for each in outputs] + [-1] * len(self.inner)
+        return MooreMachine.of(replace(made, output=np.array(output)), list(classes))
+
+    def pushdown(self) -> Machine:
+        moves = []
+        for transition in self.transitions:
+            pop, push = tuple(_text(transition, "pop")), tuple(_text(transition, "push"))
+            for source, read, target in self.steps(transition):
+                moves.append(Move(source, read, pop, target, push))
+                pop = push = ()
+        # JFLAP asks at each run how to accept. Without a final state only one answer makes sense.
+        return PushdownAutomaton(
+            tuple(moves),
+            next(iter(self.states)),
+            frozenset(self.finals),
+            BOTTOM,
+            self.alphabet,
+            by_empty_stack=not self.finals,
+            inner=tuple(self.inner),
+        )

@@ -1,0 +1,173 @@
+"""Writing JFLAP's `.jff` files. Each writer adds to `notes` what the user should know."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from structpr.automata.finite import Automaton, MooreMachine
+from structpr.automata.pushdown import PushdownAutomaton
+from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.errors import InputError
+from structpr.core.symbols import quote
+from structpr.formats.jflap import BOTTOM
+from structpr.formats.machines import Positions, flat_rules, listed, single_arcs
+from structpr.formats.markup import xml_text
+from structpr.formats.patterns import jflap_pattern
+from structpr.grammar.expressions import Expression, Nonterminal
+from structpr.grammar.rules import Grammar, claim_name
+
+_SPACING = 130
+
+
+def write_automaton(automaton: Automaton, positions: Positions, notes: list[str]) -> str:
+    moore = automaton.classes if isinstance(automaton, MooreMachine) else None
+    root = _root("fa" if moore is None else "moore", automaton.alphabet, notes)
+    body, arcs = SubElement(root, "automaton"), list(single_arcs(automaton))
+    names, outputs = automaton.state_names() or ["q0"], automaton.output.tolist() or [-1]
+    said = [moore[output] if moore and output >= 0 else "" for output in outputs]
+    states = _states(body, names, [arc[:2] for arc in arcs], positions)
+    for state, element in enumerate(states):
+        if moore is not None:
+            _fields(element, output=said[state])
+        elif outputs[state] >= 0:
+            SubElement(element, "final")
+    for source, target, symbol, _ in arcs:
+        # JFLAP copies `transout` into the target state when it loads a Moore machine.
+        extra = {} if moore is None else {"transout": said[target]}
+        _transition(body, source, target, read=symbol or "", **extra)
+    return _text(root)
+
+
+def write_pushdown(machine: PushdownAutomaton, positions: Positions, notes: list[str]) -> str:
+    root = _root("pda", machine.alphabet, notes)
+    body, names, finals = SubElement(root, "automaton"), machine.states, machine.finals
+    if machine.by_empty_stack:
+        finals = frozenset()
+        notes.append('run it in JFLAP with "accept by empty stack"')
+    elif not finals:  # or it would be taken to accept by empty stack
+        finals = frozenset([claim_name("accept", set(names))])
+        names += finals
+    number = {name: state for state, name in enumerate(names)}
+    stacked = dict.fromkeys(each for move in machine.moves for each in move.pop + move.push)
+    letters = _single_letters(stacked, {machine.bottom: BOTTOM}, False, "stack symbols", notes)
+    pairs = [(number[move.source], number[move.target]) for move in machine.moves]
+    for name, element in zip(names, _states(body, names, pairs, positions), strict=True):
+        if name in finals:
+            SubElement(element, "final")
+    for move, pair in zip(machine.moves, pairs, strict=True):
+        pop, push = ("".join(letters[each] for each in side) for side in (move.pop, move.push))
+        for symbol in [""] if move.read is None else listed(move.read, machine.alphabet):
+            _transition(body, *pair, read=symbol, pop=pop, push=push)
+    return _text(root)
+
+
+def write_grammar(grammar: Grammar, notes: list[str]) -> str:
+    rules = flat_rules(grammar)
+    symbols = dict.fromkeys(each for left, right, _ in rules for each in left + right)
+    if odd := [x for x in symbols if isinstance(x, str) and not fits_a_grammar(x)]:
+        raise InputError(
+            f"in a JFLAP grammar a terminal is one character and no capital, unlike {quote(odd[0])}"
+            + "; its automata can hold that, with --as pda" * grammar.is_context_free
+        )
+    names = [each.name for each in symbols if isinstance(each, Nonterminal)]
+    letters = _single_letters(names, {}, True, "nonterminals", notes)
+    root = _root("grammar", grammar.alphabet, notes)
+    for rule in rules:
+        left, right = (
+            "".join(each if isinstance(each, str) else letters[each.name] for each in side)
+            for side in rule[:2]
+        )
+        _fields(SubElement(root, "production"), left=left, right=right)
+    return _text(root)
+
+
+def write_expression(expression: Expression | None, alphabet: Alphabet, notes: list[str]) -> str:
+    root = _root("re", Alphabet(), notes)
+    _fields(root, expression=jflap_pattern(expression, alphabet))
+    notes += ["its symbols are read back as characters, not words"] * alphabet.words
+    return _text(root)
+
+
+def fits_a_grammar(symbol: str) -> bool:
+    return len(symbol) == 1 and not symbol.isupper() and not 0x300 <= ord(symbol) < 0x370
+
+
+def _single_letters(
+    names: Iterable[str], given: dict[str, str], capitals: bool, what: str, notes: list[str]
+) -> dict[str, str]:
+    """One character for each name: itself, or its initial, or else any that is free."""
+    names, letters, taken = list(names), dict(given), set(given.values())
+
+    def is_free(char: str) -> bool:
+        usable = char.isupper() and char.isalpha() if capitals else char.isprintable()
+        return usable and len(char) == 1 and char not in taken and nfc(char) == char
+
+    points = chain(range(0x41, 0x530), range(0x1E00, 0x1F00), range(0x4E00, 0xA000))
+    spare = (char for char in map(chr, points) if char.isalpha() and is_free(char))
+    for name in sorted(names, key=lambda name: not (len(name) == 1 and is_free(name))):
+        if name not in letters:
+            letter = next(filter(is_free, (name, name[0].upper())), None) or next(spare, None)
+            if letter is None:
+                raise InputError(f"JFLAP has too few letters for {len(names):,} {what}")
+            letters[name] = letter
+            taken.add(letter)
+    if changed := [f"{name} is {letters[name]}" for name in names if letters[name] != name]:
+        shown = ", ".join(changed[:12]) + ", ..." * (len(changed) > 12)
+        notes.append(f"JFLAP's {what} are single letters, so {shown}")
+    return letters
+
+
+def _root(kind: str, alphabet: Alphabet, notes: list[str]) -> Element:
+    root = Element("structure", {"symbols": "words"} if alphabet.words else {})
+    notes += ["JFLAP has no words, and reads each as its characters in a row"] * alphabet.words
+    _fields(root, type=kind)
+    return root
+
+
+def _fields(parent: Element, **texts: object) -> None:
+    for tag, text in texts.items():
+        SubElement(parent, tag).text = xml_text(str(text))
+
+
+def _transition(body: Element, source: int, target: int, **texts: str) -> None:
+    _fields(SubElement(body, "transition"), **{"from": source, "to": target}, **texts)
+
+
+def _states(
+    body: Element, names: list[str], arcs: list[tuple[int, int]], positions: Positions
+) -> Iterator[Element]:
+    places = _columns(len(names), arcs)
+    for state, name in enumerate(names):
+        element = SubElement(body, "state", id=str(state), name=xml_text(name))
+        x, y = positions.get(name, places[state])
+        _fields(element, x=float(x), y=float(y))
+        if not state:
+            SubElement(element, "initial")
+        yield element
+
+
+def _columns(n_states: int, arcs: list[tuple[int, int]]) -> list[tuple[float, float]]:
+    """A column for each distance from the start, staggered, as JFLAP's arcs are straight."""
+    ahead: list[list[int]] = [[] for _ in range(n_states)]
+    for source, target in arcs:
+        ahead[source].append(target)
+    depth, order = {0: 0}, [0]
+    for state in order:
+        new = [target for target in dict.fromkeys(ahead[state]) if target not in depth]
+        depth |= dict.fromkeys(new, depth[state] + 1)
+        order += new
+    rows: dict[int, int] = {}
+    places = []
+    for state in range(n_states):
+        column = depth.get(state, depth[order[-1]] + 1)
+        row = rows[column] = rows.get(column, -1) + 1
+        x, y = column + row % 2 / 5, row + abs(math.sin(column * 1.1)) / 2
+        places.append((round(70 + _SPACING * x), round(90 + _SPACING * y)))
+    return [(float(x), float(y)) for x, y in places]
+
+
+def _text(root: Element) -> str:
+    indent(root, "\t")
+    body = tostring(root, "unicode").replace("\r", "&#13;")
+    return f'<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n{body}\n'

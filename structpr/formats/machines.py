@@ -1,0 +1,126 @@
+"""What the formats of other automata tools share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from structpr.automata.finite import EPSILON, Automaton, MooreMachine
+from structpr.automata.pushdown import PushdownAutomaton
+from structpr.automata.views import label_text
+from structpr.core.alphabet import Alphabet
+from structpr.core.errors import InputError
+from structpr.core.limits import check_limit
+from structpr.core.symbols import SymbolSet
+from structpr.grammar.definitions import ClassDefinition, Specification
+from structpr.grammar.expressions import Nonterminal, Terminal
+from structpr.grammar.plain import PlainGrammar
+from structpr.grammar.rules import Grammar, Weighting, claim_name
+
+Machine: TypeAlias = Automaton | PushdownAutomaton
+Positions: TypeAlias = Mapping[str, tuple[float, float]]
+
+# A set this large comes from `.` or `[^...]` without an alphabet.
+_OPEN_SET = 500_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineFile(Specification):
+    """The classes of a file that holds a machine, and that machine as its author made it."""
+
+    machine: Machine = field(compare=False)
+    positions: Positions = field(default_factory=dict, compare=False)
+    spelt: bool = False  # its unnamed states only spell out labels of several characters
+
+
+def machine_file(
+    machine: Machine, name: str, positions: Positions | None = None, spelt: bool = False
+) -> MachineFile:
+    """A class for each output of a Moore machine, and otherwise one class."""
+    if isinstance(machine, PushdownAutomaton):
+        classes = [ClassDefinition(name, machine.to_grammar())]
+    elif isinstance(machine, MooreMachine):
+        check_limit("expansion", len(machine.classes) * machine.n_arcs, f"the classes of {name}")
+        parts = (np.where(machine.output == n, 0, -1) for n in range(len(machine.classes)))
+        classes = [
+            ClassDefinition(each, replace(machine, output=output).trim().to_grammar(), "automaton")
+            for each, output in zip(machine.classes, parts, strict=True)
+        ]
+    else:
+        classes = [ClassDefinition(name, machine.to_grammar(), "automaton")]
+    return MachineFile(
+        tuple(classes), machine.alphabet, machine=machine, positions=positions or {}, spelt=spelt
+    )
+
+
+def listed(symbols: SymbolSet, alphabet: Alphabet) -> list[str]:
+    """The members of a set, for the formats that have no sets."""
+    if symbols.size > _OPEN_SET:
+        raise InputError(
+            f"this format lists every symbol, so it cannot hold `{label_text(symbols, alphabet)}`;"
+            " declare an alphabet, as in `alphabet [a-z]`"
+        )
+    return list(symbols)
+
+
+def single_arcs(automaton: Automaton) -> Iterable[tuple[int, int, str | None, float | None]]:
+    """Source, target, symbol and weight, by source, with an arc for each symbol of a set."""
+    used = np.flatnonzero(np.bincount(automaton.label + 1)[1:]).tolist()
+    members: dict[int, list[str] | list[None]] = {EPSILON: [None]}
+    members |= {label: listed(automaton.labels[label], automaton.alphabet) for label in used}
+    order = np.argsort(automaton.source, kind="stable")
+    sources, targets, labels = np.c_[automaton.source, automaton.target, automaton.label][
+        order
+    ].T.tolist()
+    check_limit("expansion", sum(len(members[x]) for x in labels), "an arc for each symbol")
+    weights = [None] * len(order) if automaton.weight is None else automaton.weight[order].tolist()
+    for source, target, label, weight in zip(sources, targets, labels, weights, strict=True):
+        if automaton.weighting == "stochastic":
+            weight /= len(members[label])
+        yield from ((source, target, symbol, weight) for symbol in members[label])
+
+
+class FlatRule(NamedTuple):
+    """Terminals are single symbols, as `str`."""
+
+    left: tuple[str | Nonterminal, ...]
+    right: tuple[str | Nonterminal, ...]
+    weight: float
+
+
+def flat_rules(grammar: Grammar, weighting: Weighting = "plain") -> list[FlatRule]:
+    """The rules of any type without groups, repeats or sets, the start's first."""
+    plain = PlainGrammar.untrimmed(grammar, weighting)
+    taken = {name for name in plain.names if name}
+    members = [listed(label, grammar.alphabet) for label in plain.labels]
+    symbols: list[str | Nonterminal] = [
+        members[index][0]
+        if index < len(members) and len(members[index]) == 1
+        else Nonterminal(name or claim_name(f"X{index}", taken))
+        for index, name in enumerate(plain.names)
+    ]
+    rules: list[FlatRule] = []
+    for head, body, weight, rule in plain.productions:
+        left = (symbols[head],) if rule is None or len(rule.left) == 1 else _left(rule.left)
+        if len(body) == 1 and body[0] < len(members):
+            options = members[body[0]]
+            rules += (FlatRule(left, (each,), weight / len(options)) for each in options)
+        else:
+            rules.append(FlatRule(left, tuple([symbols[each] for each in body]), weight))
+    inside = {each for _, body, _, _ in plain.productions if len(body) > 1 for each in body}
+    for leaf, options in enumerate(members):
+        if leaf in inside and len(options) != 1:
+            rules += (FlatRule((symbols[leaf],), (each,), 1 / len(options)) for each in options)
+    check_limit("expansion", len(rules), "a rule for each symbol")
+    start = (symbols[plain.start],)
+    first = [rule for rule in rules if rule.left == start] or [FlatRule(start, start, 1.0)]
+    return first + [rule for rule in rules if rule.left != start]
+
+
+def _left(symbols: Iterable[Terminal | Nonterminal]) -> tuple[str | Nonterminal, ...]:
+    if any(isinstance(each, Terminal) and each.symbols.size != 1 for each in symbols):
+        raise InputError("this format cannot hold a set of symbols on the left of a rule")
+    return tuple(x.symbols.example() if isinstance(x, Terminal) else x for x in symbols)

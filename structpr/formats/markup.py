@@ -1,0 +1,40 @@
+"""XML that is only ever data: a document type, and so any entity or outside file, is refused."""
+
+import re
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from structpr.core.errors import InputError
+from structpr.core.symbols import quote
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def parse_xml(data: bytes) -> Element:
+    """The root. Each element has its `line` among its attributes."""
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+
+    def refuse(*_: object) -> None:
+        raise InputError(
+            f"line {parser.CurrentLineNumber} has a DOCTYPE, which could define entities; remove it"
+        )
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        builder.start(tag, attributes | {"line": str(parser.CurrentLineNumber)})
+
+    parser.StartDoctypeDeclHandler, parser.StartElementHandler = refuse, start
+    parser.EndElementHandler, parser.CharacterDataHandler = builder.end, builder.data
+    try:
+        parser.Parse(data, True)
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        raise InputError(
+            error if isinstance(error, InputError) else f"it is not XML: {error}"
+        ) from None
+    return builder.close()
+
+
+def xml_text(text: str) -> str:
+    """The text, if XML can hold it."""
+    if found := _NOT_XML.search(text):
+        raise InputError(f"XML cannot hold the character {quote(found[0])}")
+    return text

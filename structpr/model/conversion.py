@@ -1,0 +1,251 @@
+"""From one tool's file to another's."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from structpr.automata.elimination import to_expression
+from structpr.automata.finite import Automaton, MooreMachine
+from structpr.automata.pushdown import PushdownAutomaton
+from structpr.core.errors import InputError, LimitError, StructprWarning
+from structpr.core.limits import limit, limits
+from structpr.dsl.writer import write_specification
+from structpr.formats import jflap_writing
+from structpr.formats.files import refuse_to_clobber, write_atomically
+from structpr.formats.graphml import write_graphml
+from structpr.formats.machines import Machine, MachineFile, machine_file
+from structpr.formats.nltk import write_nltk
+from structpr.formats.openfst import write_openfst
+from structpr.formats.patterns import python_pattern
+from structpr.grammar.definitions import ClassDefinition, Specification, start_name
+from structpr.grammar.expressions import (
+    Concatenation,
+    Expression,
+    Nonterminal,
+    Terminal,
+    expanded_size,
+    leaves,
+)
+from structpr.grammar.rules import Grammar, Rule
+from structpr.model.files import FORMATS, file_format, naming, read_file, symbol_table
+from structpr.model.language import Language
+from structpr.model.machines import build_machine, chosen, form_of, only, own_machine
+from structpr.model.model import Model
+
+# What each format can hold.
+FORMS = {
+    "spr": ("grammar", "nfa", "dfa", "regex"),
+    "jff": ("grammar", "nfa", "dfa", "moore", "pda", "regex"),
+    "cfg": ("grammar",),
+    "pcfg": ("grammar",),
+    "att": ("nfa", "dfa"),
+    "graphml": ("nfa", "dfa", "moore", "pda"),
+    "regex": ("regex",),
+}
+_WEIGHTS = {"stochastic": "the probabilities", "fuzzy": "the grades", "cost": "the weights"}
+_SETTINGS = ("costs", "max_distance", "noise", "loss", "min_posterior", "decide", "prior")
+
+
+def convert(
+    source: str | PathLike[str] | Model | Machine,
+    output: str | PathLike[str],
+    *,
+    name: str | None = None,
+    form: str | None = None,
+    to: str | None = None,
+    encoding: str = "utf-8",
+    symbols: str | PathLike[str] | None = None,
+) -> list[str]:
+    """Write a file, a model or a machine in the format `to`, by default the output's extension.
+
+    `name` chooses one class, and `form` is grammar, nfa, dfa, moore, pda or regex. What the format
+    cannot hold is refused, or else named in a `StructprWarning`; the answer lists those warnings.
+    """
+    path = Path(output)
+    format = to or ("spr" if str(output) == "-" else file_format(path))
+    if format not in FORMS:
+        raise InputError(f"{output}: its name must end in .{', .'.join(FORMATS)}, or --to must say")
+    if form is not None and form not in FORMS[format]:
+        raise InputError(f"a .{format} file holds {', '.join(FORMS[format])}; not {form}")
+    if format == "att" and str(output) == "-":
+        raise InputError("an OpenFst acceptor comes with a symbol table, so name a file with -o")
+    outputs = [output, symbol_table(path)] if format == "att" else [output]
+    if isinstance(source, str | PathLike):
+        for each in outputs:
+            refuse_to_clobber(each, [source, *([symbols] if symbols else [])])
+        source = Model(read_file(Path(source), encoding, Path(symbols) if symbols else None))
+    job = _Job(_as_model(source, path.stem), name, form, format)
+    with naming(f"cannot write {'it' if str(output) == '-' else output}"):
+        texts = job.texts()
+    foreign = format == "att" and not path.exists() and symbol_table(path).exists()
+    if foreign and symbol_table(path).read_bytes() != texts[1].encode():
+        raise InputError(f"{outputs[1]}: this table belongs to another file; choose another name")
+    with ExitStack() as files:
+        for each, text in zip(outputs, texts, strict=True):
+            files.enter_context(write_atomically(each)).write(text)
+    lost = [f"left out: {', '.join(dict.fromkeys(job.lost))}"] * bool(job.lost)
+    notes = [f"{'the output' if str(output) == '-' else output}: {x}" for x in lost + job.notes]
+    for note in notes:
+        warnings.warn(note, StructprWarning, stacklevel=2)
+    return notes
+
+
+def _as_model(source: Model | Machine, name: str) -> Model:
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, Automaton) and source.weighting == "cost":
+        raise InputError("no format holds the costs on arcs; `unweighted()` leaves them out")
+    if not isinstance(source, Automaton | PushdownAutomaton):
+        raise TypeError(f"convert takes a path, a model or an automaton, not {source!r:.60}")
+    return Model(machine_file(source, name))
+
+
+class _Job:
+    def __init__(self, model: Model, name: str | None, form: str | None, format: str) -> None:
+        self.model, self.name, self.form, self.format = model, name, form, format
+        self.languages = chosen(model, name)
+        self.lost: list[str] = []
+        self.notes: list[str] = []
+
+    def texts(self) -> tuple[str, ...]:
+        file, format, notes = self.model.specification, self.format, self.notes
+        own = own_machine(self.model, self.name, self.form)
+        own = own if own and format != "spr" and _can_hold(format, own.machine) else None
+        form = form_of(own.machine) if own else self.form or self.usual_form()
+        positions = own.positions if own and format != "att" else {}
+        if isinstance(file, MachineFile) and file.positions and not positions:
+            self.lost.append("the states' positions")
+        if format == "spr":
+            return (write_specification(self.specification()),)
+        self.lost += self.settings()
+        if form in ("grammar", "regex"):
+            return (self.grammar() if form == "grammar" else self.expression(),)
+        machine = own.machine if own else build_machine(self.model, self.name, form)
+        held = {"graphml": ("stochastic", "fuzzy"), "att": ("stochastic",)}.get(format, ())
+        self.lose_weights(*held if form == "nfa" else ())
+        if format == "graphml":
+            text = write_graphml(machine, positions)
+        elif isinstance(machine, PushdownAutomaton):
+            text = jflap_writing.write_pushdown(machine, positions, notes)
+        elif format == "jff":
+            text = jflap_writing.write_automaton(machine, positions, notes)
+        else:
+            named = any(x and not x.removeprefix("q").isdigit() for x in machine.names or ())
+            self.lost += ["the states' names"] * named
+            return write_openfst(machine, notes)
+        if isinstance(machine, MooreMachine) and not own:
+            self.lost += self.overlaps(machine)
+        return (text,)
+
+    def usual_form(self) -> str:
+        """The one nearest to how the class is written."""
+        forms = FORMS[self.format]
+        if len(self.languages) > 1 and "moore" in forms:
+            if all(each.compiled.is_finite_state for each in self.languages):
+                return "moore"
+        elif self.format in ("jff", "graphml"):
+            language = self.languages[0]
+            written = language.compiled.definition.form == "rules" and self.format == "jff"
+            fits = written and _fits_jflap(language.grammar)
+            if (fits and _is_flat(language.grammar)) or language.chomsky_type < 2:
+                return "grammar" if self.format == "jff" else "pda"
+            return "nfa" if language.compiled.is_finite_state else "grammar" if fits else "pda"
+        return forms[0]
+
+    def settings(self) -> Iterator[str]:
+        """What only a `.spr` file holds."""
+        definitions = [each.compiled.definition for each in self.languages]
+        for setting in _SETTINGS:
+            holders = (self.model.specification, *definitions)
+            if any(getattr(each, setting, None) is not None for each in holders):
+                yield setting.replace("_", "-")
+        yield from ["the alphabet"] * (self.model.alphabet.symbols is not None)
+        yield from ["ignore-case"] * self.model.alphabet.ignore_case
+        yield from ["the examples"] * any(each.examples for each in definitions)
+
+    def lose_weights(self, *held: str) -> None:
+        kinds = (each.compiled.weighting for each in self.languages)
+        self.lost += (_WEIGHTS[kind] for kind in kinds if kind not in ("plain", *held))
+
+    def overlaps(self, moore: MooreMachine) -> Iterator[str]:
+        for index, language in enumerate(self.languages):
+            won = replace(moore, output=(moore.output == index) - 1)
+            if not won.equivalent(language.automaton()):
+                yield f"the strings of {language.name} that an earlier class takes"
+
+    def grammar(self) -> str:
+        grammar, stochastic = only(self.languages).grammar, self.format == "pcfg"
+        self.lose_weights(*["stochastic"] * stochastic)
+        if self.format == "jff":
+            return jflap_writing.write_grammar(grammar, self.notes)
+        if stochastic and grammar.weighting != "stochastic":
+            self.notes.append("the alternatives of each rule are made equally likely")
+        return write_nltk(grammar, stochastic, self.notes)
+
+    def expression(self) -> str:
+        self.lose_weights()
+        expression, alphabet = shortest_expression(only(self.languages)), self.model.alphabet
+        if self.format == "jff":
+            return jflap_writing.write_expression(expression, alphabet, self.notes)
+        return python_pattern(expression, alphabet) + "\n"
+
+    def specification(self) -> Specification:
+        file = self.model.specification
+        classes = tuple(map(self.definition, self.languages))
+        if self.form in ("dfa", "regex"):
+            self.lose_weights()
+        if len(classes) == len(self.model):
+            return replace(file, classes=classes)
+        self.lost += ["prior"] * (classes[0].prior is not None) + ["loss"] * bool(file.loss)
+        return replace(file, classes=(replace(classes[0], prior=None),), loss=None)
+
+    def definition(self, language: Language) -> ClassDefinition:
+        given, alphabet = language.compiled.definition, language.alphabet
+        if self.form in ("nfa", "dfa"):
+            machine = build_machine(self.model, language.name, self.form)
+            return replace(given, body=machine.to_grammar(), form="automaton", declared_type=None)
+        if self.form == "regex":
+            expression = shortest_expression(language)
+            start = Nonterminal(start_name(language.name, alphabet))
+            body = Grammar((Rule((start,), expression or start),), start.name, alphabet)
+            if alphabet.words or expression is None:
+                return replace(given, body=body, form="rules", declared_type=None)
+            pattern = python_pattern(expression, alphabet)
+            return replace(given, body=body, form="regex", pattern=pattern, declared_type=None)
+        if self.form or (given.form == "rules" and len(self.languages) < len(self.model)):
+            return replace(given, body=language.grammar, form="rules")
+        return given
+
+
+def shortest_expression(language: Language) -> Expression | None:
+    """From the automaton as written or from the minimal one, whichever gives less."""
+    automaton, found = language.automaton(), []
+    with suppress(LimitError), limits(states=min(limit("states"), 4 * automaton.n_states + 16)):
+        found.append(to_expression(automaton.minimize()))
+    with suppress(*[LimitError] * len(found)):
+        found.append(to_expression(automaton))
+    return min(found, key=lambda each: 0 if each is None else expanded_size(each))
+
+
+def _can_hold(format: str, machine: Machine) -> bool:
+    # In JFLAP, an empty stack would also accept halfway through a label.
+    halfway = isinstance(machine, PushdownAutomaton) and machine.by_empty_stack and machine.inner
+    return form_of(machine) in FORMS[format] and not (halfway and format == "jff")
+
+
+def _fits_jflap(grammar: Grammar) -> bool:
+    sets = {x.symbols for r in grammar.rules for x in leaves(r.right) if isinstance(x, Terminal)}
+    symbols = (symbol for each in sets for symbol in each)
+    return all(map(jflap_writing.fits_a_grammar, symbols)) and len(grammar.nonterminals) < 200
+
+
+def _is_flat(grammar: Grammar) -> bool:
+    rows = (
+        r.right.items if isinstance(r.right, Concatenation) else [r.right] for r in grammar.rules
+    )
+    return all(isinstance(item, Terminal | Nonterminal) for row in rows for item in row)

@@ -1,0 +1,140 @@
+"""Which picture stands for a model, a class or an explanation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from structpr.automata.finite import Automaton
+from structpr.automata.steps import Table
+from structpr.core.errors import InputError
+from structpr.core.symbols import quote
+from structpr.draw.automata import Options, machine_diagram, preview
+from structpr.draw.charts import cyk_diagram, lattice_diagram
+from structpr.draw.diagram import FONT, Diagram
+from structpr.draw.railroad import railroad_diagram
+from structpr.draw.render import picture_format, svg_or_none, write_picture
+from structpr.draw.trees import tree_diagram
+from structpr.formats.machines import Machine
+from structpr.grammar.normal_forms import chomsky_normal_form
+from structpr.grammar.weights import weigh
+from structpr.model.machines import build_machine, chosen, own_machine
+
+if TYPE_CHECKING:
+    from structpr.model.explanation import Explanation
+    from structpr.model.language import Language
+    from structpr.model.model import Model
+
+FORMS = ("moore", "dfa", "nfa", "pda", "correcting", "railroad")
+PICTURES = ("tree", "lattice", "cyk")
+
+
+def draw_model(
+    model: Model,
+    path: str | PathLike[str],
+    name: str | None = None,
+    form: str | None = None,
+    keep_positions: bool = False,
+    **options: Any,
+) -> None:
+    bounded = picture_format(path) != "dot"
+    machine, settings = _subject(model, name, form, Options(**options), keep_positions)
+    if machine is None:
+        write_picture(_railroad(chosen(model, name), settings), path)
+    else:
+        write_picture(machine_diagram(machine, settings, bounded), path)
+
+
+def model_svg(model: Model) -> str | None:
+    def diagram() -> Diagram:
+        machine, options = _subject(model, None, None, Options(), False)
+        return (
+            _railroad(chosen(model, None), options)
+            if machine is None
+            else preview(machine, options)
+        )
+
+    return svg_or_none(diagram)
+
+
+def _subject(
+    model: Model, name: str | None, form: str | None, options: Options, keep_positions: bool
+) -> tuple[Machine | None, Options]:
+    """The machine, or None for a railroad diagram."""
+    if form not in (None, *FORMS):
+        raise InputError(f"the form is one of {', '.join(FORMS)}; not {form!r}")
+    own = own_machine(model, name, form)
+    if keep_positions and not (own and own.positions):
+        raise InputError("only the machine of a JFLAP or GraphML file, as it is, has positions")
+    if own:
+        positions = own.positions if keep_positions else options.positions
+        return own.machine, replace(options, positions=positions, spelt=own.spelt)
+    if form is None:
+        regular = all(each.compiled.is_finite_state for each in chosen(model, name))
+        form = "moore" if regular else "railroad"
+    return None if form == "railroad" else build_machine(model, name, form), options
+
+
+def _railroad(languages: list[Language], options: Options) -> Diagram:
+    if options.trace is not None or options.dead:
+        raise InputError("a railroad diagram has no states; for those add --as pda or --as dfa")
+    grammars = {each.name: each.compiled.definition.grammar for each in languages}
+    grammars = {languages[0].name: languages[0].grammar} if len(languages) == 1 else grammars
+    return railroad_diagram(grammars, font=options.font, part=options.part, around=options.around)
+
+
+def model_table(
+    model: Model, table: str, name: str | None = None, form: str | None = None, dead: bool = False
+) -> Table:
+    """Transitions are those of the usual picture; the steps start from the automaton as written."""
+    own = own_machine(model, name, form)
+    form = form or ("moore" if table == "transitions" else "nfa")
+    machine = (
+        own.machine if own else None if form == "railroad" else build_machine(model, name, form)
+    )
+    if not isinstance(machine, Automaton) or form == "correcting":
+        raise InputError("a table is made from a finite automaton: --as nfa, dfa or moore")
+    return (machine.complete() if dead else machine).table(table)
+
+
+def explanation_diagram(
+    explanation: Explanation, picture: str | None = None, font: str | None = None
+) -> Diagram:
+    """By default the tree, or the lattice for a class that has no rules to show in one."""
+    language, font = explanation.language, font or FONT
+    if picture is None:
+        ruled = language.chomsky_type > 1 and language.compiled.definition.form in (
+            "rules",
+            "automaton",
+        )
+        picture = "tree" if ruled else "lattice"
+    if picture not in PICTURES:
+        raise InputError(f"the picture is one of {', '.join(PICTURES)}; not {picture!r}")
+    if picture != "lattice" and language.chomsky_type < 2:
+        raise InputError(
+            f"the class {quote(language.name)} is {language.compiled.type}, and only types 2 and 3 "
+            "have parse trees and CYK tables"
+        )
+    if picture == "cyk":
+        grammar = chomsky_normal_form(weigh(language.grammar, "plain"))
+        return cyk_diagram(grammar, language.alphabet.split(explanation.string), font)
+    if explanation.alignment is None:
+        raise InputError(f"no repair into the class {quote(language.name)} is known to draw")
+    if picture == "tree" and explanation.tree is not None:
+        diagram = tree_diagram(explanation.tree, explanation.alignment, font)
+    else:
+        diagram = lattice_diagram(explanation.alignment, language.costs, language.alphabet, font)
+    role = "class" if explanation.label == language.name else "set against the class"
+    diagram.captions.append(f"{role} {language.name}, at cost {explanation.cost:.6g}")
+    return diagram
+
+
+def draw_explanation(
+    explanation: Explanation, path: str | PathLike[str], picture: str | None, font: str | None
+) -> None:
+    write_picture(explanation_diagram(explanation, picture, font), path)
+
+
+def explanation_svg(explanation: Explanation) -> str | None:
+    return svg_or_none(lambda: explanation_diagram(explanation))
