@@ -125,7 +125,8 @@ def accepting_moves(machine: PushdownAutomaton, string: String) -> list[Move] | 
 def pushdown_grammar(machine: PushdownAutomaton) -> Grammar:
     start: Goal = machine.start, (machine.bottom, _FLOOR)
     ways = _ways(start, _stepper(machine), "the grammar of the pushdown automaton")
-    root, taken = (*start, _DONE), set[str]()
+    root: Triple = (*start, _DONE)
+    taken: set[str] = set()
 
     def name(wanted: str) -> Nonterminal:
         free = wanted if is_free_name(wanted, machine.alphabet) else f"_{wanted}"
@@ -138,7 +139,7 @@ def pushdown_grammar(machine: PushdownAutomaton) -> Grammar:
     first = name("S")
     if root not in ways:
         return Grammar((Rule((first,), first),), first.name, machine.alphabet)
-    names, order, rules = {root: first}, [root], []
+    names, order, rules = {root: first}, [root], list[Rule]()
     uses = Counter(part for options in ways.values() for _, parts in options for part in parts)
 
     def body(way: Way) -> Expression:

@@ -11,7 +11,7 @@ from structpr.core.errors import InputError
 
 Machine = StrEnum("Machine", ["moore", "dfa", "nfa", "pda", "correcting", "railroad"])
 Lesson = StrEnum("Lesson", ["transitions", "subsets", "minimize"])
-Direction = StrEnum("Direction", {name: name for name in ("LR", "TB", "RL", "BT")})
+Direction = StrEnum("Direction", {"LR": "LR", "TB": "TB", "RL": "RL", "BT": "BT"})
 Font = Annotated[str, typer.Option(metavar="NAME", help="The font of the picture.")]
 PICTURE = "An .svg, .png, .pdf, .dot, .mmd (Mermaid), .tex or .tikz file."
 

@@ -46,7 +46,7 @@ READABLE = 20  # states of a part, unless another number is asked for
 _SHORT_KEY = 5
 _MOST_LINES = 40  # of one label
 _KEYS = {
-    "stochastic": "symbol / probability; a number in a state is that of stopping there",
+    "stochastic": "symbols / their total probability",
     "fuzzy": "symbol / grade",
     "cost": "dashed: an error, as symbol read / cost; ε is a missing symbol",
 }
@@ -145,6 +145,7 @@ def _finite_graph(
     automaton: Automaton, options: Options, bounded: bool
 ) -> tuple[nx.MultiDiGraph, list[str]]:
     inner = [name is None for name in automaton.names or ()] if options.spelt else []
+    live = automaton.n_states
     if options.dead:
         if not automaton.is_deterministic or automaton.weighting != "plain":
             raise InputError("only a deterministic machine has a dead state; add --as dfa")
@@ -163,6 +164,7 @@ def _finite_graph(
         arcs = automaton.source, automaton.target
         kept = _part(names, arcs, passed, options, captions)
     graph = replace(automaton, names=names).select(kept).to_networkx()
+    graph.graph["dead"] = names[-1] if len(names) > live else None
     cut = np.isin(automaton.source, kept) & ~np.isin(automaton.target, kept)
     for state in kept.tolist():
         graph.nodes[names[state]].update(number=state, start=state == 0)
@@ -223,7 +225,8 @@ def _part(
             f"there is no state {quote(options.around)}; the first are {', '.join(names[:8])}"
         )
     centre = (passed or [0]) if options.around is None else [names.index(options.around)]
-    kept = neighbourhood(len(names), *arcs, centre[: len(names) and None], options.part or READABLE)
+    size = options.part or READABLE
+    kept = neighbourhood(len(names), arcs[0], arcs[1], centre if names else [], size)
     if len(kept) < len(names):
         captions.append(f"{len(kept)} of {len(names):,} states; dotted arrows lead to the rest")
     return kept
@@ -277,10 +280,10 @@ def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
             node.lines += [keys[data["output"]]] * (len(classes) > 1)
             node.fill = fills[data["output"]]
         if data.get("final_weight", certain) != certain:
-            node.lines.append(f"{data['final_weight']:.3g}")
+            node.lines.append(f"end {data['final_weight']:.3g}")
         node.small = len(node.lines) > 1
         text = text_size(node.lines, diagram.font, node.small)
-        across = max(40.0, round(abs(text) + 5))
+        across = max(40.0, round(abs(text) + 7))
         oval = complex(round(text.real * (1.3 if node.small else 1.1)) + 16, 40 + 8 * node.small)
         node.size = (complex(across, across) if across <= 52 else oval) + (8 + 8j) * node.double
         diagram.nodes.append(node)
@@ -310,6 +313,8 @@ def _add_arcs(diagram: Diagram, graph: nx.MultiDiGraph, ids: dict[str, str]) -> 
             lines[-1] += f" / {weight:.3g}"
         colour = PATH if passed else REPAIR if error else INK
         new = Edge(ids[source], ids[target], [], colour, "dashed" if error else "solid", passed)
+        if target == graph.graph.get("dead") and not passed:
+            new.colour, new.slack = FAINT, True
         edges.setdefault((source, target, error, passed), new).lines += lines
     most = max(_MOST_LINES, limit("drawn_arcs") // 8)
     for edge in edges.values():

@@ -38,6 +38,7 @@ class Node:
     bold: bool = False
     double: bool = False
     small: bool = False
+    flush: bool = False  # its text begins at its left edge
     at: complex | None = None
     size: complex | None = None
     remark: str = ""  # what the text placed beside it says, for a format without places
@@ -54,6 +55,7 @@ class Edge:
     stroke: Stroke = "solid"
     bold: bool = False
     arrow: bool = True
+    slack: bool = False  # it may bend so that others run straight
     curve: list[complex] = field(default_factory=list)
     tip: complex | None = None  # of the arrow, past the curve's end
     label_at: complex | None = None
@@ -79,6 +81,7 @@ class Diagram:
         """Add text that begins at a point."""
         width = text_size([text], self.font, small).real
         self.put(text, left + width / 2, colour=colour, small=small)
+        self.nodes[-1].flush = True
 
     def put(self, text: str, at: complex, colour: str = INK, small: bool = False) -> None:
         """Add text centred on a point."""

@@ -20,6 +20,8 @@ def to_dot(diagram: Diagram) -> str:
         settings |= {"layout": "nop2", "outputorder": "edgesfirst"}
     else:
         settings |= {"rankdir": diagram.direction, "nodesep": "0.35", "ranksep": "0.35"}
+        if any(edge.stroke == "dashed" for edge in diagram.edges):  # errors crowd every state
+            settings |= {"nodesep": "0.55", "ranksep": "0.9"}
         if len(diagram.edges) > _MANY_EDGES:
             settings |= {"nslimit": "1", "nslimit1": "4", "mclimit": "0.3"}
     if diagram.legend or diagram.captions:
@@ -29,7 +31,7 @@ def to_dot(diagram: Diagram) -> str:
         graph_attr=settings, node_attr=shared, edge_attr=shared | {"arrowsize": "0.8"}
     )
     for node in diagram.nodes:
-        dot.node(node.id, _label(node.lines), **_node(node))
+        dot.node(node.id, _label(node.lines, node.flush), **_node(node))
     if any(edge.source is None for edge in diagram.edges):
         dot.node(ANCHOR, "", shape="plain", pos=_point(diagram.nodes[0].at or 0))
     looped = set()
@@ -46,12 +48,12 @@ def to_dot(diagram: Diagram) -> str:
     return str(dot.source)
 
 
-def _label(lines: list[str]) -> str:
+def _label(lines: list[str], flush: bool = False) -> str:
     """Graphviz would otherwise expand entities and `\\N`, and take `<...>` for HTML."""
     import graphviz
 
     texts = (printable(line).replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
-    return graphviz.nohtml("\\n".join(texts))  # type: ignore[no-any-return]
+    return graphviz.nohtml("\\n".join(texts) + "\\l" * flush)  # type: ignore[no-any-return]
 
 
 def _point(point: complex) -> str:
@@ -89,6 +91,7 @@ def _edge(edge: Edge) -> dict[str, str]:
         "fontcolor": edge.colour != INK and edge.colour,
         "style": edge.stroke != "solid" and edge.stroke,
         "penwidth": edge.bold and "2.2",
+        "weight": edge.slack and "0",
         "dir": not edge.arrow and "none",
         "pos": " ".join([*tip, *map(_point, edge.curve)]),
         "lp": edge.label_at is not None and _point(edge.label_at),
@@ -102,7 +105,7 @@ def _footer(diagram: Diagram) -> str:
 
     cells = [
         f'<td bgcolor="{fill}" border="1" width="24">'
-        f'<font point-size="{SMALL}">{text(key)}</font></td>'
+        f'<font point-size="{SMALL}">{text(key * (key != name))}</font></td>'
         f'<td align="left">{text(name)}</td><td width="6"></td>'
         for fill, key, name in diagram.legend
     ]

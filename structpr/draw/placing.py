@@ -1,16 +1,25 @@
-"""Arcs for states whose places are given. Graphviz would put their labels on top of one another."""
+"""Arcs that keep off states, labels and one another.
+
+Graphviz lets other arcs run through a loop and its label, and between states whose places are
+given it does not place labels at all.
+"""
 
 import cmath
 import math
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations, product
 
 from structpr.draw.diagram import Diagram, Edge, Node, text_size
 
-_ARROW = 8
+_ARROW, _CELL = 8, 5
+_SOLID = 12  # how much worse it is to touch a label or a state than to cross a line
 _BENDS = (0, 24, -24, 50, -50, 85, -85, 130, -130)
-# From straight up, round both ways.
-_HEADINGS = [cmath.rect(1, math.pi * (step / 4 - 0.5)) for step in (0, 4, 1, -1, 3, -3, 2, -2)]
+# Up, down, to the sides, and then between.
+_HEADINGS = [cmath.rect(1, math.pi * (step / 4 - 0.5)) for step in (0, 4, 2, -2, 1, -1, 3, -3)]
+
+Cells = dict[tuple[int, int], int]
 
 
 def place(diagram: Diagram, places: Mapping[str, complex]) -> None:
@@ -19,40 +28,43 @@ def place(diagram: Diagram, places: Mapping[str, complex]) -> None:
     The nodes without a place are the loose ends of arrows.
     """
     nodes = {node.id: node for node in diagram.nodes if node.id in places}
+    loose = {node.id: node for node in diagram.nodes if node.id not in places}
     scale = _spread(diagram, nodes, places)
     for name, node in nodes.items():
         node.at = places[name] * scale
-    taken = [(node.at or 0, _radius(node)) for node in nodes.values()]
-    pairs = [{edge.source, edge.target} for edge in diagram.edges]
-    for edge in sorted(diagram.edges, key=lambda e: (e.source == e.target, not e.lines)):
+    page = _Page(nodes.values(), diagram.font)
+    pairs = Counter(frozenset([edge.source, edge.target]) for edge in diagram.edges)
+    order = sorted(
+        enumerate(diagram.edges), key=lambda e: (e[1].source == e[1].target, not e[1].lines)
+    )
+    for index, edge in order:
         first, last = nodes.get(edge.source or ""), nodes.get(edge.target or "")
-        if first and last and first is not last:
-            shared = pairs.count({edge.source, edge.target}) > 1
-            options = list(_arcs(first, last, shared))
-        elif first and last:
-            options = [_loop(first, heading) for heading in _HEADINGS]
-        else:
-            own = first or last
-            assert own is not None
-            options = [_stub(own, heading * -1j, own is last) for heading in _HEADINGS]
-        routes = [
-            _Route(curve, edge, diagram.font, along)
-            for along in (0.5, 0.33, 0.67)
-            for curve in options
-        ]
-        best = min(routes, key=lambda route: route.crowding(taken))
-        taken += best.discs
-        edge.tip = best.curve[-1]
-        inward = edge.tip - best.curve[-2]
-        edge.curve = [*best.curve[:-1], edge.tip - inward / abs(inward) * _ARROW]
-        edge.label_at = best.label_at if edge.lines else None
-        for node in diagram.nodes:
-            if node.id not in nodes and node.id in (edge.source, edge.target):
-                node.at = edge.tip + inward / abs(inward) * 10 if first else edge.curve[0]
+        if first and last:
+            shared = pairs[frozenset([edge.source, edge.target])] > 1
+            curves = _loops(first, _HEADINGS) if first is last else _arcs(first, last, shared)
+            diagram.edges[index] = page.route(edge, list(curves))
+        elif own := first or last:
+            stubs = [_stub(own, heading * -1j, own is last) for heading in _HEADINGS]
+            made = diagram.edges[index] = page.route(edge, stubs)
+            outward = made.curve[-1] - made.curve[0]
+            end = made.curve[-1] + outward / abs(outward) * 20 if first else made.curve[0]
+            loose[(edge.target if first else edge.source) or ""].at = end
 
 
-def _radius(node: Node) -> float:
-    return (node.size or 0j).real / 2
+def free_loops(diagram: Diagram) -> None:
+    """Turn each loop of a laid-out diagram to the side of its state where there is room."""
+    nodes = {node.id: node for node in diagram.nodes}
+    loops = [index for index, edge in enumerate(diagram.edges) if edge.source == edge.target]
+    if not loops:
+        return
+    page = _Page(diagram.nodes, diagram.font)
+    for edge in diagram.edges:
+        if edge.source != edge.target:
+            page.taken.update(page.cells(edge))
+    headings = [each * (1 if diagram.direction in ("LR", "RL") else 1j) for each in _HEADINGS]
+    for index in loops:
+        edge = diagram.edges[index]
+        diagram.edges[index] = page.route(edge, list(_loops(nodes[edge.source or ""], headings)))
 
 
 def _spread(diagram: Diagram, nodes: dict[str, Node], places: Mapping[str, complex]) -> float:
@@ -60,15 +72,14 @@ def _spread(diagram: Diagram, nodes: dict[str, Node], places: Mapping[str, compl
     wanted = [0.7]
     for a, b in combinations(nodes, 2):
         gap = max(44, room.get((a, b), 0) + 24, room.get((b, a), 0) + 24)
-        wanted.append((_radius(nodes[a]) + _radius(nodes[b]) + gap) / abs(places[a] - places[b]))
+        radii = ((nodes[a].size or 0j) + (nodes[b].size or 0j)).real / 2
+        wanted.append((radii + gap) / abs(places[a] - places[b]))
     return min(max(wanted), 6)
 
 
 def _rim(node: Node, heading: complex) -> complex:
     half = (node.size or 0j) / 2
-    return (node.at or 0) + heading / abs(
-        complex(heading.real / half.real, heading.imag / half.imag)
-    )
+    return (node.at or 0) + heading / math.hypot(heading.real / half.real, heading.imag / half.imag)
 
 
 def _arcs(first: Node, last: Node, shared: bool) -> Iterator[list[complex]]:
@@ -80,10 +91,11 @@ def _arcs(first: Node, last: Node, shared: bool) -> Iterator[list[complex]]:
         yield [start, start + (apex - start) * 2 / 3, end + (apex - end) * 2 / 3, end]
 
 
-def _loop(node: Node, heading: complex) -> list[complex]:
-    turn = cmath.rect(1, 0.42)
-    start, end = _rim(node, heading / turn), _rim(node, heading * turn)
-    return [start, start + heading / turn * 44, end + heading * turn * 44, end]
+def _loops(node: Node, headings: list[complex]) -> Iterator[list[complex]]:
+    for (length, angle), heading in product([(38, 0.36), (64, 0.25)], headings):
+        turn = cmath.rect(1, angle)
+        start, end = _rim(node, heading / turn), _rim(node, heading * turn)
+        yield [start, start + heading / turn * length, end + heading * turn * length, end]
 
 
 def _stub(node: Node, heading: complex, inward: bool) -> list[complex]:
@@ -91,34 +103,70 @@ def _stub(node: Node, heading: complex, inward: bool) -> list[complex]:
     return points[::-1] if inward else points
 
 
-class _Route:
-    """A curve with its label, as discs that others should keep off."""
+def _on(curve: list[complex], t: float) -> complex:
+    u = 1 - t
+    return u**3 * curve[0] + 3 * u * t * (u * curve[1] + t * curve[2]) + t**3 * curve[3]
 
-    def __init__(self, curve: list[complex], edge: Edge, font: str, along: float) -> None:
-        def point(t: float) -> complex:
-            return sum(math.comb(3, k) * t**k * (1 - t) ** (3 - k) * curve[k] for k in range(4))
 
-        self.curve, size = curve, text_size(edge.lines, font)
-        tangent = point(along + 0.01) - point(along - 0.01)
-        side = tangent / abs(tangent) * -1j
-        outward = point(0.5) - (curve[0] + curve[3]) / 2
-        side *= -1 if (outward / side if abs(outward) > 1 else -side * -1j).real < 0 else 1
+def _cell(point: complex) -> tuple[int, int]:
+    return round(point.real / _CELL), round(point.imag / _CELL)
+
+
+def _box(centre: complex, size: complex) -> Iterable[tuple[int, int]]:
+    (left, top), (right, bottom) = _cell(centre - size / 2), _cell(centre + size / 2)
+    return product(range(left, right + 1), range(top, bottom + 1))
+
+
+class _Page:
+    """A grid that counts what lies in each cell."""
+
+    def __init__(self, nodes: Iterable[Node], font: str) -> None:
+        self.font, self.taken = font, Counter[tuple[int, int]]()
+        for node in nodes:
+            at, size = node.at or 0j, node.size or text_size(node.lines, font)
+            for x, y in _box(at, size):
+                away = complex(x, y) * _CELL - at
+                if math.hypot(away.real / size.real, away.imag / size.imag) < 0.45:
+                    self.taken[x, y] = _SOLID
+
+    def cells(self, edge: Edge) -> Cells:
+        found: Cells = {}
+        for at in range(0, len(edge.curve) - 1, 3):
+            piece = edge.curve[at : at + 4]
+            reach = abs(piece[1] - piece[0]) + abs(piece[2] - piece[1]) + abs(piece[3] - piece[2])
+            steps = min(200, int(reach / _CELL) + 2)
+            found |= {_cell(_on(piece, step / steps)): 1 for step in range(steps + 1)}
+        found |= {} if edge.tip is None else dict.fromkeys(_box(edge.tip, 4 + 4j), 2)
+        if edge.label_at is not None:
+            size = text_size(edge.lines, self.font)
+            found |= dict.fromkeys(_box(edge.label_at, size), _SOLID)
+        return found
+
+    def route(self, edge: Edge, curves: list[list[complex]]) -> Edge:
+        """The edge on the first curve that is free, or else on the least crowded one."""
+        best: tuple[float, Edge, Cells] = math.inf, edge, {}
+        spots = (0.5,) if edge.source == edge.target or not edge.lines else (0.5, 0.33, 0.67)
+        for along, curve in product(spots, curves):
+            made = self.along(edge, curve, along)
+            cells = self.cells(made)
+            crowding = sum(own * self.taken.get(cell, 0) for cell, own in cells.items())
+            best = (crowding, made, cells) if crowding < best[0] - 2 else best
+            if crowding <= 2:
+                break
+        self.taken.update(best[2])
+        return best[1]
+
+    def along(self, edge: Edge, curve: list[complex], along: float) -> Edge:
+        tangent = _on(curve, along + 0.01) - _on(curve, along - 0.01)
+        side, size = tangent / abs(tangent) * -1j, text_size(edge.lines, self.font)
+        # The label goes outside a bend, and above a straight line.
+        outward = _on(curve, 0.5) - (curve[0] + curve[3]) / 2
+        side *= -1 if ((outward if abs(outward) > 1 else -1j) / side).real < 0 else 1
         reach = (abs(side.real) * size.real + abs(side.imag) * size.imag) / 2 + 4
-        self.label_at = point(along) + side * reach
-        steps = min(40, max(6, int(abs(curve[3] - curve[0]) / 10)))
-        self.discs = [(point(step / steps), 3.0) for step in range(1, steps)]
-        for row, line in enumerate(edge.lines):
-            width = text_size([line], font).real
-            left = self.label_at + complex(-width / 2, 17 * (row - (len(edge.lines) - 1) / 2))
-            self.discs += ((left + x, 9.0) for x in range(4, int(width) + 4, 14))
-
-    def crowding(self, taken: list[tuple[complex, float]]) -> float:
-        """Lines may cross lines, at a small price, but nothing may touch a label or a state."""
-        centre = self.discs[0][0]
-        reach = max(abs(at - centre) for at, _ in self.discs) + 9
-        near = [(at, radius) for at, radius in taken if abs(at - centre) < reach + radius]
-        return sum(
-            (own * radius - 8.9) * (abs(at - other) < own + radius - 1)
-            for at, own in self.discs
-            for other, radius in near
+        inward = curve[3] - curve[2]
+        return replace(
+            edge,
+            curve=[*curve[:3], curve[3] - inward / abs(inward) * min(_ARROW, abs(inward) * 0.9)],
+            tip=curve[3],
+            label_at=_on(curve, along) + side * reach if edge.lines else None,
         )

@@ -9,6 +9,7 @@ from structpr.core.errors import InputError, StructprError
 from structpr.draw.diagram import Diagram
 from structpr.draw.dot import to_dot
 from structpr.draw.engine import run_graphviz
+from structpr.draw.layout import laid_out
 from structpr.draw.mermaid import to_mermaid
 from structpr.draw.tikz import to_tikz
 from structpr.formats.files import write_atomically
@@ -42,7 +43,7 @@ def picture_bytes(diagram: Diagram, format: str) -> bytes:
         return to_mermaid(diagram).encode()
     if format in ("tex", "tikz"):
         return to_tikz(diagram, document=format == "tex").encode()
-    return render(to_dot(diagram), format)
+    return render(to_dot(diagram if format == "dot" else laid_out(diagram)), format)
 
 
 def write_picture(diagram: Diagram, path: str | PathLike[str]) -> None:

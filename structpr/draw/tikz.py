@@ -1,13 +1,12 @@
 """A diagram as TikZ: a named node for each of its own, in the places that Graphviz finds."""
 
-import json
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
 from structpr.draw.diagram import FAINT, FONT, INK, Diagram, Edge, Node, printable, text_size
-from structpr.draw.dot import LEGEND_COLUMNS, to_dot
-from structpr.draw.engine import run_graphviz
+from structpr.draw.dot import LEGEND_COLUMNS
+from structpr.draw.layout import laid_out
 
 _SCALE = 0.72  # which turns the diagram's type into LaTeX's 10 points
 _MARGIN = 14
@@ -44,7 +43,7 @@ def tex_text(text: str) -> str:
 
 
 def _letter(char: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     accented = base.isascii() and marks and marks[0] in _ACCENTS and ord(char) < 0x180
     if char.isascii() or accented or char in "ßøØæÆœŒłŁ":
         return char
@@ -54,8 +53,7 @@ def _letter(char: str) -> str:
 
 def to_tikz(diagram: Diagram, document: bool) -> str:
     """A `tikzpicture`, or a whole document whose page fits it."""
-    diagram = diagram if diagram.is_placed else _laid_out(diagram)
-    diagram = _with_footer(diagram)
+    diagram = _with_footer(laid_out(diagram))
     low, high = _bounds(diagram)
     scale = min(_SCALE, _LONGEST / max((high - low).real, (high - low).imag))
     colours = {each.colour for each in diagram.nodes} | {each.colour for each in diagram.edges}
@@ -91,25 +89,6 @@ def _family(font: str) -> str:
     return "\\sffamily" if "sans" in font or "arial" in font else "\\rmfamily"
 
 
-def _laid_out(diagram: Diagram) -> Diagram:
-    def point(text: str) -> complex:
-        x, y = text.split(",")[-2:]
-        return complex(float(x), -float(y))
-
-    dot = to_dot(replace(diagram, legend=[], captions=[]))
-    layout = json.loads(run_graphviz(dot, "json0", {}), strict=False)
-    places = {each["name"]: point(each["pos"]) for each in layout.get("objects", ())}
-    edges = list(diagram.edges)
-    for each in layout.get("edges", ()):
-        number, points = int(each["id"].removeprefix("edge-")), each["pos"].split()
-        tip = point(points.pop(0)) if points[0].startswith("e,") else None
-        label_at = point(each["lp"]) if "lp" in each else None
-        curve = list(map(point, points))
-        edges[number] = replace(edges[number], curve=curve, tip=tip, label_at=label_at)
-    nodes = [replace(node, at=places[node.id]) for node in diagram.nodes]
-    return replace(diagram, nodes=nodes, edges=edges)
-
-
 def _bounds(diagram: Diagram) -> tuple[complex, complex]:
     boxes = [(node.at or 0, node.size or text_size(node.lines)) for node in diagram.nodes]
     for edge in diagram.edges:
@@ -131,7 +110,15 @@ def _with_footer(diagram: Diagram) -> Diagram:
         size = text_size([key], small=True) + 10 + 7j
         centre = at + size.real / 2
         made.nodes.append(
-            Node(f"key-{number}", [key], "box", fill, small=True, at=centre, size=size)
+            Node(
+                f"key-{number}",
+                [key] * (key != name),
+                "box",
+                fill,
+                small=True,
+                at=centre,
+                size=size,
+            )
         )
         made.write(name, at + size.real + 6)
         at += size.real + text_size([name], diagram.font).real + 24
@@ -165,7 +152,12 @@ def _node(node: Node, scale: float) -> Iterator[str]:
         yield f"\\path[{pen}] {_point(at - half)} rectangle {_point(at + half)};"
     if any(node.lines):
         coloured = node.shape == "text" and node.colour != INK
-        style = ", ".join(["note"] * node.small + [f"text=c{node.colour[1:]}"] * coloured)
+        at -= half.real * node.flush
+        style = ", ".join(
+            ["anchor=west"] * node.flush
+            + ["note"] * node.small
+            + [f"text=c{node.colour[1:]}"] * coloured
+        )
         yield f"\\node[{style}] ({node.id}) at {_point(at)} {_text(node.lines)};".replace(
             "[]", "", 1
         )

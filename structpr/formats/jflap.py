@@ -110,7 +110,7 @@ class _Drawing:
         self.inner: list[str] = []
 
     def positions(self) -> dict[str, tuple[float, float]]:
-        found = {}
+        found: dict[str, tuple[float, float]] = {}
         for name, element in self.states.items():
             try:
                 x, y = float(_text(element, "x")), float(_text(element, "y"))

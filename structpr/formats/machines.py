@@ -78,7 +78,7 @@ def single_arcs(automaton: Automaton) -> Iterable[tuple[int, int, str | None, fl
     check_limit("expansion", sum(len(members[x]) for x in labels), "an arc for each symbol")
     weights = [None] * len(order) if automaton.weight is None else automaton.weight[order].tolist()
     for source, target, label, weight in zip(sources, targets, labels, weights, strict=True):
-        if automaton.weighting == "stochastic":
+        if weight is not None and automaton.weighting == "stochastic":
             weight /= len(members[label])
         yield from ((source, target, symbol, weight) for symbol in members[label])
 

@@ -17,7 +17,7 @@ from structpr.core.limits import limit, limits
 from structpr.dsl.writer import write_specification
 from structpr.formats import jflap_writing
 from structpr.formats.files import refuse_to_clobber, write_atomically
-from structpr.formats.graphml import write_graphml
+from structpr.formats.graphml_machines import write_graphml
 from structpr.formats.machines import Machine, MachineFile, machine_file
 from structpr.formats.nltk import write_nltk
 from structpr.formats.openfst import write_openfst

@@ -44,7 +44,7 @@ def read_file(path: Path, encoding: str = "utf-8", symbols: Path | None = None) 
 
             return read_jflap(read_bytes(path), name, str(path))
         if format == "graphml":
-            from structpr.formats.graphml import read_graphml
+            from structpr.formats.graphml_machines import read_graphml
 
             return read_graphml(read_bytes(path), name, str(path))
         if format == "regex":

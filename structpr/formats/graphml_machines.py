@@ -1,0 +1,161 @@
+"""Machines as GraphML, with the attributes of `to_networkx` in the plain types that it allows.
+
+An edge's `label` is its one symbol, or ε. Where that cannot say it all, `symbols` does, in JSON.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import warnings
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
+
+from structpr.automata.finite import Automaton, MooreMachine
+from structpr.automata.pushdown import Move, PushdownAutomaton
+from structpr.automata.views import edge_symbols, label_text
+from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.errors import InputError, StructprError, StructprWarning
+from structpr.core.symbols import SymbolSet
+from structpr.formats.machines import Machine, MachineFile, Positions, machine_file
+from structpr.formats.markup import parse_xml, xml_text
+from structpr.formats.openfst import as_probabilities
+from structpr.grammar.expressions import EMPTY_NAMES
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_MOST_EDGES = 64  # for one set of symbols; a larger one stays on one edge
+_IN_JSON = ("classes", "inner", "pop", "push")
+_TRUE = ("true", "1", "1.0", "yes")
+_MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+
+
+def write_graphml(machine: Machine, positions: Positions) -> str:
+    import networkx as nx
+
+    def plain(data: dict[str, Any]) -> dict[str, Any]:
+        data = {key: json.dumps(x) if key in _IN_JSON else x for key, x in data.items()}
+        return {key: xml_text(x) if isinstance(x, str) else x for key, x in data.items()}
+
+    own = machine.to_networkx()
+    alphabet = own.graph.pop("alphabet")
+    own.graph |= {"inner": machine.inner} if isinstance(machine, PushdownAutomaton) else {}
+    graph = nx.MultiDiGraph(words=alphabet.words, **plain(own.graph))
+    for name, data in own.nodes(data=True):
+        place = dict(zip("xy", map(float, positions.get(name, ())), strict=False))
+        graph.add_node(xml_text(name), **plain(data), **place, label=name)
+    count = 0
+    for source, target, data in own.edges(data=True):
+        symbols = data.pop("symbols")
+        data.pop("action", None)
+        few = symbols is not None and symbols.size <= _MOST_EDGES
+        parts = list(map(SymbolSet.of, symbols)) if few else [symbols]
+        if own.graph.get("weighting") == "stochastic":
+            data["weight"] /= len(parts)
+        for part in parts:
+            graph.add_edge(source, target, f"e{count}", **plain(data | _label(part, alphabet)))
+            count += 1
+    file = BytesIO()
+    nx.write_graphml_xml(graph, file)
+    return file.getvalue().decode()
+
+
+def _label(symbols: SymbolSet | None, alphabet: Alphabet) -> dict[str, str]:
+    if symbols is None:
+        return {"label": "ε"}
+    one = next(iter(symbols)) if symbols.size == 1 else "ε"
+    if one not in EMPTY_NAMES and one.isprintable() and one.strip() == one:
+        return {"label": one}
+    exact = {
+        "ranges": [[start, stop - 1] for start, stop in symbols.ranges()],
+        "words": sorted(symbols.words),
+        "other_words": symbols.other_words,
+    }
+    return {"label": label_text(symbols, alphabet), "symbols": json.dumps(exact)}
+
+
+def read_graphml(data: bytes, name: str, file: str) -> MachineFile:
+    import networkx as nx
+
+    # This refuses what networkx would expand, and what it would pass over.
+    if sum(each.tag == "graph" for each in parse_xml(data)) > 1:
+        raise InputError("it holds several graphs, and an automaton is one")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            graph = nx.read_graphml(BytesIO(data), force_multigraph=True)
+        _decode(graph)
+        nodes = graph.nodes(data=True)
+        places = {n: (float(d["x"]), float(d["y"])) for n, d in nodes if {"x", "y"} <= d.keys()}
+        machine = _pushdown(graph) if "bottom" in graph.graph else _finite(graph, file)
+    except StructprError:
+        raise
+    except (nx.NetworkXError, SyntaxError, *_MISSHAPEN) as error:
+        raise InputError(f"it is not the GraphML of an automaton ({error!s:.200})") from None
+    return machine_file(machine, name, {n: at for n, at in places.items() if math.hypot(*at) < 1e6})
+
+
+def _decode(graph: nx.MultiDiGraph) -> None:
+    if not graph.is_directed():
+        raise InputError("the graph of an automaton must be directed")
+    nodes = [data for _, data in graph.nodes(data=True)]
+    edges = [data for _, _, data in graph.edges(data=True)]
+    for own, kind in ((nodes, "node"), (edges, "edge"), ([graph.graph], "graph")):
+        for data in own:
+            data |= graph.graph.get(f"{kind}_default", {}) | data
+            for key in data.keys() & _IN_JSON:
+                data[key] = tuple(nfc(each) for each in json.loads(data[key]) if each)
+            for key in data.keys() & {"start", "final", "words", "by_empty_stack"}:
+                data[key] = str(data[key]).lower() in _TRUE
+    for data in nodes:
+        if (output := data.pop("output", "")) != "":
+            data["output"] = nfc(str(output))
+    for source, target, data in graph.edges(data=True):
+        exact = "symbols" in data
+        data["symbols"] = _exact(data["symbols"]) if exact else edge_symbols(data, source, target)
+    sets = [data["symbols"] for data in edges if data["symbols"]]
+    words = graph.graph.get("words") or any(each.words or each.other_words for each in sets)
+    graph.graph["alphabet"] = Alphabet(words=words)
+
+
+def _exact(text: str) -> SymbolSet:
+    given = json.loads(text)
+    spans = [SymbolSet.span(chr(a), chr(b)) for a, b in given["ranges"] if a <= b]
+    words = frozenset(nfc(word) for word in given["words"] if len(word) > 1)
+    return SymbolSet.union([*spans, SymbolSet((), words, bool(given["other_words"]))])
+
+
+def _finite(graph: nx.MultiDiGraph, file: str) -> Automaton:
+    weighting = graph.graph.get("weighting", "plain")
+    weighted = weighting != "plain" or any("weight" in d for _, _, d in graph.edges(data=True))
+    graph.graph["weighting"] = weighting if weighting in ("stochastic", "fuzzy") else "plain"
+    made = Automaton.from_networkx(graph)
+    if made.weight is not None and made.final_weight is not None:
+        grades = [*made.weight.tolist(), *made.final_weight.tolist()]
+        valid = all(0 <= each <= 1 for each in grades) and not isinstance(made, MooreMachine)
+        scaled = as_probabilities(made) if weighting == "stochastic" else made
+        if valid and scaled is not None:
+            return scaled
+    if weighted:
+        message = f"{file}: the weights are left out, as they are neither probabilities nor grades"
+        warnings.warn(message, StructprWarning, stacklevel=2)
+    return made.unweighted()
+
+
+def _pushdown(graph: nx.MultiDiGraph) -> PushdownAutomaton:
+    starts = [node for node, start in graph.nodes(data="start") if start]
+    if len(starts) != 1:
+        raise InputError("just one node of a pushdown automaton must have start=True")
+    moves = (
+        Move(source, data["symbols"], data.get("pop", ()), target, data.get("push", ()))
+        for source, target, data in graph.edges(data=True)
+    )
+    return PushdownAutomaton(
+        tuple(moves),
+        starts[0],
+        frozenset(node for node, final in graph.nodes(data="final") if final),
+        str(graph.graph["bottom"]) or "Z",
+        graph.graph["alphabet"],
+        graph.graph.get("by_empty_stack", False),
+        graph.graph.get("inner", ()),
+    )
