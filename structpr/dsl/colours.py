@@ -26,7 +26,6 @@ _ROLES: dict[str, Role] = {
     "keyword": "keyword",
     "unclosed": "terminal",
 }
-_CHOOSERS = {"_DECIDE", "_SYMBOLS"}
 _BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 # The terminals that can be told apart without the parser's state, in the order to try them.
 _UNMISTAKABLE = ("COMMENT", "STRING", "ARROW", "BOTH_WAYS", "SET", "NAME")
@@ -72,10 +71,10 @@ def stretches(outline: Outline) -> Iterator[Stretch]:
             yield from _unparsed(text, end, start)
         role = names.get(start) or roles.get(kind, "operator")
         if kind == "NAME" and start not in names:
-            if before in _CHOOSERS or (before == "_ALPHABET" and outline.alphabet.name):
-                role = "option"
-            elif token in EMPTY_NAMES or outline.alphabet.lists(str(token)):
+            if token in EMPTY_NAMES or outline.alphabet.lists(str(token)):
                 role = "terminal"
+            elif before in fixed:
+                role = "option"
         end, before = start + (1 if kind == "_BAR" else len(token)), kind
         yield start, end, role
     yield from _unparsed(text, end, len(text))

@@ -7,21 +7,19 @@ is done on the parser's tokens, so a construct that is not listed here keeps its
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 from lark import Token, Tree
 
 from structpr.core.diagnostics import Source
 from structpr.core.errors import GrammarError, StructprError
 from structpr.dsl.columns import Line, Word, render
-from structpr.dsl.syntax import Node, Syntax, make_source, parse, respelt
+from structpr.dsl.syntax import Node, Syntax, make_source, parse, parser, respelt
 
-_BLOCKS = {"start", "block", "costs", "noise", "loss", "automaton"}
+# Spaces are set in these rules of spr.lark, and in whatever stands directly in a block.
 _SPACED = {
-    *_BLOCKS,
-    *("import_", "alphabet", "symbols", "decide", "max_distance", "min_posterior", "prior"),
-    *("start_", "accepts", "rejects", "symbol_list", "edit", "mistake", "class_", "kinds"),
-    *("etalons", "prosite", "iupac", "final", "arc"),
-    *("rule", "alternative", "weight", "row", "repeat", "group"),
+    *("symbol_list", "kinds", "etalons", "prosite", "iupac"),
+    *("alternative", "weight", "row", "repeat", "group"),
 }
 _BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 _NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT"}
@@ -36,7 +34,7 @@ class _Piece:
     kind: str
     text: str
     owner: str  # the rule of spr.lark that has the token
-    joint: str  # the innermost rule that has this token and the one before
+    respaced: bool  # the layout decides whether a space comes before it, not the author
     gap: str
     after_break: bool = False  # a line end that the parser saw lies in the gap
 
@@ -72,6 +70,13 @@ def format_text(text: str, name: str = "<string>") -> str:
     return respelt(formatted, text)
 
 
+@cache
+def _blocks() -> set[str]:
+    """The rules of spr.lark that hold lines."""
+    uses = ((rule.origin.name, part.name) for rule in parser().rules for part in rule.expansion)
+    return {str(name) for name, part in uses if part.startswith("_lines")}
+
+
 def _spelling(token: Token) -> str:
     if token.type in ("NUMBER", "REPEAT"):
         return "".join(token.split())
@@ -96,7 +101,7 @@ def _pieces(source: Source, syntax: Syntax) -> Iterator[_Piece]:
     waiting = [node for each in syntax.statements for node in each.iter_subtrees_topdown()]
     waiting = [node for node in reversed(waiting) if not node.meta.empty]
     inside: list[Node] = []
-    end, after_break = 0, False
+    end, after_break, blocks = 0, False, _blocks()
     for token in syntax.tokens:
         start = token.start_pos or 0
         if token.type in _BREAKS:
@@ -104,15 +109,16 @@ def _pieces(source: Source, syntax: Syntax) -> Iterator[_Piece]:
             continue
         while inside and inside[-1].meta.end_pos <= start:
             inside.pop()
-        joint = inside[-1].data if inside else "start"
+        parent, joint = ["start", "start", *(node.data for node in inside[-2:])][-2:]
+        respaced = joint in _SPACED or joint in blocks or parent in blocks
         while waiting and waiting[-1].meta.start_pos <= start:
             inside.append(waiting.pop())
         owner = inside[-1].data if inside else "start"
         yield _Piece(
-            token.type, _spelling(token), owner, joint, source.text[end:start], after_break
+            token.type, _spelling(token), owner, respaced, source.text[end:start], after_break
         )
         end, after_break = start + (1 if token.type == "_BAR" else len(token)), False
-    yield _Piece("$END", "", "start", "start", source.text[end:] + "\n", True)
+    yield _Piece("$END", "", "start", True, source.text[end:] + "\n", True)
 
 
 def _tidied(pieces: list[_Piece]) -> list[_Piece]:
@@ -121,7 +127,7 @@ def _tidied(pieces: list[_Piece]) -> list[_Piece]:
     braces: list[int] = []
     last_break = -1  # the latest of the kept pieces that begins a line
     for piece, following in zip(pieces, [*pieces[1:], pieces[-1]], strict=True):
-        in_block = piece.owner in _BLOCKS
+        in_block = piece.owner in _blocks()
         if piece.kind == "SEMICOLON" and in_block:
             first = not kept or kept[-1].kind == "LBRACE" or "\n" in piece.gap
             if first or following.kind in ("SEMICOLON", "RBRACE") or "\n" in following.gap:
@@ -150,7 +156,7 @@ def _tidied(pieces: list[_Piece]) -> list[_Piece]:
 
 
 def _is_spaced(before: _Piece, piece: _Piece) -> bool:
-    if piece.joint not in _SPACED:
+    if not piece.respaced:
         return bool(piece.gap)
     empty_block = (before.kind, piece.kind) == ("LBRACE", "RBRACE")
     return not (piece.kind in _NO_SPACE_BEFORE or before.kind == "LPAR" or empty_block)
@@ -159,7 +165,7 @@ def _is_spaced(before: _Piece, piece: _Piece) -> bool:
 def _lines(pieces: list[_Piece]) -> list[Line]:
     lines: list[Line] = []
     levels = [_Level(0)]
-    before = _Piece("LBRACE", "", "start", "start", "")
+    before = _Piece("LBRACE", "", "start", True, "")
     pieces[0] = replace(pieces[0], gap="\n" + pieces[0].gap)
     for piece, following in zip(pieces, [*pieces[1:], pieces[-1]], strict=True):
         level, closes = levels[-1], piece.kind in ("RBRACE", "RPAR", "$END")

@@ -5,19 +5,21 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from structpr.automata.finite import EPSILON, Automaton
+from structpr.automata.finite import Automaton
+from structpr.automata.runs import best_run
 from structpr.core.errors import InputError, LimitError, StructprError
-from structpr.core.limits import check_limit, limit, limits
+from structpr.core.limits import limit, limits
 from structpr.core.symbols import quote
-from structpr.draw.automata import automaton_dot
+from structpr.draw.automata import Options, machine_diagram
+from structpr.draw.diagram import Diagram
+from structpr.draw.dot import to_dot
+from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import render
+from structpr.draw.trees import tree_diagram
 from structpr.workbench.answers import trial_string
 from structpr.workbench.drafts import Draft
 from structpr.workbench.questions import Question
@@ -26,9 +28,11 @@ if TYPE_CHECKING:
     from structpr.model.explanation import Explanation
     from structpr.model.language import Language
     from structpr.model.model import Model
+    from structpr.parsing.alignment import Edit
 
 # More states than this cannot be read in half a window, and take Graphviz too long for a keystroke.
 _READABLE = 24
+_PART, _TRACKS = 12, 8  # the states and the nonterminals that are shown of anything larger
 _WORTH_TRYING = 2000  # states of a subset construction that may still minimise to a readable size
 _FORMATS = ("svg", "png", "pdf")
 
@@ -36,9 +40,12 @@ _FORMATS = ("svg", "png", "pdf")
 @dataclass(frozen=True)
 class _Picture:
     caption: str
-    draw: Callable[[str], bytes]  # in a format
-    walk: list[list[int]] | None = None  # the states entered at the start and by each ideal symbol
+    diagram: Diagram
+    walk: list[list[str]] | None = None  # the nodes entered at the start and at each edit
     partial: bool = False
+
+    def draw(self, format: str) -> bytes:
+        return _rendered(to_dot(self.diagram), format)
 
 
 def diagram(draft: Draft, question: Question) -> dict[str, Any]:
@@ -48,6 +55,7 @@ def diagram(draft: Draft, question: Question) -> dict[str, Any]:
         "svg": picture.draw("svg").decode(),
         "caption": picture.caption,
         "partial": picture.partial,
+        "against": explanation.language.name if explanation else None,
         "steps": list(_steps(explanation, picture.walk)) if explanation else [],
     }
 
@@ -72,39 +80,97 @@ def _explanation(model: Model, question: Question) -> Explanation | None:
 
 def _picture(model: Model, question: Question, explanation: Explanation | None) -> _Picture:
     together = question.form in ("auto", "dfa") and question.shown != "class" and len(model) > 1
-    if together and question.shown == "all":
-        return _machine("All classes: Moore machine", model.moore(), question, explanation)
-    if together and (moore := _readable_moore(model)):
+    if together and question.shown == "auto" and (moore := _readable_moore(model)):
         return _machine("All classes: Moore machine", moore, question, explanation)
+    if question.shown == "all" and len(model) > 1 and question.form != "tree":
+        if together and (question.form == "dfa" or all(map(_has_automaton, _languages(model)))):
+            return _machine("All classes: Moore machine", model.moore(), question, explanation)
+        if question.form != "nfa":
+            return _railroad("All classes", _languages(model), question)
     traced = explanation.language.name if explanation else model.classes[0]
     language = model[question.name if question.name in model.classes else traced]
+    form = _best_form(language) if question.form == "auto" else question.form
+    follows_trial = question.form == "auto" and not question.name and explanation
+    if form == "tree" or (form == "railroad" and follows_trial and language.chomsky_type == 2):
+        return _tree(explanation)
+    if form == "railroad":
+        return _railroad(language.name, [language], question)
     explanation = explanation if language.name == traced else None
-    form = question.form
-    if form == "auto":
-        form = "dfa" if language.compiled.is_finite_state else "railroad"
-        form = "nfa" if form == "dfa" and not _readable_dfa(language) else form
     if form == "dfa":
         minimal = language.automaton().minimize()
         return _machine(f"{language.name}: minimal automaton", minimal, question, explanation)
-    if form == "nfa":
-        written = language.automaton()
-        return _machine(f"{language.name}: automaton as written", written, question, explanation)
-    raise InputError("there is no such picture")
+    title = f"{language.name}: automaton as written"
+    return _machine(title, language.automaton(), question, explanation)
 
 
-def _readable_dfa(language: Language) -> bool:
-    if language.compiled.is_finite_state:
-        with suppress(LimitError), limits(states=min(limit("states"), _WORTH_TRYING)):
-            return language.automaton().minimize().n_states <= _READABLE
-    return False
+def _languages(model: Model) -> list[Language]:
+    return [model[name] for name in model]
+
+
+def _has_automaton(language: Language) -> bool:
+    return language.compiled.is_finite_state
+
+
+def _best_form(language: Language) -> str:
+    """The automaton as written keeps the weights and the author's names, and is quick to make."""
+    if not _has_automaton(language):
+        return "railroad"
+    plain = (
+        language.compiled.weighting == "plain" and language.compiled.definition.form != "automaton"
+    )
+    return "dfa" if plain and _readable(lambda: language.automaton().minimize()) else "nfa"
+
+
+def _readable(make: Callable[[], Automaton]) -> Automaton | None:
+    with suppress(LimitError), limits(states=min(limit("states"), _WORTH_TRYING)):
+        machine = make()
+        return machine if machine.n_states <= _READABLE else None
+    return None
 
 
 def _readable_moore(model: Model) -> Automaton | None:
-    if len(model) <= _READABLE and all(_readable_dfa(model[name]) for name in model):
-        with suppress(LimitError), limits(states=min(limit("states"), _WORTH_TRYING)):
-            moore = model.moore()
-            return moore if moore.n_states <= _READABLE else None
-    return None
+    plain = (_has_automaton(x) and x.compiled.weighting == "plain" for x in _languages(model))
+    return _readable(model.moore) if len(model) <= _READABLE and all(plain) else None
+
+
+def _machine(
+    title: str, automaton: Automaton, question: Question, explanation: Explanation | None
+) -> _Picture:
+    edits = (explanation.alignment or []) if explanation else []
+    ideal = [edit.ideal for edit in edits if edit.ideal] if explanation else None
+    options, size = Options(), automaton.n_states
+    if partial := size > _READABLE and not question.whole:
+        around = question.near if question.near in automaton.state_names() else None
+        options = Options(part=_PART, around=around, trace=None if around else ideal)
+    caption = f"{title}, {size:,} state{'s' * (size != 1)}"
+    walk = None if ideal is None else _walk(automaton, ideal, edits)
+    return _Picture(caption, machine_diagram(automaton, options), walk, partial)
+
+
+def _walk(automaton: Automaton, ideal: list[str], edits: list[Edit]) -> list[list[str]]:
+    run, entered = best_run(automaton, ideal), [["state-0"]]
+    for arc, symbol in zip(run.arcs, run.symbols, strict=True):
+        entered += [] if symbol is None else [[]]
+        entered[-1].append(f"state-{automaton.target[arc]}")
+    ahead = iter(entered)
+    return [next(ahead), *(next(ahead, []) if edit.ideal else [] for edit in edits)]
+
+
+def _railroad(title: str, languages: list[Language], question: Question) -> _Picture:
+    grammars = {each.name: each.compiled.definition.grammar for each in languages}
+    partial = not question.whole and any(len(each.by_head) > _TRACKS for each in grammars.values())
+    has_cursor = partial and len(grammars) == 1 and question.near in grammars[title].by_head
+    around = question.near if has_cursor else None
+    drawn = railroad_diagram(grammars, part=_TRACKS if partial else None, around=around)
+    return _Picture(f"{title}: railroad diagram", drawn, None, partial)
+
+
+def _tree(explanation: Explanation | None) -> _Picture:
+    if explanation is None or explanation.tree is None:
+        raise InputError("choose a trial string that a regular or context-free class can repair")
+    drawn = tree_diagram(explanation.tree, explanation.alignment)
+    leaves = ([node.id] for node in drawn.nodes if node.shape == "pill")
+    return _Picture(f"{explanation.language.name}: parse tree", drawn, [[], *leaves])
 
 
 @lru_cache(8)  # most edits and cursor moves leave the picture as it is
@@ -112,74 +178,10 @@ def _rendered(dot: str, format: str) -> bytes:
     return render(dot, format)
 
 
-def _machine(
-    title: str, automaton: Automaton, question: Question, explanation: Explanation | None
-) -> _Picture:
-    ideal = [e.ideal for e in explanation.alignment or () if e.ideal] if explanation else None
-    walk, size = None if ideal is None else _walk(automaton, ideal), automaton.n_states
-    caption = f"{title}, {size} state{'s' * (size != 1)}"
-    if partial := size > _READABLE and not question.whole:
-        names = automaton.state_names()
-        passed = [state for states in walk or () for state in states]
-        centre = [names.index(question.near)] if question.near in names else passed
-        kept = list(islice(_outwards(automaton, centre), _READABLE))
-        automaton = replace(automaton, names=names).select(np.array(kept))
-        number = {state: position for position, state in enumerate(kept)}
-        walk = walk and [[number.get(state, -1) for state in states] for states in walk]
-        caption = f"{title}, {len(kept)} of {size} states"
-    check_limit("drawn_states", automaton.n_states, f"a picture of {size} states")
-    dot = automaton_dot(automaton)
-    return _Picture(caption, lambda format: _rendered(dot, format), walk, partial)
-
-
-def _outwards(automaton: Automaton, centre: list[int]) -> Iterator[int]:
-    """The start, the given states, and then their neighbours, the nearest first."""
-    order = list(dict.fromkeys(centre or [0]))
-    yield from dict.fromkeys([0, *order])
-    for state in order:
-        ahead = automaton.target[automaton.source == state]
-        behind = automaton.source[automaton.target == state]
-        for neighbour in (*ahead.tolist(), *behind.tolist()):
-            if neighbour not in order:
-                order.append(neighbour)
-                yield from [neighbour] if neighbour else []
-
-
-def _walk(automaton: Automaton, symbols: list[str]) -> list[list[int]] | None:
-    """A shortest accepting path, by breadth-first search over pairs of position and state."""
-    arcs: dict[int, list[tuple[int, int]]] = {}
-    for source, *arc in np.c_[automaton.source, automaton.label, automaton.target].tolist():
-        arcs.setdefault(source, []).append((arc[0], arc[1]))
-    symbols = [automaton.alphabet.canonical(symbol) for symbol in symbols]
-    queue = [(0, 0)] if automaton.n_states else []
-    came_from: dict[tuple[int, int], tuple[int, int] | None] = dict.fromkeys(queue)
-    for position, state in queue:
-        if position == len(symbols) and automaton.output[state] >= 0:
-            walk: list[list[int]] = [[] for _ in range(position + 1)]
-            place: tuple[int, int] | None = (position, state)
-            while place:
-                walk[place[0]].insert(0, place[1])
-                place = came_from[place]
-            return walk
-        for label, target in arcs.get(state, ()):
-            reads = label != EPSILON
-            fits = not reads or (
-                position < len(symbols) and symbols[position] in automaton.labels[label]
-            )
-            if fits and (step := (position + reads, target)) not in came_from:
-                came_from[step] = (position, state)
-                queue.append(step)
-    return None
-
-
-def _steps(explanation: Explanation, walk: list[list[int]] | None) -> Iterator[dict[str, Any]]:
-    entered = iter(walk or ())
-    yield {
-        "text": f"start of {explanation.language.name}",
-        "states": next(entered, []),
-        "repair": False,
-    }
+def _steps(explanation: Explanation, walk: list[list[str]] | None) -> Iterator[dict[str, Any]]:
+    entered, start = iter(walk or ()), f"start of {explanation.language.name}"
+    yield {"text": start, "nodes": next(entered, []), "repair": False}
     for edit in explanation.alignment or ():
         repair = edit.kind != "match"
         text = f"{edit}, cost {edit.cost:.6g}" if repair else f"read {quote(edit.ideal or '')}"
-        yield {"text": text, "states": next(entered, []) if edit.ideal else [], "repair": repair}
+        yield {"text": text, "nodes": next(entered, []), "repair": repair}

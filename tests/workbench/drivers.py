@@ -15,7 +15,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 
 STRUCTPR = (sys.executable, "-P", "-m", "structpr")
-PATIENCE = 20  # seconds; a first answer may have to compile kernels on a busy machine
+PATIENCE = 180  # seconds; a first answer may have to compile kernels on a busy machine
 # Short to write, but each class has an automaton of nearly a million arcs.
 SLOW = "".join(f"class c{n} = /((a|b|){{900}}){{{300 + n}}}/\n" for n in range(30))
 

@@ -13,13 +13,14 @@ const STYLE = `
   .edge.passed polygon { fill: #0b5fc4; }
   .node.current :is(ellipse, path, polygon) { fill: #ffd76a; stroke-width: 2.6; }
   .edge.current :is(path, polygon) { stroke-width: 3.4; }
-  .edge.repair :is(path, polygon) { stroke: #c0202c; }
-  .edge.repair polygon { fill: #c0202c; }
+  .passed.repair :is(ellipse, path, polygon) { stroke: #c0202c; }
+  .edge.passed.repair polygon { fill: #c0202c; }
 `;
 const LARGEST_SCALE = 1.5;
 const slider = byId("step");
 let drawn = null;
-let steps = []; // from the start on: {text, states: those entered in the step, repair}
+let steps = []; // from the start on: {text, nodes: the ids of those entered in the step, repair}
+let against; // the class that they belong to
 let wanted = Infinity;
 
 function place(svg) {
@@ -41,16 +42,16 @@ function showStep() {
   const text = steps.length ? `${step} of ${steps.length - 1}: ${steps[step].text}` : "";
   byId("step-text").textContent = text;
   slider.setAttribute("aria-valuetext", text);
-  trials.markStep(step);
+  trials.markStep(step, against);
 
   // Graphviz titles each arc with the titles of its two states.
   const titleOf = (part) => part?.querySelector("title")?.textContent;
   const arcs = Map.groupBy(canvas.querySelectorAll(".edge"), titleOf);
   for (const part of canvas.querySelectorAll(".passed")) part.classList.remove("passed", "current", "repair");
   let node = null;
-  steps.slice(0, step + 1).forEach(({ states, repair }, index) => {
-    for (const state of states) {
-      const next = canvas.getElementById(`state-${state}`);
+  steps.slice(0, step + 1).forEach(({ nodes, repair }, index) => {
+    for (const id of nodes) {
+      const next = canvas.getElementById(id);
       for (const arc of arcs.get(`${titleOf(node)}->${titleOf(next)}`) ?? []) {
         arc.classList.add("passed");
         arc.classList.toggle("current", index === step);
@@ -60,7 +61,7 @@ function showStep() {
       node?.classList.add("passed");
     }
   });
-  node?.classList.add("current");
+  node?.classList.add("current", ...(steps[step].repair ? ["repair"] : []));
   if (!byId("fit").checked) node?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
@@ -75,6 +76,7 @@ export const diagram = {
     byId("caption").textContent = answer.error ?? answer.caption;
     byId("whole-choice").hidden = !(answer.partial || byId("whole").checked);
     steps = answer.steps ?? [];
+    against = answer.against;
     showStep();
   },
 

@@ -118,6 +118,7 @@ export const editor = {
   },
 
   mark(ranges) {
+    if (!faults.length && !ranges.length) return;
     faults = ranges;
     repaint();
   },

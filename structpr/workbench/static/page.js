@@ -8,6 +8,7 @@ import { trials } from "./trials.js";
 
 const area = editor.area;
 const PATIENCE = 700; // milliseconds before the page says that it is waiting
+const HEAD_START = 60; // milliseconds for which the diagnostics have the processor to themselves
 let sound = null; // the latest text that loads
 let findings = [];
 let heads = []; // of each class and rule: [offset, class, nonterminal]
@@ -16,16 +17,12 @@ let waiting;
 
 async function edited() {
   const text = area.value;
-  forget("diagram", "trials", "descriptions");
+  forget("colours", "diagram", "trials", "descriptions");
   lastView = null;
   clearTimeout(waiting);
   waiting = setTimeout(summarise, PATIENCE, "Working… The first use compiles kernels, once.", "");
   const checking = ask("check", { text });
-  const colouring = ask("colours", { text }).then((answer) => {
-    if (!answer?.stretches) return;
-    heads = answer.heads;
-    editor.colour(answer.stretches);
-  });
+  const colouring = colour(text, checking);
   const verdict = await checking;
   if (!verdict) return;
   clearTimeout(waiting);
@@ -40,6 +37,14 @@ async function edited() {
   await draw();
   if (text === area.value) await classify();
   if (text === area.value) describe();
+}
+
+async function colour(text, checking) {
+  await Promise.race([checking, new Promise((resolve) => setTimeout(resolve, HEAD_START))]);
+  const answer = text === area.value && (await ask("colours", { text }));
+  if (!answer?.stretches) return;
+  heads = answer.heads;
+  editor.colour(answer.stretches);
 }
 
 function summarise(text, mood) {
@@ -106,7 +111,9 @@ async function draw() {
   const fields = view();
   if (JSON.stringify(fields) === lastView) return;
   lastView = JSON.stringify(fields);
-  const answer = await ask("diagram", fields);
+  let answer = await ask("diagram", fields);
+  // A trial string that takes too long should not cost the picture.
+  if (answer?.error && fields.form !== "tree") answer = await ask("diagram", { ...fields, strings: [] });
   if (answer) diagram.show(answer);
 }
 
@@ -155,11 +162,14 @@ function followCursor() {
   if (area.value === sound) draw();
 }
 
-area.addEventListener("input", () => {
+function typed() {
   followsCursor = true;
   if (byId("notice").textContent.startsWith("Not formatted")) notify("");
   edited();
-});
+}
+
+// Capturing comes first, so the server works while the page repaints.
+area.addEventListener("input", typed, { capture: true });
 for (const type of ["keyup", "click"]) area.addEventListener(type, followCursor);
 trials.addEventListener("choose", followTrial);
 trials.addEventListener("change", () => {

@@ -27,9 +27,10 @@ export const trials = Object.assign(new EventTarget(), {
     [...body.rows].forEach((row, index) => fill(row, answer.rows?.[index]));
   },
 
-  /** Mark the position that was read last; 0 is before the first. */
-  markStep(step) {
+  /** Mark the position that was read last, if the row is aligned with the same class. */
+  markStep(step, against) {
     body.querySelector(".current")?.classList.remove("current");
+    if (body.querySelector(".chosen")?.against !== against) return;
     body.querySelectorAll(".chosen .edit")[step - 1]?.classList.add("current");
   },
 });
@@ -101,6 +102,7 @@ function fill(row, result) {
   row.shown = key;
   const [, label, score, alignment] = row.cells;
   const { status, tied, against, cost, alignment: edits } = result ?? {};
+  row.against = against;
   label.className = status ?? "";
   label.textContent = status === "tie" ? `tie: ${tied.join(", ")}` : (result?.label ?? status ?? "");
   score.textContent = result?.score ?? "";

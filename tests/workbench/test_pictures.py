@@ -1,0 +1,96 @@
+"""What the page is given to show, without a server."""
+
+import html
+import re
+from pathlib import Path
+
+import pytest
+
+from structpr.core.errors import InputError
+from structpr.workbench.answers import check, descriptions, trials
+from structpr.workbench.drafts import Draft
+from structpr.workbench.pictures import diagram
+from structpr.workbench.questions import Question
+
+TWO = 'max-distance 1\nclass a { S -> "x" S | "y" }\nclass b = /zz/\n'
+NESTED = TWO + 'class c { S -> "(" S ")" | "o" }'
+CHAIN = "".join(f'N{n} -> "a" N{n + 1} | "b"\n' for n in range(60)) + 'N60 -> "c"'
+
+
+def ask(job, text, **fields):
+    return job(Draft(Path("g.spr").absolute(), text), Question(**fields))
+
+
+def labels(answer):
+    return re.findall(r">([^<>]+)</text>", answer["svg"])
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "caption"),
+    [
+        (TWO, {"name": "b"}, "All classes: Moore machine, 5 states"),
+        (TWO, {"shown": "class", "name": "b"}, "b: minimal automaton, 3 states"),
+        (TWO, {"form": "railroad", "strings": ["zz"]}, "b: railroad diagram"),
+        (TWO, {"form": "tree", "strings": ["xy"]}, "a: parse tree"),
+        (NESTED, {"name": "a", "strings": ["zz"]}, "a: minimal automaton, 2 states"),
+        (NESTED, {"name": "c", "strings": ["(o)"]}, "c: railroad diagram"),
+        (NESTED, {"strings": ["(o)"]}, "c: parse tree"),
+        (NESTED, {"shown": "all"}, "All classes: railroad diagram"),
+        ('S -> "a" S @ .3 | "b"', {}, "g: automaton as written"),
+    ],
+)
+def test_the_picture_suits_the_grammar_and_the_choice(text, fields, caption):
+    assert ask(diagram, text, **fields)["caption"].startswith(caption)
+
+
+def test_a_picture_that_does_not_exist_is_explained():
+    with pytest.raises(InputError, match="context-free"):
+        ask(diagram, NESTED, shown="class", name="c", form="dfa")
+
+
+@pytest.mark.parametrize("form", ["auto", "railroad"])
+def test_of_a_large_grammar_the_part_at_the_cursor_is_shown(form):
+    part = ask(diagram, CHAIN, near="N40", form=form)
+    assert (part["partial"], "N41" in labels(part), "N30" in labels(part)) == (True, True, False)
+    assert "N30" in labels(ask(diagram, CHAIN, near="N40", whole=True, form=form))
+
+
+def steps(text, string):
+    answer = ask(diagram, text, strings=[string])
+    names = dict(
+        re.findall(
+            r'(?s)id="((?:state|node)-\d+)".*?>([^<>]+)</text>', html.unescape(answer["svg"])
+        )
+    )
+    return [(step["text"], [names[node] for node in step["nodes"]]) for step in answer["steps"]]
+
+
+def test_steps_follow_the_repaired_string_on_an_automaton_and_on_a_tree():
+    arcs = 'p -> q: "a"; q -> r: ε; r -> s: "b"; s -> t: "c"'
+    text = f"costs {{ substitute: inf }}; class m = automaton {{ start p; final t; {arcs} }}"
+    assert steps(text, "xac") == [
+        ("start of m", ["p"]),
+        ('extra "x" at 0, cost 1', []),
+        ('read "a"', ["q", "r"]),
+        ('missing "b" at 2, cost 1', ["s"]),
+        ('read "c"', ["t"]),
+    ]
+    assert [nodes for _, nodes in steps(NESTED, "(xo)")] == [[], ["("], ["x"], ["o"], [")"]]
+
+
+def test_trials_take_lists_of_words_and_say_what_is_wrong_with_one():
+    text = 'symbols words; S -> "log in" "exit"; accepts ("log in", "exit")'
+    examples = ask(check, text)["examples"]
+    good, rejected, bad = ask(trials, text, strings=[*examples, "exit", '("log'])["rows"]
+    assert (good["label"], [edit["ideal"] for edit in good["alignment"]]) == (
+        "g",
+        ["log in", "exit"],
+    )
+    assert (rejected["status"], rejected["cost"], rejected["against"]) == ("rejected", "1", "g")
+    assert "one list" in bad["error"]
+
+
+def test_details_are_what_check_says():
+    ((name, notes),) = ask(descriptions, 'S -> S S | "a"')["classes"]
+    assert (name, notes[0]) == ("g", "type 2 (context-free)")
+    assert any(note.startswith("ambiguous") for note in notes)
