@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.encode import Encoded, encoded_records
 from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def classify(
     events: Annotated[
         bool, typer.Option("--events", help="The input is an event log with the usual headers.")
     ] = False,
+    encoded: Encoded = False,
     encoding: o.Encoding = "utf-8",
     keep_empty: o.KeepEmpty = False,
     jobs: o.Jobs = None,
@@ -62,6 +64,7 @@ def classify(
     from structpr.formats.events import read_events
     from structpr.formats.records import ReadOptions
     from structpr.formats.rows import RowWriter
+    from structpr.formats.series import SeriesOptions
     from structpr.formats.splitting import Splitter, file_stems
     from structpr.model.model import load
 
@@ -73,6 +76,11 @@ def classify(
         raise InputError(
             "-s, --split and an event log exclude each other; an event log is explained anyway"
         )
+    raw = model.specification.encode is not None and not (encoded or events)
+    if raw and (split or column or input_format):
+        raise InputError("--split, --column and --input-format are for strings; add --encoded")
+    series = SeriesOptions(label, id, None, encoding)
+    label = None if raw and label == "none" else label
     reading = ReadOptions(
         input_format, column, label, id, encoding, keep_empty, numbered=bool(split)
     )
@@ -88,7 +96,9 @@ def classify(
         for path in paths if events else ():
             cases = read_events(path, case, activity, time, encoding, time_format)
             statuses |= logs.write_cases(writer, model, cases, jobs, settings)
-        for records in () if events else read_inputs(paths, strings, reading, progress, splitter):
+        chunks = read_inputs(paths, strings, reading, progress, splitter)
+        chunks = encoded_records(model, paths, strings, series) if raw else chunks
+        for records in () if events else chunks:
             results = model.classify(records.strings, n_jobs=jobs, **settings)
             tied: list[Any] = results.tied if nested else list(map(",".join, results.tied))
             columns: list[Any] = [

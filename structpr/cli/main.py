@@ -15,10 +15,13 @@ from structpr.cli.classify import classify
 from structpr.cli.compare import compare
 from structpr.cli.convert import convert
 from structpr.cli.draw import draw
+from structpr.cli.encode import encode
+from structpr.cli.evaluate import evaluate
 from structpr.cli.examples import examples
 from structpr.cli.explain import explain
 from structpr.cli.fmt import fmt
 from structpr.cli.generate import generate
+from structpr.cli.learn import learn
 from structpr.cli.lsp import lsp
 from structpr.cli.search import search
 from structpr.cli.serve import serve
@@ -44,6 +47,9 @@ for command in (
     compare,
     convert,
     fmt,
+    learn,
+    evaluate,
+    encode,
     serve,
     lsp,
     examples,

@@ -20,7 +20,7 @@ KEYWORDS = (
         "start",
         "symbols",
     ),
-    *("extra", "missing", "substitute"),
+    *("extra", "missing", "substitute", "encode", "linkage", "neighbours"),
 )
 
 _EXPECTED = {

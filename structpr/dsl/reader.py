@@ -15,6 +15,7 @@ from structpr.core.limits import check_limit, limit
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.checks import class_faults, file_faults
 from structpr.dsl.classes import CLASS_KEYWORDS, define_class, read_class
+from structpr.dsl.learnt import LINKAGES, read_encode, read_neighbours, voting_faults
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_loss
 from structpr.dsl.syntax import Node, Syntax, make_source, parse
 from structpr.dsl.tokens import Reader, tokens
@@ -159,9 +160,13 @@ class _Loader:
             statements.number("min-posterior", most=1),
             cast(DecisionRule | None, statements.choice("decide", DECISION_RULES)),
             {key: root.reader.span(nodes[0]) for key, nodes in statements.by_keyword.items()},
+            neighbours=read_neighbours(statements),
+            linkage=statements.choice("linkage", LINKAGES),
+            encode=read_encode(statements),
         )
         if not self.faults:
             self.faults += file_faults(specification)
+            self.faults += voting_faults(specification)
         return specification
 
     def _classes(self, file: _File, alphabet: Alphabet) -> list[ClassDefinition]:

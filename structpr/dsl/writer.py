@@ -7,6 +7,7 @@ from itertools import groupby
 from structpr.core.alphabet import Alphabet, String, nfc, show
 from structpr.core.costs import Costs, Number
 from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.learnt import encode_lines
 from structpr.grammar.chomsky import TYPE_NAMES
 from structpr.grammar.definitions import ClassDefinition, Etalons, Specification
 from structpr.grammar.expressions import (
@@ -25,8 +26,11 @@ _WIDTH = 96
 def write_specification(specification: Specification) -> str:
     """Imported classes are written out, so that the text stands alone."""
     alphabet = specification.alphabet
-    head = list(_alphabet_lines(alphabet))
+    head = encode_lines(specification.encode) if specification.encode else []
+    head += _alphabet_lines(alphabet)
     head += [f"decide {specification.decide}"] if specification.decide else []
+    head += _numbers(neighbours=specification.neighbours)
+    head += [f"linkage {specification.linkage}"] if specification.linkage else []
     head += _numbers(
         max_distance=specification.max_distance, min_posterior=specification.min_posterior
     )

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import Span
+from structpr.core.encoding import Encoding
 from structpr.grammar.expressions import Nonterminal, literal
 from structpr.grammar.rules import Grammar, Rule, is_free_name
 
@@ -78,6 +79,9 @@ class Specification:
     decide: DecisionRule | None = None
     # Where each setting first stands, by its keyword.
     spans: Mapping[str, Span] = field(default_factory=dict, compare=False)
+    neighbours: int | None = None  # how many of the nearest etalons vote
+    linkage: str | None = None
+    encode: Encoding | None = None  # how raw samples become strings
 
 
 def start_name(class_name: str, alphabet: Alphabet) -> str:

@@ -258,6 +258,7 @@ class Model:
                 yield Explanation(string, result, self[self.classes[nearest]], float(row[nearest]))
             else:
                 cost = {"nearest": result.score, "exact": 0.0}.get(results.rule)
+                cost = None if self.specification.linkage == "average" else cost
                 yield Explanation(string, result, self[result.label], cost)
 
     def search(

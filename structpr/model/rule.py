@@ -13,6 +13,7 @@ from structpr.core.diagnostics import Diagnostic, Span
 from structpr.core.errors import GrammarError
 from structpr.grammar.definitions import DecisionRule, Specification
 from structpr.grammar.weights import share
+from structpr.model.voting import Voters
 from structpr.parsing.compiled import Compiled
 from structpr.parsing.scoring import Scorer
 
@@ -47,6 +48,7 @@ class Decider:
     def _hints(self) -> Iterator[Hint]:
         file = self.specification
         settings: dict[str, DecisionRule] = {"costs": "nearest", "max-distance": "nearest"}
+        settings |= {"neighbours": "nearest", "linkage": "nearest"}
         settings |= {"noise": "bayes", "prior": "bayes", "loss": "bayes", "min-posterior": "bayes"}
         for keyword, rule in settings.items():
             owners = [(file, file.spans.get(keyword)), *((own, own.span) for own in file.classes)]
@@ -114,9 +116,17 @@ class Decider:
             loss[number[truth], number[decided]] = value
         return loss
 
+    @cached_property
+    def _voters(self) -> Voters | None:
+        file = self.specification
+        wanted = (file.neighbours or 1) > 1 or file.linkage == "average"
+        return Voters(file, self.classes, self.limits) if wanted else None
+
     def decide(self, scorer: Scorer, batch: Batch, n_jobs: int | None) -> decisions.Decisions:
         if self.rule == "exact":
             return scorer.exact(batch, n_jobs)
+        if self.rule == "nearest" and self._voters:
+            return self._voters.decide(batch, n_jobs)
         if self.rule == "nearest":
             return decisions.nearest(scorer.distances(batch, n_jobs, self.limits), self.limits)
         if self.rule == "fuzzy":

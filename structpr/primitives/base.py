@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -17,6 +18,17 @@ from structpr.core.errors import InputError
 
 # The symbols of one sample, and the half-open range of samples that each stands for.
 Cut = tuple[list[str], Array, Array]
+
+
+class SampleError(InputError):
+    """A sample that cannot be encoded."""
+
+    def __init__(self, index: int, cause: str) -> None:
+        super().__init__(index, cause)
+        self.index, self.cause = index, cause
+
+    def __str__(self) -> str:
+        return f"sample {self.index + 1}: {self.cause}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +50,25 @@ class Primitives:
         return ((symbol, dict(zip(self.attributes, row, strict=True))) for symbol, *row in rows)
 
 
+class Encoded(list[String]):
+    """An encoder's strings. A learner takes their alphabet from here, and saves their encoder."""
+
+    def __init__(self, strings: Iterable[String], encoder: Encoder) -> None:
+        super().__init__(strings)
+        self._encoder = copy(encoder)  # as it is now, even if it is fitted again
+
+    @property
+    def alphabet(self) -> list[str]:
+        return self._encoder.alphabet
+
+    @property
+    def encoding(self) -> Encoding:
+        return self._encoder.encoding
+
+    def taken(self, rows: Array) -> Encoded:
+        return Encoded((self[row] for row in rows.tolist()), self._encoder)
+
+
 class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
     """`transform` gives a string for each sample, and `describe` its symbols with attributes."""
 
@@ -57,7 +88,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         """Text where every symbol is one character, and otherwise lists of symbols."""
         check_is_fitted(self)
         join: Callable[[list[str]], String] = list if self.words else "".join
-        return self._each(X, lambda raw: join(self._cut(self._samples(raw))[0]))
+        return Encoded(self._each(X, lambda raw: join(self._cut(self._samples(raw))[0])), self)
 
     def describe(self, X: Any) -> list[Primitives]:
         """Each sample's symbols, with their ranges of samples and their attributes."""
@@ -138,7 +169,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             try:
                 done.append(work(raw))
             except InputError as error:
-                raise InputError(f"sample {index + 1}: {error}") from None
+                raise SampleError(index, str(error)) from None
         return done
 
 

@@ -118,7 +118,7 @@ class ChainCode(Encoder):
             np.append(0, steps[steps > 0].cumsum()),
         )
         lines = [np.interp(np.arange(along[-1] + 1), along, axis) for axis in corners.T]
-        return np.floor(np.column_stack(lines) + 0.5)
+        return np.asarray(np.floor(np.column_stack(lines) + 0.5))
 
     def _cut(self, samples: Floats) -> Cut:
         dx, dy = np.diff(samples, axis=0).astype(int).T

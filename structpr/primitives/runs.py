@@ -26,7 +26,7 @@ class RunLengths(Encoder):
     [['u3', 'f1', 'd1']]
     """
 
-    def __init__(self, encoder: Encoder | None = None, lengths: Sequence[int] = (1,)) -> None:
+    def __init__(self, encoder: Encoder | None = None, lengths: int | Sequence[int] = 1) -> None:
         self.encoder, self.lengths = encoder, lengths
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -41,10 +41,11 @@ class RunLengths(Encoder):
         return self
 
     def transform(self, X: Any) -> list[Any]:
-        if self.encoder is not None or len(self.lengths_) > 1:
+        if self.encoder is not None:
             return super().transform(X)
         joined = self._each(X, lambda raw: (raw, self._cut(self._samples(raw))[0]))
-        return ["".join(symbols) if isinstance(raw, str) else symbols for raw, symbols in joined]
+        plain = len(self.lengths_) == 1
+        return ["".join(runs) if plain and isinstance(raw, str) else runs for raw, runs in joined]
 
     @property
     def _inner(self) -> Encoder:

@@ -1,0 +1,216 @@
+"""State merging in a prefix tree, in the red-blue frame: RPNI, EDSM and ALERGIA.
+
+Red states are settled. Blue ones are their other successors, and each is the root of a tree.
+`cells` holds a row for each node, which also stands for the arc that first led into it. A node's
+arcs form a linked list, so that memory does not grow with the alphabet.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from structpr.kernels.jit import Array, borrowing, kernel
+
+# Offsets within a row. Rows are named by where they begin, and the root's 0 also ends a list.
+# OUTPUT is the class + 1, or for ALERGIA the number of strings that end there.
+FIRST, SIBLING, SYMBOL, TARGET, OUTPUT, COUNT, RANK = range(7)
+ROW = 7
+RED = -1  # as a rank
+RPNI, EDSM, ALERGIA = range(3)
+
+
+class Work(NamedTuple):
+    cells: Array
+    reds: Array
+    stack: Array  # pairs of nodes to fold
+    log: Array  # pairs of a cell and its value before a trial
+    failed: Array  # a cache of pairs that cannot merge, now or later
+    best: Array  # of each blue node: the merges done, the reds tried since, the best score and red
+    progress: Array  # the numbers of reds, of merges and of steps
+
+
+@borrowing
+def _arc(cells: Array, node: int, symbol: int) -> int:
+    arc: int = cells[node + FIRST]
+    while arc and cells[arc + SYMBOL] != symbol:
+        arc = cells[arc + SIBLING]
+    return arc
+
+
+@kernel
+def plant(codes: Array, offsets: Array, outputs: Array, counting: bool, cells: Array) -> Array:
+    """Build the prefix tree in zeroed `cells`, with nodes ranked by length and then by symbols.
+
+    Gives the node at which each string ends. Time O(symbols × the arcs of a node).
+    """
+    size, ends = ROW, np.zeros(len(outputs), np.int64)
+    for string in range(len(outputs)):
+        node = 0
+        for at in range(offsets[string], offsets[string + 1]):
+            link = node + FIRST
+            while cells[link] and cells[cells[link] + SYMBOL] < codes[at]:
+                link = cells[link] + SIBLING
+            node = cells[link]
+            if not node or cells[node + SYMBOL] != codes[at]:
+                cells[size + SIBLING], cells[size + SYMBOL] = node, codes[at]
+                node = cells[link] = cells[size + TARGET] = size
+                size += ROW
+            cells[node + COUNT] += 1
+        cells[node + OUTPUT] = cells[node + OUTPUT] + 1 if counting else outputs[string] + 1
+        ends[string] = node
+    queue, length = np.zeros(size // ROW, np.int64), 1
+    for rank in range(len(queue)):
+        cells[queue[rank] + RANK], arc = rank, cells[queue[rank] + FIRST]
+        while arc:
+            queue[length], arc = arc, cells[arc + SIBLING]
+            length += 1
+    cells[RANK] = RED
+    return ends
+
+
+@borrowing
+def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
+    """Lead an arc to a red node, and fold its blue tree in. Gives the labels that met, or -1.
+
+    Everything is undone on a clash of labels, or unless `keep` is set.
+    """
+    cells, stack, log = work.cells, work.stack, work.log
+    stack[0], stack[1], depth = red, cells[arc + TARGET], 2
+    log[0], log[1], logged = arc + TARGET, cells[arc + TARGET], 2
+    cells[arc + TARGET], evidence, steps = red, 0, 0
+    while depth:
+        depth, steps = depth - 2, steps + 1
+        into, node = stack[depth], stack[depth + 1]
+        if counting:
+            cells[into + OUTPUT] += cells[node + OUTPUT]
+        elif cells[node + OUTPUT]:
+            if not cells[into + OUTPUT]:
+                log[logged], log[logged + 1] = into + OUTPUT, 0
+                cells[into + OUTPUT], logged = cells[node + OUTPUT], logged + 2
+            elif cells[into + OUTPUT] == cells[node + OUTPUT]:
+                evidence += 1
+            else:
+                evidence = -1
+                break
+        own = cells[node + FIRST]
+        while own:
+            following, twin = cells[own + SIBLING], _arc(cells, into, cells[own + SYMBOL])
+            if twin:
+                stack[depth], stack[depth + 1] = cells[twin + TARGET], cells[own + TARGET]
+                depth += 2
+                if counting:
+                    cells[twin + COUNT] += cells[own + COUNT]
+            else:
+                log[logged], log[logged + 1] = own + SIBLING, following
+                log[logged + 2], log[logged + 3] = into + FIRST, cells[into + FIRST]
+                cells[own + SIBLING], cells[into + FIRST] = cells[into + FIRST], own
+                logged += 4
+            own = following
+    if evidence < 0 or not keep:
+        for at in range(logged - 2, -1, -2):
+            cells[log[at]] = log[at + 1]
+    work.progress[2] += steps
+    return evidence
+
+
+@borrowing
+def _visits(cells: Array, node: int) -> int:
+    total, arc = cells[node + OUTPUT], cells[node + FIRST]
+    while arc:
+        total, arc = total + cells[arc + COUNT], cells[arc + SIBLING]
+    return int(total)
+
+
+@borrowing
+def _alike(work: Work, red: int, blue: int, slack: float) -> bool:
+    """Hoeffding's test on two nodes' frequencies, and on those of all their common successors."""
+    cells, stack = work.cells, work.stack
+    stack[0], stack[1], depth = red, blue, 2
+    while depth:
+        depth -= 2
+        work.progress[2] += 1
+        first, second = stack[depth], stack[depth + 1]
+        many, few = _visits(cells, first), _visits(cells, second)
+        if slack * slack >= few:  # no frequencies in this tree can differ by enough
+            continue
+        bound = slack * (1 / np.sqrt(many) + 1 / np.sqrt(few))
+        if abs(cells[first + OUTPUT] / many - cells[second + OUTPUT] / few) > bound:
+            return False
+        arc = cells[first + FIRST]
+        while arc:
+            if cells[arc + COUNT] / many > bound and not _arc(cells, second, cells[arc + SYMBOL]):
+                return False
+            arc = cells[arc + SIBLING]
+        arc = cells[second + FIRST]
+        while arc:
+            twin = _arc(cells, first, cells[arc + SYMBOL])
+            if abs((cells[twin + COUNT] if twin else 0) / many - cells[arc + COUNT] / few) > bound:
+                return False
+            if twin:
+                stack[depth], stack[depth + 1] = cells[twin + TARGET], cells[arc + TARGET]
+                depth += 2
+            arc = cells[arc + SIBLING]
+    return True
+
+
+@borrowing
+def _best_red(work: Work, arc: int) -> int:
+    """Bring a blue node's row of `best` up to date, and give where that row begins."""
+    blue, best, failed = work.cells[arc + TARGET], work.best, work.failed
+    at: int = blue // ROW * 4
+    if best[at] != work.progress[1] + 1:
+        best[at], best[at + 1], best[at + 2] = work.progress[1] + 1, 0, -1
+    for index in range(best[at + 1], work.progress[0]):
+        pair = np.int64(blue) << 24 | index
+        slot = (blue * 40503 + index) & (len(failed) - 1)
+        if failed[slot] != pair:
+            score = _fold(work, arc, work.reds[index], False, False)
+            if score < 0:
+                failed[slot] = pair
+            elif score > best[at + 2]:
+                best[at + 2], best[at + 3] = score, work.reds[index]
+    work.progress[2] += (work.progress[0] - best[at + 1]) // 4
+    best[at + 1] = work.progress[0]
+    return at
+
+
+@kernel
+def merge(work: Work, method: int, slack: float, until: int) -> bool:
+    """Merge until no blue node is left, which gives True, or `reds` is full or the steps run out.
+
+    RPNI and ALERGIA merge the first blue node into the first red one that fits. EDSM takes the
+    merge in which most labels meet. A blue node that fits no red one turns red.
+    """
+    cells, reds, progress = work.cells, work.reds, work.progress
+    while progress[2] < until and progress[0] < len(reds):
+        chosen, red, top = 0, -1, 0
+        for index in range(progress[0]):
+            arc = cells[reds[index] + FIRST]
+            while arc:
+                progress[2] += 1
+                rank = cells[cells[arc + TARGET] + RANK]
+                if rank != RED:
+                    score, partner = 2**30, -1
+                    if method == EDSM:
+                        at = _best_red(work, arc)
+                        if work.best[at + 2] >= 0:
+                            score, partner = work.best[at + 2], work.best[at + 3]
+                    if not chosen or (score << 32) - rank > top:
+                        chosen, red, top = arc, partner, (score << 32) - rank
+                arc = cells[arc + SIBLING]
+        if not chosen:
+            return True
+        blue, merged = cells[chosen + TARGET], False
+        for index in range(progress[0]):
+            if method == EDSM and reds[index] != red:
+                continue
+            if method != ALERGIA or _alike(work, reds[index], blue, slack):
+                merged = _fold(work, chosen, reds[index], method == ALERGIA, True) >= 0
+                if merged:
+                    break
+        if merged:
+            progress[1] += 1
+        else:
+            reds[progress[0]], cells[blue + RANK] = blue, RED
+            progress[0] += 1
+    return False

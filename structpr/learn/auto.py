@@ -1,0 +1,222 @@
+"""Choosing the method, its settings and the encoder by cross-validation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from structpr.core.arrays import Array, Bools
+from structpr.core.errors import InputError, LimitError
+from structpr.learn.base import Learner
+from structpr.learn.contexts import KTestable
+from structpr.learn.correcting import ECGI
+from structpr.learn.etalons import NearestEtalons
+from structpr.learn.folds import deal, rows_of, subset
+from structpr.learn.merging import Alergia, StateMerging
+from structpr.learn.profiles import LeftToRight
+from structpr.learn.reestimation import Reestimation
+from structpr.learn.sample import Sample, read_labels
+
+# Methods are compared on about this many symbols at most, and the winner then learns from all.
+_MOST_SYMBOLS = 400_000
+_MOST_CELLS = 4e10  # of all pairs' edit tables, beyond which etalons are too slow to be a default
+_MERGING_STEPS = 100_000_000
+# A candidate is dropped once it is behind the leader by this many standard errors.
+_BEHIND = 2.0
+
+
+class Trial(NamedTuple):
+    """How one candidate did. One that fell behind early was tried on fewer strings."""
+
+    encoder: Any
+    learner: Learner
+    errors: int
+    strings: int
+
+
+@dataclass
+class _Runner:
+    encoder: int
+    learner: Learner
+    wrong: list[Bools] = field(default_factory=list)
+
+
+def learners_for(sample: Sample) -> Iterator[Learner]:
+    """The candidates that suit a sample. Among equals the earlier is taken."""
+    lengths, few = sample.batch.lengths, sample.n_symbols <= 100
+    if few:
+        yield StateMerging()
+    yield LeftToRight(1, discriminative=30)
+    if sample.encode and sample.encode.settings.get("windows"):
+        return  # the words of sliding windows overlap, and their order adds nothing
+    yield from (KTestable(k) for k in ((2, 3, 5) if few else (2,)))
+    yield Alergia()
+    if few and lengths.min() == lengths.max():
+        fixed = partial(LeftToRight, 1.0, skips=0, loops=0, blur=0, discriminative=30)
+        yield from (fixed(context=context) for context in (0, 1))
+    if few:
+        yield LeftToRight()
+    if len(sample.batch.codes) <= 20_000:
+        yield ECGI()
+    if float(len(sample.batch.codes)) ** 2 <= _MOST_CELLS:
+        yield NearestEtalons("auto", costs="learn" if few else None)
+
+
+class Auto(Learner):
+    """The learner that makes the fewest errors in cross-validation inside the training set.
+
+    After each fold, candidates that are clearly behind the leader drop out. `best_` is the winner,
+    fitted to all strings, and `trials_` lists how each candidate did, best first.
+
+    learners : the candidates; by default those that suit the strings.
+    encoders : if given, X holds raw samples, and each encoder is tried with each learner, fitted
+        inside each fold. The winner is `encoder_`, and is saved with the model.
+    """
+
+    def __init__(
+        self,
+        learners: Sequence[Learner] | None = None,
+        encoders: Sequence[Any] | None = None,
+        folds: int = 5,
+        random_state: int = 0,
+        alphabet: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.learners, self.encoders, self.folds = learners, encoders, folds
+        self.random_state, self.alphabet, self.n_jobs = random_state, alphabet, n_jobs
+
+    def fit(
+        self, X: Any, y: Any, *, groups: Any = None, places: Sequence[str] | None = None
+    ) -> Self:
+        """Samples that share a name in `groups`, such as a patient's, are held out together."""
+        if any(isinstance(each, Auto | Reestimation) for each in self.learners or ()):
+            raise InputError("Auto cannot try Auto or Reestimation; compare those in GridSearchCV")
+        classes, codes = read_labels(y, places)
+        raw, labels = rows_of(X) if self.encoders else X, classes[codes]
+        encoders = [clone(each).fit(raw) for each in self.encoders or ()] or [None]
+        samples = [
+            Sample.of(each.transform(raw) if each else X, labels, self.alphabet, places)
+            for each in encoders
+        ]
+        runners = [
+            _Runner(index, self._prepared(learner))
+            for index, sample in enumerate(samples)
+            for learner in self.learners or self._suited(sample)
+        ]
+        seed = self._number("random_state", 0, 2**32 - 1, int)
+        folds = deal(codes, self._number("folds", 2, kind=int), seed, groups)
+        share = _MOST_SYMBOLS / max(1, *(len(sample.batch.codes) for sample in samples))
+        folds[deal(codes, int(np.ceil(1 / max(share, 200 / len(codes)))), seed + 1) > 0] = -1
+
+        def split(index: int, fold: int) -> tuple[Sample, Sample]:
+            sample = samples[index]
+            train, test = (
+                np.flatnonzero((folds != fold) & (folds >= 0)),
+                np.flatnonzero(folds == fold),
+            )
+            if self.encoders:
+                encoder = clone(self.encoders[index]).fit(subset(raw, train))
+                both = np.append(train, test)
+                sample = Sample.of(
+                    encoder.transform(subset(raw, both)), labels[both], self.alphabet
+                )
+                train, test = np.split(np.arange(len(both)), [len(train)])
+            return sample.take(train), sample.take(test)
+
+        ranked = _race(runners, np.unique(folds[folds >= 0]), split)
+        self.trials_ = [
+            Trial(
+                encoders[r.encoder],
+                r.learner,
+                sum(int(w.sum()) for w in r.wrong),
+                sum(map(len, r.wrong)),
+            )
+            for r in ranked
+        ]
+        for runner in ranked:
+            try:
+                self.best_ = clone(runner.learner)._fit(samples[runner.encoder])
+                break
+            except (InputError, LimitError):  # all strings may be too many, or contradict
+                if runner is ranked[-1]:
+                    raise
+        self.encoder_, self.model_, self.classes_ = (
+            encoders[runner.encoder],
+            self.best_.model_,
+            classes,
+        )
+        return self
+
+    @staticmethod
+    def _suited(sample: Sample) -> Iterator[Learner]:
+        if len(sample.classes) > 1:
+            return learners_for(sample)
+        return iter([KTestable()])  # with one class there are no errors to count
+
+    def _prepared(self, learner: Learner) -> Learner:
+        own = {"n_jobs": self.n_jobs} if "n_jobs" in learner.get_params() else {}
+        prepared: Learner = clone(learner).set_params(**own)
+        return prepared
+
+    def encoded(self, X: Any) -> Any:
+        X = super().encoded(X)
+        return X if self.encoder_ is None else self.encoder_.transform(X)
+
+
+def _race(
+    runners: list[_Runner], folds: Array, split: Callable[[int, int], tuple[Sample, Sample]]
+) -> list[_Runner]:
+    """The runners, best first."""
+    running = list(runners)
+    for fold in folds.tolist() if len(folds) > 1 else ():
+        if len(running) < 2:
+            break
+        parts = {index: split(index, fold) for index in {each.encoder for each in running}}
+        able = [each for each in running if _run(each, *parts[each.encoder])]
+        wrong = [np.concatenate(each.wrong) for each in able]
+        leader = min(wrong, key=np.count_nonzero, default=np.zeros(0, bool))
+        running = [
+            each
+            for each, own in zip(able, wrong, strict=True)
+            if own.sum() - leader.sum() <= _BEHIND * np.sqrt((own != leader).sum())
+        ]
+    if not any(each.wrong for each in runners):  # nothing was learnt, so prefer what never fails
+        return sorted(runners, key=lambda each: isinstance(each.learner, StateMerging))
+    return sorted(runners, key=lambda each: (-len(each.wrong), sum(map(np.sum, each.wrong))))
+
+
+def _run(runner: _Runner, train: Sample, test: Sample) -> bool:
+    """Try one fold, and tell whether the learner could."""
+    learner = clone(runner.learner)
+    if isinstance(learner, StateMerging):
+        learner._steps = _MERGING_STEPS
+    try:
+        runner.wrong.append(learner._trial(train, test))
+    except LimitError:
+        return False
+    except InputError:
+        if not isinstance(learner, StateMerging):  # which alone refuses some samples
+            raise
+        return False
+    return True
+
+
+# The learners by the names that `structpr learn --method` takes.
+METHODS: dict[str, Callable[..., Learner]] = {
+    "auto": Auto,
+    "edsm": StateMerging,
+    "rpni": partial(StateMerging, method="rpni"),
+    "k-testable": KTestable,
+    "alergia": Alergia,
+    "ecgi": ECGI,
+    "left-to-right": LeftToRight,
+    "reestimate": Reestimation,
+    "nearest": NearestEtalons,
+    "medoids": partial(NearestEtalons, medoids=1),
+    "average": partial(NearestEtalons, linkage="average"),
+}

@@ -1,0 +1,112 @@
+"""What all learners share: each builds a `Model`, and predicts through it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from structpr.core import decisions
+from structpr.core.arrays import Array, Floats
+from structpr.core.batch import as_list
+from structpr.core.encoding import Setting
+from structpr.core.errors import InputError
+from structpr.grammar.definitions import Specification
+from structpr.learn.sample import Sample
+from structpr.model.model import Model
+from structpr.model.results import Results
+
+
+class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The base of the learners. After `fit`, `model_` is the model and `classes_` the labels.
+
+    alphabet : "dna", "protein", "words" (text splits at white space), or symbols to allow beside
+        those of the training strings. A probabilistic model rejects a string with any other.
+    """
+
+    alphabet: Any
+
+    def fit(self, X: Any, y: Any, *, places: Sequence[str] | None = None) -> Self:
+        """Learn from strings and their labels. `places` name the rows in messages."""
+        return self._fit(Sample.of(X, y, self.alphabet, places))
+
+    def _fit(self, sample: Sample) -> Self:
+        self.model_ = Model(replace(self._learn(sample), encode=sample.encode))
+        self.classes_ = sample.classes
+        return self
+
+    def _learn(self, sample: Sample) -> Specification:
+        raise NotImplementedError
+
+    def _trial(self, train: Sample, test: Sample) -> Array:
+        """Which held-out strings it gets wrong. A tie is no knowledge, and so counts as wrong."""
+        results = self._fit(train).model_.classify(test.strings(), n_jobs=self._jobs)
+        right = results.labels == np.array(test.names, object)[test.codes]
+        return np.asarray(~right | (results.decisions.status != decisions.OK))
+
+    @property
+    def _jobs(self) -> int | None:
+        return getattr(self, "n_jobs", None)
+
+    @property
+    def _probabilistic(self) -> bool:
+        return not hasattr(self, "model_") or self.model_.decider().rule == "bayes"
+
+    def encoded(self, X: Any) -> Any:
+        """The strings that the model gets for X: X itself, unless the learner has an encoder."""
+        check_is_fitted(self)
+        return X
+
+    def classify(self, X: Any) -> Results:
+        """Each string's class, status and score, by the names in the model."""
+        strings = self.encoded(X)
+        return self.model_.classify(strings, n_jobs=self._jobs)
+
+    def predict(self, X: Any) -> Array:
+        """Each string's label, or None where the model rejects it."""
+        names, labels = self.classify(X).labels.tolist(), self._labels()
+        found = list(map(labels.get, names))
+        return np.array(found, object if None in found or not found else None)
+
+    def _labels(self) -> dict[str, Any]:
+        return dict(zip(self.model_.classes, self.classes_.tolist(), strict=True))
+
+    @available_if(lambda self: self._probabilistic)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """The posteriors, in the order of `classes_`; all 0 for a rejected string."""
+        strings = self.encoded(X)
+        scores = self.model_.log_probabilities(strings, n_jobs=self._jobs)
+        order = np.argsort(np.array(list(self._labels().values())), kind="stable")
+        return decisions.posteriors(scores, self.model_.decider().priors)[:, order]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, with a rejection counted as an error."""
+        decided, truth = self.predict(X).tolist(), as_list(y)
+        if len(decided) != len(truth):
+            raise InputError(f"there are {len(decided)} strings, but {len(truth)} labels")
+        right = [first == second for first, second in zip(decided, truth, strict=True)]
+        return float(np.average(right, weights=sample_weight))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as a `.spr` file, with the encoder that made its strings."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    def _number(self, name: str, least: float, most: float = np.inf, kind: type = float) -> Any:
+        return Setting(kind, least, most).checked(name, getattr(self, name))
+
+    def _choice(self, name: str, *allowed: str) -> str:
+        if (value := getattr(self, name)) not in allowed:
+            raise InputError(f"`{name}` is one of {', '.join(allowed)}; not {value!r}")
+        return str(value)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags

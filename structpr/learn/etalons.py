@@ -1,0 +1,209 @@
+"""Classes as lists of etalons, and the edit costs that suit them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from structpr.core import neighbours
+from structpr.core.arrays import Array, Floats
+from structpr.core.batch import Batch, as_list
+from structpr.core.costs import Costs, Entry, exact_number
+from structpr.core.encoding import Setting
+from structpr.core.errors import InputError
+from structpr.core.limits import check_limit
+from structpr.core.symbols import SymbolSet
+from structpr.grammar.definitions import ClassDefinition, Etalons, Specification
+from structpr.learn.base import Learner
+from structpr.learn.sample import Sample
+from structpr.parsing.pairs import EtalonDistances
+
+# Larger sets are represented by this many strings, evenly spaced, where all pairs are wanted.
+_MOST_COMPARED = 2000
+_PARTNERS = 3
+
+
+def _spaced(rows: Array, most: int = _MOST_COMPARED) -> Array:
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
+def _distances(
+    sample: Sample, ideals: Array, observed: Array, costs: Costs, n_jobs: int | None
+) -> Iterator[tuple[Array, Floats]]:
+    """Chunks of the observed strings, each with its distances of shape (chunk, ideals)."""
+    etalons, each = sample.batch.take(ideals).canonical(sample.alphabet), np.arange(len(ideals))
+    scorer = EtalonDistances(etalons, each, len(each), costs, sample.alphabet)
+    for part in np.array_split(observed, 1 + len(ideals) * len(observed) // 2**24):
+        yield part, scorer.distances(sample.batch.take(part), np.inf, n_jobs).T
+
+
+class EditCosts(BaseEstimator):  # type: ignore[misc]
+    """Edit costs under which strings lie close to their nearest neighbours of the same class.
+
+    Pairs are aligned, their edits counted, and each cost set by how much rarer the edit is than
+    leaving its symbols alone; this is repeated `iterations` times. `costs_` are in tenths, scaled
+    so that the mean edit costs about 1.
+    """
+
+    def __init__(
+        self, iterations: int = 3, alphabet: Any = None, n_jobs: int | None = None
+    ) -> None:
+        self.iterations, self.alphabet, self.n_jobs = iterations, alphabet, n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn symmetric costs from labelled strings."""
+        return self._fit(Sample.of(X, y, self.alphabet))
+
+    def fit_pairs(self, ideals: Any, observed: Any) -> Self:
+        """Learn from each ideal string and how it was observed. These costs have a direction."""
+        ideals, observed = as_list(ideals), as_list(observed)
+        if len(ideals) != len(observed):
+            raise InputError(f"there are {len(ideals)} ideal strings, but {len(observed)} observed")
+        sample = Sample.of(ideals + observed, [0] * 2 * len(ideals), self.alphabet)
+        return self._estimate(sample.batch, np.arange(len(sample)).reshape(2, -1).T, False)
+
+    def _fit(self, sample: Sample) -> Self:
+        pairs = [np.zeros((0, 2), int)]
+        for members in sample.members:
+            rows = _spaced(members, max(2, _MOST_COMPARED // len(sample.members)))
+            for part, found in _distances(sample, rows, rows, Costs(), self.n_jobs):
+                found = np.where(part[:, None] == rows, np.inf, found)
+                nearest = np.argsort(found, axis=1, kind="stable")[
+                    :, : min(_PARTNERS, len(rows) - 1)
+                ]
+                pairs.append(
+                    np.column_stack([rows[nearest].ravel(), part.repeat(nearest.shape[1])])
+                )
+        return self._estimate(sample.batch, np.concatenate(pairs), True)
+
+    def _estimate(self, batch: Batch, pairs: Array, symmetric: bool) -> Self:
+        size = len(batch.vocabulary)
+        check_limit("expansion", (size + 1) ** 2, "the table of learnt costs")
+        costs = 1 - np.eye(size + 1)
+        for _ in range(Setting(int, 1).checked("iterations", self.iterations)):
+            counts = _edit_counts(batch, pairs, costs)
+            counts = (counts + counts.T) / 2 if symmetric else counts
+            # Each side of a match gets half its log frequency, which makes every match cost 0.
+            logs = np.log(counts + 0.5 + np.eye(size + 1)) - np.log(counts.sum() + 2)
+            halves = np.append(logs.diagonal()[:-1] / 2, 0)
+            costs = (halves[:, None] + halves - logs).clip(0.1) * (1 - np.eye(size + 1))
+            edits = (counts + 1e-9) * (costs > 0)
+            costs *= edits.sum() / ((costs * edits).sum() or 1)
+            costs = np.maximum(costs.round(1), 0.1) * (1 - np.eye(size + 1))
+        self.costs_ = Costs.of(_entries(costs, batch.vocabulary))
+        return self
+
+
+def _edit_counts(batch: Batch, pairs: Array, costs: Floats) -> Floats:
+    from structpr.kernels.aligning import cheapest_path
+
+    nothing, longest = len(costs) - 1, int(batch.lengths.max())
+    check_limit("chart", 8 * longest**2, "aligning two strings")
+    counts, chain = np.zeros(costs.shape), np.arange(longest + 2)
+    first = np.append(0, chain)
+    for pair in pairs.tolist():
+        ideal, observed = (batch.codes[batch.offsets[at] : batch.offsets[at + 1]] for at in pair)
+        states, string = np.concatenate([[0], ideal, [nothing]]), np.append(observed, nothing)
+        path = cheapest_path(states, first, chain, string[:-1], costs)
+        np.add.at(counts, (states[path[:, 0]], string[path[:, 1]]), 1)
+    return counts
+
+
+def _entries(costs: Floats, vocabulary: Any) -> Iterator[Entry]:
+    """Symbols of one cost share a line. An unseen symbol gets the highest cost of its kind."""
+
+    def by_cost(row: Floats) -> Iterator[tuple[Fraction, SymbolSet]]:
+        for cost in np.unique(row[row > 0]).tolist():
+            symbols = (vocabulary[code] for code in np.flatnonzero(row == cost).tolist())
+            yield Fraction(round(cost * 10), 10), SymbolSet.listing(symbols)
+
+    def highest(part: Floats) -> Fraction:
+        return Fraction(round(part.max(initial=0) * 10) or 10, 10)
+
+    yield Entry("missing", highest(costs[:, -1]))
+    yield Entry("extra", highest(costs[-1]))
+    yield Entry("substitute", highest(costs[:-1, :-1]))
+    yield from (Entry("missing", cost, symbols) for cost, symbols in by_cost(costs[:-1, -1]))
+    yield from (Entry("extra", cost, None, symbols) for cost, symbols in by_cost(costs[-1, :-1]))
+    for ideal, row in zip(map(SymbolSet.of, vocabulary), costs[:-1, :-1], strict=True):
+        yield from (Entry("substitute", cost, ideal, symbols) for cost, symbols in by_cost(row))
+
+
+class NearestEtalons(Learner):
+    """The training strings as etalons, under the weighted edit distance.
+
+    k : how many of the nearest etalons vote; "auto" chooses by leaving each string out in turn.
+    medoids : keep only this many central strings of each class.
+    linkage : "nearest", or "average" for the least mean distance to a class's etalons.
+    costs : a `structpr.Costs`, or "learn" for those of `EditCosts`. By default every edit costs 1.
+    max_distance : reject a string that is farther than this from every class.
+
+    >>> NearestEtalons().fit(["aaab", "bbba"], [1, 2]).predict(["aab", "bbb"]).tolist()
+    [1, 2]
+    """
+
+    def __init__(
+        self,
+        k: int | str = 1,
+        medoids: int | None = None,
+        linkage: str = "nearest",
+        costs: Costs | str | None = None,
+        max_distance: float | None = None,
+        alphabet: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k, self.medoids, self.linkage, self.costs = k, medoids, linkage, costs
+        self.max_distance, self.alphabet, self.n_jobs = max_distance, alphabet, n_jobs
+
+    def _learn(self, sample: Sample) -> Specification:
+        average = self._choice("linkage", "nearest", "average") == "average"
+        if average and self.k != 1:
+            raise InputError("average linkage takes all etalons of a class; leave `k` out")
+        costs = (
+            EditCosts(n_jobs=self.n_jobs)._fit(sample).costs_
+            if self.costs == "learn"
+            else self.costs
+        )
+        if not isinstance(costs, Costs | None):
+            raise InputError(f"`costs` is a structpr.Costs, or 'learn'; not {costs!r:.40}")
+        kept = [self._etalons(sample, rows, costs or Costs()) for rows in sample.members]
+        if self.k == "auto":
+            self.k_ = self._best_k(sample, np.concatenate(kept), costs or Costs())
+        else:
+            self.k_ = self._number("k", 1, kind=int)
+        classes = (
+            ClassDefinition(name, Etalons(tuple(sample.strings(rows)), sample.alphabet), "etalons")
+            for name, rows in zip(sample.names, kept, strict=True)
+        )
+        limit = self.max_distance
+        return Specification(
+            tuple(classes),
+            sample.alphabet,
+            costs,
+            None if limit is None else exact_number(limit, "`max_distance`"),
+            decide="nearest",
+            neighbours=self.k_ if self.k_ > 1 else None,
+            linkage="average" if average else None,
+        )
+
+    def _etalons(self, sample: Sample, rows: Array, costs: Costs) -> Array:
+        if self.medoids is None:
+            return rows
+        rows = _spaced(np.array(sorted(rows, key=sample.batch.symbols)))
+        parts = [found for _, found in _distances(sample, rows, rows, costs, self.n_jobs)]
+        count = self._number("medoids", 1, kind=int)
+        return np.asarray(rows[neighbours.medoids(np.concatenate(parts).T, count)])
+
+    def _best_k(self, sample: Sample, etalons: Array, costs: Costs) -> int:
+        choices = [k for k in (1, 3, 5, 7, 9, 13, 17, 25) if k == 1 or k * k <= len(etalons)]
+        errors, labels = np.zeros(len(choices)), sample.codes[etalons]
+        tried = _spaced(np.arange(len(sample)), _MOST_COMPARED // 2)
+        for part, found in _distances(sample, etalons, tried, costs, self.n_jobs):
+            found = np.where(part[:, None] == etalons, np.inf, found)
+            votes = (neighbours.vote(found, labels, len(sample.classes), k) for k in choices)
+            errors += [neighbours.vote_errors(each, sample.codes[part]) for each in votes]
+        return neighbours.choose_k(errors, choices)

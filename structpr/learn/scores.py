@@ -1,0 +1,110 @@
+"""Strings to feature vectors, by their scores against the classes."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from structpr.core.arrays import Array, Floats
+from structpr.core.encoding import Setting
+from structpr.core.errors import InputError
+from structpr.learn.base import Learner
+from structpr.learn.etalons import NearestEtalons
+from structpr.learn.folds import deal, rows_of, subset
+from structpr.learn.sample import read_labels
+from structpr.model.model import Model
+
+_SCORES = {
+    "nearest": "distances",
+    "exact": "distances",
+    "bayes": "log_probabilities",
+    "fuzzy": "memberships",
+}
+
+
+class ClassScores(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A column for each class: the string's distance from it, its log probability, or its grade.
+
+    source : a `Model`, or a learner to fit; by default `NearestEtalons()`.
+    scores : "distances", "log_probabilities" or "memberships"; by default the model's own kind.
+    folds : `fit_transform` scores each training string with a learner fitted to the other folds,
+        since a string is always close to a model that has seen it.
+
+    An infinite or unknown score becomes one well beyond all finite ones of the training strings.
+
+    >>> import structpr
+    >>> model = structpr.loads("class wave = /(ud)+/; class flat = /f+/")
+    >>> ClassScores(model).fit_transform(["udu", "ff"]).tolist()
+    [[1.0, 3.0], [2.0, 0.0]]
+    """
+
+    def __init__(
+        self,
+        source: Model | Learner | None = None,
+        scores: str | None = None,
+        folds: int = 5,
+        random_state: int = 0,
+    ) -> None:
+        self.source, self.scores, self.folds, self.random_state = (
+            source,
+            scores,
+            folds,
+            random_state,
+        )
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        if self.scores not in (None, *_SCORES.values()):
+            raise InputError(
+                f"`scores` is one of {', '.join(sorted({*_SCORES.values()}))}; not {self.scores!r}"
+            )
+        X, source = X if isinstance(X, list) else rows_of(X), self.source or NearestEtalons()
+        self.source_: Any = source if isinstance(source, Model) else clone(source).fit(X, y)
+        self.model_: Model = getattr(self.source_, "model_", self.source_)
+        self.scores_ = self.scores or _SCORES[self.model_.decider().rule]
+        found = self._scores(self.source_, X) if isinstance(source, Model) else self._held_out(X, y)
+        finite = np.abs(found[np.isfinite(found)])
+        self.worst_ = (2 * finite.max(initial=0) + 1) * (1 if self.scores_ == "distances" else -1)
+        return np.where(np.isfinite(found), found, self.worst_)
+
+    def _held_out(self, X: list[Any], y: Any) -> Floats:
+        classes, codes = read_labels(y)
+        folds = deal(codes, Setting(int, 2).checked("folds", self.folds), self.random_state)
+        # A class's only string is never held out, so that every fold has every class.
+        folds[np.bincount(codes)[codes] == 1] = -1
+        # The choice that `Auto` made on all strings stands, or the columns would change their kind.
+        learner, strings = getattr(self.source_, "best_", self.source_), self.source_.encoded(X)
+        found = np.empty((len(X), len(self.model_)))
+        for fold in np.unique(folds).tolist():
+            train, test = (
+                np.flatnonzero((folds != fold) | (folds < 0)),
+                np.flatnonzero(folds == fold),
+            )
+            fitted = clone(learner).set_params(
+                **{"alphabet": self.model_.alphabet} if "alphabet" in learner.get_params() else {}
+            )
+            fitted.fit(subset(strings, train), classes[codes[train]])
+            found[test] = self._scores(fitted, subset(strings, test))
+        return found
+
+    def _scores(self, source: Model | Learner, X: Any) -> Floats:
+        model, strings = (
+            (source, X) if isinstance(source, Model) else (source.model_, source.encoded(X))
+        )
+        return np.asarray(getattr(model, self.scores_)(strings))
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        found = self._scores(self.source_, X)
+        return np.where(np.isfinite(found), found, self.worst_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The classes' names."""
+        check_is_fitted(self)
+        return np.array(self.model_.classes, object)

@@ -1,0 +1,80 @@
+"""Learnt automata as the classes of a grammar file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from structpr.core.limits import check_limit
+from structpr.core.symbols import SymbolSet
+from structpr.grammar.definitions import ClassDefinition, Specification
+from structpr.grammar.expressions import EMPTY, Concatenation, Nonterminal, Terminal
+from structpr.grammar.rules import Grammar, Rule, is_free_name
+from structpr.learn.sample import Sample
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    """Few digits keep a file readable, and free of the last bits that differ between machines."""
+    return float(f"{value:.{digits}g}")
+
+
+class Machine:
+    """One class's automaton, written arc by arc. The first state that is named is the start."""
+
+    def __init__(self, sample: Sample, stochastic: bool = True) -> None:
+        self.alphabet, self.stochastic = sample.alphabet, stochastic
+        self.rules: list[Rule] = []
+        self._states: dict[str, Nonterminal] = {}
+        vocabulary = sample.batch.vocabulary
+        self._terminal = lru_cache(None)(
+            lambda codes: Terminal(SymbolSet.listing(vocabulary[code] for code in codes))
+        )
+
+    def _state(self, name: str) -> Nonterminal:
+        if name not in self._states:
+            free = name
+            while not is_free_name(free, self.alphabet):
+                free += "'"
+            self._states[name] = Nonterminal(free)
+        return self._states[name]
+
+    def arc(self, source: str, target: str, codes: Iterable[int] | None, weight: float = 1) -> None:
+        """An arc for some symbols, which share its weight, or with None an empty arc."""
+        left, onward = self._state(source), self._state(target)
+        self._add(
+            left,
+            onward if codes is None else Concatenation((self._terminal(tuple(codes)), onward)),
+            weight,
+        )
+
+    def final(self, state: str, weight: float = 1) -> None:
+        self._add(self._state(state), EMPTY, weight)
+
+    def _add(self, left: Nonterminal, right: Any, weight: float) -> None:
+        if weight > 0:
+            self.rules.append(Rule((left,), right, rounded(weight) if self.stochastic else None))
+            check_limit("expansion", 2 * len(self.rules), "the learnt automaton")
+
+    def definition(self, name: str) -> ClassDefinition:
+        weighting: Any = "stochastic" if self.stochastic else "plain"
+        start = next(iter(self._states.values())).name
+        grammar = Grammar(tuple(self.rules), start, self.alphabet, weighting, self.stochastic)
+        return ClassDefinition(name, grammar, "automaton")
+
+
+def with_priors(classes: Sequence[ClassDefinition], counts: Sequence[int]) -> tuple[Any, ...]:
+    """The classes with their shares of the training strings, unless those are all equal."""
+    shares = [None if len(set(counts)) == 1 else Fraction(n, sum(counts)) for n in counts]
+    return tuple(replace(each, prior=share) for each, share in zip(classes, shares, strict=True))
+
+
+def specification(sample: Sample, machines: Sequence[Machine], **settings: Any) -> Specification:
+    """Bayes's rule for stochastic machines, and otherwise the nearest class."""
+    classes = tuple(m.definition(name) for m, name in zip(machines, sample.names, strict=True))
+    if not machines[0].stochastic:
+        return Specification(classes, sample.alphabet, decide="nearest")
+    classes = with_priors(classes, list(map(len, sample.members)))
+    return Specification(classes, sample.alphabet, decide="bayes", **settings)
