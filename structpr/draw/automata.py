@@ -266,7 +266,7 @@ def class_keys(classes: Sequence[str]) -> dict[str, str]:
 
 def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
     classes = graph.graph.get("classes", [])
-    keys = class_keys(classes)
+    keys = class_keys(classes) if len(classes) > 1 else {name: name for name in classes}
     fills = {name: CLASS_FILLS[index % len(CLASS_FILLS)] for index, name in enumerate(classes)}
     outputs = {output for _, output in graph.nodes(data="output")}
     listed = [name for name in classes if len(classes) <= READABLE or name in outputs]
@@ -314,7 +314,7 @@ def _add_arcs(diagram: Diagram, graph: nx.MultiDiGraph, ids: dict[str, str]) -> 
         colour = PATH if passed else REPAIR if error else INK
         new = Edge(ids[source], ids[target], [], colour, "dashed" if error else "solid", passed)
         if target == graph.graph.get("dead") and not passed:
-            new.colour, new.slack = FAINT, True
+            new.colour = FAINT
         edges.setdefault((source, target, error, passed), new).lines += lines
     most = max(_MOST_LINES, limit("drawn_arcs") // 8)
     for edge in edges.values():

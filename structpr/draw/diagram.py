@@ -55,7 +55,6 @@ class Edge:
     stroke: Stroke = "solid"
     bold: bool = False
     arrow: bool = True
-    slack: bool = False  # it may bend so that others run straight
     curve: list[complex] = field(default_factory=list)
     tip: complex | None = None  # of the arrow, past the curve's end
     label_at: complex | None = None

@@ -91,7 +91,6 @@ def _edge(edge: Edge) -> dict[str, str]:
         "fontcolor": edge.colour != INK and edge.colour,
         "style": edge.stroke != "solid" and edge.stroke,
         "penwidth": edge.bold and "2.2",
-        "weight": edge.slack and "0",
         "dir": not edge.arrow and "none",
         "pos": " ".join([*tip, *map(_point, edge.curve)]),
         "lp": edge.label_at is not None and _point(edge.label_at),

@@ -9,13 +9,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 from structpr.draw.diagram import Diagram, Edge, Node, text_size
 
 _ARROW, _CELL = 8, 5
 _SOLID = 12  # how much worse it is to touch a label or a state than to cross a line
-_BENDS = (0, 24, -24, 50, -50, 85, -85, 130, -130)
+_SLIGHT = 2
+_BENDS = (0, 14, -14, 28, -28, 50, -50, 85, -85, 130, -130)
 # Up, down, to the sides, and then between.
 _HEADINGS = [cmath.rect(1, math.pi * (step / 4 - 0.5)) for step in (0, 4, 2, -2, 1, -1, 3, -3)]
 
@@ -108,6 +109,14 @@ def _on(curve: list[complex], t: float) -> complex:
     return u**3 * curve[0] + 3 * u * t * (u * curve[1] + t * curve[2]) + t**3 * curve[3]
 
 
+def points_on(curve: list[complex], apart: float) -> Iterator[complex]:
+    """Points of a curve, about this far apart, but no more than 200 for a piece."""
+    for at in range(0, len(curve) - 1, 3):
+        piece = curve[at : at + 4]
+        steps = min(200, int(sum(abs(b - a) for a, b in pairwise(piece)) / apart) + 2)
+        yield from (_on(piece, step / steps) for step in range(steps + 1))
+
+
 def _cell(point: complex) -> tuple[int, int]:
     return round(point.real / _CELL), round(point.imag / _CELL)
 
@@ -122,23 +131,26 @@ class _Page:
 
     def __init__(self, nodes: Iterable[Node], font: str) -> None:
         self.font, self.taken = font, Counter[tuple[int, int]]()
+        self.states: dict[tuple[int, int], str] = {}
         for node in nodes:
             at, size = node.at or 0j, node.size or text_size(node.lines, font)
-            for x, y in _box(at, size):
+            for x, y in _box(at, size * 1.1):
                 away = complex(x, y) * _CELL - at
-                if math.hypot(away.real / size.real, away.imag / size.imag) < 0.45:
-                    self.taken[x, y] = _SOLID
+                if math.hypot(away.real / size.real, away.imag / size.imag) < 0.55:
+                    self.states[x, y] = node.id
 
     def cells(self, edge: Edge) -> Cells:
-        found: Cells = {}
-        for at in range(0, len(edge.curve) - 1, 3):
-            piece = edge.curve[at : at + 4]
-            reach = abs(piece[1] - piece[0]) + abs(piece[2] - piece[1]) + abs(piece[3] - piece[2])
-            steps = min(200, int(reach / _CELL) + 2)
-            found |= {_cell(_on(piece, step / steps)): 1 for step in range(steps + 1)}
-        found |= {} if edge.tip is None else dict.fromkeys(_box(edge.tip, 4 + 4j), 2)
+        found = dict.fromkeys(map(_cell, points_on(edge.curve, _CELL)), 1)
+        if edge.source == edge.target:  # nothing belongs inside a loop
+            inside = (_on(edge.curve, 0.25) + _on(edge.curve, 0.75)) / 2
+            found |= dict.fromkeys(_box(inside, 6 + 6j), 3)
+        found |= (
+            {}
+            if edge.tip is None
+            else dict.fromkeys(_box((edge.tip + edge.curve[-1]) / 2, 3 + 3j), 2)
+        )
         if edge.label_at is not None:
-            size = text_size(edge.lines, self.font)
+            size = text_size(edge.lines, self.font) - 3j  # a line's leading is blank
             found |= dict.fromkeys(_box(edge.label_at, size), _SOLID)
         return found
 
@@ -150,8 +162,14 @@ class _Page:
             made = self.along(edge, curve, along)
             cells = self.cells(made)
             crowding = sum(own * self.taken.get(cell, 0) for cell, own in cells.items())
-            best = (crowding, made, cells) if crowding < best[0] - 2 else best
-            if crowding <= 2:
+            crowding += sum(
+                own * _SOLID
+                for cell, own in cells.items()
+                if cell in self.states
+                and (own == _SOLID or self.states[cell] not in (edge.source, edge.target))
+            )
+            best = (crowding, made, cells) if crowding < best[0] - _SLIGHT else best
+            if crowding <= _SLIGHT:
                 break
         self.taken.update(best[2])
         return best[1]

@@ -2,14 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
 
-from structpr.draw.diagram import FAINT, FONT, INK, Diagram, Edge, Node, printable, text_size
-from structpr.draw.dot import LEGEND_COLUMNS
-from structpr.draw.layout import laid_out
+from structpr.draw.diagram import FONT, INK, Diagram, Edge, Node, printable
+from structpr.draw.layout import bounds, laid_out
 
 _SCALE = 0.72  # which turns the diagram's type into LaTeX's 10 points
-_MARGIN = 14
 _LONGEST = 15_000  # TeX has no length above 16,383 points
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi - pi rho "
@@ -53,8 +50,8 @@ def _letter(char: str) -> str:
 
 def to_tikz(diagram: Diagram, document: bool) -> str:
     """A `tikzpicture`, or a whole document whose page fits it."""
-    diagram = _with_footer(laid_out(diagram))
-    low, high = _bounds(diagram)
+    diagram = laid_out(diagram)
+    low, high = bounds(diagram)
     scale = min(_SCALE, _LONGEST / max((high - low).real, (high - low).imag))
     colours = {each.colour for each in diagram.nodes} | {each.colour for each in diagram.edges}
     colours |= {node.fill for node in diagram.nodes if node.fill}
@@ -87,44 +84,6 @@ def _family(font: str) -> str:
     if "mono" in font or "courier" in font:
         return "\\ttfamily"
     return "\\sffamily" if "sans" in font or "arial" in font else "\\rmfamily"
-
-
-def _bounds(diagram: Diagram) -> tuple[complex, complex]:
-    boxes = [(node.at or 0, node.size or text_size(node.lines)) for node in diagram.nodes]
-    for edge in diagram.edges:
-        boxes += ((point, 0) for point in edge.curve)
-        boxes += [] if edge.label_at is None else [(edge.label_at, text_size(edge.lines))]
-    corners = [at + side * size / 2 for at, size in boxes for side in (-1, 1)] or [0j]
-    xs, ys = [each.real for each in corners], [each.imag for each in corners]
-    margin = _MARGIN * (1 + 1j)
-    return complex(min(xs), min(ys)) - margin, complex(max(xs), max(ys)) + margin
-
-
-def _with_footer(diagram: Diagram) -> Diagram:
-    low, high = _bounds(diagram)
-    made = replace(diagram, nodes=list(diagram.nodes))
-    at = complex(low.real + _MARGIN, high.imag - 14)
-    for number, (fill, key, name) in enumerate(diagram.legend):
-        if number % LEGEND_COLUMNS == 0:
-            at = complex(low.real + _MARGIN, at.imag + 26)
-        size = text_size([key], small=True) + 10 + 7j
-        centre = at + size.real / 2
-        made.nodes.append(
-            Node(
-                f"key-{number}",
-                [key] * (key != name),
-                "box",
-                fill,
-                small=True,
-                at=centre,
-                size=size,
-            )
-        )
-        made.write(name, at + size.real + 6)
-        at += size.real + text_size([name], diagram.font).real + 24
-    for number, caption in enumerate(diagram.captions):
-        made.put(caption, complex((low + high).real / 2, at.imag + 28 + 16 * number), FAINT, True)
-    return made
 
 
 def _point(point: complex) -> str:
