@@ -1,6 +1,6 @@
 """`python -m structpr`."""
 
-from structpr.cli.main import run
+from structpr.cli.main import main
 
 if __name__ == "__main__":
-    run()
+    main()

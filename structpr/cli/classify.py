@@ -4,18 +4,13 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded, encoded_records
 from structpr.core.errors import InputError
-
-if TYPE_CHECKING:
-    from structpr.core.arrays import Array
-    from structpr.model.explanation import Explanation
-    from structpr.model.results import Results
 
 
 def _event_column(what: str) -> Any:
@@ -56,11 +51,14 @@ def classify(
     encoding: o.Encoding = "utf-8",
     keep_empty: o.KeepEmpty = False,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     limit: o.Limits = None,
 ) -> None:
     """Give each string its class."""
     from structpr.cli import events as logs
-    from structpr.cli.streams import Progress, input_paths, output_stream, read_inputs
+    from structpr.cli.jobs import ClassifyJob
+    from structpr.cli.running import Inputs, run_job
+    from structpr.cli.streams import Progress, input_paths, output_stream
     from structpr.formats.events import read_events
     from structpr.formats.records import ReadOptions
     from structpr.formats.rows import RowWriter
@@ -72,13 +70,16 @@ def classify(
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
     model.decider(**settings)
     events = events or any((case, activity, time, time_format))
-    if (events or split) and (strings or (events and (split or explain))):
-        raise InputError(
-            "-s, --split and an event log exclude each other; an event log is explained anyway"
-        )
+    ways = {"--split": split, "an event log": events, "--scheduler": scheduler}
+    if len(chosen := [name for name, given in ways.items() if given]) > 1:
+        raise InputError(f"{chosen[0]} and {chosen[1]} do not go together")
+    if strings and (split or events):
+        raise InputError(f"-s and {chosen[0]} do not go together")
     raw = model.specification.encode is not None and not (encoded or events)
-    if raw and (split or column or input_format):
-        raise InputError("--split, --column and --input-format are for strings; add --encoded")
+    if raw and (split or column or input_format or scheduler):
+        raise InputError(
+            "--split, --column, --input-format and --scheduler are for strings; add --encoded"
+        )
     series = SeriesOptions(label, id, None, encoding)
     label = None if raw and label == "none" else label
     reading = ReadOptions(
@@ -96,38 +97,12 @@ def classify(
         for path in paths if events else ():
             cases = read_events(path, case, activity, time, encoding, time_format)
             statuses |= logs.write_cases(writer, model, cases, jobs, settings)
-        chunks = read_inputs(paths, strings, reading, progress, splitter)
-        chunks = encoded_records(model, paths, strings, series) if raw else chunks
-        for records in () if events else chunks:
-            results = model.classify(records.strings, n_jobs=jobs, **settings)
-            tied: list[Any] = results.tied if nested else list(map(",".join, results.tied))
-            columns: list[Any] = [
-                records.ids,
-                results.labels,
-                results.statuses,
-                results.scores,
-                tied,
-            ]
-            columns += [records.labels] * bool(label)
-            if explain:
-                explanations = model.explain_all(records.strings, results, n_jobs=jobs)
-                columns += zip(*(_repair(each, nested) for each in explanations), strict=True)
-            writer.write(*columns)
+        job = ClassifyJob(model, settings, bool(label), explain, nested, bool(split))
+        made = encoded_records(model, paths, strings, series) if raw else None
+        inputs = Inputs([] if events else paths, strings, reading, made)
+        for rows in run_job(job, inputs, progress, jobs, scheduler, splitter):
+            writer.write(*rows.columns, index=rows.picks)
+            statuses |= rows.statuses
             if splitter:
-                splitter.write(records.lines or (), _files(results).tolist())
-            statuses |= results.distinct_statuses
+                splitter.write(rows.lines, rows.files)
     raise typer.Exit(3 if "unknown" in statuses else int(fail_on_reject and "rejected" in statuses))
-
-
-def _files(results: Results) -> Array:
-    """Each record's class, or after the classes its status: a tie belongs to no one class."""
-    import numpy as np
-
-    winner, status = results.decisions.winner, results.decisions.status.astype(int)
-    return np.where(status, len(results.classes) - 1 + status, winner)
-
-
-def _repair(explanation: Explanation, nested: bool) -> tuple[Any, ...]:
-    edits = explanation.edits
-    listed = [edit._asdict() for edit in edits] if nested else "; ".join(map(str, edits))
-    return explanation.language.name, explanation.cost, explanation.corrected, listed

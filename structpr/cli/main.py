@@ -21,6 +21,7 @@ from structpr.cli.examples import examples
 from structpr.cli.explain import explain
 from structpr.cli.fmt import fmt
 from structpr.cli.generate import generate
+from structpr.cli.interrupts import watch_for_interrupts
 from structpr.cli.learn import learn
 from structpr.cli.lsp import lsp
 from structpr.cli.search import search
@@ -80,6 +81,12 @@ class _SayOnce(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print(f"structpr: {record.getMessage()}", file=sys.stderr)
         self.setLevel(logging.CRITICAL)
+
+
+def main() -> None:
+    """The process's entry."""
+    watch_for_interrupts()
+    run()
 
 
 def run() -> None:

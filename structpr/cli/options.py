@@ -74,6 +74,9 @@ KeepEmpty = Annotated[
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", metavar="N", help="Threads. Default: one a core.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
 Limits = Annotated[
     list[str] | None,
     typer.Option(

@@ -13,13 +13,9 @@ from structpr.core.errors import InputError
 from structpr.core.symbols import quote
 
 if TYPE_CHECKING:
-    from structpr.model.hits import Hits
     from structpr.model.model import Model
 
 Format = StrEnum("Format", ["table", "tsv", "csv", "jsonl", "bed"])
-# A plain line is its own id up to this length, and is named by its number beyond it.
-_LONGEST_ID = 100
-_ROWS = 10_000
 
 
 def _pattern_option(notation: str) -> Any:
@@ -72,10 +68,13 @@ def search(
     id: o.Id = None,
     encoding: o.Encoding = "utf-8",
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     limit: o.Limits = None,
 ) -> None:
     """Find every place where a class occurs, with errors allowed."""
-    from structpr.cli.streams import Progress, input_paths, output_stream, read_inputs
+    from structpr.cli.jobs import SearchJob
+    from structpr.cli.running import Inputs, run_job
+    from structpr.cli.streams import Progress, input_paths, output_stream
     from structpr.formats.records import ReadOptions
     from structpr.formats.rows import RowWriter
     from structpr.model.model import load
@@ -100,22 +99,14 @@ def search(
         RowWriter(stream, header, "jsonl" if bed else format) as writer,
         Progress(paths, stream) as progress,
     ):
-        for records in read_inputs(paths, strings, reading, progress):
-            hits = model.search_many(records.strings, n_jobs=jobs, **settings)
-            for at in range(0, len(hits), _ROWS):
-                rows = slice(at, at + _ROWS)
-                own = ((records.ids[record], record) for record in hits.records[rows].tolist())
-                ids = [
-                    x
-                    if 0 < len(x) <= _LONGEST_ID or (x and x != records.strings[n])
-                    else f"record{seen + n + 1}"
-                    for x, n in own
-                ]
+        job = SearchJob(model, settings, not bed, writer.format == "jsonl")
+        for found in run_job(job, Inputs(paths, strings, reading), progress, jobs, scheduler):
+            for ids, *columns in found.columns(seen):
                 if bed:
-                    _write_bed(stream, ids, hits, rows)
+                    _write_bed(stream, ids, columns)
                 else:
-                    writer.write(ids, *_columns(hits, rows, writer.format == "jsonl"))
-            seen += len(records)
+                    writer.write(ids, *columns)
+            seen += found.n_records
 
 
 def _pattern_model(patterns: dict[str, list[str] | None]) -> Model:
@@ -154,29 +145,12 @@ def _frequencies(text: str) -> dict[str, float]:
         ) from None
 
 
-def _columns(hits: Hits, rows: slice, nested: bool) -> list[Any]:
-    listed = hits[rows]
-    edits = [
-        [e._asdict() for e in hit.edits] if nested else "; ".join(map(str, hit.edits))
-        for hit in listed
-    ]
-    arrays = hits.starts, hits.ends, hits.labels, hits.costs, hits.strands
-    return [
-        *(each[rows] for each in arrays),
-        [hit.matched for hit in listed],
-        [hit.cigar for hit in listed],
-        edits,
-    ]
-
-
-def _write_bed(stream: IO[str], ids: list[str], hits: Hits, rows: slice) -> None:
+def _write_bed(stream: IO[str], ids: list[str], columns: list[Any]) -> None:
     """BED has no header and no quoting, so white space in names becomes `_`."""
-    plain = {name: re.sub(r"\s|^#", "_", name) for name in {*ids, *hits.labels[rows]}}
-    arrays = (
-        each[rows].tolist()
-        for each in (hits.starts, hits.ends, hits.labels, hits.costs, hits.strands)
-    )
+    plain = {name: re.sub(r"\s|^#", "_", name) for name in {*ids, *columns[2]}}
     stream.writelines(
         f"{plain[name]}\t{start}\t{end}\t{plain[label]}\t{cost:.12g}\t{strand}\n"
-        for name, start, end, label, cost, strand in zip(ids, *arrays, strict=True)
+        for name, start, end, label, cost, strand in zip(
+            ids, *(x.tolist() for x in columns), strict=True
+        )
     )

@@ -30,9 +30,9 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def map_chunks(
-    work: Callable[[Chunk], Answer], chunks: Iterable[Chunk], n_jobs: int | None
+    work: Callable[[Chunk], Answer], chunks: Iterable[Chunk], n_jobs: int | None, ahead: int = 2
 ) -> Iterator[Answer]:
-    """`map`, in order, on threads, reading only a few chunks ahead.
+    """`map`, in order, on threads, reading `ahead` chunks for each thread.
 
     The pool lives for one call, so that a forked child inherits no dead threads.
     """
@@ -51,7 +51,7 @@ def map_chunks(
     try:
         for chunk in chain(first, chunks):
             pending.append(pool.submit(context.copy().run, work, chunk))
-            if len(pending) > 2 * threads:
+            if len(pending) > ahead * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

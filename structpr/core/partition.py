@@ -14,6 +14,8 @@ from structpr.core.arrays import Array
 from structpr.core.batch import code_dtype
 from structpr.core.symbols import SymbolSet
 
+_KEPT_LOOKUPS = 4
+
 
 class Partition:
     """The coarsest cut of all symbols into *atoms* of which each given set is a union.
@@ -78,12 +80,12 @@ class Partition:
 
     def lookup(self, vocabulary: Sequence[str], alphabet: Alphabet) -> Array:
         """The atom of each code of a batch."""
-        lasting = isinstance(vocabulary, tuple)  # such as ASCII, which batch after batch has
         known = self._lookups.get(id(vocabulary))
         if known and known[1] is alphabet:
             return known[2]
         atoms = [self.atom_of(alphabet.canonical(symbol)) for symbol in vocabulary]
         lookup = np.array(atoms, code_dtype(self.size))
-        if lasting:
-            self._lookups[id(vocabulary)] = vocabulary, alphabet, lookup
+        # The chunks of a batch share its vocabulary, and batch after batch has ASCII.
+        recent = list(self._lookups.items())[-_KEPT_LOOKUPS:]
+        self._lookups = dict([*recent, (id(vocabulary), (vocabulary, alphabet, lookup))])
         return lookup

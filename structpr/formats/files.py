@@ -6,10 +6,12 @@ import codecs
 import io
 import os
 import re
+import shutil
 import stat
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, BinaryIO, TextIO, TypeAlias
 
@@ -23,7 +25,26 @@ CHUNK_COUNT = 32_768
 CHUNK_SIZE = 4_000_000
 _PIECE = 128 * 1024
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_drafts: set[Path] = set()
 _STANDARD_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
+
+
+@dataclass(frozen=True)
+class FilePart:
+    """A range of a file's bytes, which the readers take in place of a path."""
+
+    path: str
+    begin: int
+    end: int
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
+def is_compressed(path: FilePath) -> bool:
+    """By its first bytes, which is what the readers go by."""
+    with Path(path).open("rb") as file:
+        return file.read(4).startswith((b"\x1f\x8b", b"BZh", b"\xfd7zX", b"\x28\xb5\x2f\xfd"))
 
 
 def name_of(path: FilePath) -> str:
@@ -62,9 +83,9 @@ def as_stream(pieces: Iterable[bytes], name: str = "") -> io.BufferedReader:
     return io.BufferedReader(_Pieces(pieces, name), _PIECE)
 
 
-def _pieces(file: IO[bytes], progress: Progress = None) -> Iterator[bytes]:
+def _pieces(file: IO[bytes], progress: Progress = None, size: int = sys.maxsize) -> Iterator[bytes]:
     done = 0
-    while piece := file.read(_PIECE):
+    while piece := file.read(min(_PIECE, size - done)):
         done += len(piece)
         if progress:
             progress(done)
@@ -73,11 +94,13 @@ def _pieces(file: IO[bytes], progress: Progress = None) -> Iterator[bytes]:
             return  # another read would wait for a second Ctrl-D
 
 
-def _unpacked(raw: IO[bytes], name: str, progress: Progress) -> Generator[bytes, None, None]:
+def _unpacked(
+    raw: IO[bytes], name: str, progress: Progress, size: int
+) -> Generator[bytes, None, None]:
     """The file's content. Faults are caught here, so that the caller's own are left alone."""
     from xopen import xopen
 
-    stream = as_stream(_pieces(raw, progress), name)
+    stream = as_stream(_pieces(raw, progress, size), name)
     try:
         head = stream.peek()[:10]
         # Text can begin with bzip2's three letters, but hardly with the marker that follows them.
@@ -107,7 +130,8 @@ def open_binary(path: FilePath, progress: Progress = None) -> Iterator[BinaryIO]
             raw = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
         except OSError as error:
             raise InputError(f"{name}: cannot read it: {error.strerror}") from None
-        yield as_stream(stack.enter_context(closing(_unpacked(raw, name, progress))), name)
+        size = path.end - raw.seek(path.begin) if isinstance(path, FilePart) else sys.maxsize
+        yield as_stream(stack.enter_context(closing(_unpacked(raw, name, progress, size))), name)
 
 
 def count_lines(text: str) -> int:
@@ -253,15 +277,36 @@ def _destination(name: str) -> Iterator[IO[bytes]]:
     if old is not None and not os.access(name, os.W_OK):
         raise InputError(f"{name}: cannot write it: the file is read-only")
     target = Path(name).resolve()
-    draft = target.with_name(f".structpr-{os.urandom(6).hex()}.part")
-    try:
+    with draft_in(target.parent) as draft:
         with draft.open("xb") as file:
             if old is not None:
                 draft.chmod(stat.S_IMODE(old))
             yield file
         draft.replace(target)
+
+
+@contextmanager
+def draft_in(folder: Path) -> Iterator[Path]:
+    """A new name for unfinished work. The file or folder that it names at the end is deleted."""
+    draft = folder / f".structpr-{os.urandom(6).hex()}.part"
+    _drafts.add(draft)
+    try:
+        yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        _discard(draft)
+
+
+def discard_drafts() -> None:
+    """Delete all unfinished work, before the process ends without unwinding."""
+    for draft in list(_drafts):
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
+    _drafts.discard(draft)
 
 
 def refuse_to_clobber(output: FilePath | None, inputs: Iterable[FilePath]) -> None:

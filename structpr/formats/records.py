@@ -138,12 +138,17 @@ def composed(names: list[str]) -> list[str]:
     return list(map(forms.__getitem__, names))
 
 
+def format_of(path: FilePath, head: str, options: ReadOptions) -> str | None:
+    """A file's format, given its first text. None is a table of any kind."""
+    return options.format or _EXTENSIONS.get(extension(path)) or _guess(head, options)
+
+
 def _read(path: FilePath, blocks: Iterator[Block], options: ReadOptions) -> Iterator[Records]:
     name, first = name_of(path), next(blocks, None)
     if first is None:
         return
     blocks = chain([first], blocks)
-    format = options.format or _EXTENSIONS.get(extension(path)) or _guess(first[1], options)
+    format = format_of(path, first[1], options)
     if format in ("fasta", "fastq"):
         label = (options.label or "") if options.wants_labels else None
         for columns in sequences.read_sequences(

@@ -14,6 +14,7 @@ from structpr.core.errors import InputError
 FORMATS = ("table", "tsv", "csv", "jsonl")
 
 _WIDEST_PADDING = 60
+_TABLE_ROWS = 256
 # Control characters, and those that break or reorder a line.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A lone sign, as for a strand, and a signed number are no formulas.
@@ -42,6 +43,7 @@ class RowWriter:
         self.stream, self.columns = stream, list(columns)
         self._separator = "," if self.format == "csv" else "\t"
         self._widths = [0] * len(self.columns)
+        self._waiting: list[Sequence[str]] = []
         self._header_due = self.format != "jsonl"
 
     def __enter__(self) -> Self:
@@ -50,30 +52,46 @@ class RowWriter:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if error is None:
             self.write(*[[] for _ in self.columns])
+            self._write_table(len(self._waiting))
             self.stream.flush()
 
-    def write(self, *columns: Any) -> None:
-        """Write one chunk: for each column a list or a NumPy array, all of one length."""
-        if len(columns) != len(self.columns) or len(set(map(len, columns))) != 1:
+    def write(self, *columns: Any, index: Any = None) -> None:
+        """Write one chunk: for each column a list or a NumPy array, all of one length.
+
+        With an `index` array, the columns after the first hold just the distinct rows it picks.
+        """
+        if (
+            len(columns) != len(self.columns)
+            or len(set(map(len, columns[index is not None :]))) != 1
+        ):
             raise ValueError(f"expected {len(self.columns)} columns of one length")
-        cells = [self._cells(column) for column in columns]
-        if self._header_due:
-            self._header_due = False
-            names = self._cells(self.columns)
-            cells = [[name, *column] for name, column in zip(names, cells, strict=True)]
-        if not cells[0]:
-            return
+        cells, names = [self._cells(column) for column in columns], self._cells(self.columns)
+        header, self._header_due = [names] * self._header_due, False
         if self.format == "table":
-            text = self._aligned(cells)
-        elif self.format == "jsonl":
-            keys = self._cells(self.columns)
-            marks = [f"{', ' if i else '{'}{key}: " for i, key in enumerate(keys)]
-            text = marks[0] + _interleaved(cells, [*marks[1:], "}\n" + marks[0]], "}\n")
+            rest = cells[1:] if index is None else [_picked(column, index) for column in cells[1:]]
+            self._waiting += [*header, *zip(cells[0], *rest, strict=True)]
+            self._write_table(len(self._waiting) // _TABLE_ROWS * _TABLE_ROWS)
+            return
+        if self.format == "jsonl":
+            opening, closing = f"{{{names[0]}: ", "}\n"
+            marks = [f", {name}: " for name in names[1:]]
         else:
+            opening, closing, marks = "", "\n", [self._separator] * (len(cells) - 1)
+            self.stream.writelines(self._separator.join(names) + "\n" for _ in header)
             if len(cells) == 1:  # an empty line would be no row
                 cells = [[cell or '""' for cell in cells[0]]]
-            text = _interleaved(cells, [self._separator] * (len(cells) - 1) + ["\n"], "\n")
-        self.stream.write(text)
+        if index is not None:
+            rows = zip(*cells[1:], strict=True)
+            tails = ["".join(map(str.__add__, marks, row)) + closing for row in rows]
+            cells, marks, closing = [cells[0], _picked(tails, index)], [""], ""
+        self.stream.write(_interleaved(cells, [opening, *marks, closing]))
+
+    def _write_table(self, count: int) -> None:
+        """Rows are aligned in groups of a fixed size, so that the chunks do not show."""
+        for at in range(0, count, _TABLE_ROWS):
+            rows = self._waiting[at : at + _TABLE_ROWS]
+            self.stream.write(self._aligned(list(map(list, zip(*rows, strict=True)))))
+        del self._waiting[:count]
 
     def _cells(self, column: Any) -> list[str]:
         if hasattr(column, "dtype") and column.dtype.kind in "fiu" and column.ndim == 1:
@@ -134,13 +152,24 @@ class RowWriter:
         return "".join("  ".join(row).rstrip(" ") + "\n" for row in zip(*cells, strict=True))
 
 
-def _interleaved(cells: list[list[str]], marks: list[str], last: str) -> str:
-    """The rows, each cell followed by its column's mark, but the very last one by `last`."""
-    parts = [part for mark in marks for part in ("", mark)] * len(cells[0])
-    for index, column in enumerate(cells):
-        parts[2 * index :: 2 * len(cells)] = column
-    parts[-1] = last
+def _interleaved(cells: list[list[str]], marks: list[str]) -> str:
+    """The rows, with a mark before each cell and one after the last."""
+    pieces: list[list[str] | str] = [marks[0]]
+    for column, mark in zip(cells, marks[1:], strict=True):
+        pieces += column, mark
+    pieces = [piece for piece in pieces if piece != ""]
+    parts = [piece if isinstance(piece, str) else "" for piece in pieces] * len(cells[0])
+    for place, piece in enumerate(pieces):
+        if isinstance(piece, list):
+            parts[place :: len(pieces)] = piece
     return "".join(parts)
+
+
+def _picked(cells: list[str], index: Any) -> list[str]:
+    import numpy as np
+
+    picked: list[str] = np.array(cells, object).take(index).tolist()
+    return picked
 
 
 def _number(value: float) -> str:

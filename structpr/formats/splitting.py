@@ -3,8 +3,6 @@
 import codecs
 import io
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +10,7 @@ from typing import Self
 from urllib.parse import quote
 
 from structpr.core.errors import InputError
-from structpr.formats.files import Block, extension, refuse_to_clobber
+from structpr.formats.files import Block, draft_in, extension, refuse_to_clobber
 
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _LONGEST_NAME = 120
@@ -66,8 +64,8 @@ class Splitter(ExitStack):
 
     def __enter__(self) -> Self:
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.drafts = Path(tempfile.mkdtemp(prefix=".structpr-", dir=self.folder))
-        self.callback(shutil.rmtree, self.drafts)
+        self.drafts = self.enter_context(draft_in(self.folder))
+        self.drafts.mkdir()
         self.push(lambda error, *_: None if error else self._publish())
         return self
 

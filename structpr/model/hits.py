@@ -147,6 +147,13 @@ class Hits(Sequence[Hit]):
     def _is_wild(self, edit: Edit) -> bool:
         return self._languages[0].alphabet.canonical(edit.observed or "") == self._wildcard
 
+    def by_text(self) -> list[list[tuple[int, int, str, float, str]]]:
+        """For each text, the start, end, label, cost and strand of its hits."""
+        lists: list[list[tuple[int, int, str, float, str]]] = [[] for _ in self._texts]
+        for hit in self:
+            lists[hit.record].append((hit.start, hit.end, hit.label, hit.cost, hit.strand))
+        return lists
+
     def to_pandas(self) -> pd.DataFrame:
         import pandas as pd
 

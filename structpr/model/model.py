@@ -25,6 +25,7 @@ from structpr.core.symbols import quote
 from structpr.dsl.reader import read_specification
 from structpr.dsl.settings import suggest
 from structpr.grammar.definitions import DECISION_RULES, DecisionRule, Specification
+from structpr.model.cluster import or_lazily
 from structpr.model.conformance import Conformance, conformance
 from structpr.model.explanation import Explanation
 from structpr.model.files import file_format, read_file
@@ -82,7 +83,8 @@ class Model:
     """Classes of strings, and a rule to decide among them. It may be shared between threads.
 
     `strings` is any iterable of `str` or of lists of symbols, or a NumPy, pandas, Polars or Arrow
-    column. `n_jobs` is the number of threads, by default one a core. `decide` and `max_distance`
+    column; given a Dask bag or dataframe, the answer is a lazy one of the same kind.
+    `n_jobs` is the number of threads, by default one a core. `decide` and `max_distance`
     replace the file's settings for one call.
     """
 
@@ -164,6 +166,7 @@ class Model:
             )
         )
 
+    @or_lazily
     def classify(
         self,
         strings: Iterable[String],
@@ -179,6 +182,7 @@ class Model:
         )
         return Results(Decisions.join(parts), self.classes, decider.rule)
 
+    @or_lazily
     def predict(
         self,
         strings: Iterable[String],
@@ -192,6 +196,7 @@ class Model:
             strings, decide=decide, max_distance=max_distance, n_jobs=n_jobs
         ).labels
 
+    @or_lazily
     def accepts(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Bools:
         """Whether each string (row) is in the language of each class (column)."""
 
@@ -203,15 +208,18 @@ class Model:
 
         return np.concatenate(self._map(work, strings, n_jobs))
 
+    @or_lazily
     def distances(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
         """The edit distance of each string to each class, whatever the limits. NaN is unknown."""
         return np.concatenate(self._map(self._scorer.distances, strings, n_jobs))
 
+    @or_lazily
     def log_probabilities(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
         """ln P(string | class), summed over all derivations and through any `noise`."""
         self._warn_of_lost_mass()
         return np.concatenate(self._map(self._scorer.log_probabilities, strings, n_jobs))
 
+    @or_lazily
     def memberships(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
         """The grade of each string in each class: 1 or 0 in a class that is not fuzzy."""
         return np.concatenate(self._map(self._scorer.memberships, strings, n_jobs))
@@ -277,8 +285,10 @@ class Model:
         """
         return self.search_many([text], max_distance, n_jobs=n_jobs, **options)
 
+    @or_lazily
     def search_many(
         self,
+        /,
         texts: Iterable[String],
         max_distance: float | None = None,
         *,

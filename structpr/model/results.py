@@ -38,9 +38,23 @@ class Results(Sequence[Result]):
     def statuses(self) -> Array:
         return np.array(STATUSES, object).take(self.decisions.status)
 
-    @property
-    def distinct_statuses(self) -> set[str]:
-        return {STATUSES[code] for code in np.flatnonzero(np.bincount(self.decisions.status))}
+    def distinct(self) -> tuple[Results, Array]:
+        """The results that differ, and for each string the index of its own among them."""
+        winner, status, score, tied = vars(self.decisions).values()
+        keys = (winner + 1) * len(STATUSES) + status
+        if self.rule != "exact":
+            keys = keys * len(self) + np.unique(score, return_inverse=True)[1]
+        ties = np.flatnonzero(status == TIE)
+        keys[ties] = keys.max(initial=0) + 1 + np.arange(len(ties))
+        if self.rule == "exact":  # few enough to number without sorting
+            index = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
+        else:
+            index = np.unique(keys, return_inverse=True)[1]
+        rows = np.zeros(index.max(initial=-1) + 1, np.intp)
+        rows[index] = np.arange(len(self))
+        return Results(
+            Decisions(winner[rows], status[rows], score[rows], tied), self.classes, self.rule
+        ), index
 
     @property
     def scores(self) -> Floats:

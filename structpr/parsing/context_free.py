@@ -74,7 +74,10 @@ class Parser:
         steps = self.budget(batch.lengths) if hurried else np.full(len(batch), 2**62)
         size = max(
             1,
-            _TASK_SYMBOLS * len(strings) // len(batch.codes) // (1 + len(self.sparse.order) // 100),
+            _TASK_SYMBOLS
+            * len(strings)
+            // len(batch.codes)
+            // min(10, 1 + len(self.sparse.order) // 100),
         )
         tasks = [strings[at : at + size] for at in range(0, len(strings), size)]
         given_up = []

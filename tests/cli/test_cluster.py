@@ -1,0 +1,113 @@
+"""A real Dask cluster on loopback, whose workers start with an empty kernel cache."""
+
+import gzip
+import os
+import random
+import signal
+
+import dask.bag as db
+import dask.dataframe as dd
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import structpr
+from structpr.cli import running
+from structpr.formats.rows import RowWriter
+
+GRAMMAR = "alphabet dna; max-distance 2; class x = /(ACG)+T*/; class y = /GATTACA+/"
+READS = [
+    "".join(random.Random(n).choices(["ACG", "T", "GATTACA", "N"], k=n % 4 + 1))
+    for n in range(3000)
+]
+FILES = {
+    "g.spr": GRAMMAR,
+    "a.txt": "\r\n".join([*READS, "ACG" * 50]),
+    "b.fa": "".join(f">r{n}\n{read[:4]}\n{read[4:]}\n" for n, read in enumerate(READS)),
+    "c.fq": "".join(f"@r{n}\n{read}\n+\n{'@' * len(read)}\n" for n, read in enumerate(READS)),
+    "d.csv.gz": gzip.compress(("string\n" + "\n".join(READS)).encode()),
+}
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    environment = {"NUMBA_CACHE_DIR": str(tmp_path_factory.mktemp("kernels"))}
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, env=environment, **settings) as cluster,
+        Client(cluster, set_as_default=False) as connected,
+    ):
+        yield connected
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr(running, "MOST_PART_BYTES", 7000)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["classify"],
+        ["classify", "--format", "table"],
+        ["search", "--max-distance", "0", "--format", "jsonl"],
+    ],
+    ids=" ".join,
+)
+def test_the_bytes_are_those_of_a_local_run(cli, client, command):
+    local = cli(*command, *FILES, "-s", "ACGT", files=FILES)
+    assert local.out.count("\n") > 6000
+    assert (
+        cli(*command, *FILES, "-s", "ACGT", "--scheduler", client.scheduler.address)[:2]
+        == local[:2]
+    )
+
+
+def test_faults_are_those_of_a_local_run(cli, client):
+    files = {"g.spr": GRAMMAR, "bad.txt": b"ACG\n" * 100_000 + b"\xff"}
+    done = cli("classify", "g.spr", "bad.txt", "--scheduler", client.scheduler.address, files=files)
+    assert (done.code, "bad.txt:100001" in done.err) == (2, True)
+    assert (
+        "must be in files" in cli("classify", "g.spr", "--scheduler", client.scheduler.address).err
+    )
+
+
+def test_bags_and_dataframes(client):
+    model, strings = structpr.loads(GRAMMAR), READS[:200]
+    bag = db.from_sequence(strings, npartitions=3)
+    frame = dd.from_pandas(
+        pd.DataFrame({"Sequence": strings, "n": 1}, range(7, 207)), npartitions=3
+    )
+
+    def computed(lazy):
+        return lazy.compute(scheduler=client)
+
+    assert (
+        computed(model.predict(bag))
+        == computed(model.predict(frame)).tolist()
+        == model.predict(strings).tolist()
+    )
+    assert [r.status for r in computed(model.classify(bag))] == computed(model.classify(frame))[
+        "status"
+    ].tolist()
+    assert (
+        computed(model.distances(frame["Sequence"])).loc[7:].to_numpy().tolist()
+        == model.distances(strings).tolist()
+    )
+    hits = model.search_many(strings, 0)
+    assert computed(model.search_many(bag, 0)) == hits.by_text()
+    assert computed(model.search_many(frame, 0)).index.tolist() == (hits.records + 7).tolist()
+
+
+def test_a_worker_is_killed_mid_run(cli, client, monkeypatch):
+    local = cli("classify", *FILES, files=FILES)
+    victims, write = list(client.run(os.getpid).values())[:1], RowWriter.write
+
+    def kill_and_write(*arguments, **options):
+        while victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+        write(*arguments, **options)
+
+    monkeypatch.setattr(RowWriter, "write", kill_and_write)
+    assert cli("classify", *FILES, "--scheduler", client.scheduler.address)[:2] == local[:2]
+    assert not victims
