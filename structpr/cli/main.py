@@ -98,7 +98,9 @@ def run() -> None:
     compiling.addHandler(_SayOnce())
     warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     try:
-        app()
+        _run_and_flush()
+    except BrokenPipeError:  # as after `| head`; a shell shows this code for that signal
+        _fail("", 141)
     except GrammarError as error:
         _fail(str(error), 2)
     except LimitError as error:
@@ -107,13 +109,26 @@ def run() -> None:
         _fail(f"error: {error}", 2)
     except MemoryError:
         _fail("error: out of memory", 3)
+    except RecursionError:
+        _fail("error: the input is nested too deeply", 3)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _fail(f"error: {place}{error.strerror or error}", 2)
 
 
+def _run_and_flush() -> None:
+    try:
+        app()
+    except SystemExit as end:
+        if isinstance(end.__context__, BrokenPipeError):  # for which Typer would give the code 1
+            raise end.__context__ from None
+        sys.stdout.flush()
+        raise
+
+
 def _fail(message: str, code: int) -> None:
-    print(message, file=sys.stderr)
+    if message:
+        print(message, file=sys.stderr)
     try:
         sys.stdout.flush()
     except OSError:  # a full disk: the flush at exit would fail again, with a traceback

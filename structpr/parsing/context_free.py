@@ -19,7 +19,7 @@ from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.proper import ProperGrammar
 from structpr.parsing.channels import Channel, in_ring
 from structpr.parsing.dense import DenseParser
-from structpr.parsing.sparse import SparseParser
+from structpr.parsing.sparse import SparseParser, most_steps
 from structpr.parsing.sweeping import without_underflow
 
 # Steps a symbol that the sparse parser always gets, which is enough for deterministic grammars.
@@ -60,8 +60,9 @@ class Parser:
     def budget(self, lengths: Array, lanes: int = 32) -> Array:
         """The steps that the sparse parser may take on each string."""
         linear = (lengths + 1) * (_LINEAR_STEPS + len(self.proper.grammar.productions) // 4)
-        steps: Array = np.minimum(linear + SPARSE_SHARE * self.dense.steps(lengths, lanes), 2.0**62)
-        return steps.astype(np.int64)
+        share = np.minimum(SPARSE_SHARE * self.dense.steps(lengths, lanes), most_steps() // 4)
+        steps: Array = linear + share.astype(np.int64)
+        return steps
 
     def sparse_weights(
         self, ring: Any, batch: Batch, n_jobs: int | None, hurried: bool = True
@@ -71,7 +72,7 @@ class Parser:
         strings = np.flatnonzero(batch.lengths)
         if not len(strings):
             return weights, strings
-        steps = self.budget(batch.lengths) if hurried else np.full(len(batch), 2**62)
+        steps = self.budget(batch.lengths) + (0 if hurried else most_steps())
         size = max(
             1,
             _TASK_SYMBOLS

@@ -18,15 +18,17 @@ from structpr.core.costs import Costs
 from structpr.grammar.plain import PlainGrammar
 from structpr.parsing.alignment import Edit, align, edit_surcharge
 from structpr.parsing.channels import CostTable
-from structpr.parsing.context_free import SPARSE_SHARE, Parser, with_warning
+from structpr.parsing.context_free import Parser, with_warning
 from structpr.parsing.layout import Layout
-from structpr.parsing.sparse import Parsed
+from structpr.parsing.sparse import Parsed, most_steps
 from structpr.parsing.sweeping import bound_in_units, narrowest, rising_bounds, widening
 from structpr.parsing.tracing import Tracer
 from structpr.parsing.unfolding import Unfolder
 
 # A string whose dense chart takes fewer vector steps than this is not worth a sparse attempt.
 LEAST_DENSE_STEPS = 300_000
+# The sparse parser gets this many steps for each of those.
+SPARSE_SHARE = 1
 _MOST_ATTEMPTS = 40
 
 
@@ -105,16 +107,9 @@ class Repairer:
         from structpr.kernels.lanes import Ring
 
         ring, length = Ring.of("min_plus", np.float64, scalar=True), len(batch.codes)
-        fits = parser.dense.fits(length, Ring("min_plus", np.dtype(f"u{256 // lanes}"), lanes))
+        linear = length * len(parser.sparse.order)
         steps = np.array(
-            [
-                int(
-                    min(
-                        2.0**62,
-                        5 * SPARSE_SHARE * parser.dense.steps(length, lanes) if fits else np.inf,
-                    )
-                )
-            ]
+            [linear + int(min(most_steps(), SPARSE_SHARE * parser.dense.steps(length, lanes)))]
         )
         to_come, least = self._superset.remaining(batch)
 

@@ -16,6 +16,11 @@ _BYTES_PER_ITEM = 120
 _GROWTH = 8
 
 
+def most_steps() -> int:
+    """What the sparse parser may spend on one string, beyond the linear part: some seconds."""
+    return limit("chart") // 4
+
+
 class Parsed(NamedTuple):
     weights: Array
     reached: Array  # how far each string could be read; negative if it was given up
@@ -87,7 +92,7 @@ class SparseParser:
 
         tables, starts, lengths = self.tables(ring), batch.offsets[strings], batch.lengths[strings]
         lookup = self.channel.lookup(batch) if lookup is None else lookup
-        steps = np.full(len(strings), 2**62) if steps is None else steps
+        steps = lengths * len(tables.rules) + most_steps() if steps is None else steps
         weights, reached = np.empty(len(strings), ring.dtype), np.empty(len(strings), np.int64)
         margin, most = (
             len(tables.rules) + len(tables.symbols) + 2,
