@@ -60,10 +60,13 @@ def to_grammar(automaton: Automaton) -> Grammar:
     for state in np.flatnonzero(automaton.output >= 0).tolist():
         final_weight = automaton.final_weight
         options[state].append((EMPTY, None if final_weight is None else float(final_weight[state])))
+    for state in {0, *automaton.target.tolist()} if options else ():
+        # Every name needs a rule, and this one derives nothing.
+        options[state] = options[state] or [(symbols[state], None)]
     rules = [
         Rule((left,), *each) for left, own in zip(symbols, options, strict=True) for each in own
     ]
-    if not rules:  # every name needs a rule, and this one derives nothing
+    if not rules:
         symbols = [Nonterminal("q0")]
         rules = [Rule((symbols[0],), symbols[0])]
     return Grammar(tuple(rules), symbols[0].name, alphabet, automaton.weighting)

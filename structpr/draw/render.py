@@ -35,6 +35,8 @@ def render(dot: str, format: str) -> bytes:
     picture = run_graphviz(dot, format, _PNG if format == "png" else {})
     if format == "pdf":  # the same bytes each time; blanks keep the file's offsets right
         return re.sub(rb"/CreationDate \([^)]*\)", lambda date: b" " * len(date[0]), picture)
+    if format == "svg":  # hyphens are escaped only for the sake of the comments
+        return re.sub(rb"(?s)<!--.*?-->\n", b"", picture).replace(b"&#45;", b"-")
     return picture
 
 

@@ -14,8 +14,9 @@ from structpr.core.symbols import SymbolSet, quote
 from structpr.formats.machines import flat_rules
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import Concatenation, Expression, Nonterminal, Terminal
+from structpr.grammar.normal_forms import chomsky_normal_form
 from structpr.grammar.rules import Grammar, Rule, claim_name
-from structpr.grammar.weights import SUM_TOLERANCE, weight_faults
+from structpr.grammar.weights import SUM_TOLERANCE, weigh, weight_faults
 
 _NAME = r"[\w/](?:[\w/^<>]|-(?!>))*+"
 _LINE = re.compile(r"(?:[^\n\\]++|\\[ \t]*\n?)++")
@@ -65,6 +66,11 @@ def write_nltk(grammar: Grammar, stochastic: bool, notes: list[str]) -> str:
     if not grammar.is_context_free:
         raise InputError("NLTK's grammars are context-free, with one name on the left of each rule")
     rules = flat_rules(grammar, "stochastic" if stochastic else "plain")
+    if stochastic and not all(rule.right for rule in rules):
+        rules = flat_rules(chomsky_normal_form(weigh(grammar, "stochastic")), "stochastic")
+        notes.append(
+            "NLTK's probabilistic parsers cannot use empty rules, so it is in Chomsky normal form"
+        )
     symbols = dict.fromkeys(each for left, right, _ in rules for each in left + right)
     taken = {each.name for each in symbols if isinstance(each, Nonterminal)}
     texts = {
