@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, count
+from itertools import chain, count, groupby
 
 _ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\"}
 
@@ -153,12 +153,18 @@ def _escaped(char: str, special: str) -> str:
 
 
 def _range_text(start: int, stop: int) -> str:
-    points = range(start, stop) if stop - start <= 3 else (start, stop - 1)
-    # A combining mark would merge with its neighbour when the text is read back in NFC.
-    ends = (
-        f"\\U{point:08x}"
-        if point >= 0x300 and not chr(point).isalpha()
-        else _escaped(chr(point), '[]^-"&|~')
-        for point in points
-    )
-    return ("" if stop - start <= 3 else "-").join(ends)
+    def end(point: int) -> str:
+        # A combining mark would merge with its neighbour when the text is read back in NFC.
+        risky = point >= 0x300 and not chr(point).isalpha()
+        return f"\\U{point:08x}" if risky else _escaped(chr(point), '[]^-"&|~')
+
+    # A short range that runs from signs into digits or letters is easier to read in pieces.
+    runs = [
+        list(run)
+        for _, run in groupby(range(start, min(stop, start + 40)), lambda x: chr(x).isalnum())
+    ]
+    if stop - start < 40 and len(runs) > 1:
+        return "".join(_range_text(run[0], run[-1] + 1) for run in runs)
+    if stop - start <= 3 or (stop - start <= 8 and start > 32 and not chr(start).isalnum()):
+        return "".join(map(end, range(start, stop)))
+    return f"{end(start)}-{end(stop - 1)}"

@@ -81,8 +81,8 @@ class Repairer:
         last = bound_in_units(self.costs, distance * (1 + 1e-9)) * (1 + 1e-9) - 0.5 * bool(
             self.costs.unit
         )
-        parsed = None
-        if length and parser.dense.steps(length, 32) > LEAST_DENSE_STEPS:
+        parsed = self._late_repair(batch, last + 1e-9) if length else None
+        if parsed is None and length and parser.dense.steps(length, 32) > LEAST_DENSE_STEPS:
             parsed = self._sparsely(parser, batch, last + 1e-9, 32, optimal=last + 1e-9)
         if parsed is not None and parsed.weights[0] < np.inf:
             steps = parser.sparse.best_steps(parsed)
@@ -92,6 +92,21 @@ class Repairer:
         read = [(-1 if ~step == extra else ~step, True) for step in steps if step < 0]
         leaves = self._unfolder.unfold(steps, read)
         return align(leaves, batch.symbols(0), self.table, self.plain.alphabet)
+
+    def _late_repair(self, batch: Batch, last: float) -> Parsed | None:
+        """A repair below a bound that leaves alone what a parser accepts before it gets stuck.
+
+        Of equally cheap repairs, that is the one which people expect.
+        """
+        from structpr.kernels.lanes import Ring
+
+        ring, parser = Ring.of("min_plus", np.float64, scalar=True), self._explainer
+        steps = parser.budget(batch.lengths)
+        bounds = np.full(len(batch.codes) + 1, edit_surcharge(self.costs) / 2)
+        stuck = parser.sparse.parse(ring, batch, np.arange(1), steps, bounds).reached[0]
+        bounds[max(0, stuck) :] = last
+        parsed = parser.sparse.parse(ring, batch, np.arange(1), steps, bounds)
+        return parsed if parsed.weights[0] < last else None
 
     @cached_property
     def _unfolder(self) -> Unfolder:

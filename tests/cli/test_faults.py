@@ -30,7 +30,7 @@ def quiet(text):
     return [line for line in text.splitlines() if "compiling kernels" not in line]
 
 
-def test_ctrl_c_ends_a_kernel_that_would_run_for_an_hour():
+def test_ctrl_c_ends_a_long_kernel():
     Path("g.spr").write_text(f'costs {{ missing: 2 }}; S -> ("{"ab" * 3000}")+')
     Path("out.tsv").write_text("kept")
     Path("long.txt").write_text("c" * 50_000_000)
@@ -98,8 +98,10 @@ import structpr, itertools
 for name, string in ("orders", "pack ship"), ("arithmetic", "(1+*"), ("tokens", "1e"):
     model = structpr.load({str(grammars)!r} + f"/{{name}}.spr")
     first, found = model[model.classes[0]], model.explain(string)
-    print(model.dumps(), found.edits, found.tree, first.chomsky_normal_form(), first.correcting_grammar())
-    print(list(itertools.islice(first.sample(1), 5)), name == "arithmetic" or model.moore().to_grammar())
+    print(model.dumps(), found.edits, found.tree)
+    print(first.chomsky_normal_form(), first.correcting_grammar())
+    print(list(itertools.islice(first.sample(1), 5)))
+    print(name == "arithmetic" or model.moore().to_grammar())
 """
     outputs = {
         subprocess.run(

@@ -31,13 +31,14 @@ def forced(parser):
     """Every class is parsed, by one parser."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(compiled.Compiled, "is_finite_state", False)
-        steps = 2**60 if parser == "sparse" else 0
+        steps = 0 if parser == "dense" else 2**60
         patch.setattr(
             context_free.Parser, "budget", lambda _, lengths: np.full(len(lengths), steps)
         )
         if parser == "sparse":
             patch.setattr(repairing, "LEAST_DENSE_STEPS", 0)
             patch.setattr(repairing, "SPARSE_SHARE", 10**9)
+            patch.setattr(repairing.Repairer, "_late_repair", lambda *_: None)
         yield patch
 
 
@@ -64,7 +65,7 @@ def test_counts(small, grammar):
         ]
 
 
-@both_parsers
+@pytest.mark.parametrize("parser", ["sparse", "dense", "either"])
 @given(grammars(), prices(), inputs(longest=4, most=3))
 def test_distances_and_repairs(parser, grammar, table, strings):
     with forced(parser):
@@ -253,3 +254,8 @@ def test_a_long_probability_does_not_underflow():
 def test_the_n_best_of_a_fuzzy_class():
     language = structpr.loads('class x: fuzzy { S -> "a" S @ 0.7 | "b" @ 0.9 | "ab" @ 0.8 }')["x"]
     assert [each.score for each in language.derivations("ab", 5)] == [0.8, 0.7]
+
+
+def test_of_equal_repairs_the_one_that_keeps_the_valid_beginning_is_shown():
+    model = structpr.loads(EXPRESSIONS)
+    assert [model.explain(s).corrected for s in ("(1+2*3", "((1)+2")] == ["(1+2*3)", "((1)+2)"]
