@@ -69,9 +69,12 @@ def evaluate(
     from structpr.formats.files import refuse_to_clobber
 
     options, saved = context.params, Path(files[0]).suffix.lower() in _GRAMMARS
+    own = saved and len(files) == 1 and folds is not None  # the grammar's own etalons are dealt
     for parameter in context.command.params:
         unused = parameter.name in (_TRAINING if saved else _TESTING)
-        if unused and options[str(parameter.name)] not in (None, False, (), []):
+        unused &= not (own and parameter.name in ("folds", "seed"))
+        value = options[str(parameter.name)]
+        if unused and value is not False and value not in (None, (), []):
             why = (
                 "cross-validation; a grammar is used as it is"
                 if saved
@@ -79,9 +82,14 @@ def evaluate(
             )
             raise InputError(f"{parameter.opts[0]} is for {why}")
     refuse_to_clobber(report, [*files, *([grammar] if grammar else [])])
-    paths = input_paths(files[saved:], None)
+    paths = files if own else input_paths(files[saved:], None)
     names = ", ".join(Path(path).name for path in paths)
-    if saved:
+    if own:
+        from structpr.cli.structures import cross_validated
+        from structpr.model.model import load
+
+        outcome, title = cross_validated(load(files[0]), options), f"{names}, cross-validated"
+    elif saved:
         outcome, title = _tested(files[0], paths, options), f"{Path(files[0]).name} on {names}"
     else:
         outcome = _cross_validated(paths, options)
@@ -93,11 +101,14 @@ def evaluate(
 
 
 def _tested(grammar: str, paths: list[str], options: dict[str, Any]) -> Evaluation:
+    from structpr.cli import structures
     from structpr.model.assessment import evaluate_model
     from structpr.model.model import load
 
     model = load(grammar, options["encoding"])
     raw = model.specification.encode is not None and not options["encoded"]
+    if structures.reads_structures(model):
+        return structures.tested(model, paths, options, raw)
     data = training.read_data(paths, options, raw)
     strings = data.samples
     if raw:

@@ -46,7 +46,9 @@ Group = Annotated[
         metavar="NAME", help="A column, such as patient, whose rows are held out together."
     ),
 ]
-Seed = Annotated[int | None, typer.Option(min=0, max=2**31, help="Chooses the folds. Default: 0.")]
+Seed = Annotated[
+    int | None, typer.Option(min=0, max=2**31, help="Shuffles the rows for the folds.")
+]
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def prepare(paths: list[str], options: dict[str, Any]) -> tuple[Any, Data]:
         raise InputError("--encoder-set needs --encode")
     learner = METHODS[method]()
     given = {"alphabet": options["alphabet"], "n_jobs": options["jobs"]}
-    given |= {"grammar": start and load(start), "random_state": options["seed"] or 0}
+    given |= {"grammar": start and load(start), "random_state": options["seed"]}
     learner.set_params(**{k: v for k, v in given.items() if k in learner.get_params(deep=False)})
     learner.set_params(**parse_settings(options["settings"] or [], learner))
     encoder = build_encoder(kind, tuning or []) if kind else None

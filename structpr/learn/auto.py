@@ -25,7 +25,8 @@ from structpr.learn.sample import Sample, read_labels
 # Methods are compared on about this many symbols at most, and the winner then learns from all.
 _MOST_SYMBOLS = 400_000
 _MOST_CELLS = 4e10  # of all pairs' edit tables, beyond which etalons are too slow to be a default
-_MERGING_STEPS = 100_000_000
+# State merging that needs more steps or states than these is learning the strings by heart.
+_MERGING_STEPS, _STRINGS_PER_STATE = 50_000_000, 20
 # A candidate is dropped once it is behind the leader by this many standard errors.
 _BEHIND = 2.0
 
@@ -64,7 +65,8 @@ def learners_for(sample: Sample) -> Iterator[Learner]:
     if len(sample.batch.codes) <= 20_000:
         yield ECGI()
     if float(len(sample.batch.codes)) ** 2 <= _MOST_CELLS:
-        yield NearestEtalons("auto", costs="learn" if few else None)
+        levels = sample.encode and sample.encode.kind == "sax" and not sample.alphabet.words
+        yield NearestEtalons("auto", costs="levels" if levels else "learn" if few else None)
 
 
 class Auto(Learner):
@@ -76,6 +78,8 @@ class Auto(Learner):
     learners : the candidates; by default those that suit the strings.
     encoders : if given, X holds raw samples, and each encoder is tried with each learner, fitted
         inside each fold. The winner is `encoder_`, and is saved with the model.
+    random_state : shuffles the rows. By default neighbouring rows of a class share a fold, since
+        they often share an origin too, and would flatter a method that learns by heart.
     """
 
     def __init__(
@@ -83,7 +87,7 @@ class Auto(Learner):
         learners: Sequence[Learner] | None = None,
         encoders: Sequence[Any] | None = None,
         folds: int = 5,
-        random_state: int = 0,
+        random_state: int | None = None,
         alphabet: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -108,10 +112,10 @@ class Auto(Learner):
             for index, sample in enumerate(samples)
             for learner in self.learners or self._suited(sample)
         ]
-        seed = self._number("random_state", 0, 2**32 - 1, int)
+        seed = None if self.random_state is None else self._number("random_state", 0, 2**31, int)
         folds = deal(codes, self._number("folds", 2, kind=int), seed, groups)
         share = _MOST_SYMBOLS / max(1, *(len(sample.batch.codes) for sample in samples))
-        folds[deal(codes, int(np.ceil(1 / max(share, 200 / len(codes)))), seed + 1) > 0] = -1
+        folds[deal(codes, int(np.ceil(1 / max(share, 200 / len(codes)))), (seed or 0) + 1) > 0] = -1
 
         def split(index: int, fold: int) -> tuple[Sample, Sample]:
             sample = samples[index]
@@ -195,6 +199,7 @@ def _run(runner: _Runner, train: Sample, test: Sample) -> bool:
     learner = clone(runner.learner)
     if isinstance(learner, StateMerging):
         learner._steps = _MERGING_STEPS
+        learner.max_states = min(learner.max_states, 10 + len(train) // _STRINGS_PER_STATE)
     try:
         runner.wrong.append(learner._trial(train, test))
     except LimitError:

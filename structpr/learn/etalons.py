@@ -139,7 +139,8 @@ class NearestEtalons(Learner):
     k : how many of the nearest etalons vote; "auto" chooses by leaving each string out in turn.
     medoids : keep only this many central strings of each class.
     linkage : "nearest", or "average" for the least mean distance to a class's etalons.
-    costs : a `structpr.Costs`, or "learn" for those of `EditCosts`. By default every edit costs 1.
+    costs : a `structpr.Costs`, "learn" for those of `EditCosts`, or "levels" where the symbols are
+        ordered, as those of SAX are: a substitution then costs the gap. By default edits cost 1.
     max_distance : reject a string that is farther than this from every class.
 
     >>> NearestEtalons().fit(["aaab", "bbba"], [1, 2]).predict(["aab", "bbb"]).tolist()
@@ -163,13 +164,7 @@ class NearestEtalons(Learner):
         average = self._choice("linkage", "nearest", "average") == "average"
         if average and self.k != 1:
             raise InputError("average linkage takes all etalons of a class; leave `k` out")
-        costs = (
-            EditCosts(n_jobs=self.n_jobs)._fit(sample).costs_
-            if self.costs == "learn"
-            else self.costs
-        )
-        if not isinstance(costs, Costs | None):
-            raise InputError(f"`costs` is a structpr.Costs, or 'learn'; not {costs!r:.40}")
+        costs = self._costs(sample)
         kept = [self._etalons(sample, rows, costs or Costs()) for rows in sample.members]
         if self.k == "auto":
             self.k_ = self._best_k(sample, np.concatenate(kept), costs or Costs())
@@ -189,6 +184,17 @@ class NearestEtalons(Learner):
             neighbours=self.k_ if self.k_ > 1 else None,
             linkage="average" if average else None,
         )
+
+    def _costs(self, sample: Sample) -> Costs | None:
+        if self.costs is None or isinstance(self.costs, Costs):
+            return self.costs
+        if self._choice("costs", "learn", "levels") == "learn":
+            return EditCosts(n_jobs=self.n_jobs)._fit(sample).costs_
+        levels = np.arange(sample.n_symbols + 1.0)
+        check_limit("expansion", len(levels) ** 2, "the table of costs")
+        table = np.abs(levels[:, None] - levels)
+        table[-1, :-1] = table[:-1, -1] = round(0.75 * sample.n_symbols)
+        return Costs.of(_entries(table, sample.batch.vocabulary))
 
     def _etalons(self, sample: Sample, rows: Array, costs: Costs) -> Array:
         if self.medoids is None:

@@ -23,12 +23,18 @@ def subset(X: Any, rows: Array) -> list[Any]:
     return X.taken(rows) if hasattr(X, "taken") else [X[row] for row in rows.tolist()]
 
 
-def deal(codes: Array, count: int, seed: int, groups: Any = None) -> Array:
+def deal(codes: Array, count: int, seed: int | None, groups: Any = None) -> Array:
     """Each sample's fold, with the classes spread evenly and each group kept whole.
 
-    There are fewer folds than `count` if there are fewer samples or groups.
+    Without a seed, each fold takes a stretch of each class, since rows that lie together are often
+    related. There are fewer folds than `count` if there are fewer samples or groups.
     """
     folds = np.zeros(len(codes), np.int64)
+    if groups is None and seed is None:
+        order = np.argsort(codes, kind="stable")
+        turns = np.arange(len(codes)) % count
+        folds[order] = turns[np.lexsort((turns, codes[order]))]
+        return folds
     if groups is None:
         shuffled = np.random.default_rng(seed).permutation(len(codes))
         folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(len(codes)) % count
@@ -40,7 +46,7 @@ def deal(codes: Array, count: int, seed: int, groups: Any = None) -> Array:
         return np.asarray(groups)
     kind = StratifiedGroupKFold if np.bincount(codes).max() >= count else GroupKFold
     with warnings.catch_warnings(action="ignore"):  # about a class with fewer samples than folds
-        splits = kind(count, shuffle=True, random_state=seed).split(codes, codes, groups)
+        splits = kind(count, shuffle=True, random_state=seed or 0).split(codes, codes, groups)
         for fold, test in enumerate(test for _, test in splits if len(test)):
             folds[test] = fold
     return folds

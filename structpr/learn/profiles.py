@@ -28,6 +28,7 @@ _MOST_ELASTIC_STATES = 300
 _RARE_CONTEXT = 1e-3  # a context with a smaller share of the positions is shortened
 # Log probabilities are scaled down by this in discriminative training, so that near misses count.
 _SOFTNESS = 0.3
+_FAR_BEHIND = 12  # in log posterior
 _PADDING = 64
 
 
@@ -52,9 +53,9 @@ class _Strings:
             found.append(forward_backward(ring, flat, moves, size, *strings, shares, counts))
         return np.concatenate(found), counts[:-_PADDING].reshape(table.shape)
 
-    def scores(self, table: Floats) -> Floats:
-        count = len(self.offsets) - 1
-        return self.sums(table, np.arange(count), np.zeros(count))[0]
+    def scores(self, table: Floats, rows: Array | None = None) -> Floats:
+        rows = np.arange(len(self.offsets) - 1) if rows is None else rows
+        return self.sums(table, rows, np.zeros(len(rows)))[0]
 
 
 def _normalised(table: Floats) -> Floats:
@@ -73,8 +74,8 @@ class LeftToRight(Learner):
     blur : the share of each state's counts that is mixed with its neighbours'.
     iterations : of Baum-Welch, from an even spread of each string over the states.
     discriminative : steps that then raise the true classes' posteriors (maximum mutual
-        information), until they lead by a `margin` in scaled log probability. `penalty` holds the
-        probabilities near those of Baum-Welch.
+        information), until they lead by `margin` in ln P for each symbol of a mean string.
+        `penalty` holds the probabilities near those of Baum-Welch.
 
     `LeftToRight(1.0, skips=0, loops=0, blur=0)` has one state for each position.
     """
@@ -89,7 +90,7 @@ class LeftToRight(Learner):
         blur: float = 0.25,
         iterations: int = 6,
         discriminative: int = 10,
-        margin: float = 6.0,
+        margin: float = 0.35,
         penalty: float = 0.5,
         alphabet: Any = None,
         n_jobs: int | None = None,
@@ -195,6 +196,7 @@ class LeftToRight(Learner):
     def _discriminate(self, strings: _Strings, codes: Array, tables: list[Floats]) -> list[Floats]:
         """L-BFGS over offsets to the log probabilities: each context's own, and shared ones."""
         margin, penalty = self._number("margin", 0), self._number("penalty", 0)
+        margin *= _SOFTNESS * len(strings.grams) / len(codes)
         truth = codes == np.arange(len(tables))[:, None]
         bias = _SOFTNESS * np.log(truth.sum(axis=1, keepdims=True)) - margin * truth
         shared = len(tables[0]) > 1
@@ -212,9 +214,17 @@ class LeftToRight(Learner):
             slopes = counts - table * counts.sum(axis=(1, 2), keepdims=True)
             return np.append(slopes.sum(axis=0) if shared else [], slopes)
 
+        # A class that is far behind on a string stays so, and is not scored on it again.
+        scores = np.array(self._each(strings.scores, tables))
+        close = truth | (log_softmax(_SOFTNESS * scores + bias, axis=0) > -_FAR_BEHIND)
+
+        def rescored(job: tuple[Floats, Array]) -> Floats:
+            return strings.scores(job[0], np.flatnonzero(job[1]))
+
         def loss(offsets: Floats) -> tuple[float, Floats]:
             now = moved(offsets)
-            logs = log_softmax(_SOFTNESS * np.array(self._each(strings.scores, now)) + bias, axis=0)
+            scores[close] = np.concatenate(self._each(rescored, zip(now, close, strict=True)))
+            logs = log_softmax(_SOFTNESS * scores + bias, axis=0)
             slopes = np.concatenate(
                 self._each(gradient, zip(now, np.exp(logs) - truth, strict=True))
             )

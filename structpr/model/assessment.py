@@ -15,6 +15,7 @@ from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.symbols import quote
 from structpr.model.evaluation import Evaluation, evaluate
 from structpr.model.model import Model
+from structpr.model.structures import StructureModel
 
 _MOST_EDITS = 6
 _FAR = 1e9  # stands for an infinite distance, or the logarithm of 0
@@ -98,6 +99,8 @@ class Assessment:
 
 def _reasons(model: Model, string: String, rule: str, truth: str, decided: str | None) -> list[str]:
     alphabet, names = model.alphabet, [name for name in (decided, truth) if name is not None]
+    if isinstance(model, StructureModel):
+        return list(model.reasons(string, names))
     strange = (s for s in alphabet.split(string) if alphabet.canonical(s) not in alphabet.universe)
     lines = [f"{quote(symbol)} is not in the alphabet" for symbol in sorted(set(strange))[:3]]
     if rule in ("bayes", "fuzzy"):

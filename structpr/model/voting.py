@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from structpr.core import decisions, neighbours
-from structpr.core.arrays import Floats
+from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.grammar.definitions import Etalons, Specification
 from structpr.parsing.compiled import Compiled
@@ -41,16 +41,17 @@ class Voters:
         return decisions.Decisions.join([self._decide(batch.take(part), n_jobs) for part in parts])
 
     def _decide(self, batch: Batch, n_jobs: int | None) -> decisions.Decisions:
-        limit, n_classes = float(self.limits.max()) if self.k else np.inf, len(self.limits)
-        distances = np.concatenate(
-            [each.distances(batch, limit, n_jobs) for each in self.scorers]
-        ).T
-        if not self.k:
-            return decisions.nearest(
-                neighbours.class_means(distances, self.labels, n_classes), self.limits
-            )
-        distances[distances > self.limits[self.labels] * (1 + decisions.TOLERANCE)] = np.inf
-        votes = neighbours.vote(distances, self.labels, n_classes, self.k)
-        made = neighbours.decide(votes)
-        nearest = votes.nearest[np.arange(len(batch)), made.winner]
-        return replace(made, score=np.where(made.winner < 0, np.nan, nearest))
+        limit = float(self.limits.max()) if self.k else np.inf
+        distances = np.concatenate([each.distances(batch, limit, n_jobs) for each in self.scorers])
+        return vote(distances.T, self.labels, self.limits, self.k)
+
+
+def vote(distances: Floats, labels: Array, limits: Floats, k: int | None) -> decisions.Decisions:
+    """By the `k` nearest of the etalons (columns), or without `k` by the mean distance."""
+    if not k:
+        return decisions.nearest(neighbours.class_means(distances, labels, len(limits)), limits)
+    distances[distances > limits[labels] * (1 + decisions.TOLERANCE)] = np.inf
+    votes = neighbours.vote(distances, labels, len(limits), k)
+    made = neighbours.decide(votes)
+    nearest = votes.nearest[np.arange(len(distances)), made.winner]
+    return replace(made, score=np.where(made.winner < 0, np.nan, nearest))

@@ -76,7 +76,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the settings, and find those that are left to the data."""
-        given = self.get_params() | self._fit(self._each(X, self._raw))
+        given = self.get_params() | self._fit(X if is_table(X) else self._each(X, self._raw))
         self.settings_ = {
             name: setting.checked(name, given[name])
             for name, setting in SETTINGS[self.kind].items()
@@ -171,6 +171,12 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             except InputError as error:
                 raise SampleError(index, str(error)) from None
         return done
+
+
+def is_table(X: Any) -> bool:
+    """Whether X is a matrix of finite floats, whose rows need no checks of their own."""
+    matrix = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype == np.float64 and X.size > 0
+    return bool(matrix and np.isfinite(X).all())
 
 
 def numbers(raw: Any) -> Floats:

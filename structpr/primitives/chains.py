@@ -83,6 +83,7 @@ class ChainCode(Encoder):
         return list("01234567")
 
     def _fit(self, samples: list[Floats]) -> dict[str, Any]:
+        samples = self._each(samples, self._raw)
         if self.threshold is not None:
             return {}
         if self.contour or not samples:

@@ -48,4 +48,4 @@ def candidates(kind: str, X: Any) -> list[Encoder]:
     if kind == "cluster":
         return [Clusters(12, max(4, 3 * step), step) for step in steps]
     windows = sorted({max(4, round(length * share)) for share in (0.1, 0.15, 0.2, 0.3, 0.4, 0.6)})
-    return [SAX(4, 4, windows), SAX(min(length, 48), 8)]
+    return [SAX(4, 4, windows, repeats=True), SAX(min(length, 48), 8)]

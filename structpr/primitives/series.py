@@ -12,10 +12,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
+from structpr.core.alphabet import String
 from structpr.core.arrays import Array, Floats
 from structpr.core.encoding import Setting
 from structpr.core.errors import InputError
-from structpr.primitives.base import Cut, Encoder, spelt
+from structpr.primitives.base import Cut, Encoded, Encoder, is_table, spelt
 
 # Differences this small, relative to the values, are rounding.
 _ROUNDING = 1e-12
@@ -39,6 +40,10 @@ def segment_means(rows: Floats, segments: int) -> Floats:
     """
     length = rows.shape[1]
     whole, part = _borders(length, segments)
+    if not length % segments:
+        return np.asarray(
+            np.einsum("ijk->ij", rows.reshape(len(rows), segments, -1)) * segments / length
+        )
     totals = np.zeros((len(rows), length + 1))
     np.cumsum(rows, axis=1, out=totals[:, 1:])
     areas = totals[:, whole] + part * rows[:, np.minimum(whole, length - 1)]
@@ -49,6 +54,11 @@ def segment_means(rows: Floats, segments: int) -> Floats:
 def _breakpoints(symbols: int) -> Floats:
     """A mean that is on a breakpoint but for rounding takes the upper symbol."""
     return np.asarray(ndtri(np.arange(1, symbols) / symbols) - 1e-9)
+
+
+def _texts(levels: Array) -> Array:
+    """A word for each row."""
+    return np.ascontiguousarray(levels + ord("a"), np.uint32).view(f"U{levels.shape[1]}").ravel()
 
 
 class SAX(Encoder):
@@ -96,6 +106,19 @@ class SAX(Encoder):
         words = list(map("".join, product(letters, repeat=settings["segments"])))
         return [f"{window}{word}" for window in settings["windows"] for word in words]
 
+    def transform(self, X: Any) -> list[String]:
+        if not hasattr(self, "settings_") or self.words or not is_table(X):
+            return super().transform(X)
+        parts = np.array_split(X, min(len(X), 1 + X.size // 2**16))
+        levels = np.concatenate([self._levels(self._values(part), _ROUNDING) for part in parts])
+        return Encoded(_texts(levels).tolist(), self)
+
+    def _values(self, rows: Floats) -> Floats:
+        """Scaled so that no square overflows."""
+        peaks = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
+        scaled = rows / np.where(peaks > 0, peaks, 1)
+        return np.diff(scaled, int(self.settings_["differences"] and rows.shape[1] > 1))
+
     def _levels(self, rows: Floats, flat: float) -> Array:
         centred = rows - rows.mean(axis=1, keepdims=True)
         spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows.shape[1])[:, None]
@@ -104,9 +127,8 @@ class SAX(Encoder):
         return _breakpoints(self.settings_["symbols"]).searchsorted(standard)
 
     def _cut(self, samples: Floats) -> Cut:
-        values = samples / (np.abs(samples).max() or 1)  # so that no square overflows
-        overlap = int(self.settings_["differences"] and len(values) > 1)
-        values, segments = np.diff(values, overlap), self.settings_["segments"]
+        values, segments = self._values(samples[None])[0], self.settings_["segments"]
+        overlap = len(samples) - len(values)
         if not self.words:
             whole, part = _borders(len(values), segments)
             letters = spelt(self._levels(values[None], _ROUNDING)[0], ascii_lowercase)
@@ -121,8 +143,7 @@ class SAX(Encoder):
             levels = np.concatenate(parts)
             new = (levels[1:] != levels[:-1]).any(axis=1) | self.settings_["repeats"]
             first = np.flatnonzero(np.append(True, new))
-            text = (levels[first] + ord("a")).astype(np.uint32).view(f"U{segments}").ravel()
-            words += np.strings.add(str(window), text).tolist()
+            words += np.strings.add(str(window), _texts(levels[first])).tolist()
             starts.append(first)
             stops.append(np.append(first[1:], len(rows)) - 1 + rows.shape[1] + overlap)
         return words, np.concatenate(starts), np.concatenate(stops)
@@ -219,7 +240,7 @@ class Clusters(Encoder):
         count = Setting(int, 1, 26).checked("symbols", self.symbols)
         length = Setting(int, 1, 1_000_000).checked("length", self.length)
         step = None if self.step is None else self._checked("step")
-        if not samples:
+        if not len(samples):
             raise InputError("there is no series to find primitives in")
         rows = np.concatenate([self._segments(each, length, step)[0] for each in samples])
         if len(rows) > 20_000:
