@@ -18,6 +18,7 @@ INK, FAINT, RULE, PAPER = "#1a1a1a", "#666666", "#bbbbbb", "#ffffff"
 PATH, PATH_FILL = "#0b5cad", "#d6e8fa"
 REPAIR, REPAIR_FILL = "#b8390e", "#fde3d6"
 TERMINAL_FILL, HEAD_FILL = "#fdf3cf", "#efefef"
+_LONGEST_LINE = 400
 # Neighbours differ in lightness too, and black text can be read on each.
 CLASS_FILLS = (
     "#6fb1e0", "#fbe88a", "#e58a5c", "#bfe6cf", "#b591cf",
@@ -90,7 +91,8 @@ class Diagram:
 
 
 def printable(text: str) -> str:
-    """The text itself, with escapes for just the characters that have no glyph."""
+    """The text itself, with escapes for just the characters that have no glyph, cut if endless."""
+    text = text if len(text) <= _LONGEST_LINE else f"{text[: _LONGEST_LINE - 1]}…"
     return (
         text if text.isprintable() else "".join(c if c.isprintable() else escape(c) for c in text)
     )

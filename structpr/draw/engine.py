@@ -15,7 +15,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from structpr.core.errors import StructprError
+from structpr.core.errors import LimitError, StructprError
 from structpr.core.limits import limit, limit_error
 
 # The fault handler's timer is a C thread, so it ends the process even inside Graphviz.
@@ -64,7 +64,7 @@ def run_graphviz(dot: str, format: str, settings: dict[str, str]) -> bytes:
         if not isinstance(error, EOFError | OSError | pickle.UnpicklingError):
             raise
         if time.monotonic() - began >= seconds:
-            raise limit_error("drawn_seconds", "laying out the picture") from None
+            raise too_slow() from None
         raise StructprError(f"Graphviz crashed on this picture. {_WITHOUT_IT}") from None
     if outcome == "ok":
         idle.append(child)
@@ -77,6 +77,11 @@ def run_graphviz(dot: str, format: str, settings: dict[str, str]) -> bytes:
         f"Ubuntu `apt install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1 "
         f"fonts-liberation`. {_WITHOUT_IT}"
     )
+
+
+def too_slow() -> LimitError:
+    error = limit_error("drawn_seconds", "laying out the picture")
+    return LimitError(f"{error}. To draw a part of it, add --part N")
 
 
 def _start() -> subprocess.Popen[bytes]:

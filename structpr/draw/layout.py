@@ -2,38 +2,79 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
-from structpr.draw.diagram import FAINT, Diagram, Node, text_size
+from structpr.draw.diagram import FAINT, Diagram, Edge, Node, text_size
 from structpr.draw.dot import LEGEND_COLUMNS, to_dot
 from structpr.draw.engine import run_graphviz
-from structpr.draw.placing import free_loops, points_on
+from structpr.draw.placing import free_loops, place, points_on
 
 _MARGIN = 10
+_MOST_CROSSED = 500  # layers that the arcs cross in all; the time for them grows quadratically
 
 
 def laid_out(diagram: Diagram) -> Diagram:
     """The diagram with a place for everything, its legend and captions included."""
-    return _with_footer(diagram if diagram.is_placed else _by_graphviz(diagram))
+    if not diagram.is_placed:
+        diagram = _by_springs(diagram) if _is_tangled(diagram) else _in_layers(diagram)
+    return _with_footer(diagram)
 
 
-def _by_graphviz(diagram: Diagram) -> Diagram:
-    def point(text: str) -> complex:
-        x, y = text.split(",")[-2:]
-        return complex(float(x), -float(y))
+def _is_tangled(diagram: Diagram) -> bool:
+    """Whether so many arcs would cross so many layers that the layers are slow and no help.
 
+    The layers are found roughly as Graphviz finds them, by turning round the arcs that close cycles.
+    """
+    import networkx as nx
+
+    graph = nx.DiGraph((edge.source, edge.target) for edge in diagram.edges)
+    order = list(nx.dfs_postorder_nodes(graph))[::-1]
+    layer: dict[str, int] = {}
+    for node in order:
+        layer[node] = 1 + max((layer.get(x, 0) for x in nx.all_neighbors(graph, node)), default=0)
+    spans = (abs(layer[edge.source or ""] - layer[edge.target or ""]) for edge in diagram.edges)
+    return sum(max(0, span - 1) for span in spans) > _MOST_CROSSED
+
+
+def _point(text: str) -> complex:
+    x, y = text.split(",")[-2:]
+    return complex(float(x), -float(y))
+
+
+def _graphviz(diagram: Diagram, settings: dict[str, str]) -> tuple[dict[str, complex], list[Any]]:
+    """The place of each node, and the edges as Graphviz describes them."""
     dot = to_dot(replace(diagram, legend=[], captions=[]))
-    layout = json.loads(run_graphviz(dot, "json0", {}), strict=False)
-    places = {each["name"]: point(each["pos"]) for each in layout.get("objects", ())}
+    layout = json.loads(run_graphviz(dot, "json0", settings), strict=False)
+    return {x["name"]: _point(x["pos"]) for x in layout.get("objects", ())}, layout.get("edges", [])
+
+
+def _in_layers(diagram: Diagram) -> Diagram:
+    places, routed = _graphviz(diagram, {})
     edges = list(diagram.edges)
-    for each in layout.get("edges", ()):
+    for each in routed:
+        if "pos" not in each:  # Graphviz gave up on this one
+            return _by_springs(diagram)
         number, points = int(each["id"].removeprefix("edge-")), each["pos"].split()
-        tip = point(points.pop(0)) if points[0].startswith("e,") else None
-        label_at = point(each["lp"]) if "lp" in each else None
-        curve = list(map(point, points))
+        tip = _point(points.pop(0)) if points[0].startswith("e,") else None
+        label_at = _point(each["lp"]) if "lp" in each else None
+        curve = list(map(_point, points))
         edges[number] = replace(edges[number], curve=curve, tip=tip, label_at=label_at)
     nodes = [replace(node, at=places[node.id]) for node in diagram.nodes]
     made = replace(diagram, nodes=nodes, edges=edges)
     free_loops(made)
+    return made
+
+
+def _by_springs(diagram: Diagram) -> Diagram:
+    """Graphviz places just the states, with room round each that grows with the arcs to fit."""
+    states = [node for node in diagram.nodes if node.shape == "round"]
+    names = {node.id for node in states}
+    arcs = [Edge(e.source, e.target) for e in diagram.edges if {e.source, e.target} <= names]
+    room = min(24 + 10 * len(arcs) / len(states), 120)
+    settings = {"layout": "neato", "overlap": "vpsc", "sep": f"+{room:.0f}", "splines": "line"}
+    places, _ = _graphviz(replace(diagram, nodes=states, edges=arcs), settings)
+    made = replace(diagram, nodes=list(map(replace, diagram.nodes)), edges=list(diagram.edges))
+    place(made, places, least_scale=1)
     return made
 
 

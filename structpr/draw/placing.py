@@ -6,12 +6,15 @@ given it does not place labels at all.
 
 import cmath
 import math
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations, pairwise, product
 
+from structpr.core.limits import limit
 from structpr.draw.diagram import Diagram, Edge, Node, text_size
+from structpr.draw.engine import too_slow
 
 _ARROW, _CELL = 8, 5
 _SOLID = 12  # how much worse it is to touch a label or a state than to cross a line
@@ -23,14 +26,14 @@ _HEADINGS = [cmath.rect(1, math.pi * (step / 4 - 0.5)) for step in (0, 4, 2, -2,
 Cells = dict[tuple[int, int], int]
 
 
-def place(diagram: Diagram, places: Mapping[str, complex]) -> None:
+def place(diagram: Diagram, places: Mapping[str, complex], least_scale: float = 0.7) -> None:
     """Put nodes at their places, spread out until labels fit, and route each edge where it is free.
 
     The nodes without a place are the loose ends of arrows.
     """
     nodes = {node.id: node for node in diagram.nodes if node.id in places}
     loose = {node.id: node for node in diagram.nodes if node.id not in places}
-    scale = _spread(diagram, nodes, places)
+    scale = max(least_scale, _spread(diagram, nodes, places))
     for name, node in nodes.items():
         node.at = places[name] * scale
     page = _Page(nodes.values(), diagram.font)
@@ -70,7 +73,7 @@ def free_loops(diagram: Diagram) -> None:
 
 def _spread(diagram: Diagram, nodes: dict[str, Node], places: Mapping[str, complex]) -> float:
     room = {(e.source, e.target): text_size(e.lines, diagram.font).real for e in diagram.edges}
-    wanted = [0.7]
+    wanted = [0.0]
     for a, b in combinations(nodes, 2):
         gap = max(44, room.get((a, b), 0) + 24, room.get((b, a), 0) + 24)
         radii = ((nodes[a].size or 0j) + (nodes[b].size or 0j)).real / 2
@@ -131,6 +134,7 @@ class _Page:
 
     def __init__(self, nodes: Iterable[Node], font: str) -> None:
         self.font, self.taken = font, Counter[tuple[int, int]]()
+        self.deadline = time.monotonic() + limit("drawn_seconds")
         self.states: dict[tuple[int, int], str] = {}
         for node in nodes:
             at, size = node.at or 0j, node.size or text_size(node.lines, font)
@@ -159,6 +163,8 @@ class _Page:
         best: tuple[float, Edge, Cells] = math.inf, edge, {}
         spots = (0.5,) if edge.source == edge.target or not edge.lines else (0.5, 0.33, 0.67)
         for along, curve in product(spots, curves):
+            if time.monotonic() > self.deadline:
+                raise too_slow()
             made = self.along(edge, curve, along)
             cells = self.cells(made)
             crowding = sum(own * self.taken.get(cell, 0) for cell, own in cells.items())

@@ -23,7 +23,7 @@ from structpr.formats.machines import Machine, machine_file
 from structpr.formats.markup import parse_xml
 from structpr.formats.patterns import from_jflap, read_pattern
 from structpr.grammar.definitions import ClassDefinition, Specification
-from structpr.grammar.expressions import Nonterminal, Symbol, Terminal, concatenate
+from structpr.grammar.expressions import EMPTY_NAMES, Nonterminal, Symbol, Terminal, concatenate
 from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name
 
 BOTTOM = "Z"
@@ -33,6 +33,7 @@ _REFUSED = {
     "mealy": "a Mealy machine, whose outputs are on its arcs",
     "lsystem": "an L-system",
 }
+_EMPTY_FIELD = "the empty string is an empty field"
 _RANGE = re.compile(r"\[(.)-(.)\]")
 
 
@@ -42,7 +43,7 @@ def read_jflap(data: bytes, name: str, file: str) -> Specification:
     if root.tag != "structure" or not kind:
         raise InputError("it is not a JFLAP file, which has a <type> inside a <structure>")
     if kind == "grammar":
-        grammar = _grammar(root)
+        grammar = _grammar(root, file)
         return Specification((ClassDefinition(name, grammar),), grammar.alphabet)
     if kind == "re":
         return read_pattern(from_jflap(_text(root, "expression").strip()), name)
@@ -64,7 +65,13 @@ def _fault(element: Element, message: str) -> InputError:
     return InputError(f"line {element.get('line')}: {message}")
 
 
-def _grammar(root: Element) -> Grammar:
+def _caution(file: str, element: Element, text: str, mend: str) -> None:
+    """For what people type in JFLAP with another meaning in mind."""
+    message = f"line {element.get('line')}: as in JFLAP, {quote(text)} is read letter for letter"
+    warnings.warn(f"{file}: {message}; {mend}", StructprWarning, stacklevel=2)
+
+
+def _grammar(root: Element, file: str) -> Grammar:
     alphabet = Alphabet(words=root.get("symbols") == "words")
 
     def symbols(text: str) -> Iterator[Symbol]:
@@ -79,6 +86,8 @@ def _grammar(root: Element) -> Grammar:
             if left or right:
                 raise _fault(production, f"the left side {quote(left)} has no capital letter")
             continue
+        if right in EMPTY_NAMES:
+            _caution(file, production, right, _EMPTY_FIELD)
         rules.append(Rule(tuple(symbols(left)), concatenate(symbols(right))))
     if not rules or len(rules[0].left) > 1:
         raise InputError("the first rule must have just the start symbol on its left")
@@ -131,11 +140,9 @@ class _Drawing:
         elif (span := _RANGE.fullmatch(label)) and span[1] <= span[2]:
             reads = [SymbolSet.span(span[1], span[2])]
         elif re.fullmatch(r".(, ?.)+", label):
-            message = (
-                f"{self.file}: line {transition.get('line')}: as in JFLAP, {quote(label)} reads "
-                "these characters in a row; a choice needs a transition for each"
-            )
-            warnings.warn(message, StructprWarning, stacklevel=2)
+            _caution(self.file, transition, label, "a choice needs a transition for each")
+        elif label in EMPTY_NAMES:
+            _caution(self.file, transition, label, _EMPTY_FIELD)
         middle = [claim_name(f"s{len(self.taken)}", self.taken) for _ in reads[1:]]
         self.inner += middle
         ends = pairwise([self.names[keys[0]], *middle, self.names[keys[1]]])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from structpr.automata.finite import Automaton
 from structpr.automata.steps import Table
 from structpr.core.errors import InputError
+from structpr.core.limits import limit, limits
 from structpr.core.symbols import quote
 from structpr.draw.automata import Options, machine_diagram, preview
 from structpr.draw.charts import cyk_diagram, lattice_diagram
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
 
 FORMS = ("moore", "dfa", "nfa", "pda", "correcting", "railroad")
+_WORTH_A_GLANCE = 20_000  # states to build just because a model is a cell's value
 PICTURES = ("tree", "lattice", "cyk")
 
 
@@ -55,7 +57,8 @@ def model_svg(model: Model) -> str | None:
             else preview(machine, options)
         )
 
-    return svg_or_none(diagram)
+    with limits(states=min(limit("states"), _WORTH_A_GLANCE)):
+        return svg_or_none(diagram)
 
 
 def _subject(

@@ -163,7 +163,23 @@ def test_a_dense_machine_is_refused_or_stopped(tmp_path):
         pytest.raises(structpr.LimitError, match="drawn_seconds"),
     ):
         machine.draw(tmp_path / "m.svg")
+
+
+def test_graphviz_is_stopped_in_time_and_starts_again():
+    endless = automaton_dot(complete_graph(60)["x"].automaton())
+    with structpr.limits(drawn_seconds=1), pytest.raises(structpr.LimitError, match="--part"):
+        render(endless, "svg")
     assert "<svg" in complete_graph(2)._repr_svg_()
+
+
+def test_a_tangled_machine_keeps_every_arc():
+    arcs = (f'p{n} -> p{(n * k + 1) % 31}: "{k}"' for n in range(31) for k in (1, 3, 7))
+    text = f"class x = automaton {{ start p0; final p0; {'; '.join(arcs)} }}"
+    diagram = laid_out(machine_diagram(structpr.loads(text)["x"].automaton(), Options()))
+    centres = {node.id: node.at for node in diagram.nodes}
+    assert all(abs(edge.tip - centres[edge.target]) < 30 for edge in diagram.edges)
+    assert sum(len(edge.lines[0].split(",")) for edge in diagram.edges if edge.lines) == 93
+    assert overlapping(diagram) == []
 
 
 def test_without_graphviz_the_message_says_what_to_install(tmp_path, monkeypatch):

@@ -99,6 +99,8 @@ def test_a_moore_machine_has_a_class_for_each_output(load):
 def test_a_comma_in_a_label_is_pointed_out(load):
     with pytest.warns(StructprWarning, match="a transition for each"):
         assert first(load("m.jff", jff("fa", STATES + arc(3, 7, "0,1")))) == ["0,1"]
+    with pytest.warns(StructprWarning, match="an empty field"):
+        assert first(load("m.jff", jff("grammar", rule("S", "λ")))) == ["λ"]
 
 
 @pytest.mark.parametrize(
