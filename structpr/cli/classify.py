@@ -87,6 +87,10 @@ def classify(
     )
     header = ["id", "class", "status", "score", "tied", *["label"] * bool(label)]
     header += ["nearest", "cost", "corrected", "edits"] * explain
+    bounded = (
+        model.specification.matching == "bound" and model.decider(**settings).rule == "nearest"
+    )
+    header += ["measure"] * bounded
     statuses: set[str] = set()
     with ExitStack() as stack:
         stream = stack.enter_context(output_stream(output, [grammar, *paths]))
@@ -97,8 +101,17 @@ def classify(
         for path in paths if events else ():
             cases = read_events(path, case, activity, time, encoding, time_format)
             statuses |= logs.write_cases(writer, model, cases, jobs, settings)
-        job = ClassifyJob(model, settings, bool(label), explain, nested, bool(split))
+        job: Any = ClassifyJob(model, settings, bool(label), explain, nested, bool(split))
         made = encoded_records(model, paths, strings, series) if raw else None
+        if model.specification.reads_structures and not events:
+            from structpr.cli import structures
+
+            if split or scheduler:
+                raise InputError(f"{chosen[0]} is for plain strings")
+            made = structures.inputs(
+                model, paths, strings, reading, series if raw else None, progress
+            )
+            job = structures.naming(job, bounded)
         inputs = Inputs([] if events else paths, strings, reading, made)
         for rows in run_job(job, inputs, progress, jobs, scheduler, splitter):
             writer.write(*rows.columns, index=rows.picks)

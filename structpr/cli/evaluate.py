@@ -107,7 +107,7 @@ def _tested(grammar: str, paths: list[str], options: dict[str, Any]) -> Evaluati
 
     model = load(grammar, options["encoding"])
     raw = model.specification.encode is not None and not options["encoded"]
-    if structures.reads_structures(model):
+    if model.specification.reads_structures:
         return structures.tested(model, paths, options, raw)
     data = training.read_data(paths, options, raw)
     strings = data.samples

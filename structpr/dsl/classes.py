@@ -9,6 +9,7 @@ from structpr.core.limits import limit, limit_error
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.rules import read_arcs, read_regex, read_rule
 from structpr.dsl.settings import Statements, keyword_of, read_choice
+from structpr.dsl.structures import etalon_symbols, read_tree_automaton
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.chomsky import TYPE_NAMES
@@ -80,6 +81,8 @@ def define_class(
         if not statements.all("rule") and not reader.lost:
             message, mend = f"the class {quote(name)} has no rules", 'add one, as in `S -> "a"`'
             reader.faults.append(Diagnostic("empty", message, span, mend))
+    elif form == "automaton" and reader.objects == "trees":
+        form, body = "rules", read_tree_automaton(reader, pattern, weighting)
     elif form == "automaton":
         body = _automaton(reader, pattern, name, weighting)
     elif form == "etalons" and weighting != "plain":
@@ -132,6 +135,9 @@ def _grammar(statements: Statements, rules: list[Rule], name: str, weighting: We
 def _automaton(reader: Reader, node: Node, name: str, weighting: Weighting) -> Grammar:
     statements = Statements(reader, subtrees(node))
     rules = list(read_arcs(reader, node))
+    for move in statements.all("rule"):
+        mend = 'an arc is written `p -> q: "a"`; for trees say `objects trees`'
+        reader.fault("misplaced", "only a tree automaton has such moves", move, mend)
     if not statements.all("start") and "start" not in reader.lost:
         mend = f"add `start {rules[-1].head if rules else 'q0'}`, or whichever it is"
         reader.fault("undefined", "the automaton has no start state", node, mend)
@@ -143,7 +149,8 @@ def _etalons(reader: Reader, node: Node) -> Etalons:
     known: set[str] = set()
     for string, item in reader.strings(node):
         strings.append(string)
-        if alphabet.symbols is not None and (new := set(alphabet.split(string)) - known):
+        symbols = etalon_symbols(reader, string, item)
+        if alphabet.symbols is not None and (new := set(symbols) - known):
             known |= new
             with reader.inside(item):
                 within(SymbolSet.listing(new), alphabet)

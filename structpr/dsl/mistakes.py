@@ -21,6 +21,7 @@ KEYWORDS = (
         "symbols",
     ),
     *("extra", "missing", "substitute", "encode", "linkage", "neighbours"),
+    *("attribute-costs", "attributes", "edge-costs", "matching", "objects"),
 )
 
 _EXPECTED = {

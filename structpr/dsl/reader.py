@@ -17,6 +17,7 @@ from structpr.dsl.checks import class_faults, file_faults
 from structpr.dsl.classes import CLASS_KEYWORDS, define_class, read_class
 from structpr.dsl.learnt import LINKAGES, read_encode, read_neighbours, voting_faults
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_loss
+from structpr.dsl.structures import graph_classes, read_declarations, with_structures
 from structpr.dsl.syntax import Node, Syntax, make_source, parse
 from structpr.dsl.tokens import Reader, tokens
 from structpr.grammar.definitions import (
@@ -78,6 +79,7 @@ class _File:
     statements: Statements
     alphabet: Alphabet  # as the file declares it, or else as its imports agree
     imports: dict[int, _File] = field(default_factory=dict)  # by the id of the statement
+    graphs: dict[int, list[ClassDefinition]] = field(default_factory=dict)  # likewise
 
 
 class _Loader:
@@ -97,6 +99,7 @@ class _Loader:
         self.faults += syntax.faults
         self.lost += syntax.lost
         statements = Statements(reader, syntax.statements)
+        read_declarations(statements)
         name = nfc(path.stem) if path else "main"
         file = _File(name, reader, syntax, statements, read_alphabet(statements))
         self.files.append(file)
@@ -111,8 +114,8 @@ class _Loader:
 
     def _import(self, file: _File, node: Node, target: Path, importers: tuple[Path, ...]) -> None:
         try:
-            if target.suffix.lower() != ".spr":
-                raise InputError("its name must end in .spr")
+            if target.suffix.lower() not in (".spr", ".graphml"):
+                raise InputError("its name must end in .spr, or for graphs in .graphml")
             if target.resolve() in importers:
                 raise InputError("it imports this file in turn")
             if target.resolve() in self.seen:
@@ -120,6 +123,9 @@ class _Loader:
             if target.exists() and not target.is_file():
                 raise InputError("it is not a file")
             text = self.read(target)
+            if target.suffix.lower() == ".graphml":
+                file.graphs[id(node)] = graph_classes(file.reader, node, text, target.name)
+                return
         except GrammarError as error:
             self.faults += error.diagnostics
         except (OSError, ValueError, RuntimeError) as error:
@@ -167,7 +173,7 @@ class _Loader:
         if not self.faults:
             self.faults += file_faults(specification)
             self.faults += voting_faults(specification)
-        return specification
+        return with_structures(specification, statements, [each.reader for each in self.files])
 
     def _classes(self, file: _File, alphabet: Alphabet) -> list[ClassDefinition]:
         """The file's classes and those that it imports, in order, under the root's alphabet."""
@@ -180,6 +186,11 @@ class _Loader:
         for node in file.syntax.statements:
             if id(node) in file.imports and _fits(file, node, alphabet):
                 classes += self._classes(file.imports[id(node)], alphabet)
+            elif id(node) in file.graphs:
+                classes += (
+                    replace(c, body=replace(c.body, alphabet=alphabet))
+                    for c in file.graphs[id(node)]
+                )
             elif node.data == "class_" or (rules and node is rules[0]):
                 if node.data == "class_":
                     definition = read_class(reader, node)
@@ -231,7 +242,7 @@ def _moved(definition: ClassDefinition, alphabet: Alphabet) -> ClassDefinition:
     if isinstance(body, Etalons):
         return replace(definition, body=replace(body, alphabet=alphabet))
     grammar = body.map_symbols(
-        lambda s: Terminal(spelt(s.symbols)) if isinstance(s, Terminal) else s
+        lambda s: replace(s, symbols=spelt(s.symbols)) if isinstance(s, Terminal) else s
     )
     form: Form = "automaton" if definition.form == "automaton" else "rules"
     return replace(definition, body=replace(grammar, alphabet=alphabet), form=form, pattern="")

@@ -6,6 +6,7 @@ from fractions import Fraction
 from lark import Token, Tree
 
 from structpr.core.alphabet import nfc
+from structpr.dsl.marks import MARKS, read_marked, split_action
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import (
@@ -44,8 +45,9 @@ def read_rule(reader: Reader, node: Node) -> Iterator[Rule]:
         reader.fault("left-side", "a left side needs a nonterminal", row, mend)
     else:
         for alternative in alternatives:
-            right = _expression(reader, alternative.children[0])
-            yield Rule(left, right, _weight(reader, alternative), reader.span(alternative))  # type: ignore[arg-type]
+            right, action = split_action(reader, subtrees(alternative)[0])
+            weight, span = _weight(reader, alternative), reader.span(alternative)
+            yield Rule(left, _expression(reader, right), weight, span, action)  # type: ignore[arg-type]
 
 
 def _is_single(part: Expression) -> bool:
@@ -62,6 +64,8 @@ def _expression(reader: Reader, item: Node | Token) -> Expression:
     if isinstance(item, Tree):
         if item.data == "repeat":
             return _repeat(reader, item)
+        if item.data in MARKS:
+            return read_marked(reader, item, _expression)
         join = choose if item.data == "group" else concatenate
         return join([_expression(reader, child) for child in item.children])
     if item.type == "REGEX":

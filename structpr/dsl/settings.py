@@ -12,6 +12,7 @@ from structpr.core.costs import Costs, Entry, Kind, Number
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
+from structpr.grammar.definitions import OBJECTS
 
 _MOST_SYMBOLS = 500_000
 
@@ -73,6 +74,7 @@ def read_choice(reader: Reader, token: Token, allowed: Sequence[str], what: str)
 def read_alphabet(statements: Statements) -> Alphabet:
     """What the file itself says about symbols."""
     words = statements.choice("symbols", ("characters", "words")) == "words"
+    words |= statements.choice("objects", OBJECTS) in OBJECTS[1:]
     plain = Alphabet(words=words, ignore_case=bool(statements.all("ignore-case")))
     node = statements.one("alphabet")
     if node is None:
@@ -107,7 +109,7 @@ def read_alphabet(statements: Statements) -> Alphabet:
 def _entries(reader: Reader, edit: Node, block: str) -> Iterator[Entry]:
     name, *operands, number = tokens(edit)
     kind = cast(Kind, str(name))
-    if block == "costs":
+    if block != "noise":
         value = reader.number(number, "a cost", endless=True)
     else:
         value = reader.number(number, "a rate", most=1)

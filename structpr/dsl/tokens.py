@@ -16,6 +16,7 @@ from structpr.core.diagnostics import Diagnostic, Source, Span
 from structpr.core.errors import LimitError
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.syntax import Node
+from structpr.grammar.definitions import Objects
 from structpr.grammar.expressions import EMPTY_NAMES
 from structpr.grammar.regex import character_set
 from structpr.grammar.terminals import PatternError, within
@@ -43,6 +44,9 @@ class Reader:
     faults: list[Diagnostic]
     lost: str = ""  # the statements that did not parse
     alphabet: Alphabet = field(default_factory=Alphabet)
+    objects: Objects = "strings"
+    attributes: tuple[str, ...] = ()
+    marked: bool = False  # whether some rule has a label, a guard or an action
 
     def span(self, item: Node | Token) -> Span:
         place = item if isinstance(item, Token) else item.meta
@@ -139,7 +143,9 @@ class Reader:
             items = re.findall(r"[^\s,]+", nfc(token[1 + negated : -1]))
             spaced = self.alphabet.words or (" " in token and not self.alphabet.lists(" "))
             if not (spaced and items and all(map(self.alphabet.lists, items))):
-                if self.alphabet.words and not re.fullmatch(r"\[\^?(.-.)+\]", token):
+                universe = self.alphabet.universe
+                longer = self.alphabet.words and (universe.words or universe.other_words)
+                if longer and not re.fullmatch(r"\[\^?(.-.)+\]", token):
                     mend = 'write ["open" "close"]'
                     raise PatternError("the words of a set need quotes", mend=mend)
                 return character_set(nfc(token), self.alphabet)

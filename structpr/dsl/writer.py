@@ -8,6 +8,7 @@ from structpr.core.alphabet import Alphabet, String, nfc, show
 from structpr.core.costs import Costs, Number
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.learnt import encode_lines
+from structpr.dsl.structures import setting_lines
 from structpr.grammar.chomsky import TYPE_NAMES
 from structpr.grammar.definitions import ClassDefinition, Etalons, Specification
 from structpr.grammar.expressions import (
@@ -17,6 +18,7 @@ from structpr.grammar.expressions import (
     Nonterminal,
     concatenate,
 )
+from structpr.grammar.marks import marked_lines
 from structpr.grammar.notation import expression_text, grammar_lines, number_text, weight_text
 from structpr.grammar.rules import Grammar, claim_name, is_free_name
 
@@ -27,7 +29,11 @@ def write_specification(specification: Specification) -> str:
     """Imported classes are written out, so that the text stands alone."""
     alphabet = specification.alphabet
     head = encode_lines(specification.encode) if specification.encode else []
-    head += _alphabet_lines(alphabet)
+    head += setting_lines(specification)
+    implied = specification.objects != "strings"
+    head += (
+        line for line in _alphabet_lines(alphabet) if not (implied and line == "symbols words")
+    )
     head += [f"decide {specification.decide}"] if specification.decide else []
     head += _numbers(neighbours=specification.neighbours)
     head += [f"linkage {specification.linkage}"] if specification.linkage else []
@@ -35,6 +41,7 @@ def write_specification(specification: Specification) -> str:
         max_distance=specification.max_distance, min_posterior=specification.min_posterior
     )
     head += _edit_lines("costs", specification.costs, alphabet)
+    head += _edit_lines("edge-costs", specification.edge_costs, alphabet)
     head += _edit_lines("noise", specification.noise, alphabet)
     if specification.loss is not None:
         losses = specification.loss.items()
@@ -112,7 +119,8 @@ def _class_lines(definition: ClassDefinition, alphabet: Alphabet, classes: set[s
     if isinstance(body, Etalons):
         lines = _strings(f"{head} = etalons", body.strings)
     elif definition.form == "rules":
-        return _block(head, [*grammar_lines(_writable(body, classes)), *rest])
+        lines_of = marked_lines if definition.beyond else grammar_lines
+        return _block(head, [*lines_of(_writable(body, classes)), *rest])
     elif definition.form == "automaton":
         lines = _block(f"{head} = automaton", _automaton_lines(body))
     elif definition.form == "regex":

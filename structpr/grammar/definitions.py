@@ -11,11 +11,16 @@ from structpr.core.alphabet import Alphabet, String
 from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import Span
 from structpr.core.encoding import Encoding
+from structpr.core.errors import InputError
+from structpr.core.symbols import quote
 from structpr.grammar.expressions import Nonterminal, literal
 from structpr.grammar.rules import Grammar, Rule, is_free_name
 
 DecisionRule: TypeAlias = Literal["exact", "nearest", "bayes", "fuzzy"]
 DECISION_RULES: tuple[DecisionRule, ...] = ("exact", "nearest", "bayes", "fuzzy")
+
+Objects: TypeAlias = Literal["strings", "trees", "graphs"]
+OBJECTS: tuple[Objects, ...] = ("strings", "trees", "graphs")
 
 # The notation that a class was given in, and is written back in.
 Form: TypeAlias = Literal["rules", "automaton", "regex", "prosite", "iupac", "etalons"]
@@ -52,10 +57,19 @@ class ClassDefinition:
     max_distance: Number | None = None
     examples: tuple[Example, ...] = ()
     span: Span | None = field(default=None, compare=False)
+    beyond: str = ""  # how it goes beyond plain strings, as in "is one of trees"
+
+    def require_strings(self, so: str = "this works for classes of plain strings only") -> None:
+        if self.beyond:
+            raise InputError(f"the class {quote(self.name)} {self.beyond}; {so}")
 
     @cached_property
     def grammar(self) -> Grammar:
-        """The class's own rules, in which other classes may stand as nonterminals."""
+        """The class's own rules, in which other classes may stand as nonterminals.
+
+        Whatever knows only strings comes through here, and so cannot overlook a guard.
+        """
+        self.require_strings()
         if isinstance(self.body, Grammar):
             return self.body
         alphabet = self.body.alphabet
@@ -82,6 +96,21 @@ class Specification:
     neighbours: int | None = None  # how many of the nearest etalons vote
     linkage: str | None = None
     encode: Encoding | None = None  # how raw samples become strings
+    objects: Objects = "strings"
+    attributes: tuple[str, ...] = ()  # the numbers that symbols carry
+    attribute_costs: Mapping[str, Number] | None = None  # of a difference of 1
+    edge_costs: Costs | None = None
+    matching: Literal["exact", "bound"] | None = None  # of graphs
+
+    @property
+    def reads_structures(self) -> bool:
+        """Whether its inputs are more than symbols."""
+        return self.objects != "strings" or bool(self.attributes)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its inputs and its rules are all of bare symbols."""
+        return not (self.attributes or any(each.beyond for each in self.classes))
 
 
 def start_name(class_name: str, alphabet: Alphabet) -> str:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import chain, count
 from os import PathLike
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from structpr.core.alphabet import Alphabet
 from structpr.core.diagnostics import Span
@@ -24,6 +24,9 @@ from structpr.grammar.expressions import (
     replace_leaves,
 )
 
+if TYPE_CHECKING:
+    from structpr.grammar.formulas import Formula
+
 # What the weights of the rules mean. Without weights, alternatives are equally likely.
 Weighting: TypeAlias = Literal["plain", "stochastic", "fuzzy", "cost"]
 
@@ -36,6 +39,8 @@ class Rule:
     right: Expression
     weight: Fraction | float | None = None
     span: Span | None = field(default=None, compare=False, repr=False)
+    # The attributes that it computes, in order. One without a name is a condition.
+    action: tuple[tuple[str, Formula], ...] = field(default=(), repr=False)
 
     @property
     def head(self) -> str:
@@ -88,6 +93,7 @@ class Grammar:
                 replace_leaves(rule.right, leaf),
                 rule.weight,
                 rule.span,
+                rule.action,
             )
             for rule in self.rules
         )
@@ -98,7 +104,7 @@ class Grammar:
 
         def rename(symbol: Symbol) -> Symbol:
             if isinstance(symbol, Nonterminal) and symbol.name in names:
-                return Nonterminal(names[symbol.name], symbol.span)
+                return replace(symbol, name=names[symbol.name])
             return symbol
 
         return replace(self.map_symbols(rename), start=names.get(self.start, self.start))

@@ -54,7 +54,7 @@ def weigh(grammar: Grammar, weighting: Weighting) -> Grammar:
             if kept:
                 weights[id(rule)] = weight if weighting == grammar.weighting else other
     kept_rules = [rule for rule in grammar.rules if id(rule) in weights]
-    rules = tuple(Rule(r.left, r.right, weights[id(r)], r.span) for r in kept_rules)
+    rules = tuple(Rule(r.left, r.right, weights[id(r)], r.span, r.action) for r in kept_rules)
     if weighting == "stochastic" and (faults := open_sets(grammar)):
         raise GrammarError(faults)
     return replace(grammar, rules=rules, weighting=weighting, normalize=False)

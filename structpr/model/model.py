@@ -88,6 +88,13 @@ class Model:
     replace the file's settings for one call.
     """
 
+    def __new__(cls, specification: Specification) -> Model:
+        if specification.is_plain:
+            return super().__new__(cls)
+        from structpr.model.structures import StructureModel
+
+        return super().__new__(StructureModel)
+
     def __init__(self, specification: Specification) -> None:
         self.specification, self.alphabet = specification, specification.alphabet
         definitions = {each.name: each for each in specification.classes}

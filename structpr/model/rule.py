@@ -49,6 +49,7 @@ class Decider:
         file = self.specification
         settings: dict[str, DecisionRule] = {"costs": "nearest", "max-distance": "nearest"}
         settings |= {"neighbours": "nearest", "linkage": "nearest"}
+        settings |= dict.fromkeys(("attribute-costs", "edge-costs", "matching"), "nearest")
         settings |= {"noise": "bayes", "prior": "bayes", "loss": "bayes", "min-posterior": "bayes"}
         for keyword, rule in settings.items():
             owners = [(file, file.spans.get(keyword)), *((own, own.span) for own in file.classes)]

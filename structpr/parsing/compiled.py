@@ -56,7 +56,7 @@ class Compiled:
     @cached_property
     def etalons(self) -> Batch | None:
         body = self.definition.body
-        if not isinstance(body, Etalons):
+        if not isinstance(body, Etalons) or self.definition.beyond:
             return None
         return Batch.pack(body.strings, self.alphabet.words).canonical(self.alphabet)
 

@@ -1,0 +1,1 @@
+"""Engines for what is more than a string: attributed strings, trees and graphs."""

@@ -1,0 +1,184 @@
+"""Classifiers of structures, as scikit-learn estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
+
+from structpr.core import neighbours
+from structpr.core.arrays import Array, Floats
+from structpr.core.errors import InputError
+from structpr.core.labelled_graphs import LabelledGraph
+from structpr.core.labelled_trees import LabelledTree
+from structpr.core.record_errors import each_record, renumbered
+from structpr.model.model import Model
+from structpr.model.results import Results
+from structpr.model.structure_languages import AttributedLanguage
+from structpr.parsing.structures.graph_pairs import Method
+from structpr.parsing.structures.matching import as_structures
+from structpr.relational.distances import graph_cdist, tree_cdist
+
+_MOST_PAIRS = 2_000_000  # whose distances are held at a time
+
+
+class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    def _labelled(self, X: Iterable[Any], y: Any) -> tuple[list[Any], Array]:
+        given, labels = as_structures(X), np.asarray(y)
+        if labels.shape != (len(given),) or not given:
+            raise InputError(f"there are {len(given)} samples, but {labels.size} labels")
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        return given, codes
+
+    def _labels(self, winners: Array) -> Array:
+        if winners.min(initial=0) >= 0:
+            return np.asarray(self.classes_[winners])
+        return np.array([*self.classes_.tolist(), None], object)[winners]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, with a rejection counted as an error."""
+        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+
+
+class NearestEtalonClassifier(_Classifier):
+    """Decide by the vote of the `k` training trees or graphs at the least edit distance.
+
+    objects : "trees" or "graphs".
+    costs : a `Costs`, or for graphs also a `GraphCosts`.
+    method : for graphs, "exact", or "bound" for the upper bound.
+    max_distance : farther etalons have no vote. With none left, the answer is None.
+
+    >>> learnt = NearestEtalonClassifier("trees").fit(["{a{b}{c}}", "{x{y{z}}}"], ["fork", "chain"])
+    >>> learnt.predict(["{a{b}}", "{x{y{w}}}"]).tolist()
+    ['fork', 'chain']
+    """
+
+    etalons_: list[Any]
+    codes_: Array
+
+    def __init__(
+        self,
+        objects: str = "graphs",
+        *,
+        k: int = 1,
+        costs: Any = None,
+        method: Method = "exact",
+        max_distance: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.objects, self.k, self.costs, self.method = objects, k, costs, method
+        self.max_distance, self.n_jobs = max_distance, n_jobs
+
+    def fit(self, X: Iterable[Any], y: Any) -> Self:
+        if self.objects not in ("trees", "graphs"):
+            raise InputError(f'objects is "trees" or "graphs", not {self.objects!r}')
+        if not isinstance(self.k, Integral) or self.k < 1:
+            raise InputError(f"k must be a whole number of 1 or more, not {self.k!r}")
+        given, self.codes_ = self._labelled(X, y)
+        make: Callable[[Any], Any] = (
+            LabelledTree.of if self.objects == "trees" else LabelledGraph.of
+        )
+        self.etalons_ = each_record(make, given)
+        return self
+
+    def distances(self, X: Iterable[Any]) -> Floats:
+        """Shape (samples, etalons)."""
+        check_is_fitted(self)
+        if self.objects == "trees":
+            return tree_cdist(self.etalons_, X, self.costs, n_jobs=self.n_jobs).T
+        return graph_cdist(self.etalons_, X, self.costs, method=self.method, n_jobs=self.n_jobs).T
+
+    def _votes(self, X: Iterable[Any]) -> neighbours.Votes:
+        check_is_fitted(self)
+        given, step, parts = as_structures(X), 1 + _MOST_PAIRS // len(self.etalons_), []
+        most = np.inf if self.max_distance is None else self.max_distance
+        for first in range(0, max(1, len(given)), step):
+            with renumbered(first.__add__):
+                distances = self.distances(given[first : first + step])
+            parts.append(neighbours.vote(distances, self.codes_, len(self.classes_), self.k, most))
+        return neighbours.Votes.join(parts)
+
+    def classify(self, X: Iterable[Any]) -> Results:
+        """Each sample's label and status. The score is the winner's share of the vote."""
+        return Results(neighbours.decide(self._votes(X)), self.classes_.tolist(), "nearest")
+
+    def predict(self, X: Iterable[Any]) -> Array:
+        return self._labels(neighbours.decide(self._votes(X)).winner)
+
+    def predict_proba(self, X: Iterable[Any]) -> Floats:
+        """The shares of the vote."""
+        return self._votes(X).shares
+
+
+class CombinedClassifier(_Classifier):
+    """Parse first, and then tell objects of one structure apart by the attributes of their parse.
+
+    The classes of `model` are the structures. Each that has training samples of several labels
+    gets its own copy of `classifier`, by default a Gaussian Bayes classifier. The answer is None
+    for a sample that has no parse, or whose structure had no training sample.
+
+    >>> import structpr
+    >>> from structpr.features import CentroidClassifier
+    >>> model = structpr.loads('class box { Box -> w:"-"+ h:"|"+ { ratio = count(w) / count(h) } }')
+    >>> combined = CombinedClassifier(model, CentroidClassifier())
+    >>> combined.fit(["----|", "-|||"], ["wide", "tall"]).predict(["--|||", "|-"]).tolist()
+    ['tall', None]
+    """
+
+    def __init__(self, model: Model, classifier: Any = None) -> None:
+        self.model, self.classifier = model, classifier
+
+    def features(self, X: Iterable[Any]) -> dict[str, tuple[Array, Floats]]:
+        """By structure, its samples' numbers and a row of its `attribute_names` for each."""
+        given, found = as_structures(X), {}
+        structures = self.model.predict(given)
+        for name in self.model.classes:
+            rows, language = np.flatnonzero(structures == name), self.model[name]
+            table = np.zeros((len(rows), 0))
+            if isinstance(language, AttributedLanguage):
+                with renumbered(rows.__getitem__):
+                    table, parsed = language.attributes([given[row] for row in rows])
+                rows, table = rows[parsed], table[parsed]
+            for row, column in np.argwhere(~np.isfinite(table)).tolist():
+                what = (
+                    f"`{getattr(language, 'attribute_names', ())[column]}` = {table[row, column]}"
+                )
+                raise InputError(f"record {rows[row] + 1}: its parse as `{name}` gives {what}")
+            found[name] = rows, table
+        return found
+
+    def fit(self, X: Iterable[Any], y: Any) -> Self:
+        from structpr.features import BayesClassifier
+
+        given, codes = self._labelled(X, y)
+        template = BayesClassifier() if self.classifier is None else self.classifier
+        self.classifiers_: dict[str, Any] = {}
+        for name, (rows, table) in self.features(given).items():
+            if len(own := np.unique(codes[rows])) == 1:
+                self.classifiers_[name] = int(own[0])
+            elif len(own) and not table.shape[1]:
+                raise InputError(
+                    f"the structure `{name}` has samples of several labels, "
+                    "but its start symbol computes no attribute to tell them apart"
+                )
+            elif len(own):
+                self.classifiers_[name] = clone(template).fit(table, self.classes_[codes[rows]])
+        if not self.classifiers_:
+            raise InputError("no training sample has a parse")
+        return self
+
+    def predict(self, X: Iterable[Any]) -> Array:
+        check_is_fitted(self)
+        given, number = as_structures(X), {x: n for n, x in enumerate(self.classes_.tolist())}
+        winners = np.full(len(given), -1)
+        for name, (rows, table) in self.features(given).items():
+            fitted = self.classifiers_.get(name, -1)
+            if isinstance(fitted, int):
+                winners[rows] = fitted
+            elif len(rows):
+                winners[rows] = [number.get(label, -1) for label in fitted.predict(table).tolist()]
+        return self._labels(winners)

@@ -1,0 +1,145 @@
+import math
+from itertools import permutations
+
+import networkx as nx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import structpr
+from structpr import relational
+from structpr.relational import GraphCosts, LabelledGraph
+from tests.relational.slow import LABELS, prices
+
+parts = st.fixed_dictionaries({"label": st.sampled_from(LABELS), "x": st.sampled_from([0, 0.3, 2])})
+
+
+@st.composite
+def graphs(draw, directed, most=5, loops=True):
+    graph, size = nx.DiGraph() if directed else nx.Graph(), draw(st.integers(1, most))
+    graph.add_nodes_from((node, draw(parts)) for node in range(size))
+    ends = st.tuples(st.integers(0, size - 1), st.integers(0, size - 1))
+    pairs = draw(st.lists(ends, max_size=12))
+    graph.add_edges_from((a, b, draw(parts)) for a, b in pairs if loops or a != b)
+    return graph
+
+
+def pairs_of(**options):
+    return st.booleans().flatmap(lambda d: st.tuples(graphs(d, **options), graphs(d, **options)))
+
+
+def mapping_cost(ideal, observed, image, nodes, edges, per_x):
+    def change(tables, a, b):
+        return tables[2].get((a["label"], b["label"]), 0) + per_x * abs(a["x"] - b["x"])
+
+    total, left = 0, observed.copy()
+    for node, data in ideal.nodes(data=True):
+        kept = node in image
+        total += (
+            change(nodes, data, observed.nodes[image[node]]) if kept else nodes[0][data["label"]]
+        )
+    total += sum(nodes[1][x] for n, x in observed.nodes(data="label") if n not in image.values())
+    for a, b, data in ideal.edges(data=True):
+        cost = edges[0][data["label"]]
+        if observed.has_edge(image.get(a), image.get(b)):
+            seen = observed.edges[image[a], image[b]]
+            cost = min(cost + edges[1][seen["label"]], change(edges, data, seen))
+            left.remove_edge(image[a], image[b])
+        total += cost
+    return total + sum(edges[1][label] for *_, label in left.edges(data="label"))
+
+
+@settings(max_examples=150)
+@given(pairs_of(most=4), prices(), prices(), st.sampled_from([0, 0.7]))
+def test_distance_is_the_least_over_all_mappings(pair, nodes, edges, per_x):
+    ideal, observed = pair
+    costs, tables = GraphCosts(nodes[1], edges[1], {"x": per_x}), (nodes[0], edges[0], per_x)
+    images = set(permutations([*observed, *[None] * len(ideal)], len(ideal)))
+    mappings = ({n: x for n, x in enumerate(each) if x is not None} for each in images)
+    expected = min(mapping_cost(ideal, observed, each, *tables) for each in mappings)
+    exact = relational.graph_matching(ideal, observed, costs)
+    bound = relational.graph_matching(ideal, observed, costs, method="bound")
+    assert exact.exact
+    assert exact.cost == pytest.approx(expected, abs=1e-9)
+    assert bound.lower - 1e-9 <= expected <= bound.cost + 1e-9
+    for each in (each for each in (exact, bound) if each.cost < math.inf):
+        cost = pytest.approx(each.cost, abs=1e-9)
+        assert mapping_cost(ideal, observed, each.mapping, *tables) == cost
+        assert sum(edit.cost for edit in each.edits) == cost
+
+
+@settings(max_examples=40)
+@given(pairs_of(most=6, loops=False))
+def test_agrees_with_networkx(pair):
+    def same(a, b):
+        return a["label"] == b["label"]
+
+    expected = nx.graph_edit_distance(*pair, node_match=same, edge_match=same)
+    assert relational.graph_distance(*pair) == expected
+    assert relational.graph_cdist(pair[:1], pair).tolist() == [[0, expected]]
+    assert any(relational.exact_matches(*pair)) == (expected == 0)
+
+
+def test_an_empty_graph():
+    assert relational.graph_cdist(["", "a b a-b"], ["", "a"]).tolist() == [[0, 1], [3, 2]]
+
+
+def test_a_large_graph_gets_a_bound_or_a_message():
+    first, second = (nx.random_regular_graph(3, 30, seed) for seed in (1, 2))
+    with pytest.raises(structpr.LimitError, match=r"record 2: .*30 nodes.*exact_nodes.*bound"):
+        relational.graph_cdist([first], [first, second])
+    matching = relational.graph_matching(first, second, method="bound")
+    assert not matching.exact
+    assert "between" in repr(matching)
+    assert relational.graph_bounds(first, second) == (matching.lower, matching.cost)
+    with (
+        structpr.limits(exact_nodes=30, search=50),
+        pytest.raises(structpr.LimitError, match="search"),
+    ):
+        relational.graph_distance(first, second)
+
+
+@pytest.mark.parametrize(
+    ("graph", "cause"),
+    [
+        ("a:C b:C{x=1}", "the node 'a' has no finite `x`"),
+        ("a:C{x=1} a-b", "no such node"),
+        ("a a", "twice"),
+        ("a b a-b b-a", "several edges"),
+        ("a b a->b", "directed"),
+        ("a b a-b b->b", "both"),
+        ("a:C{x=one}", "cannot read `x=one`"),
+        ("a -- b", "cannot read `-- b`"),
+    ],
+)
+def test_a_bad_graph_is_named(graph, cause):
+    good = "a:C{x=1} b:C{x=2} a-b"
+    with pytest.raises(structpr.InputError, match=f"record 2: .*{cause}"):
+        relational.graph_cdist([good], [good, graph], GraphCosts(attributes={"x": 1}))
+
+
+def test_text_reads_back():
+    graph = nx.DiGraph()
+    graph.add_edge("a b", 'c"', label="is {on}", gap=-1e-9)
+    graph.add_node("a b", label="é:-", note="not a number")
+    assert LabelledGraph.of(str(LabelledGraph.of(graph))) == LabelledGraph.of(graph)
+
+
+def test_relations_of_three_keep_their_order():
+    things = {"a": "box", "b": "disc", "c": "cone"}
+    first, same, other = (
+        relational.structure(things, [("between", *order), ("on", "a", "b"), ("near", "a", "b")])
+        for order in ("abc", "abc", "bac")
+    )
+    assert relational.graph_distance(first, same) == 0
+    assert relational.graph_distance(first, other) == 2
+    with pytest.raises(structpr.InputError, match="no primitive"):
+        relational.structure(things, [("on", "a", "z")])
+
+
+def test_tolerances_of_exact_matches():
+    pattern, graph = "p:C{x=1}", "a:C{x=1.1} b:C{x=3} c:O"
+    found = relational.exact_matches(pattern, graph, part=True, tolerances={"x": 0.1})
+    assert list(found) == [{"p": "a"}]
+    assert len(list(relational.exact_matches(pattern, graph, part=True))) == 2
+    assert not list(relational.exact_matches(pattern, graph))

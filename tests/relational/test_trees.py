@@ -1,0 +1,89 @@
+import json
+import math
+
+import networkx as nx
+import pytest
+from hypothesis import given
+
+import structpr
+from structpr.relational import LabelledTree, tree_cdist, tree_distance, tree_matching
+from tests.relational.slow import brackets, forest_distance, prices, trees
+
+
+def ancestors(tree):
+    parents, found = tree.parents(), []
+    for parent in parents:
+        found.append({parent, *found[parent]} if parent >= 0 else set())
+    return found
+
+
+@given(trees, trees, prices())
+def test_distance_and_mapping_agree_with_the_definition(ideal, observed, priced):
+    tables, costs = priced
+    expected = forest_distance(ideal, observed, tables)
+    assert tree_distance(brackets(ideal), brackets(observed), costs) == pytest.approx(expected)
+    matching = tree_matching(brackets(ideal), brackets(observed), costs)
+    if expected < math.inf:
+        assert sum(edit.cost for edit in matching.edits) == pytest.approx(expected)
+    first, second = ancestors(matching.ideal), ancestors(matching.observed)
+    for a, x in matching.mapping.items():
+        for b, y in matching.mapping.items():
+            assert (a < b, a in first[b]) == (x < y, x in second[y])
+
+
+def test_published_distances(shared):
+    cases = json.loads((shared / "data/trees/correctness_test_cases.json").read_text())
+    assert len(cases) == 77
+    assert [tree_distance(each["t1"], each["t2"]) for each in cases] == [x["d"] for x in cases]
+
+
+def test_all_pairs_whatever_the_threads_and_however_wide():
+    wide = "{r" + "{a{b}{c{d}{e}}}" * 300 + "}"
+    some = ["{a}", "{a{b}{c}}", wide, wide.replace("{d}", "", 7)]
+    expected = [[tree_distance(a, b) for b in some[1:]] for a in some]
+    assert expected[2][2] == 7
+    for n_jobs in (1, 2):
+        assert tree_cdist(some, some[1:], n_jobs=n_jobs).tolist() == expected
+    assert tree_cdist([], some).shape == (0, 4)
+
+
+def test_decimal_costs_add_exactly_and_depth_is_no_limit():
+    assert tree_distance("{a}", "{a{b}{c}{d}}", structpr.Costs(extra=0.1)) == 0.3
+    assert tree_distance("{a" * 3000 + "}" * 3000, "{a{a}}") == 2998
+
+
+def test_networkx_trees_keep_their_nodes():
+    ideal = nx.DiGraph([("r", "x"), ("r", "y")])
+    observed = nx.Graph([(1, 2)])
+    nx.set_node_attributes(observed, {1: "r", 2: "y"}, "label")
+    assert tree_matching(ideal, observed).mapping == {"r": 1, "y": 2}
+    assert str(LabelledTree.of(LabelledTree.of("{a{b}{c{d}}}").to_networkx())) == "{a{b}{c{d}}}"
+    with pytest.raises(structpr.InputError, match="first argument: the graph is not a tree"):
+        tree_distance(nx.cycle_graph(3), "{a}")
+
+
+def test_spaces_and_escapes():
+    assert LabelledTree.of(" { a b\r\n {c} }\n").labels == ("a b", "c")
+    odd = LabelledTree(("{", "a\\", "", " } "), (0, 1, 1, 2))
+    assert LabelledTree.of(str(odd)) == odd
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        ("{a{b}", "2 `{` but 1 `}`"),
+        ("{a}}", "1 `{` but 2 `}`"),
+        ("{a}{b}", "goes on after its root"),
+        ("a{b}", "outside any label"),
+        ("{a{b}c}", "outside any label"),
+    ],
+)
+def test_a_malformed_tree_is_named(text, cause):
+    with pytest.raises(structpr.InputError, match=f"record 2: .*{cause}"):
+        tree_cdist(["{a}"], ["{a}", text])
+
+
+def test_too_much_work_is_refused():
+    with structpr.limits(tree_steps=10), pytest.raises(structpr.LimitError, match="record 2"):
+        tree_cdist(["{a{b}{c}}"], ["{a}", "{a{b}{c}}"])
