@@ -27,7 +27,7 @@ class Line:
     continues: bool = False  # it is part of a statement above, or only a comment
     sign: Word | None = None  # the arrow or `=` that lines up with those of its neighbours
     shape: str = ""  # the kind of statement that has the sign
-    weight: int = 0  # the index of the `@` of a weight that ends the line
+    weight: int = 0  # the index of the `@` of a weight that ends a line of one alternative
 
 
 def render(lines: list[Line]) -> str:

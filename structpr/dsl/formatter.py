@@ -20,6 +20,8 @@ from structpr.dsl.syntax import Node, Syntax, make_source, parse, parser, respel
 _SPACED = {
     *("symbol_list", "kinds", "etalons", "prosite", "iupac"),
     *("alternative", "weight", "row", "repeat", "group"),
+    *("condition", "assignment", "either", "both", "negation", "comparison", "sum", "product"),
+    *("call", "bracket"),
 }
 _BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 _NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT"}
@@ -159,7 +161,8 @@ def _is_spaced(before: _Piece, piece: _Piece) -> bool:
     if not piece.respaced:
         return bool(piece.gap)
     empty_block = (before.kind, piece.kind) == ("LBRACE", "RBRACE")
-    return not (piece.kind in _NO_SPACE_BEFORE or before.kind == "LPAR" or empty_block)
+    joined = before.kind == "LPAR" or (piece.kind, piece.owner) == ("LPAR", "call")
+    return not (piece.kind in _NO_SPACE_BEFORE or joined or empty_block)
 
 
 def _lines(pieces: list[_Piece]) -> list[Line]:
@@ -189,7 +192,8 @@ def _lines(pieces: list[_Piece]) -> list[Line]:
         if piece.kind == "ARROW":
             level.arrow = word
         elif piece.owner == "weight" and "\n" in following.gap and len(line.words) > 2:
-            line.weight = len(line.words) - 2
+            alone = all(each.text not in ("|", "@") for each in line.words[1:-2])
+            line.weight = (len(line.words) - 2) * alone
         elif piece.kind == "LBRACE":
             levels.append(_Level(level.indent + _STEP, level.anchor))
         elif piece.kind == "LPAR":

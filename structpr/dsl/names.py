@@ -112,7 +112,8 @@ class Outline:
             for position, side in enumerate(subtrees(node)):
                 for token in _names(side):
                     if token not in EMPTY_NAMES and not self.alphabet.lists(nfc(token)):
-                        yield self._mention(token, kind, scope, not position)
+                        # A tree automaton's move leads to the state that it defines.
+                        yield self._mention(token, kind, scope, bool(position) == (kind == "state"))
         elif node.data == "mistake":
             yield from (self._mention(token, "class", "") for token in tokens(node)[:3:2])
         elif node.data == "arc":

@@ -14,8 +14,10 @@ from structpr.core.errors import GrammarError, InputError, StructprError
 from structpr.dsl.names import Mention, Outline, with_imports
 from structpr.dsl.reader import read_specification, read_text
 from structpr.dsl.syntax import make_source
+from structpr.grammar.rules import Grammar
 
 if TYPE_CHECKING:
+    from structpr.model.language import Language
     from structpr.model.model import Model
 
 _SHOWN_STRINGS = 8
@@ -113,16 +115,38 @@ def _placed(diagnostic: Diagnostic, draft: Draft) -> Finding:
     return Finding(diagnostic, 0, 0, imported=True)
 
 
-def shortest_strings(draft: Draft, mention: Mention) -> tuple[list[str], bool]:
-    """The first strings that a class, a nonterminal or a state derives, and if there are more."""
-    from structpr.grammar.generation import generate
+def unguarded(language: Language) -> Language:
+    """A class without its guards and conditions, which neither pictures nor generation can keep."""
+    from structpr.model.structure_languages import AttributedLanguage
 
+    return language.skeleton if isinstance(language, AttributedLanguage) else language
+
+
+class Sample(NamedTuple):
+    strings: list[str]
+    more: bool
+    guarded: bool  # so that guards may rule some of them out
+
+
+def shortest_strings(draft: Draft, mention: Mention) -> Sample:
+    """The first strings that a class, a nonterminal or a state derives."""
+    from structpr.grammar.generation import generate
+    from structpr.model.model import Model
+
+    model = draft.model()
+    whole = model[mention.name if mention.kind == "class" else mention.scope]
+    language = unguarded(whole)
+    definition, body = language.compiled.definition, language.compiled.definition.body
     if mention.kind == "class":
-        strings = draft.model()[mention.name].generate()
+        strings = language.generate()
+    elif not isinstance(body, Grammar) or mention.name not in body.nonterminals:
+        raise InputError(f"`{mention.name}` has no rule")
+    elif definition.beyond:  # only a class can spell out its trees
+        moved = replace(definition, body=replace(body, start=mention.name))
+        classes = tuple(moved if x is definition else x for x in model.specification.classes)
+        strings = Model(replace(model.specification, classes=classes))[moved.name].generate()
     else:
-        grammar = draft.model()[mention.scope].grammar
-        if mention.name not in grammar.nonterminals:
-            raise InputError(f"`{mention.name}` has no rule")
-        strings = generate(replace(grammar, start=mention.name))
+        strings = generate(replace(language.grammar, start=mention.name))
     found = [show(each) for each in islice(strings, _SHOWN_STRINGS + 1)]
-    return found[:_SHOWN_STRINGS], len(found) > _SHOWN_STRINGS
+    guarded = language is not whole and bool(whole.compiled.definition.beyond)
+    return Sample(found[:_SHOWN_STRINGS], len(found) > _SHOWN_STRINGS, guarded)

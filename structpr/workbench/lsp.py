@@ -209,12 +209,12 @@ async def hover(ls: Editor, params: lsp.HoverParams) -> lsp.Hover | None:
         return None
     except StructprError as error:
         return None if note else lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.PlainText, str(error)))
-    strings, more = found
+    strings, more, guarded = found
     lines = [each if len(each) <= _SHOWN_LENGTH else each[:_SHOWN_LENGTH] + "…" for each in strings]
     title = "Shortest strings" if more else "All strings" if strings else "No strings"
     # Each line starts with a quote or a bracket, so none can end the fence.
     block = "\n".join(["```spr", *lines, "```"] if lines else [])
-    text = f"{title} of this {mention.kind}{note}\n{block}"
+    text = f"{title} of this {mention.kind}{', guards aside' * guarded}{note}\n{block}"
     return lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.Markdown, text), place)
 
 

@@ -21,7 +21,7 @@ from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import render
 from structpr.draw.trees import tree_diagram
 from structpr.workbench.answers import trial_string
-from structpr.workbench.drafts import Draft
+from structpr.workbench.drafts import Draft, unguarded
 from structpr.workbench.questions import Question
 
 if TYPE_CHECKING:
@@ -90,8 +90,10 @@ def _picture(model: Model, question: Question, explanation: Explanation | None) 
     traced = explanation.language.name if explanation else model.classes[0]
     language = model[question.name if question.name in model.classes else traced]
     form = _best_form(language) if question.form == "auto" else question.form
-    follows_trial = question.form == "auto" and not question.name and explanation
-    if form == "tree" or (form == "railroad" and follows_trial and language.chomsky_type == 2):
+    follows_trial = question.form == "auto" and not question.name
+    if form == "tree" or (
+        form == "railroad" and follows_trial and explanation and explanation.tree
+    ):
         return _tree(explanation)
     if form == "railroad":
         return _railroad(language.name, [language], question)
@@ -108,7 +110,7 @@ def _languages(model: Model) -> list[Language]:
 
 
 def _has_automaton(language: Language) -> bool:
-    return language.compiled.is_finite_state
+    return not language.compiled.definition.beyond and language.compiled.is_finite_state
 
 
 def _best_form(language: Language) -> str:
@@ -157,12 +159,16 @@ def _walk(automaton: Automaton, ideal: list[str], edits: list[Edit]) -> list[lis
 
 
 def _railroad(title: str, languages: list[Language], question: Question) -> _Picture:
-    grammars = {each.name: each.compiled.definition.grammar for each in languages}
+    definitions = [unguarded(each).compiled.definition for each in languages]
+    for definition in definitions:
+        definition.require_strings("only classes of strings have a diagram here")
+    grammars = {each.name: each.grammar for each in definitions}
     partial = not question.whole and any(len(each.by_head) > _TRACKS for each in grammars.values())
     has_cursor = partial and len(grammars) == 1 and question.near in grammars[title].by_head
     around = question.near if has_cursor else None
     drawn = railroad_diagram(grammars, part=_TRACKS if partial else None, around=around)
-    return _Picture(f"{title}: railroad diagram", drawn, None, partial)
+    aside = ", guards aside" * any(each.compiled.definition.beyond for each in languages)
+    return _Picture(f"{title}: railroad diagram{aside}", drawn, None, partial)
 
 
 def _tree(explanation: Explanation | None) -> _Picture:

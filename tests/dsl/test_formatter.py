@@ -38,6 +38,11 @@ LAYOUTS = {
     ),
     "lists": ('accepts "a"\n("b" ,\n"c")', 'accepts "a"\n  ("b",\n   "c")\n'),
     "signs in tokens": ('S -> "#  ;"  [#|]  /#  |/ #  x', 'S -> "#  ;" [#|] /#  |/  #  x\n'),
+    "shared lines": ("S -> a @ 1|b@2\n|c@3", "S -> a @ 1 | b @ 2\n   | c @ 3\n"),
+    "formulas": (
+        'S->x:"a"{h>-1}+ {\nw=max (x.h,2)*( 1+2 )\nif not w<3\n}',
+        'S -> x:"a"{h > -1}+ {\n  w = max(x.h, 2) * (1 + 2)\n  if not w < 3\n}\n',
+    ),
     "Windows": ("\ufeffS->x\r\nT->y # z\r\n", "\ufeffS -> x\r\nT -> y  # z\r\n"),
 }
 

@@ -8,12 +8,13 @@ import pytest
 
 from structpr.core.errors import InputError
 from structpr.workbench.answers import check, descriptions, trials
-from structpr.workbench.drafts import Draft
+from structpr.workbench.drafts import Draft, shortest_strings
 from structpr.workbench.pictures import diagram
 from structpr.workbench.questions import Question
 
 TWO = 'max-distance 1\nclass a { S -> "x" S | "y" }\nclass b = /zz/\n'
 NESTED = TWO + 'class c { S -> "(" S ")" | "o" }'
+GUARDED = 'attributes h; S -> "a"{h > 1}'
 CHAIN = "".join(f'N{n} -> "a" N{n + 1} | "b"\n' for n in range(60)) + 'N60 -> "c"'
 
 
@@ -36,6 +37,8 @@ def labels(answer):
         (NESTED, {"name": "c", "strings": ["(o)"]}, "c: railroad diagram"),
         (NESTED, {"strings": ["(o)"]}, "c: parse tree"),
         (NESTED, {"shown": "all"}, "All classes: railroad diagram"),
+        (GUARDED, {"strings": ["a{h=2}"]}, "g: parse tree"),
+        (GUARDED, {"name": "g"}, "g: railroad diagram, guards aside"),
         ('S -> "a" S @ .3 | "b"', {}, "g: automaton as written"),
     ],
 )
@@ -94,3 +97,16 @@ def test_details_are_what_check_says():
     ((name, notes),) = ask(descriptions, 'S -> S S | "a"')["classes"]
     assert (name, notes[0]) == ("g", "type 2 (context-free)")
     assert any(note.startswith("ambiguous") for note in notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (GUARDED, (['"a"'], False, True)),
+        ('objects trees; S -> "f"<T T>; T -> "g"<"x">', (['"{g{x}}"'], False, False)),
+    ],
+)
+def test_the_shortest_strings_of_a_rule_beyond_plain_strings(text, expected):
+    draft = Draft(Path("g.spr"), text)
+    last_rule = [each for each in draft.outlines()[0].mentions if each.defines][-1]
+    assert shortest_strings(draft, last_rule) == expected
