@@ -24,6 +24,7 @@ from structpr.learn.sample import Sample, read_labels
 
 # Methods are compared on about this many symbols at most, and the winner then learns from all.
 _MOST_SYMBOLS = 400_000
+_MOST_POSITIONS = 500
 _MOST_CELLS = 4e10  # of all pairs' edit tables, beyond which etalons are too slow to be a default
 # State merging that needs more steps or states than these is learning the strings by heart.
 _MERGING_STEPS, _STRINGS_PER_STATE = 50_000_000, 20
@@ -57,9 +58,9 @@ def learners_for(sample: Sample) -> Iterator[Learner]:
         return  # the words of sliding windows overlap, and their order adds nothing
     yield from (KTestable(k) for k in ((2, 3, 5) if few else (2,)))
     yield Alergia()
-    if few and lengths.min() == lengths.max():
-        fixed = partial(LeftToRight, 1.0, skips=0, loops=0, blur=0, discriminative=30)
-        yield from (fixed(context=context) for context in (0, 1))
+    if few and lengths.min() == lengths.max() <= _MOST_POSITIONS:
+        fixed = partial(LeftToRight, 1.0, skips=0, loops=0, blur=0, margin=0.1, penalty=5)
+        yield from (fixed(context=context, discriminative=20) for context in (0, 1, 2))
     if few:
         yield LeftToRight()
     if len(sample.batch.codes) <= 20_000:
@@ -133,6 +134,8 @@ class Auto(Learner):
             return sample.take(train), sample.take(test)
 
         ranked = _race(runners, np.unique(folds[folds >= 0]), split)
+        if not self.learners and (simple := _by_occam(ranked, samples)):
+            ranked = [simple, *(each for each in ranked if each is not simple)]
         self.trials_ = [
             Trial(
                 encoders[r.encoder],
@@ -192,6 +195,30 @@ def _race(
     if not any(each.wrong for each in runners):  # nothing was learnt, so prefer what never fails
         return sorted(runners, key=lambda each: isinstance(each.learner, StateMerging))
     return sorted(runners, key=lambda each: (-len(each.wrong), sum(map(np.sum, each.wrong))))
+
+
+def _by_occam(ranked: list[_Runner], samples: list[Sample]) -> _Runner | None:
+    """State merging, if on all strings it finds a machine too small to fit them by chance.
+
+    It succeeds all at once, so it can fail on most of the strings and be exact on all. A machine of
+    b bits that fits n strings errs on at most about b ln 2 / n of others (Occam's razor), and is
+    taken if that is less than the leader's error.
+    """
+    leader, *others = ranked
+    runner = next((each for each in others if isinstance(each.learner, StateMerging)), None)
+    if runner is None or not leader.wrong:
+        return None
+    sample, sizes = samples[runner.encoder], np.arange(1, StateMerging().max_states + 1)
+    nats = sizes * (sample.n_symbols * np.log(sizes + 1) + np.log(len(sample.classes) + 1))
+    learner = StateMerging(
+        max_states=int((nats < np.concatenate(leader.wrong).mean() * len(sample)).sum())
+    )
+    learner._steps = _MERGING_STEPS
+    try:
+        learner._fit(sample)
+    except (InputError, LimitError):
+        return None
+    return runner
 
 
 def _run(runner: _Runner, train: Sample, test: Sample) -> bool:

@@ -13,6 +13,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import structpr
+from structpr.formats.records import read_labelled
 from structpr.learn import (
     METHODS,
     Auto,
@@ -129,6 +130,12 @@ def test_auto_takes_the_method_that_suits():
     strings = ["".join(RNG.choices("ab", k=12)) for _ in range(300)]
     auto = Auto().fit(strings, [(s[5] == "a") ^ (RNG.random() < 0.1) for s in strings])
     assert auto.score(strings, [s[5] == "a" for s in strings]) > 0.97
+
+
+def test_auto_finds_a_machine_that_only_all_strings_reveal(shared):
+    records = read_labelled(shared / "data/dfa/abbadingo_A.train")
+    auto = Auto().fit(records.strings[445:], records.labels[445:])
+    assert auto.score(records.strings[:445], records.labels[:445]) >= 0.99
 
 
 @pytest.mark.parametrize(
