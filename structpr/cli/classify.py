@@ -83,7 +83,14 @@ def classify(
     series = SeriesOptions(label, id, None, encoding)
     label = None if raw and label == "none" else label
     reading = ReadOptions(
-        input_format, column, label, id, encoding, keep_empty, numbered=bool(split)
+        input_format,
+        column,
+        label,
+        id,
+        encoding,
+        keep_empty,
+        numbered=bool(split),
+        packed=not model.specification.reads_structures,
     )
     header = ["id", "class", "status", "score", "tied", *["label"] * bool(label)]
     header += ["nearest", "cost", "corrected", "edits"] * explain

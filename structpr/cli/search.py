@@ -90,7 +90,7 @@ def search(
     model.search_many([], **settings)
     paths, reading = (
         input_paths(files, strings),
-        ReadOptions(input_format, column, None, id, encoding, spool=True),
+        ReadOptions(input_format, column, None, id, encoding, spool=True, packed=True),
     )
     bed, seen = format == "bed" or (format is None and output.lower().endswith(".bed")), 0
     header = ["id", "start", "end", "class", "cost", "strand", "matched", "cigar", "edits"]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ctypes
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
-from typing import Any
+from itertools import chain, count, pairwise
+from typing import Any, cast
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Batch:
     @staticmethod
     def pack(strings: Sequence[Any], words: bool = False) -> Batch:
         """Pack texts or lists of symbols. Text splits at white space if `words` is set."""
+        if isinstance(strings, PackedStrings) and not words:
+            return strings.batch
         if not words:
             try:
                 text = "".join(strings)
@@ -45,6 +47,10 @@ class Batch:
             else:
                 return _pack_characters(strings, text)
         return _pack_symbols(strings, words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        ascii = self.vocabulary is ASCII  # which must stay the very same object
+        return _unpickled, (self.codes, self.offsets, None if ascii else self.vocabulary)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -83,6 +89,27 @@ class Batch:
         return Batch(recode[self.codes], self.offsets, list(numbers))
 
 
+@dataclass(frozen=True)
+class PackedStrings(Sequence[str]):
+    """An ASCII batch that serves as a list of `str`, which are made only if they are needed."""
+
+    batch: Batch
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    def __getitem__(self, index: Any) -> Any:
+        rows, offsets = range(len(self))[index], self.batch.offsets
+        if isinstance(rows, int):
+            return self.batch.codes[offsets[rows] : offsets[rows + 1]].tobytes().decode()
+        own = offsets[rows.start : max(rows.start, rows.stop) + 1]
+        return PackedStrings(Batch(self.batch.codes[own[0] : own[-1]], own - own[0], ASCII))
+
+    def __iter__(self) -> Iterator[str]:
+        text = self.batch.codes.tobytes().decode()
+        return (text[begin:end] for begin, end in pairwise(self.batch.offsets.tolist()))
+
+
 def code_dtype(n_codes: int) -> type[np.unsignedinteger[Any]]:
     """One of only two dtypes, because each one costs a compilation."""
     return np.uint8 if n_codes <= 256 else np.uint32
@@ -92,6 +119,8 @@ def as_list(strings: Iterable[String]) -> list[Any]:
     """The strings of any iterable, or of a NumPy, pandas, Polars or Arrow column."""
     if isinstance(strings, str | bytes):
         raise TypeError("expected several strings, not one bare str; write [string] for one")
+    if isinstance(strings, PackedStrings):
+        return cast(list[Any], strings)
     if hasattr(strings, "columns"):
         raise TypeError("expected one column of strings, not a whole table")
     for method in ("to_pylist", "tolist", "to_list"):
@@ -107,6 +136,10 @@ def ascii_codes(text: str) -> Array:
     buffer: Any = (ctypes.c_ubyte * len(text)).from_address(_utf8_address(text))
     buffer.owner = text
     return np.frombuffer(memoryview(buffer).toreadonly(), np.uint8)
+
+
+def _unpickled(codes: Array, offsets: Array, vocabulary: Sequence[str] | None) -> Batch:
+    return Batch(codes, offsets.copy(), ASCII if vocabulary is None else vocabulary)
 
 
 def _offsets(strings: Sequence[Any]) -> Array:

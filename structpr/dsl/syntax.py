@@ -1,6 +1,8 @@
 """Text to a syntax tree. A statement that does not parse is reported and left out."""
 
 import re
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -38,8 +40,13 @@ _held: WeakValueDictionary[Source, Syntax] = WeakValueDictionary()
 
 @cache
 def parser() -> Lark:
-    grammar = Path(__file__).with_name("spr.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", propagate_positions=True, maybe_placeholders=False)
+    """Its tables take half a second to build, so Lark keeps them where Python keeps bytecode."""
+    grammar = Path(__file__).with_name("spr.lark")
+    tables = grammar.with_name("__pycache__") / f"spr.{sys.implementation.cache_tag}.tables"
+    with suppress(OSError):
+        tables.parent.mkdir(exist_ok=True)
+    options = {"parser": "lalr", "propagate_positions": True, "maybe_placeholders": False}
+    return Lark(grammar.read_text("utf-8"), cache=str(tables), **options)
 
 
 def make_source(name: str, text: str) -> Source:

@@ -136,6 +136,9 @@ def open_binary(path: FilePath, progress: Progress = None) -> Iterator[BinaryIO]
 
 def count_lines(text: str) -> int:
     """The number of line ends, of any of the three kinds."""
+    numpy = sys.modules.get("numpy")  # several times quicker, but not worth loading for this
+    if numpy and len(text) > 10_000 and text.isascii() and "\r" not in text:
+        return int(numpy.count_nonzero(numpy.frombuffer(text.encode(), "u1") == 10))
     return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
 

@@ -48,6 +48,7 @@ class ReadOptions:
     keep_empty: bool = False
     labelled: bool = False  # every record must have a label
     numbered: bool = False  # give each record's first line
+    packed: bool = False  # ids and strings may come as `PackedStrings`
     spool: bool = False  # a very long record may come alone, as a `LongText`
 
     def __post_init__(self) -> None:
@@ -152,7 +153,7 @@ def _read(path: FilePath, blocks: Iterator[Block], options: ReadOptions) -> Iter
     if format in ("fasta", "fastq"):
         label = (options.label or "") if options.wants_labels else None
         for columns in sequences.read_sequences(
-            blocks, name, format, label, options.numbered, options.spool
+            blocks, name, format, label, options.numbered, options.spool, options.packed
         ):
             yield Records(*columns)
     elif format == "competition":
@@ -177,6 +178,13 @@ def _line_records(blocks: Iterator[Block], name: str, options: ReadOptions) -> I
                 string = long.finish()
                 yield Records([string if isinstance(string, str) else ""], [string], None, [begins])
                 long, line = None, line + 1
+        if (
+            options.packed
+            and not (options.keep_empty or options.numbered)
+            and (cut := sequences.cut(text, False))
+        ):
+            yield Records(*cut)
+            continue
         strings = _lines(text, options.keep_empty)
         numbered = enumerate(text.split("\n") if options.numbered else (), line)
         lines = [number for number, each in numbered if options.keep_empty or each.strip()]

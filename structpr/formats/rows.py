@@ -15,6 +15,8 @@ FORMATS = ("table", "tsv", "csv", "jsonl")
 
 _WIDEST_PADDING = 60
 _TABLE_ROWS = 256
+# What may call for quotes or escapes.
+_MARKS = {"jsonl": '"\\', "tsv": '" ', "csv": '" ,=+-@', "table": ""}
 # Control characters, and those that break or reorder a line.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A lone sign, as for a strand, and a signed number are no formulas.
@@ -65,7 +67,11 @@ class RowWriter:
             or len(set(map(len, columns[index is not None :]))) != 1
         ):
             raise ValueError(f"expected {len(self.columns)} columns of one length")
-        cells, names = [self._cells(column) for column in columns], self._cells(self.columns)
+        packed = index is not None and self._can_stay_packed(columns[0])
+        cells = [
+            [] if packed and not n else self._cells(column) for n, column in enumerate(columns)
+        ]
+        names = self._cells(self.columns)
         header, self._header_due = [names] * self._header_due, False
         if self.format == "table":
             rest = cells[1:] if index is None else [_picked(column, index) for column in cells[1:]]
@@ -83,8 +89,31 @@ class RowWriter:
         if index is not None:
             rows = zip(*cells[1:], strict=True)
             tails = ["".join(map(str.__add__, marks, row)) + closing for row in rows]
+            if packed:
+                self._write_packed(columns[0], opening, tails, index)
+                return
             cells, marks, closing = [cells[0], _picked(tails, index)], [""], ""
         self.stream.write(_interleaved(cells, [opening, *marks, closing]))
+
+    def _can_stay_packed(self, ids: Any) -> bool:
+        if (
+            not hasattr(ids, "batch")
+            or self.format == "table"
+            or not hasattr(self.stream, "buffer")
+        ):
+            return False
+        codes = ids.batch.codes
+        text = codes.tobytes()
+        plain = codes.min(initial=32) >= 32 and b"\x7f" not in text
+        return bool(plain) and not any(mark in text for mark in _MARKS[self.format].encode())
+
+    def _write_packed(self, ids: Any, opening: str, tails: list[str], index: Any) -> None:
+        from structpr.formats.packed import joined_rows
+
+        quote = '"' * (self.format == "jsonl")
+        self.stream.flush()
+        rows = joined_rows(ids, opening + quote, [quote + tail for tail in tails], index)
+        self.stream.buffer.write(rows.data)  # type: ignore[attr-defined]
 
     def _write_table(self, count: int) -> None:
         """Rows are aligned in groups of a fixed size, so that the chunks do not show."""
@@ -113,8 +142,7 @@ class RowWriter:
 
     def _is_plain(self, text: str) -> bool:
         """Whether no cell of a column, joined into `text`, needs quotes or escapes."""
-        marks = {"jsonl": '"\\', "tsv": '" ', "csv": '" ,=+-@', "table": ""}[self.format]
-        if any(mark in text for mark in marks):
+        if any(mark in text for mark in _MARKS[self.format]):
             return False
         if text.isascii():  # several times quicker than isprintable
             return not text.encode().translate(None, bytes(range(32, 127)))

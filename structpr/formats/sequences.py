@@ -30,6 +30,7 @@ EXTENSIONS = {
 }
 # A record longer than this is kept in a temporary file, if the caller can take that.
 LONGEST_IN_MEMORY = 16_000_000
+LEAST_PACKED = 200_000
 _PADDING = re.compile(r"^[^\S\n]+|[^\S\n]+$|^[#;].*", re.MULTILINE)
 
 
@@ -54,17 +55,25 @@ class Growing:
 
 
 def read_sequences(
-    blocks: Iterator[Block], name: str, format: str, label: str | None, numbered: bool, spool: bool
+    blocks: Iterator[Block],
+    name: str,
+    format: str,
+    label: str | None,
+    numbered: bool,
+    spool: bool,
+    packed: bool,
 ) -> Iterator[Columns]:
     """Chunks of records. `label` is None for no labels, "" for the usual ones, or a key."""
     starts: deque[int] | None = deque() if numbered or label is not None else None
     chunks = (
-        _fasta(blocks, name, starts, spool)
+        _fasta(blocks, name, starts, spool, packed and starts is None)
         if format == "fasta"
         else _fastq(whole_lines(blocks), name, starts)
     )
     for headers, strings in chunks:
-        joined = "".join(headers)
+        joined = (
+            "".join(headers) if isinstance(headers, list) else ""
+        )  # packed ones are ids already
         ids = headers
         if " " in joined or "\t" in joined:
             ids = [(header.split(None, 1) or [""])[0] for header in headers]
@@ -75,11 +84,15 @@ def read_sequences(
 
 
 def _fasta(
-    blocks: Iterator[Block], name: str, starts: deque[int] | None, spool: bool
+    blocks: Iterator[Block], name: str, starts: deque[int] | None, spool: bool, packed: bool
 ) -> Iterator[tuple[list[str], list[str]]]:
     header, body, line_begins = None, Growing(name, spool), True
     for line, raw in blocks:
         text = "\n" * line_begins + with_line_feeds(raw)
+        # The records that lie wholly within the block can stay packed.
+        begin, end = (text.find("\n>"), text.rfind("\n>")) if packed else (0, 0)
+        if middle := cut(text[begin:end], True):
+            text = text[:begin] + text[end:]
         first, headers, strings = _split_fasta(text)
         if any(mark in joined for joined in (first, "".join(strings)) for mark in " \t#;"):
             text = _PADDING.sub("", text)
@@ -98,11 +111,22 @@ def _fasta(
         if headers:
             if header is not None:
                 yield [header], [body.finish()]
+            if middle:
+                yield middle
             header, body = headers.pop(), Growing(name, spool)
             body.add(strings.pop())
             yield headers, strings
     if header is not None:
         yield [header], [body.finish()]
+
+
+def cut(text: str, fasta: bool) -> Any:
+    """`packed.cut_records`, whose libraries load only for a text that is worth it."""
+    if len(text) < LEAST_PACKED or not text.isascii():
+        return None
+    from structpr.formats.packed import cut_records
+
+    return cut_records(text, fasta)
 
 
 def _split_fasta(text: str) -> tuple[str, list[str], list[str]]:

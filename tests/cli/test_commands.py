@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from structpr.formats import files, sequences
+
 GRAMMARS = Path(__file__).parents[2] / "grammars"
 FILES = {"g.spr": 'max-distance 1\nclass x = etalons "007"\nclass y = etalons "008" "NA"'}
 HEADER = ["id", "class", "status", "score", "tied"]
@@ -155,3 +157,25 @@ def test_adapters_in_real_reads(cli, shared):
     rows = cli("classify", GRAMMARS / "adapters.spr", reads).rows[1:]
     scores = [row[3] for row in rows if row[1] == "paired_end"]
     assert (len(rows), scores.count("0"), len(scores)) == (20_000, 130, 162)
+
+
+@pytest.mark.parametrize("format", ["tsv", "csv", "jsonl", "table"])
+@pytest.mark.parametrize("odd", ["", "a b", '"q', "=1", "é", "\t", "#c", "> x"])
+def test_the_packed_path_gives_the_same_bytes(cli, monkeypatch, format, odd):
+    monkeypatch.setattr(files, "CHUNK_SIZE", 300)
+    monkeypatch.setattr(files, "_PIECE", 200)
+    lines = [["ab", "NA", "", "NAA", "x"][n * n % 7 % 5] for n in range(600)]
+    lines[300] = odd
+    fasta = "".join(
+        f">r{n}{' note' * (n % 2)}\r\n{line}\r\n{line * (n % 3)}\r\n"
+        for n, line in enumerate(lines)
+    )
+    given, outcomes = FILES | {"a.txt": "\n".join(lines), "a.fa": fasta}, []
+    for least in (1, 10**9):
+        monkeypatch.setattr(sequences, "LEAST_PACKED", least)
+        outcomes += [
+            cli(command, "g.spr", "a.txt", "a.fa", "--format", format, files=given)
+            for command in ("classify", "search")
+        ]
+    assert outcomes[0].out.count("\n") > 900
+    assert outcomes[:2] == outcomes[2:]

@@ -1,0 +1,98 @@
+"""Plain ASCII files cut into records and rows put together, without a Python object for each.
+
+These take only what needs no judgement, and say so when they meet anything else.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from structpr.kernels.jit import Array, borrowing, kernel, unsigned
+from structpr.kernels.lanes import primitive
+
+_SPACE, _GREATER = b" >"
+
+
+@primitive
+def _copy(_: Any, source: Any, begin: Any, target: Any, at: Any, size: Any) -> Any:
+    """`target[at:at + size] = source[begin:begin + size]` for bytes, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        old, new = (
+            builder.gep(
+                context.make_array(signature.args[n])(context, builder, values[n]).data,
+                [values[n + 1]],
+            )
+            for n in (0, 2)
+        )
+        cgutils.raw_memcpy(builder, new, old, values[4], ir.IntType(64)(1))
+
+    return types.none(source, types.intp, target, types.intp, types.intp), generate
+
+
+@borrowing
+def _least(codes: Array, begin: int, end: int) -> int:
+    least = np.uint8(255)
+    for at in range(unsigned(begin), unsigned(end)):
+        least = min(least, codes[at])
+    return int(least)
+
+
+@kernel
+def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Array]:
+    """The codes and offsets of the strings, and of FASTA's names, given where each line ends.
+
+    Empty lines are skipped. There are no offsets if a string has a space or a control character, or
+    in FASTA if a name is lacking or a sequence has a digit or a sign.
+    """
+    strings, names = np.empty(len(codes), np.uint8), np.empty(len(codes) if fasta else 0, np.uint8)
+    offsets, name_offsets = np.zeros(len(ends) + 1, np.int64), np.zeros(len(ends) + 1, np.int64)
+    count = begin = 0
+    for end in ends:
+        if fasta and begin < end and codes[begin] == _GREATER:
+            stop = begin + 1
+            while stop < end and codes[unsigned(stop)] > _SPACE:
+                stop += 1
+            if stop == begin + 1:
+                count = -1
+                break
+            _copy(codes, begin + 1, names, name_offsets[count], stop - begin - 1)
+            name_offsets[count + 1] = name_offsets[count] + stop - begin - 1
+            offsets[count + 1], count = offsets[count], count + 1
+        elif begin < end:
+            if not fasta:
+                offsets[count + 1], count = offsets[count], count + 1
+            if not count or _least(codes, begin, end) <= (_GREATER if fasta else _SPACE):
+                count = -1
+                break
+            _copy(codes, begin, strings, offsets[count], end - begin)
+            offsets[count] += end - begin
+        begin = end + 1
+    last = max(count, 0)
+    return (
+        strings[: offsets[last]],
+        offsets[: count + 1],
+        names[: name_offsets[last]],
+        name_offsets[: count + 1],
+    )
+
+
+@kernel
+def join(codes: Array, offsets: Array, marks: Array, mark_offsets: Array, picks: Array) -> Array:
+    """For each string i: mark 0, the string, and mark `picks[i] + 1`."""
+    size = len(codes) + len(picks) * mark_offsets[1]
+    for pick in picks:
+        size += mark_offsets[pick + 2] - mark_offsets[pick + 1]
+    rows, at = np.empty(size, np.uint8), 0
+    for row in range(len(picks)):
+        begin, end = mark_offsets[picks[row] + 1], mark_offsets[picks[row] + 2]
+        _copy(marks, 0, rows, at, mark_offsets[1])
+        at += mark_offsets[1]
+        _copy(codes, offsets[row], rows, at, offsets[row + 1] - offsets[row])
+        at += offsets[row + 1] - offsets[row]
+        _copy(marks, begin, rows, at, end - begin)
+        at += end - begin
+    return rows
