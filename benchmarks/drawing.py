@@ -63,7 +63,7 @@ def drawing(folder):
 def converting(folder, source):
     loaded, _ = best_of(lambda: nltk.CFG.fromstring(source.read_text("latin-1")), 2)
     started, _ = best_of(lambda: run(sys.executable, "-c", LOAD, source), 2, warm=False)
-    for extension in ("spr", "cfg"):
+    for extension in ("spr", "cfg", "jff", "graphml"):
         output = folder / f"out.{extension}"
         ours, _ = best_of(
             lambda to=output: structpr.convert(source, to, encoding="latin-1"), 2, False

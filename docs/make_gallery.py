@@ -98,13 +98,13 @@ PICTURES = [
         "subsets",
         "The subset construction",
         "A row for each set of states, in the order in which they are found.",
-        "draw tokens.spr --class decimal --table subsets",
+        "draw remainders.spr --class two --table subsets",
     ),
     (
         "minimize",
         "Minimisation",
         "A row for each round of splitting.",
-        "draw tokens.spr --class decimal --table minimize",
+        "draw beats.spr --class flutter --table minimize",
     ),
 ]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import count
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +12,6 @@ from structpr.automata.views import label_text
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.errors import InputError
 from structpr.core.symbols import SymbolSet
-from structpr.grammar.expressions import Nonterminal, Terminal, leaves
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar, claim_name
 
@@ -52,22 +52,26 @@ class PushdownAutomaton:
         """The top-down automaton of three states, which runs a leftmost derivation on its stack."""
         if not grammar.is_context_free:
             raise InputError("only a context-free grammar has a pushdown automaton")
-        plain = PlainGrammar.of(grammar, "plain").to_grammar("plain")
-        taken = set(plain.nonterminals)
+        plain = PlainGrammar.of(grammar, "plain")
+        taken, helpers = {name for name in plain.names if name}, count(1)
         bottom = claim_name("Z", taken)
-        stacked: dict[SymbolSet, str] = {}
-        moves = [Move("start", None, (bottom,), "parse", (plain.start, bottom))]
-        for rule in plain.rules:
-            push = []
-            for leaf in leaves(rule.right):
-                if isinstance(leaf, Terminal) and leaf.symbols not in stacked:
-                    stacked[leaf.symbols] = claim_name(
-                        _stack_name(leaf.symbols, plain.alphabet), taken
-                    )
-                push += [leaf.name] if isinstance(leaf, Nonterminal) else []
-                push += [stacked[leaf.symbols]] if isinstance(leaf, Terminal) else []
-            moves.append(Move("parse", None, (rule.head,), "parse", tuple(push)))
-        moves += (Move("parse", symbols, (name,), "parse", ()) for symbols, name in stacked.items())
+        bodies = (symbol for each in plain.productions for symbol in each.body)
+        names = {
+            symbol: claim_name(_stack_name(plain.labels[symbol], plain.alphabet), taken)
+            if symbol < plain.n_leaves
+            else plain.names[symbol] or claim_name(f"X{next(helpers)}", taken)
+            for symbol in dict.fromkeys([plain.start, *bodies])
+        }
+        moves = [Move("start", None, (bottom,), "parse", (names[plain.start], bottom))]
+        moves += (
+            Move("parse", None, (names[head],), "parse", tuple([names[each] for each in body]))
+            for head, body, _, _ in plain.productions
+        )
+        moves += (
+            Move("parse", plain.labels[leaf], (name,), "parse", ())
+            for leaf, name in names.items()
+            if leaf < plain.n_leaves
+        )
         moves.append(Move("parse", None, (bottom,), "accept", ()))
         return PushdownAutomaton(
             tuple(moves), "start", frozenset({"accept"}), bottom, plain.alphabet

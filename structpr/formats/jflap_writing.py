@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.sax.saxutils import escape, quoteattr
 
 from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.pushdown import PushdownAutomaton
@@ -18,30 +18,29 @@ from structpr.grammar.expressions import Expression, Nonterminal
 from structpr.grammar.rules import Grammar, claim_name
 
 _SPACING = 130
+_KEPT = {"\r": "&#13;"}  # which a parser would turn into a line feed
 
 
 def write_automaton(automaton: Automaton, positions: Positions, notes: list[str]) -> str:
     moore = automaton.classes if isinstance(automaton, MooreMachine) else None
-    root = _root("fa" if moore is None else "moore", automaton.alphabet, notes)
-    body, arcs = SubElement(root, "automaton"), list(single_arcs(automaton))
+    arcs = list(single_arcs(automaton))
     names, outputs = automaton.state_names() or ["q0"], automaton.output.tolist() or [-1]
     said = [moore[output] if moore and output >= 0 else "" for output in outputs]
-    states = _states(body, names, [arc[:2] for arc in arcs], positions)
-    for state, element in enumerate(states):
-        if moore is not None:
-            _fields(element, output=said[state])
-        elif outputs[state] >= 0:
-            SubElement(element, "final")
+    if moore is None:
+        ends = ["<final/>" * (output >= 0) for output in outputs]
+    else:
+        ends = [_field("output", each) for each in said]
+    lines = list(_states(names, ends, [arc[:2] for arc in arcs], positions))
     for source, target, symbol, _ in arcs:
         # JFLAP copies `transout` into the target state when it loads a Moore machine.
-        extra = {} if moore is None else {"transout": said[target]}
-        _transition(body, source, target, read=symbol or "", **extra)
-    return _text(root)
+        more = "" if moore is None else _field("transout", said[target])
+        lines.append(_transition(source, target, symbol or "", more))
+    kind = "fa" if moore is None else "moore"
+    return _file(kind, ["<automaton>", *lines, "</automaton>"], automaton.alphabet, notes)
 
 
 def write_pushdown(machine: PushdownAutomaton, positions: Positions, notes: list[str]) -> str:
-    root = _root("pda", machine.alphabet, notes)
-    body, names, finals = SubElement(root, "automaton"), machine.states, machine.finals
+    names, finals = machine.states, machine.finals
     if machine.by_empty_stack:
         finals = frozenset()
         notes.append('run it in JFLAP with "accept by empty stack"')
@@ -52,14 +51,12 @@ def write_pushdown(machine: PushdownAutomaton, positions: Positions, notes: list
     stacked = dict.fromkeys(each for move in machine.moves for each in move.pop + move.push)
     letters = _single_letters(stacked, {machine.bottom: BOTTOM}, False, "stack symbols", notes)
     pairs = [(number[move.source], number[move.target]) for move in machine.moves]
-    for name, element in zip(names, _states(body, names, pairs, positions), strict=True):
-        if name in finals:
-            SubElement(element, "final")
+    lines = list(_states(names, ["<final/>" * (x in finals) for x in names], pairs, positions))
     for move, pair in zip(machine.moves, pairs, strict=True):
-        pop, push = ("".join(letters[each] for each in side) for side in (move.pop, move.push))
+        pop, push = ("".join(map(letters.__getitem__, side)) for side in (move.pop, move.push))
         for symbol in [""] if move.read is None else listed(move.read, machine.alphabet):
-            _transition(body, *pair, read=symbol, pop=pop, push=push)
-    return _text(root)
+            lines.append(_transition(*pair, symbol, _field("pop", pop) + _field("push", push)))
+    return _file("pda", ["<automaton>", *lines, "</automaton>"], machine.alphabet, notes)
 
 
 def write_grammar(grammar: Grammar, notes: list[str]) -> str:
@@ -72,21 +69,20 @@ def write_grammar(grammar: Grammar, notes: list[str]) -> str:
         )
     names = [each.name for each in symbols if isinstance(each, Nonterminal)]
     letters = _single_letters(names, {}, True, "nonterminals", notes)
-    root = _root("grammar", grammar.alphabet, notes)
+    lines = []
     for rule in rules:
         left, right = (
             "".join(each if isinstance(each, str) else letters[each.name] for each in side)
             for side in rule[:2]
         )
-        _fields(SubElement(root, "production"), left=left, right=right)
-    return _text(root)
+        lines.append(f"<production>{_field('left', left)}{_field('right', right)}</production>")
+    return _file("grammar", lines, grammar.alphabet, notes)
 
 
 def write_expression(expression: Expression | None, alphabet: Alphabet, notes: list[str]) -> str:
-    root = _root("re", Alphabet(), notes)
-    _fields(root, expression=jflap_pattern(expression, alphabet))
+    line = _field("expression", jflap_pattern(expression, alphabet))
     notes += ["its symbols are read back as characters, not words"] * alphabet.words
-    return _text(root)
+    return _file("re", [line], Alphabet(), notes)
 
 
 def fits_a_grammar(symbol: str) -> bool:
@@ -118,33 +114,30 @@ def _single_letters(
     return letters
 
 
-def _root(kind: str, alphabet: Alphabet, notes: list[str]) -> Element:
-    root = Element("structure", {"symbols": "words"} if alphabet.words else {})
+def _file(kind: str, lines: list[str], alphabet: Alphabet, notes: list[str]) -> str:
     notes += ["JFLAP has no words, and reads each as its characters in a row"] * alphabet.words
-    _fields(root, type=kind)
-    return root
+    root = '<structure symbols="words">' if alphabet.words else "<structure>"
+    body = "\n\t".join([root, _field("type", kind), *lines])
+    return f'<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n{body}\n</structure>\n'
 
 
-def _fields(parent: Element, **texts: object) -> None:
-    for tag, text in texts.items():
-        SubElement(parent, tag).text = xml_text(str(text))
+def _field(tag: str, text: str) -> str:
+    return f"<{tag}>{escape(xml_text(text), _KEPT)}</{tag}>" if text else f"<{tag}/>"
 
 
-def _transition(body: Element, source: int, target: int, **texts: str) -> None:
-    _fields(SubElement(body, "transition"), **{"from": source, "to": target}, **texts)
+def _transition(source: int, target: int, read: str, more: str) -> str:
+    ends = f"<from>{source}</from><to>{target}</to>"
+    return f"\t<transition>{ends}{_field('read', read)}{more}</transition>"
 
 
 def _states(
-    body: Element, names: list[str], arcs: list[tuple[int, int]], positions: Positions
-) -> Iterator[Element]:
+    names: list[str], ends: list[str], arcs: list[tuple[int, int]], positions: Positions
+) -> Iterator[str]:
     places = _columns(len(names), arcs)
-    for state, name in enumerate(names):
-        element = SubElement(body, "state", id=str(state), name=xml_text(name))
+    for state, (name, end) in enumerate(zip(names, ends, strict=True)):
         x, y = positions.get(name, places[state])
-        _fields(element, x=float(x), y=float(y))
-        if not state:
-            SubElement(element, "initial")
-        yield element
+        fields = f"<x>{x}</x><y>{y}</y>{'<initial/>' * (not state)}{end}"
+        yield f'\t<state id="{state}" name={quoteattr(xml_text(name))}>{fields}</state>'
 
 
 def _columns(n_states: int, arcs: list[tuple[int, int]]) -> list[tuple[float, float]]:
@@ -165,9 +158,3 @@ def _columns(n_states: int, arcs: list[tuple[int, int]]) -> list[tuple[float, fl
         x, y = column + row % 2 / 5, row + abs(math.sin(column * 1.1)) / 2
         places.append((round(70 + _SPACING * x), round(90 + _SPACING * y)))
     return [(float(x), float(y)) for x, y in places]
-
-
-def _text(root: Element) -> str:
-    indent(root, "\t")
-    body = tostring(root, "unicode").replace("\r", "&#13;")
-    return f'<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n{body}\n'

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -48,6 +49,7 @@ FORMS = {
     "regex": ("regex",),
 }
 _WEIGHTS = {"stochastic": "the probabilities", "fuzzy": "the grades", "cost": "the weights"}
+_MOST_CAPITALS = 200  # with more nonterminals a pushdown automaton is written
 _SETTINGS = ("costs", "max_distance", "noise", "loss", "min_posterior", "decide", "prior")
 
 
@@ -108,9 +110,12 @@ def _as_model(source: Model | Machine, name: str) -> Model:
 class _Job:
     def __init__(self, model: Model, name: str | None, form: str | None, format: str) -> None:
         self.model, self.name, self.form, self.format = model, name, form, format
-        self.languages = chosen(model, name)
         self.lost: list[str] = []
         self.notes: list[str] = []
+
+    @cached_property
+    def languages(self) -> list[Language]:
+        return chosen(self.model, self.name)
 
     def texts(self) -> tuple[str, ...]:
         file, format, notes = self.model.specification, self.format, self.notes
@@ -196,6 +201,8 @@ class _Job:
 
     def specification(self) -> Specification:
         file = self.model.specification
+        if self.name is None and self.form is None:
+            return file
         classes = tuple(map(self.definition, self.languages))
         if self.form in ("dfa", "regex"):
             self.lose_weights()
@@ -239,9 +246,11 @@ def _can_hold(format: str, machine: Machine) -> bool:
 
 
 def _fits_jflap(grammar: Grammar) -> bool:
+    if len(grammar.by_head) > _MOST_CAPITALS:
+        return False
     sets = {x.symbols for r in grammar.rules for x in leaves(r.right) if isinstance(x, Terminal)}
     symbols = (symbol for each in sets for symbol in each)
-    return all(map(jflap_writing.fits_a_grammar, symbols)) and len(grammar.nonterminals) < 200
+    return all(map(jflap_writing.fits_a_grammar, symbols))
 
 
 def _is_flat(grammar: Grammar) -> bool:

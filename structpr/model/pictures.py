@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from structpr.automata.finite import Automaton
 from structpr.automata.steps import Table
 from structpr.core.errors import InputError
-from structpr.core.limits import limit, limits
+from structpr.core.limits import DEFAULTS, limit, limits
 from structpr.core.symbols import quote
 from structpr.draw.automata import Options, machine_diagram, preview
 from structpr.draw.charts import cyk_diagram, lattice_diagram
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
 
 FORMS = ("moore", "dfa", "nfa", "pda", "correcting", "railroad")
-_WORTH_A_GLANCE = 20_000  # states to build just because a model is a cell's value
+_WORTH_A_GLANCE = 50_000  # states to build for a picture that will probably be refused
 PICTURES = ("tree", "lattice", "cyk")
 
 
@@ -76,7 +76,13 @@ def _subject(
     if form is None:
         regular = all(each.compiled.is_finite_state for each in chosen(model, name))
         form = "moore" if regular else "railroad"
-    return None if form == "railroad" else build_machine(model, name, form), options
+    if form == "railroad":
+        return None, options
+    # A grammar that is parsed for its automaton's size should not take long to say so.
+    huge = form != "pda" and not all(x.compiled.is_finite_state for x in chosen(model, name))
+    hurried = huge and limit("expansion") == DEFAULTS["expansion"]
+    with limits(expansion=_WORTH_A_GLANCE if hurried else limit("expansion")):
+        return build_machine(model, name, form), options
 
 
 def _railroad(languages: list[Language], options: Options) -> Diagram:

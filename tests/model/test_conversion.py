@@ -147,6 +147,11 @@ def test_one_class_takes_along_the_classes_that_it_names(through):
     assert (alone.classes, structpr.compare(model["decimal"], alone).equal) == (["decimal"], True)
 
 
+def test_every_shipped_file_converts_to_its_own_format(through):
+    for path in GRAMMARS.glob("*.spr"):
+        assert through(path, "spr").dumps() == structpr.load(path).dumps()
+
+
 def test_nltk_agrees(tmp_path):
     model = structpr.loads("""S -> S' [ab]+ @ 1e-5 | "(" S ")" @ 0.4 | "'"; S' -> "\\"" | "a" """)
     model.save(tmp_path / "g.pcfg")
