@@ -27,38 +27,51 @@ if TYPE_CHECKING:
 
 _MOST_EDGES = 64  # for one set of symbols; a larger one stays on one edge
 _IN_JSON = ("classes", "inner", "pop", "push")
+_TYPES = {bool: "boolean", float: "double"}
 _TRUE = ("true", "1", "1.0", "yes")
 _MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def write_graphml(machine: Machine, positions: Positions) -> str:
-    import networkx as nx
+    """Line by line, which takes half as long as through networkx's tree of elements."""
+    keys: dict[tuple[str, str], str] = {}
 
-    def plain(data: dict[str, Any]) -> dict[str, Any]:
-        data = {key: json.dumps(x) if key in _IN_JSON else x for key, x in data.items()}
-        return {key: xml_text(x) if isinstance(x, str) else x for key, x in data.items()}
+    def content(owner: str, data: dict[str, Any]) -> str:
+        parts = []
+        for name, value in data.items():
+            value = json.dumps(value) if name in _IN_JSON else value
+            keys[owner, name] = kind = _TYPES.get(type(value), "string")
+            text = xml_text(value) if kind == "string" else str(value).lower()
+            parts.append(f'<data key="{owner}_{name}">{text}</data>')
+        return "".join(parts)
 
-    own = machine.to_networkx()
-    alphabet = own.graph.pop("alphabet")
-    own.graph |= {"inner": machine.inner} if isinstance(machine, PushdownAutomaton) else {}
-    graph = nx.MultiDiGraph(words=alphabet.words, **plain(own.graph))
-    for name, data in own.nodes(data=True):
-        place = dict(zip("xy", map(float, positions.get(name, ())), strict=False))
-        graph.add_node(xml_text(name), **plain(data), **place, label=name)
-    count = 0
-    for source, target, data in own.edges(data=True):
+    graph = machine.to_networkx()
+    alphabet = graph.graph.pop("alphabet")
+    graph.graph |= {"inner": machine.inner} if isinstance(machine, PushdownAutomaton) else {}
+    lines = [content("graph", graph.graph | {"words": alphabet.words})]
+    ids = {name: xml_text(name) for name in graph}
+    for name, data in graph.nodes(data=True):
+        data |= dict(zip("xy", map(float, positions.get(name, ())), strict=False), label=name)
+        lines.append(f'<node id="{ids[name]}">{content("node", data)}</node>')
+    for source, target, data in graph.edges(data=True):
         symbols = data.pop("symbols")
         data.pop("action", None)
         few = symbols is not None and symbols.size <= _MOST_EDGES
         parts = list(map(SymbolSet.of, symbols)) if few else [symbols]
-        if own.graph.get("weighting") == "stochastic":
+        if graph.graph.get("weighting") == "stochastic":
             data["weight"] /= len(parts)
-        for part in parts:
-            graph.add_edge(source, target, f"e{count}", **plain(data | _label(part, alphabet)))
-            count += 1
-    file = BytesIO()
-    nx.write_graphml_xml(graph, file)
-    return file.getvalue().decode()
+        start = f'<edge source="{ids[source]}" target="{ids[target]}">'
+        lines += (f"{start}{content('edge', data | _label(x, alphabet))}</edge>" for x in parts)
+    head = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+        *(
+            f'  <key id="{owner}_{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>'
+            for (owner, name), kind in keys.items()
+        ),
+        '  <graph edgedefault="directed">',
+    ]
+    return "\n".join([*head, *(f"    {line}" for line in lines), "  </graph>", "</graphml>", ""])
 
 
 def _label(symbols: SymbolSet | None, alphabet: Alphabet) -> dict[str, str]:

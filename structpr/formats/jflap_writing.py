@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from xml.sax.saxutils import escape, quoteattr
 
 from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.pushdown import PushdownAutomaton
@@ -18,7 +17,6 @@ from structpr.grammar.expressions import Expression, Nonterminal
 from structpr.grammar.rules import Grammar, claim_name
 
 _SPACING = 130
-_KEPT = {"\r": "&#13;"}  # which a parser would turn into a line feed
 
 
 def write_automaton(automaton: Automaton, positions: Positions, notes: list[str]) -> str:
@@ -122,7 +120,7 @@ def _file(kind: str, lines: list[str], alphabet: Alphabet, notes: list[str]) -> 
 
 
 def _field(tag: str, text: str) -> str:
-    return f"<{tag}>{escape(xml_text(text), _KEPT)}</{tag}>" if text else f"<{tag}/>"
+    return f"<{tag}>{xml_text(text)}</{tag}>" if text else f"<{tag}/>"
 
 
 def _transition(source: int, target: int, read: str, more: str) -> str:
@@ -137,7 +135,7 @@ def _states(
     for state, (name, end) in enumerate(zip(names, ends, strict=True)):
         x, y = positions.get(name, places[state])
         fields = f"<x>{x}</x><y>{y}</y>{'<initial/>' * (not state)}{end}"
-        yield f'\t<state id="{state}" name={quoteattr(xml_text(name))}>{fields}</state>'
+        yield f'\t<state id="{state}" name="{xml_text(name)}">{fields}</state>'
 
 
 def _columns(n_states: int, arcs: list[tuple[int, int]]) -> list[tuple[float, float]]:

@@ -7,6 +7,10 @@ from xml.parsers import expat
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
 
+# A parser would turn the white space into spaces or line feeds.
+_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {x: f"&#{ord(x)};" for x in "\t\n\r"}
+)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -34,7 +38,7 @@ def parse_xml(data: bytes) -> Element:
 
 
 def xml_text(text: str) -> str:
-    """The text, if XML can hold it."""
+    """The text for an element or an attribute in double quotes, if XML can hold it."""
     if found := _NOT_XML.search(text):
         raise InputError(f"XML cannot hold the character {quote(found[0])}")
-    return text
+    return text.translate(_ESCAPES)

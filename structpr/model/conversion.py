@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -50,7 +50,8 @@ FORMS = {
 }
 _WEIGHTS = {"stochastic": "the probabilities", "fuzzy": "the grades", "cost": "the weights"}
 _MOST_CAPITALS = 200  # with more nonterminals a pushdown automaton is written
-_SETTINGS = ("costs", "max_distance", "noise", "loss", "min_posterior", "decide", "prior")
+_NO_SETTINGS = ("classes", "alphabet", "spans", "objects")
+_SETTINGS = (*(x.name for x in fields(Specification) if x.name not in _NO_SETTINGS), "prior")
 
 
 def convert(
@@ -167,7 +168,7 @@ class _Job:
         definitions = [each.compiled.definition for each in self.languages]
         for setting in _SETTINGS:
             holders = (self.model.specification, *definitions)
-            if any(getattr(each, setting, None) is not None for each in holders):
+            if any(getattr(each, setting, None) not in (None, ()) for each in holders):
                 yield setting.replace("_", "-")
         yield from ["the alphabet"] * (self.model.alphabet.symbols is not None)
         yield from ["ignore-case"] * self.model.alphabet.ignore_case

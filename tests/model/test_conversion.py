@@ -2,6 +2,7 @@ import itertools
 import math
 import re
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -110,6 +111,12 @@ def test_what_is_left_out_is_named(tmp_path):
     assert note.endswith(f"left out: {lost}the strings of y that an earlier class takes")
     with warnings.catch_warnings(action="error"):
         assert structpr.convert(structpr.loads('S -> "a"+'), tmp_path / "n.jff") == []
+
+
+def test_every_setting_of_a_file_is_named(tmp_path):
+    model = structpr.load(GRAMMARS / "barcodes.spr")
+    voting = structpr.Model(replace(model.specification, neighbours=3))
+    assert "neighbours" in structpr.convert(voting, tmp_path / "m.graphml")[0]
 
 
 @pytest.mark.parametrize(
