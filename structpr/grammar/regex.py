@@ -31,7 +31,7 @@ from structpr.grammar.terminals import PatternError, within
 _TOKEN = re.compile(
     r"""(?P<comment>\(\?\#[^)]*\))
       | (?P<refused>\(\?(?:<?[=!]|P=|>|\()|\\[bB]|\\(?![0-7]{3})[1-9])
-      | \(\?(?P<flags>[aiLmsux]*(?:-[imsx]+)?)(?P<scope>[:)])
+      | \(\?(?P<flags>[a-zL]*(?:-[a-z]+)?)(?P<scope>[:)])
       | (?P<open>\((?:\?P<\w+>)?)
       | (?P<repeat>[*+?]|\{(?:[0-9]+|[0-9]*,[0-9]*)\})(?P<greed>[?+]?)
       | (?P<anchor>[$^]|\\[AZz])
@@ -173,7 +173,7 @@ class _Parser:
 
 def _with_flags(flags: re.RegexFlag, token: re.Match[str]) -> re.RegexFlag:
     added, _, removed = (token["flags"] or "").partition("-")
-    if "m" in added or "s" in removed:
+    if set(added) - set("aisux") or "s" in removed:
         message = f"the flags of `{token[0]}` are not supported"
         raise PatternError(message, token.start(), "a line end is a symbol like any other")
     for letter, flag in {"i": re.IGNORECASE, "x": re.VERBOSE, "a": re.ASCII}.items():

@@ -1,0 +1,119 @@
+"""What the fuzzer feeds: each reader, and then the model that it gives."""
+
+import contextlib
+import tempfile
+import warnings
+from itertools import islice
+from pathlib import Path
+
+import structpr
+
+ROOT = Path(__file__).parents[2]
+# Low limits, so that each input is quick and the refusals are fuzzed too.
+LIMITS = {"expansion": 3000, "states": 500, "arcs": 200_000, "search": 200, "chart": 5_000_000}
+
+
+def use(model):
+    text = model.dumps()
+    try:
+        again = structpr.loads(text)
+    except structpr.GrammarError as error:
+        raise AssertionError(f"what was saved does not load: {error}") from None
+    assert again.classes == model.classes
+    for work in (
+        lambda: model.check().classes,
+        lambda: model.explain("ab").edits,
+        lambda: model.search("ab ab", 1),
+    ):
+        with contextlib.suppress(structpr.StructprError):
+            work()
+    for string in islice(model[model.classes[0]].generate(), 2):
+        assert string in again[model.classes[0]], string
+
+
+def text_reader(template):
+    return lambda data: use(structpr.loads(template.replace("…", data.decode(errors="replace"))))
+
+
+def file_reader(suffix):
+    def read(data):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"input{suffix}")
+            path.write_bytes(data)
+            use(structpr.load(path))
+
+    return read
+
+
+def saved_model(data):
+    from structpr import features
+
+    features.loads(data)
+
+
+def saved_models():
+    import numpy as np
+
+    from structpr import features
+
+    rows, labels = np.array([[0, 1], [1, 1.5], [0.5, 3], [4, 5], [5, 4], [6, 7]]), list("aaabbb")
+    kinds = (getattr(features, name) for name in features.__all__ if name[0].isupper())
+    return [
+        features.dumps(kind().fit(rows, labels)) for kind in kinds if hasattr(kind, "get_params")
+    ]
+
+
+def grammar_files():
+    import tomllib
+
+    cases = tomllib.loads((ROOT / "tests" / "data" / "cases.toml").read_text("utf-8"))["case"]
+    shipped = (path.read_text("utf-8") for path in sorted((ROOT / "grammars").glob("*.spr")))
+    return [*(case["grammar"] for case in cases), *(text for text in shipped if len(text) < 2000)]
+
+
+def converted(suffix):
+    """Seeds made by our own writer."""
+    from structpr.formats.files import open_text
+
+    def seeds():
+        with tempfile.TemporaryDirectory() as folder:
+            for text in grammar_files():
+                with (
+                    contextlib.suppress(structpr.StructprError),
+                    warnings.catch_warnings(action="ignore"),
+                ):
+                    structpr.loads(text).save(Path(folder, f"seed{suffix}"))
+                    with open_text(Path(folder, f"seed{suffix}")) as file:
+                        yield file.read()
+
+    return seeds
+
+
+# By name: the reader, and what gives its first inputs.
+TARGETS = {
+    "spr": (text_reader("…"), grammar_files),
+    "regex": (
+        text_reader("class r = /…/"),
+        lambda: [r"^(?i:a|[^b-d\w])*?\x41{2,3}(?P<n>.)$", r"(?x) a+ \N{DIGIT ONE} #c"],
+    ),
+    "prosite": (
+        text_reader('alphabet protein; class p = prosite "…"'),
+        lambda: ["<C-x(2,4)-{P}-[GA>].", "[<M]-A(3)>"],
+    ),
+    "nltk": (
+        file_reader(".pcfg"),
+        lambda: ["%start S\nS -> A 'b' [0.5] | \\\n [.5] # c\nA -> \"a\" [1]"],
+    ),
+    "jflap": (file_reader(".jff"), converted(".jff")),
+    "att": (file_reader(".att"), converted(".att")),
+    "saved": (saved_model, saved_models),
+}
+
+
+def feed(name, data):
+    with (
+        contextlib.suppress(structpr.StructprError),
+        structpr.limits(**LIMITS),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        TARGETS[name][0](data)
