@@ -5,6 +5,7 @@ Usage: python benchmarks/structures.py [trees] [large] [graphs] [accuracy] [guar
 
 import argparse
 import random
+import re
 import resource
 from pathlib import Path
 
@@ -12,7 +13,8 @@ import networkx as nx
 import numpy as np
 from timing import DATA, best_of, report
 
-from structpr.relational import distances as relational
+import structpr
+from structpr import relational
 
 
 def random_tree(size, rng, reach):
@@ -32,11 +34,8 @@ def trees(_):
     from apted.helpers import Tree
     from edist.ted import standard_ted, ted
 
-    from structpr import Costs
-    from structpr.core.labelled_trees import LabelledTree
-
     def for_edist(text):
-        tree = LabelledTree.of(text)
+        tree = relational.LabelledTree.of(text)
         children = [[] for _ in tree.labels]
         for node, parent in list(enumerate(tree.parents()))[1:]:
             children[parent].append(node)
@@ -45,7 +44,7 @@ def trees(_):
     def delta(ideal, observed):
         return 0.5 if ideal is None else 1.5 if observed is None else float(ideal != observed)
 
-    rng, costs = random.Random(1), Costs(missing=1.5, extra=0.5)
+    rng, costs = random.Random(1), structpr.Costs(missing=1.5, extra=0.5)
     for shape, reach in ("bushy", 100), ("deep", 5):
         pairs = [(random_tree(100, rng, reach), random_tree(100, rng, reach)) for _ in range(40)]
         lists = [(*for_edist(a), *for_edist(b)) for a, b in pairs]
@@ -118,8 +117,67 @@ def graphs(data):
     report("A pair of 7 nodes, exact", ours / 6, "networkx", theirs / 6, 2)
 
 
+def accuracy(data):
+    """Ten shuffles of stratified ten-fold cross-validation. `k` is chosen within each fold."""
+    from sklearn.model_selection import StratifiedKFold
+
+    from structpr.core import neighbours
+
+    molecules, classes = mutag(data)
+    truth, candidates = np.unique(classes, return_inverse=True)[1], (1, 3, 5, 7, 9)
+    distances = relational.graph_cdist(molecules, molecules, method="bound").T
+    np.fill_diagonal(distances, np.inf)
+
+    def right(rows, train, k):
+        votes = neighbours.vote(distances[np.ix_(rows, train)], truth[train], 2, k)
+        made = neighbours.decide(votes)
+        return int(((made.winner == truth[rows]) & (made.status == 0)).sum())
+
+    scores = {k: np.zeros(10) for k in (*candidates, "chosen")}
+    for seed in range(10):
+        for train, test in StratifiedKFold(10, shuffle=True, random_state=seed).split(truth, truth):
+            chosen = neighbours.choose_k([-right(train, train, k) for k in candidates], candidates)
+            for k, score in scores.items():
+                score[seed] += right(test, train, chosen if k == "chosen" else k) / len(truth)
+    for k, score in scores.items():
+        print(f"MUTAG, k = {k}: {score.mean():.1%}, from {score.min():.1%} to {score.max():.1%}")
+
+
+def guards(_):
+    """Each grammar with its guards, against the same without them plus reading the attributes."""
+    rng, count = np.random.default_rng(4), 8000
+    texts = ["".join(each) for each in rng.choice(list("PQRST"), (count, 100))]
+    numbers = rng.random((count, 2, 100))
+    inputs = [
+        relational.AttributedString(text, h=h.copy(), w=w.copy())
+        for text, (h, w) in zip(texts, numbers, strict=True)
+    ]
+    beat = '"P"{{h < 0.{0}}} "Q" "R"{{h > 0.{0} and w < 0.8}} "S"? "T"{{w > 0.{0}}}'
+    classes = [f"class c{n} {{ S -> ({beat.format(n)})+ }}" for n in range(1, 10)]
+    long = "class c { S -> (" + " ".join(beat.format(n % 3 + 2) for n in range(10)) + ")+ }"
+    grammars = {"5 states, 3 guards": classes[4], "50 states, 9 guards": long}
+    for name, text in (grammars | {"9 classes, 27 guards": "\n".join(classes)}).items():
+        for rule in ("nearest", "exact"):
+            plain = structpr.loads(f"decide {rule}\n" + re.sub(r'(?<="){.*?}', "", text))
+            guarded = structpr.loads(f"decide {rule}; attributes h w\n{text}")
+            works = (
+                lambda m=plain: m.classify(texts, n_jobs=1),
+                lambda m=plain: m._map(lambda *_: None, texts, 1),
+                lambda m=guarded: m._map(lambda *_: None, inputs, 1),
+                lambda m=guarded: m.classify(inputs, n_jobs=1),
+            )
+            bare, packing, reading, ours = (best_of(work, 9)[0] for work in works)
+            reading -= packing
+            times = " | ".join(f"{x * 1e3:.1f} ms" for x in (bare, reading, ours))
+            print(f"| {name}, {rule} | {times} | {(ours - reading) / bare:.1f}× |")
+    priced = structpr.loads(f"attributes h w; attribute-costs {{ h: 1; w: 1 }}\n{long}")
+    print(f"priced: {best_of(lambda: priced.classify(inputs, n_jobs=1), 1)[0] * 1e3:.0f} ms")
+    summed = structpr.loads("attributes h; S -> x:.+ { if mean(x.h) > 0.5 }")
+    print(f"conditions: {best_of(lambda: summed.classify(inputs[:800]), 1)[0] * 1e4:.0f} ms")
+
+
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (trees, large, graphs)}
+    parts = {each.__name__: each for each in (large, trees, graphs, accuracy, guards)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--data", type=Path, default=DATA)

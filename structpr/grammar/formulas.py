@@ -99,6 +99,14 @@ def inputs(formula: Formula) -> Iterator[Variable | Call]:
         yield formula
 
 
+def comparisons(condition: Formula) -> Iterator[Formula]:
+    if isinstance(condition, Call) and condition.name in LOGIC:
+        for argument in condition.arguments:
+            yield from comparisons(argument)
+    else:
+        yield condition
+
+
 def variables(formula: Formula | None) -> Iterator[Variable]:
     if isinstance(formula, Variable):
         yield formula

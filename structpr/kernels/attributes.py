@@ -7,19 +7,35 @@ from structpr.kernels.lanes import Ring, splat, store
 from structpr.kernels.program import Program
 from structpr.kernels.sweep import accepting_weight, advance, clear
 
+_BLOCK = 1024
+
 
 @kernel
-def refine(codes: Array, bits: Array, n_codes: int) -> tuple[Array, Array]:
-    """A number for each distinct pair of a code and a byte, and where each first stands."""
-    numbers, refined = np.zeros(n_codes * 256, np.uint32), np.empty(len(codes), np.uint32)
+def add_ranks(column: Array, bounds: Array, keys: Array) -> None:
+    """Append a digit to each byte: how many bounds its number reaches. NaN reaches none."""
+    base = np.uint8(len(bounds) + 1)
+    for first in range(0, len(column), _BLOCK):
+        values, digits = column[first : first + _BLOCK], keys[first : first + _BLOCK]
+        for at in range(len(values)):
+            digits[at] *= base
+        for bound in bounds:
+            for at in range(len(values)):
+                digits[at] += np.uint8(values[at] >= bound)
+
+
+@kernel
+def refine(codes: Array, keys: Array, n_codes: int, refined: Array) -> Array:
+    """Number the distinct pairs of a code and a byte, and return where each first stands."""
+    numbers = np.zeros(n_codes * 256, np.uint32)
     firsts, count = np.empty(min(len(codes), len(numbers)), np.int64), 0
     for position in range(unsigned(len(codes))):
-        key = unsigned(codes[position]) * unsigned(256) + unsigned(bits[position])
-        if not numbers[key]:
+        pair = unsigned(codes[position]) * unsigned(256) + unsigned(keys[position])
+        number = numbers[pair]
+        if not number:
             firsts[count], count = position, count + 1
-            numbers[key] = count
-        refined[position] = numbers[key] - 1
-    return refined, firsts[:count]
+            number = numbers[pair] = np.uint32(count)
+        refined[position] = number - 1
+    return firsts[:count]
 
 
 @kernel

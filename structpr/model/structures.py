@@ -40,7 +40,7 @@ from structpr.parsing.structures.attributed import AttributedScorer
 from structpr.parsing.structures.matching import as_structures
 from structpr.parsing.structures.scorers import GraphScorer, StructureScorer, TreeScorer
 
-_CHUNK, _MOST_DISTANCES = 8192, 2**24
+_CHUNK, _MOST_DISTANCES = 2048, 2**24
 _MOST_EDITS = 6
 _LANGUAGES: dict[str, Any] = {
     "strings": AttributedLanguage,

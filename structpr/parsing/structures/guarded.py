@@ -1,36 +1,37 @@
 """Classes with guards, scored by the engines for plain strings.
 
-Guards cut the input's symbols into kinds. A terminal then is the set of the kinds that meet it,
-together with a symbol of its own that stands for the ideal one in edits. The kinds are those that
-inputs have shown, since all that the guards could make are exponentially many.
+Guards cut the input's symbols into kinds, over which `lowering` writes the classes. The kinds are
+those that inputs have shown, since all that the guards could make are exponentially many.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
 from structpr.automata.construct import from_grammar
-from structpr.core.arrays import Array, Bools, Floats
-from structpr.core.batch import Batch, code_dtype
-from structpr.core.costs import Costs, Entry, Number
-from structpr.core.symbols import SymbolSet
-from structpr.grammar.definitions import ClassDefinition, Specification
-from structpr.grammar.expressions import Nonterminal, Symbol, Terminal, leaves
+from structpr.core.arrays import Floats
+from structpr.core.batch import Batch
+from structpr.core.costs import Costs, Number
+from structpr.grammar.expressions import Terminal, leaves
 from structpr.grammar.formulas import Box, boxes, variables
 from structpr.grammar.marks import guard_of
 from structpr.grammar.rules import Grammar
 from structpr.parsing.alignment import Edit
-from structpr.parsing.channels import CostTable
 from structpr.parsing.compiled import Compiled
 from structpr.parsing.scoring import Scorer
+from structpr.parsing.structures.lowering import (
+    Pricing,
+    batch_of_kinds,
+    lowered,
+    over,
+    plain_terminals,
+)
 from structpr.parsing.structures.measured import Guarded, Guards, Measured, Refined
-from structpr.parsing.structures.rows import NUMBERED, TableSweeper, numbered
+from structpr.parsing.structures.rows import TableSweeper, numbered
 
 # The table of substitutions grows with the square of the kinds.
 _MOST_KINDS = 1500
@@ -43,12 +44,11 @@ def guarded_terminals(grammar: Grammar) -> Iterator[Guarded]:
 
 
 class GuardedClass:
-    """One class's terminals and their prices. Costs are counted in the unit of `table`."""
+    """One class's terminals, and what is done for it alone."""
 
     def __init__(self, skeleton: Compiled, attribute_costs: Mapping[str, Number]) -> None:
         self.skeleton, self.attribute_costs = skeleton, attribute_costs
         self.terminals = list(dict.fromkeys(guarded_terminals(skeleton.grammar)))
-        self.numbers = {each: number for number, each in enumerate(self.terminals)}
         self.boxes: dict[int, list[Box]] = {
             number: boxes(guard) or []
             for number, (_, guard) in enumerate(self.terminals)
@@ -56,35 +56,18 @@ class GuardedClass:
         }
 
     @cached_property
+    def pricing(self) -> Pricing:
+        return Pricing(self.terminals, self.skeleton.costs)
+
+    @cached_property
     def guards(self) -> Guards:
-        return Guards(self.terminals, self.skeleton.alphabet, self.table.partition.atoms)
-
-    @cached_property
-    def table(self) -> CostTable:
-        return CostTable(self.skeleton.costs, [each.symbols for each in self.terminals])
-
-    @cached_property
-    def _by_atom(self) -> tuple[Floats, Floats]:
-        """What it costs to miss each terminal, and to observe each atom where it does not fit."""
-        table = self.table
-        ideals = [table.partition.atoms_of(label) for label in table.labels]
-        wrong = np.empty((table.partition.size, len(ideals)))
-        for column, atoms in zip(wrong.T, ideals, strict=True):
-            column[:] = table.substitute[table.group[atoms]].min(axis=0, initial=np.inf)[
-                table.group
-            ]
-        return np.array([table.missing[atoms].min(initial=np.inf) for atoms in ideals]), wrong
-
-    def prices(self, examples: list[str], fits: Bools) -> tuple[Floats, Floats]:
-        """For some symbols, the cost of reading each as each terminal, and as an extra one."""
-        atoms = list(map(self.table.partition.atom_of, examples))
-        return np.where(fits, 0.0, self._by_atom[1][atoms]), self.table.extra[atoms]
+        return Guards(self.terminals, self.skeleton.alphabet, self.pricing.table.partition.atoms)
 
     @np.errstate(invalid="ignore")
     def position_prices(self, measured: Measured) -> tuple[Floats, Floats]:
-        """`prices` of every position, with the costs of the attributes."""
+        """The prices of every position, with the costs of the attributes."""
         kinds, priced = self._unpriced.refined(measured), self.boxes
-        read, extra = self.prices(kinds.examples, kinds.matches)
+        read, extra = self.pricing.prices(kinds.examples, kinds.matches)
         read = read.T.take(kinds.codes, axis=1)
         for number, union in priced.items():
             least = np.full(len(kinds.codes), np.inf)
@@ -94,7 +77,7 @@ class GuardedClass:
                     values, cost = measured.columns[name], self.attribute_costs[name]
                     if cost:
                         way = np.fmax(np.fmax(low - values, values - high), 0)
-                        total += way * float(cost / self.table.unit)
+                        total += way * float(cost / self.pricing.table.unit)
                 np.minimum(least, total, out=least)
             read[number] += least
         return read.T, extra[kinds.codes]
@@ -103,38 +86,7 @@ class GuardedClass:
     def _unpriced(self) -> Guards:
         terminals = enumerate(self.terminals)
         bare = [Guarded(x.symbols, None) if n in self.boxes else x for n, x in terminals]
-        return Guards(bare, self.skeleton.alphabet, self.table.partition.atoms)
-
-    def _over(self, labels: Sequence[Terminal]) -> Grammar:
-        def lower(leaf: Symbol) -> Symbol:
-            if isinstance(leaf, Nonterminal):
-                return Nonterminal(leaf.name)
-            return labels[self.numbers[Guarded(leaf.symbols, guard_of(leaf))]]
-
-        grammar = self.skeleton.grammar.map_symbols(lower)
-        return Grammar(grammar.rules, grammar.start, NUMBERED, grammar.weighting, grammar.normalize)
-
-    def lowered(self, fits: Bools, prices: tuple[Floats, Floats] | None) -> Compiled:
-        """The class over the kinds `k0`, `k1` and so on, of which `fits` has a row each."""
-        ideals = [numbered(number).symbols for number in range(len(self.terminals))]
-        labels = [Terminal(own | _kinds(x)) for own, x in zip(ideals, fits.T, strict=True)]
-        costs = prices and Costs.of(self._entries(ideals, *prices))
-        definition = ClassDefinition(self.skeleton.definition.name, self._over(labels), costs=costs)
-        return Compiled(definition, Specification((), NUMBERED), {})
-
-    def _entries(self, ideals: list[SymbolSet], read: Floats, extra: Floats) -> Iterator[Entry]:
-        def exact(units: float) -> Number:
-            return Fraction(units) * self.table.unit if units < math.inf else math.inf
-
-        yield from (Entry("missing", math.inf), Entry("substitute", math.inf))
-        for value in np.unique(extra).tolist():
-            yield Entry("extra", exact(value), None, _kinds(extra == value))
-        for ideal, missing, column in zip(ideals, self._by_atom[0].tolist(), read.T, strict=True):
-            yield Entry("missing", exact(missing), ideal)
-            order = np.argsort(column, kind="stable")
-            values, firsts = np.unique(column[order], return_index=True)
-            for value, kinds in zip(values.tolist(), np.split(order, firsts[1:]), strict=False):
-                yield Entry("substitute", exact(value), ideal, _kinds(kinds))
+        return Guards(bare, self.skeleton.alphabet, self.pricing.table.partition.atoms)
 
     def _alone(self, measured: Measured) -> tuple[Compiled, Batch]:
         """The class for one string, in which positions that cost alike are one kind."""
@@ -142,14 +94,18 @@ class GuardedClass:
         fits = self.guards.refined(measured)
         rows = np.column_stack([extra, read, fits.matches[fits.codes]])
         _, places, codes = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-        compiled = self.lowered(fits.matches[fits.codes[places]], (read[places], extra[places]))
-        return compiled, _batch(codes.ravel(), measured, range(len(places)))
+        terminals = plain_terminals(self.terminals, fits.matches[fits.codes[places]])
+        costs = Costs.of(self.pricing.entries(read[places], extra[places]))
+        compiled = lowered(self.skeleton, terminals, costs)
+        return compiled, batch_of_kinds(codes.ravel(), measured, range(len(places)))
 
     @cached_property
     def _sweeper(self) -> TableSweeper:
-        grammar = self._over(list(map(numbered, range(len(self.terminals)))))
+        grammar = over(
+            self.skeleton.grammar, {x: numbered(n) for n, x in enumerate(self.terminals)}
+        )
         sweeper = TableSweeper([from_grammar(grammar, "plain")])
-        sweeper.price(self._by_atom[0])
+        sweeper.price(self.pricing.by_atom[0])
         return sweeper
 
     def priced_distances(self, measured: Measured) -> Floats:
@@ -163,7 +119,7 @@ class GuardedClass:
             return np.concatenate([self.priced_distances(measured.take(part)) for part in parts])
         if finite:
             units = self._sweeper.distances(*self.position_prices(measured), measured.batch.offsets)
-            return np.asarray(self.table.cost(units[:, 0]))
+            return np.asarray(self.pricing.table.cost(units[:, 0]))
         if not len(rows):
             return np.zeros(0)
         compiled, batch = self._alone(measured)
@@ -181,19 +137,9 @@ class GuardedClass:
                 number = int((edit.ideal or "")[1:])
                 canonical = seen and self.skeleton.alphabet.canonical(seen)
                 own = canonical and canonical in self.terminals[number].symbols
-                ideal = seen if own else self.table.ideal(number, canonical)[0]
+                ideal = seen if own else self.pricing.table.ideal(number, canonical)[0]
             edits.append(edit._replace(ideal=ideal, observed=seen))
         return edits
-
-
-def _kinds(chosen: Array) -> SymbolSet:
-    numbers = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-    return SymbolSet(words=frozenset(f"k{number}" for number in numbers.tolist()))
-
-
-def _batch(codes: Array, like: Measured, kinds: Sequence[int]) -> Batch:
-    codes = codes.astype(code_dtype(len(kinds)), copy=False)
-    return Batch(codes, like.batch.offsets, [f"k{kind}" for kind in kinds])
 
 
 @dataclass
@@ -210,7 +156,6 @@ class GuardedScorer:
     def __init__(self, classes: Sequence[GuardedClass]) -> None:
         self.classes, self.known = classes, _Known()
         terminals = dict.fromkeys(x for each in classes for x in each.terminals)
-        self.numbers = {each: number for number, each in enumerate(terminals)}
         entries = (entry for each in classes for entry in each.skeleton.costs.entries)
         named = [side for entry in entries for side in (entry.ideal, entry.observed) if side]
         self.guards = Guards(list(terminals), classes[0].skeleton.alphabet, named)
@@ -223,22 +168,27 @@ class GuardedScorer:
         keys = [(atom, row.tobytes()) for atom, row in zip(found.atoms, found.matches, strict=True)]
         known = self.known  # which another thread may replace, but never changes the kinds of
         if not known.kinds.keys() >= {*keys}:
-            kinds = dict(known.kinds) if len(known.kinds) < _MOST_KINDS else {}
-            for key, example in zip(keys, found.examples, strict=True):
-                kinds.setdefault(key, (len(kinds), example))
-            known = self.known = _Known(kinds)
+            kinds = known.kinds if len(known.kinds) < _MOST_KINDS else {}
+            examples = {key: example for key, (_, example) in kinds.items()}
+            examples.update(zip(keys, found.examples, strict=True))
+            # In this order a terminal's kinds lie in few runs, which the sweep reads faster.
+            ordered = enumerate(sorted(examples))
+            known = self.known = _Known({key: (kind, examples[key]) for kind, key in ordered})
         if with_costs not in known.scorers:
-            matches = np.frombuffer(b"".join(row for _, row in known.kinds), bool)
-            matches = matches.reshape(len(known.kinds), len(self.numbers))
-            examples, classes = [example for _, example in known.kinds.values()], []
-            for each in self.classes:
-                fits = matches[:, [self.numbers[terminal] for terminal in each.terminals]]
-                classes.append(
-                    each.lowered(fits, each.prices(examples, fits) if with_costs else None)
-                )
-            known.scorers[with_costs] = Scorer(classes)
-        batch = _batch(found.codes, measured, [known.kinds[key][0] for key in keys])
+            known.scorers[with_costs] = self._scorer(known, with_costs)
+        batch = batch_of_kinds(found.codes, measured, [known.kinds[key][0] for key in keys])
         return known.scorers[with_costs], batch
+
+    def _scorer(self, known: _Known, with_costs: bool) -> Scorer:
+        guarded, examples = self.guards.terminals, [each for _, each in known.kinds.values()]
+        fits = np.frombuffer(b"".join(row for _, row in known.kinds), bool)
+        fits = fits.reshape(len(examples), len(guarded))
+        terminals, costs = plain_terminals(guarded, fits), {}
+        for own in {each.skeleton.costs for each in self.classes} if with_costs else ():
+            pricing = Pricing(guarded, own)
+            costs[own] = Costs.of(pricing.entries(*pricing.prices(examples, fits)))
+        skeletons = (each.skeleton for each in self.classes)
+        return Scorer([lowered(each, terminals, costs.get(each.costs)) for each in skeletons])
 
     def distances(self, measured: Measured, n_jobs: int | None, limits: Floats) -> Floats:
         found = self.guards.refined(measured)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from structpr.core.batch import Batch
 from structpr.core.partition import Partition
 from structpr.core.record_errors import BadRecordError, each_record
 from structpr.core.symbols import SymbolSet, quote
-from structpr.grammar.formulas import Formula, evaluator
+from structpr.grammar.formulas import Evaluator, Formula, boxes, comparisons, evaluator
 
 # Past this many kinds of symbols, a table of each with each byte outweighs a sort.
 _MOST_CODES = 4096
@@ -93,6 +95,14 @@ class Refined(NamedTuple):
     matches: Bools  # (kinds, terminals)
 
 
+class _Digit(NamedTuple):
+    """The outcome of a test, or else the rank of an attribute among some bounds."""
+
+    test: Evaluator | None
+    name: str
+    bounds: Floats
+
+
 class Guards:
     """Some terminals. `others` are further sets whose members must be told from the rest."""
 
@@ -103,36 +113,71 @@ class Guards:
         self.partition = Partition([*(each.symbols for each in terminals), *others])
         guards = dict.fromkeys(each.guard for each in terminals if each.guard is not None)
         self.tests = {guard: evaluator(guard) for guard in guards}
+        number = {guard: at for at, guard in enumerate(guards)}
+        self._guarded = [(at, number[x.guard]) for at, x in enumerate(terminals) if x.guard]
         self.holds = np.zeros((self.partition.size, len(terminals)), bool)
         for column, each in zip(self.holds.T, terminals, strict=True):
             column[self.partition.atoms_of(each.symbols)] = True
 
+    @cached_property
+    def _rounds(self) -> list[list[_Digit]]:
+        """The digits that tell symbols apart, as many at a time as fit in a byte.
+
+        A comparison of an attribute with a number is settled by the attribute's rank among all
+        such numbers, which takes one pass however many guards there are.
+        """
+        bounds: dict[str, set[float]] = {}
+        digits: list[_Digit] = []
+        for comparison in dict.fromkeys(x for guard in self.tests for x in comparisons(guard)):
+            if (union := boxes(comparison)) is None:
+                digits.append(_Digit(evaluator(comparison), "", np.zeros(1)))
+            for name, (low, high) in (each for box in union or () for each in box.items()):
+                bounds.setdefault(name, {-math.inf}).update((low, math.nextafter(high, math.inf)))
+        for name, found in bounds.items():
+            parts = np.array_split(sorted(found - {math.inf}), 1 + len(found) // 250)
+            digits += (_Digit(None, name, part) for part in parts)
+        rounds: list[list[_Digit]] = [[]]
+        for digit in digits:
+            if math.prod(len(each.bounds) + 1 for each in (*rounds[-1], digit)) > 256:
+                rounds.append([])
+            rounds[-1].append(digit)
+        return rounds
+
     @np.errstate(all="ignore")
     def refined(self, measured: Measured) -> Refined:
-        from structpr.kernels.attributes import refine
+        from structpr.kernels.attributes import add_ranks
 
-        batch, tests = measured.batch, list(self.tests.values())
+        batch = measured.batch
         codes, n_codes = batch.codes, len(batch.vocabulary)
-        for first in range(0, max(1, len(tests)), 8):
-            bits = np.zeros(len(codes), np.uint8)
-            for test in tests[first : first + 8]:
-                bits += bits
-                bits += np.asarray(test(measured.columns)).view(np.uint8)
-            if n_codes <= _MOST_CODES:
-                codes, places = refine(codes, bits, n_codes)
-            else:
-                keys = codes.astype(np.int64) * 256 + bits
-                _, places, codes = np.unique(keys, return_index=True, return_inverse=True)
+        for digits in self._rounds:
+            keys = np.zeros(len(codes), np.uint8)
+            for test, name, bounds in digits:
+                if test is None:
+                    add_ranks(measured.columns[name], bounds, keys)
+                else:
+                    keys += keys
+                    keys += np.asarray(test(measured.columns)).view(np.uint8)
+            codes, places = _numbered(codes, keys, n_codes)
             n_codes = len(places)
-        return self.at(measured, places, codes)
+        values, own = measured.at(places), batch.codes[places].tolist()
+        spelt = {code: self.alphabet.canonical(batch.vocabulary[code]) for code in {*own}}
+        atom = {code: self.partition.atom_of(symbol) for code, symbol in spelt.items()}
+        atoms = list(map(atom.__getitem__, own))
+        matches, truths = self.holds[atoms], [test(values) for test in self.tests.values()]
+        for column, guard in self._guarded:
+            matches[:, column] &= truths[guard]
+        return Refined(codes, list(map(spelt.__getitem__, own)), atoms, matches)
 
-    @np.errstate(all="ignore")
-    def at(self, measured: Measured, places: Array, codes: Array) -> Refined:
-        """The kinds whose examples stand at these places."""
-        vocabulary, values = measured.batch.vocabulary, measured.at(places)
-        examples = [self.alphabet.canonical(vocabulary[x]) for x in measured.batch.codes[places]]
-        atoms = list(map(self.partition.atom_of, examples))
-        matches, truths = self.holds[atoms], {g: test(values) for g, test in self.tests.items()}
-        for column, each in zip(matches.T, self.terminals, strict=True):
-            column &= True if each.guard is None else truths[each.guard]
-        return Refined(codes, examples, atoms, matches)
+
+def _numbered(codes: Array, keys: Array, n_codes: int) -> tuple[Array, Array]:
+    """A number for each distinct pair of a code and a key, and where each first stands."""
+    from structpr.kernels.attributes import refine
+
+    if n_codes > _MOST_CODES:
+        _, places, codes = np.unique(codes.astype(np.int64) * 256 + keys, True, True)
+        return codes, places
+    codes.flags.writeable = False  # so that one compiled kernel serves every round
+    places = refine(codes, keys, n_codes, refined := np.empty(len(codes), np.uint8))
+    if len(places) > 256:
+        places = refine(codes, keys, n_codes, refined := np.empty(len(codes), np.uint32))
+    return refined, places
