@@ -1,0 +1,1 @@
+collect_ignore = ["run.py"]  # a script, which needs atheris
