@@ -16,8 +16,8 @@ from structpr.formats.files import write_atomically
 
 FORMATS = ("svg", "png", "pdf", "dot", "mmd", "tex", "tikz")
 _ALIASES = {"gv": "dot", "mermaid": "mmd"}
-# Sharp on a slide. A picture of more than 30 inches is scaled down, which bounds its memory.
-_PNG = {"dpi": "144", "size": "30,30"}
+# Sharp on a slide. A picture of more than 20 inches is scaled down, which bounds its memory.
+_PNG = {"dpi": "144", "size": "20,20"}
 
 
 def picture_format(path: str | PathLike[str]) -> str:

@@ -34,8 +34,8 @@ _FROM_JFLAP = {
 
 
 def read_pattern(text: str, name: str) -> Specification:
-    """One class, from one line in Python's syntax."""
-    lines = [line for line in text.split("\n") if line.strip()]
+    """One class, from one line in Python's syntax. A space at either end is written `[ ]`."""
+    lines = [line.strip(" \t") for line in text.split("\n") if line.strip(" \t")]
     if len(lines) != 1:
         raise InputError(f"expected one line with a regular expression, not {len(lines)}")
     pattern, alphabet = nfc(lines[0]), Alphabet()

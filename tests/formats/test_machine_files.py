@@ -125,6 +125,10 @@ def test_openfst_weights_are_probabilities_or_reported(load):
         assert first(load("m.att", "0 1 a 2.5\n1\n")) == ["a"]
 
 
+def test_stray_spaces_round_a_regular_expression_are_no_symbols(load):
+    assert first(load("m.regex", "\n  a b[ ] \t\r\n")) == ["a b "]
+
+
 def test_graphml_of_a_plain_graph(load):
     graph = nx.DiGraph([(1, 2, {"label": "a"}), (2, 1, {"label": 0})])
     graph.nodes[1]["start"], graph.nodes[2]["final"], graph.nodes[1]["final"] = 1, "true", "false"
