@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -69,8 +70,8 @@ def series(data):
         learn_and_test(*parts, "--encode", "sax")
 
 
-def random_target(seed, n_states=30, n_strings=5000, symbols="abcd"):
-    """A machine whose states are all reachable, and distinct strings of 1 to 20 with its labels."""
+def random_target(seed, n_states=30, n_strings=5000, symbols="abcd", longest=20):
+    """A machine whose states are all reachable, and distinct strings with its labels."""
     rng = random.Random(seed)
     arcs = {}
     for state in range(1, n_states):
@@ -80,7 +81,7 @@ def random_target(seed, n_states=30, n_strings=5000, symbols="abcd"):
     arcs = {(s, x): rng.randrange(n_states) for s in range(n_states) for x in symbols} | arcs
     finals, labelled = [rng.random() < 0.5 for _ in range(n_states)], {}
     while len(labelled) < n_strings:
-        string, state = "".join(rng.choices(symbols, k=rng.randint(1, 20))), 0
+        string, state = "".join(rng.choices(symbols, k=rng.randint(1, longest))), 0
         for symbol in string:
             state = arcs[state, symbol]
         labelled[string] = finals[state]
@@ -93,11 +94,12 @@ def language(start, arcs, finals):
     return structpr.loads(f"class c = automaton {{ {'; '.join(lines)} }}")["c"].automaton()
 
 
-def merging(data, seeds=(0, 1, 2)):
+def merging(data):
+    """With long strings and with short ones, which RPNI needs to recover a target."""
     from aalpy.learning_algs import run_EDSM, run_RPNI
 
-    for seed in seeds:
-        target, labelled = random_target(seed)
+    for longest, seed in product((20, 8), range(3)):
+        target, labelled = random_target(seed, longest=longest)
         for method, peer in (("edsm", run_EDSM), ("rpni", run_RPNI)):
             fit = partial(learn.StateMerging(method).fit, list(labelled), list(labelled.values()))
             ours, learner = best_of(fit)
@@ -111,7 +113,13 @@ def merging(data, seeds=(0, 1, 2)):
                 language(number[dfa.initial_state], arcs, finals),
             )
             recovered = " and ".join(str(each.equivalent(target)) for each in found)
-            report(f"{method}, seed {seed}; recovered: {recovered}", ours, "AALpy", theirs, 50)
+            report(
+                f"{method}, up to {longest}, seed {seed}; recovered: {recovered}",
+                ours,
+                "AALpy",
+                theirs,
+                50,
+            )
 
 
 def abbadingo(data):

@@ -27,7 +27,6 @@ _TRAINING = (
     "seed",
 )
 _TESTING = ("decide", "max_distance", "encoded")
-_GRAMMARS = (".spr", ".cfg", ".pcfg", ".jff", ".att")
 
 
 def evaluate(
@@ -67,8 +66,9 @@ def evaluate(
     from structpr.cli.evaluation import print_evaluation, write_report
     from structpr.cli.streams import input_paths
     from structpr.formats.files import refuse_to_clobber
+    from structpr.model.files import file_format
 
-    options, saved = context.params, Path(files[0]).suffix.lower() in _GRAMMARS
+    options, saved = context.params, file_format(Path(files[0])) is not None
     own = saved and len(files) == 1 and folds is not None  # the grammar's own etalons are dealt
     for parameter in context.command.params:
         unused = parameter.name in (_TRAINING if saved else _TESTING)

@@ -19,6 +19,7 @@ from structpr.formats.records import composed
 from structpr.formats.tables import shown
 
 _HEAD, _CHUNK = 200, 1_000_000  # rows that show the layout; numbers in one chunk
+_TOTAL = re.compile(r"(grand )?totals?\W*", re.IGNORECASE)
 _SERIES_KEYS = ("series", "values", "image", "contour")
 
 
@@ -55,16 +56,23 @@ def read_series(path: FilePath, options: SeriesOptions | None = None) -> Iterato
         head = list(islice(lines, _HEAD))
         nested = bool(head) and head[0][1].lstrip()[0] in "[{"
         chunk: list[Series] = []
-        size = 0
+        size, totals, series = 0, 0, None
         for series in (_json_rows if nested else _text_rows)(name, head, lines, options):
             if options.labelled and not series.label:
                 raise InputError(f"{series.place}: the label is empty")
             chunk.append(series)
+            totals += _is_total(series)
             if (size := size + series.values.size + 100) > _CHUNK:
                 yield chunk
                 chunk, size = [], 0
+        if series and totals == 1 and _is_total(series):
+            raise InputError(f"{series.place}: this row holds totals, not a sample; remove it")
         if chunk:
             yield chunk
+
+
+def _is_total(series: Series) -> bool:
+    return bool(_TOTAL.fullmatch(series.label) or _TOTAL.fullmatch(series.id))
 
 
 def _values(cells: Any, place: str) -> Floats:
@@ -125,7 +133,9 @@ def _wanted(options: SeriesOptions) -> dict[str, tuple[str | None, tuple[str, ..
     return {key: (given[key] and header_key(given[key]), names) for key, names in usual.items()}
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _cells(line: str, separator: str, place: str) -> list[str]:
+    if line.count('"') % 2:
+        raise InputError(f"{place}: a quote is not closed on this line")
     if separator == " ":
         return line.split()
     cells = (
@@ -193,14 +203,15 @@ def _text_rows(
     spaced = r"(?<![,\s]) +[-+.\d]" if re.fullmatch(r"[-+.,\deE\s]+", last) else "$^"
     marks = {"\t": "\t", ";": ";", " ": spaced, ",": ","}
     separator = next((mark for mark, sign in marks.items() if re.search(sign, last)), " ")
-    rows = [_cells(text, separator) for _, text in head]
+    rows = [_cells(text, separator, f"{name}:{line}") for line, text in head]
     names = {key for given, usual in _wanted(options).values() for key in (given or "", *usual)}
     top = _header_row(rows, {key for key in names - {"", "none"} if not key.isdecimal()})
     # A line that is much narrower than the rows below it is a title, and names no columns.
     header = rows[top] if top >= 0 and 2 * len(rows[top]) > len(rows[-1]) - 2 else []
     header = rows[top] if top >= 0 and not names.isdisjoint(map(header_key, rows[top])) else header
     columns = _columns(name, header, rows[top + 1 :], options)
-    lines = ((f"{name}:{n}", _cells(text, separator)) for n, text in chain(head[top + 1 :], rest))
+    placed = ((f"{name}:{line}", text) for line, text in chain(head[top + 1 :], rest))
+    lines = ((place, _cells(text, separator, place)) for place, text in placed)
     if not columns and {len(row) for row in rows[top + 1 :]} == {1}:
         values = [_values([separator.join(cells)], place) for place, cells in lines]
         yield Series(np.concatenate(values), "1", name)

@@ -75,6 +75,9 @@ def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
     Everything is undone on a clash of labels, or unless `keep` is set.
     """
     cells, stack, log = work.cells, work.stack, work.log
+    outputs = cells[red + OUTPUT], cells[cells[arc + TARGET] + OUTPUT]
+    if not counting and outputs[0] != outputs[1] and min(outputs):
+        return -1
     stack[0], stack[1], depth = red, cells[arc + TARGET], 2
     log[0], log[1], logged = arc + TARGET, cells[arc + TARGET], 2
     cells[arc + TARGET], evidence, steps = red, 0, 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -45,7 +45,8 @@ class Trial(NamedTuple):
 class _Runner:
     encoder: int
     learner: Learner
-    wrong: list[Bools] = field(default_factory=list)
+    wrong: list[Bools] = field(default_factory=list)  # for each fold that it has run
+    able: bool = True
 
 
 def learners_for(sample: Sample) -> Iterator[Learner]:
@@ -179,13 +180,24 @@ def _race(
     runners: list[_Runner], folds: Array, split: Callable[[int, int], tuple[Sample, Sample]]
 ) -> list[_Runner]:
     """The runners, best first."""
-    running = list(runners)
-    for fold in folds.tolist() if len(folds) > 1 else ():
+    parts, numbers = cache(split), folds.tolist() if min(len(folds), len(runners)) > 1 else []
+
+    def tried(runner: _Runner, turn: int) -> bool:
+        if len(runner.wrong) == turn and runner.able:
+            runner.able = _run(runner, *parts(runner.encoder, numbers[turn]))
+        return len(runner.wrong) > turn
+
+    # Nothing later can beat a candidate that makes no error, so that one ends the race.
+    turns, running = range(len(numbers)), list(runners)
+    for runner in runners:
+        if all(tried(runner, turn) and not runner.wrong[turn].any() for turn in turns):
+            running = [runner]
+            break
+    for turn in turns:
         if len(running) < 2:
             break
-        parts = {index: split(index, fold) for index in {each.encoder for each in running}}
-        able = [each for each in running if _run(each, *parts[each.encoder])]
-        wrong = [np.concatenate(each.wrong) for each in able]
+        able = [each for each in running if tried(each, turn)]
+        wrong = [np.concatenate(each.wrong[: turn + 1]) for each in able]
         leader = min(wrong, key=np.count_nonzero, default=np.zeros(0, bool))
         running = [
             each
@@ -194,7 +206,12 @@ def _race(
         ]
     if not any(each.wrong for each in runners):  # nothing was learnt, so prefer what never fails
         return sorted(runners, key=lambda each: isinstance(each.learner, StateMerging))
-    return sorted(runners, key=lambda each: (-len(each.wrong), sum(map(np.sum, each.wrong))))
+
+    def rank(runner: _Runner) -> tuple[bool, bool, float]:
+        rate = float(np.concatenate(runner.wrong).mean()) if runner.wrong else 1.0
+        return not any(runner is each for each in running), not runner.able, rate
+
+    return sorted(runners, key=rank)
 
 
 def _by_occam(ranked: list[_Runner], samples: list[Sample]) -> _Runner | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -118,12 +119,26 @@ class StateMerging(Learner):
         output = tree.outputs(tree.reds) - 1
         machine = Automaton(source, target, symbol, labels, output, sample.alphabet)
         self.moore_ = MooreMachine.of(machine, sample.names)
-        own = (replace(machine, output=(output == code) - 1) for code in range(len(sample.names)))
-        classes = (
-            ClassDefinition(name, each.minimize().to_grammar(), "automaton")
-            for name, each in zip(sample.names, own, strict=True)
-        )
-        return Specification(tuple(classes), sample.alphabet, decide="exact")
+        return Specification(tuple(_classes(sample, machine)), sample.alphabet, decide="exact")
+
+
+def _classes(sample: Sample, machine: Automaton) -> Iterator[ClassDefinition]:
+    """Each class is the part of the one machine that can lead to it, under the same names."""
+    arcs: dict[tuple[int, int], list[int]] = {}
+    columns = machine.source.tolist(), machine.target.tolist(), machine.label.tolist()
+    for source, target, symbol in zip(*columns, strict=True):
+        arcs.setdefault((source, target), []).append(symbol)
+    whole, names = Machine(sample, stochastic=False), machine.state_names()
+    whole.state(names[0])
+    for (source, target), symbols in arcs.items():
+        whole.arc(names[source], names[target], symbols)
+    for name in names:
+        whole.final(name)
+    ends = np.array(list(arcs), int).reshape(-1, 2).T
+    for code, name in enumerate(sample.names):
+        own = machine.output == code
+        live = np.isin(names, replace(machine, output=own - 1, names=names).trim().state_names())
+        yield whole.definition(name, np.append(live[ends].all(axis=0), own).tolist())
 
 
 class Alergia(Learner):

@@ -14,7 +14,7 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprWarning
 from structpr.core.symbols import quote
 from structpr.grammar.definitions import ClassDefinition, Specification
-from structpr.grammar.rules import Rule
+from structpr.grammar.linking import named_classes
 from structpr.grammar.weights import share
 from structpr.learn.base import Learner
 from structpr.learn.expected import expected_counts
@@ -58,6 +58,8 @@ class Reestimation(Learner):
         if self.grammar is None:
             raise InputError("re-estimation needs a grammar to start from")
         given = self.grammar if isinstance(self.grammar, Model) else load(self.grammar)
+        if not given.specification.is_plain:
+            raise InputError("only classes of plain strings can be re-estimated")
         file, sample = given.specification, Sample.of(X, y, given.alphabet, places)
         strangers = np.flatnonzero(~np.isin(sample.names, given.classes)[sample.codes])
         if len(strangers):
@@ -110,7 +112,7 @@ class Reestimation(Learner):
 
         def weighed(values: Floats, digits: int) -> ClassDefinition:
             shares = zip(grammar.rules, values / np.bincount(heads, values)[heads], strict=True)
-            rules = tuple(Rule(r.left, r.right, rounded(w, digits), r.span) for r, w in shares)
+            rules = tuple(replace(rule, weight=rounded(w, digits)) for rule, w in shares)
             body = replace(grammar, rules=rules, weighting="stochastic", normalize=True)
             form: Any = "automaton" if definition.form == "automaton" else "rules"
             return replace(definition, body=body, form=form, pattern="")
@@ -137,8 +139,6 @@ def _by_kind(label: Any) -> tuple[bool, Any]:
 
 def _named_first(model: Model) -> list[str]:
     """The classes, each after those that it names, whose weights it depends on."""
-    from structpr.grammar.linking import named_classes
-
     classes = {each.name: each for each in model.specification.classes}
     return sorted(classes, key=lambda name: len(named_classes(classes[name], classes)))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 from structpr.core.limits import check_limit
@@ -33,7 +34,7 @@ class Machine:
             lambda codes: Terminal(SymbolSet.listing(vocabulary[code] for code in codes))
         )
 
-    def _state(self, name: str) -> Nonterminal:
+    def state(self, name: str) -> Nonterminal:
         if name not in self._states:
             free = name
             while not is_free_name(free, self.alphabet):
@@ -43,7 +44,7 @@ class Machine:
 
     def arc(self, source: str, target: str, codes: Iterable[int] | None, weight: float = 1) -> None:
         """An arc for some symbols, which share its weight, or with None an empty arc."""
-        left, onward = self._state(source), self._state(target)
+        left, onward = self.state(source), self.state(target)
         self._add(
             left,
             onward if codes is None else Concatenation((self._terminal(tuple(codes)), onward)),
@@ -51,17 +52,20 @@ class Machine:
         )
 
     def final(self, state: str, weight: float = 1) -> None:
-        self._add(self._state(state), EMPTY, weight)
+        self._add(self.state(state), EMPTY, weight)
 
     def _add(self, left: Nonterminal, right: Any, weight: float) -> None:
         if weight > 0:
             self.rules.append(Rule((left,), right, rounded(weight) if self.stochastic else None))
-            check_limit("expansion", 2 * len(self.rules), "the learnt automaton")
+            if not len(self.rules) % 1024:
+                check_limit("expansion", 2 * len(self.rules), "the learnt automaton")
 
-    def definition(self, name: str) -> ClassDefinition:
+    def definition(self, name: str, kept: Iterable[bool] | None = None) -> ClassDefinition:
+        """The class with all the rules, or some of them."""
+        rules = tuple(self.rules if kept is None else compress(self.rules, kept))
         weighting: Any = "stochastic" if self.stochastic else "plain"
         start = next(iter(self._states.values())).name
-        grammar = Grammar(tuple(self.rules), start, self.alphabet, weighting, self.stochastic)
+        grammar = Grammar(rules, start, self.alphabet, weighting, self.stochastic)
         return ClassDefinition(name, grammar, "automaton")
 
 

@@ -55,6 +55,8 @@ def test_rows_without_labels(read):
         ("label,x\na,1\n", {"group": "patient"}, "no column 'patient' for --group"),
         ('{"series": [[1], [1, 2]]}', {}, "not a number"),
         ('{"points": [1]}', {}, "needs one of the keys"),
+        ("a,1,2\nTotal,1,2\n", {"labelled": True}, "holds totals"),
+        ('"a\nb",1,2\nc,1,2\n', {"labelled": True}, "quote is not closed"),
         ("[1, 2", {}, "not a line of JSON"),
     ],
 )
