@@ -28,7 +28,7 @@ def remove_epsilon(automaton: Machine, most_arcs: float = math.inf) -> Machine:
     semiring, n_states = SEMIRINGS[automaton.weighting], automaton.n_states
     weight = np.ones(automaton.n_arcs) if automaton.weight is None else automaton.weight
     nodes, ends = np.unique([automaton.source[empty], automaton.target[empty]], return_inverse=True)
-    edges = list(zip(*ends.tolist(), weight[empty].tolist(), strict=True))
+    edges = list(zip(*ends.tolist(), weight[empty], strict=True))
     sums = path_sums(len(nodes), edges, semiring, most_arcs)
     if sums is None:
         raise LimitError("removing empty arcs makes too many others")

@@ -3,7 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,14 @@ SUM_PRODUCT = Semiring(
     lambda loop: 1 / (1 - loop) if loop < 1 else math.inf,
     np.add,
     np.multiply,
+)
+# The same on decimals, whose exponent has no practical bound, for when floats underflow.
+WIDE_SUM_PRODUCT = replace(
+    SUM_PRODUCT,
+    name="wide_sum_product",
+    zero=Decimal(0),
+    one=Decimal(1),
+    star=lambda loop: 1 / (1 - loop) if loop < 1 else Decimal("inf"),
 )
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from structpr.core.arrays import Array
 from structpr.core.limits import check_limit
-from structpr.core.semirings import COUNTING, MIN_PLUS, Semiring, components
+from structpr.core.semirings import MIN_PLUS, Semiring, components
 from structpr.grammar.plain import PlainGrammar, Production
 from structpr.grammar.totals import best_derivations, totals
 
@@ -171,7 +171,9 @@ def _without_cycles(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:
     for members in cycles:
         place = {symbol: index for index, symbol in enumerate(members)}
         inner = np.full(
-            (len(members), len(members)), semiring.zero, object if semiring is COUNTING else float
+            (len(members), len(members)),
+            semiring.zero,
+            float if isinstance(semiring.one, float) else object,
         )
         leaving = []
         for head, body, weight, _ in (
@@ -183,7 +185,7 @@ def _without_cycles(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:
             else:
                 productions.append(Production(twins[head], body, weight))
                 leaving.append(head)
-        for symbol, row in zip(members, semiring.close(inner).tolist(), strict=True):
+        for symbol, row in zip(members, semiring.close(inner), strict=True):
             productions += (
                 Production(symbol, (twins[s],), row[place[s]]) for s in dict.fromkeys(leaving)
             )

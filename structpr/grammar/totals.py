@@ -7,18 +7,20 @@ or, in min-plus, the shortest length.
 import heapq
 import math
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from structpr.core.arrays import Floats
-from structpr.core.semirings import COUNTING, SUM_PRODUCT, Semiring, components
+from structpr.core.semirings import COUNTING, SUM_PRODUCT, WIDE_SUM_PRODUCT, Semiring, components
 from structpr.grammar.plain import PlainGrammar, Production
 
 # Newton's method halves its error a step at the critical point, and rounding stops it near here.
 _CRITICAL_ERROR = 2e-7
 _MOST_DENSE = 300
+_WIDE_ROUNDS = 5000
 
 
 def totals(grammar: PlainGrammar, leaves: Sequence[Any], semiring: Semiring) -> list[Any]:
@@ -32,8 +34,10 @@ def totals(grammar: PlainGrammar, leaves: Sequence[Any], semiring: Semiring) -> 
             solution = [reduce(semiring.plus, terms)]
         elif semiring is COUNTING:
             solution = [math.inf] * len(members)
+        elif semiring is WIDE_SUM_PRODUCT:
+            solution = _wide_solution(members, productions, values)
         else:
-            solution = _newton(members, productions, values).tolist()
+            solution = list(_newton(members, productions, values))
         for symbol, value in zip(members, solution, strict=True):
             values[symbol] = value
     return values
@@ -145,11 +149,30 @@ def _solve(
     return solution if solution.min() >= -1e-9 * abs(solution).max() else None
 
 
-def _newton(members: list[int], productions: list[Production], values: list[float]) -> Floats:
+def _wide_solution(
+    members: list[int], productions: list[Production], values: list[Any]
+) -> list[Any]:
+    """Newton's method in floats, and then plain iteration for what is too small for those."""
+    floats = [each._replace(weight=float(each.weight)) for each in productions]
+    known = {symbol: float(values[symbol]) for each in productions for symbol in each.body}
+    with np.errstate(under="ignore"):
+        solution = [Decimal(value) for value in _newton(members, floats, known).tolist()]
+    for _ in range(_WIDE_ROUNDS + len(members)):
+        for symbol, value in zip(members, solution, strict=True):
+            values[symbol] = value
+        sums = dict.fromkeys(members, Decimal(0))
+        for each in productions:
+            sums[each.head] += _term(each, values, WIDE_SUM_PRODUCT)
+        if solution == (solution := list(sums.values())):
+            break
+    return solution
+
+
+def _newton(members: list[int], productions: list[Production], values: Any) -> Floats:
     place = {symbol: index for index, symbol in enumerate(members)}
 
     def residual(point: Floats) -> Floats:
-        for symbol, value in zip(members, point.tolist(), strict=True):
+        for symbol, value in zip(members, point, strict=True):
             values[symbol] = value
         terms = [_term(each, values, SUM_PRODUCT) for each in productions]
         return np.bincount([place[each.head] for each in productions], terms, len(members)) - point

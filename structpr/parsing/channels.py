@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -101,7 +102,13 @@ def in_ring(weights: Floats | list[Any], ring: Any) -> Array:
             [0 if x == math.inf else int(x) % ring.modulus for x in weights], ring.dtype
         )
     if ring.name == "log" and isinstance(weights, list):
-        return np.array([math.log(weight) if weight else -math.inf for weight in weights], float)
+        return np.array(
+            [
+                float(x.ln()) if isinstance(x, Decimal) else math.log(x) if x else -math.inf
+                for x in weights
+            ],
+            float,
+        )
     values = np.asarray(weights, float)
     if ring.name == "log":
         with np.errstate(divide="ignore"):

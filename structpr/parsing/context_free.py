@@ -5,6 +5,7 @@ depends on the string alone, so that a result does not change with its batch.
 """
 
 import warnings
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from structpr.core.batch import Batch
 from structpr.core.errors import LimitError, StructprWarning
 from structpr.core.limits import limit_error
 from structpr.core.parallel import map_chunks
-from structpr.core.semirings import Semiring
+from structpr.core.semirings import SUM_PRODUCT, WIDE_SUM_PRODUCT, Semiring
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.proper import ProperGrammar
 from structpr.parsing.channels import Channel, in_ring
@@ -42,15 +43,33 @@ def with_warning(weights: Floats) -> Floats:
     return weights
 
 
+def _summed(plain: PlainGrammar, missing: list[float], ending: float | None) -> ProperGrammar:
+    """The probability of a long empty derivation can be too small for a float."""
+    try:
+        with np.errstate(under="raise"):
+            return ProperGrammar.of(plain.reweighed(np.float64), SUM_PRODUCT, missing, ending)
+    except FloatingPointError:
+        wide: Any = Decimal
+        return ProperGrammar.of(
+            plain.reweighed(wide),
+            WIDE_SUM_PRODUCT,
+            list(map(wide, missing)),
+            ending and wide(ending),
+        )
+
+
 class Parser:
     def __init__(
         self, plain: PlainGrammar, channel: Channel, semiring: Semiring | None = None
     ) -> None:
         """The grammar's weights are in the channel's semiring, unless another is given."""
         self.semiring, self.channel = semiring or channel.semiring, channel
-        missing = channel.missing.tolist() if semiring is None else None
+        missing = list(channel.missing) if semiring is None else None
         ending = channel.ending if channel.has_extras else None
-        self.proper = ProperGrammar.of(plain, self.semiring, missing, ending)
+        if self.semiring is SUM_PRODUCT:
+            self.proper = _summed(plain, list(channel.missing), ending)
+        else:
+            self.proper = ProperGrammar.of(plain, self.semiring, missing, ending)
         self.sparse, self.dense = (
             SparseParser(self.proper, channel),
             DenseParser(self.proper, channel),

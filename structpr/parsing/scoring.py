@@ -117,14 +117,20 @@ class Scorer:
 
     @cached_property
     def _probability_groups(self) -> list[Group]:
-        if not self._finite:
-            return []
-        # Extra symbols come before ideal ones, so they must not be counted again on empty arcs.
-        layout = Layout.of_automata(
-            [each.remove_epsilon() for each in self._automata("stochastic")]
-        )
-        channel = probability_channel(layout.labels, self.alphabet, self.classes[0].noise)
-        return [(self._finite, Sweeper(layout, channel).log_probabilities)]
+        groups: list[Group] = []
+        swept: dict[int, Automaton] = {}
+        for index, automaton in zip(self._finite, self._automata("stochastic"), strict=True):
+            try:
+                # Extra symbols come before ideal ones, and must not count again on empty arcs.
+                with np.errstate(under="raise"):
+                    swept[index] = automaton.remove_epsilon()
+            except FloatingPointError:  # the parsers can hold weights that no float can
+                groups.append(([index], self.classes[index].parser.log_probabilities))
+        if swept:
+            layout = Layout.of_automata(list(swept.values()))
+            channel = probability_channel(layout.labels, self.alphabet, self.classes[0].noise)
+            groups.append((list(swept), Sweeper(layout, channel).log_probabilities))
+        return groups
 
     @cached_property
     def _membership_groups(self) -> list[Group]:

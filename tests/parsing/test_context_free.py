@@ -259,3 +259,18 @@ def test_the_n_best_of_a_fuzzy_class():
 def test_of_equal_repairs_the_one_that_keeps_the_valid_beginning_is_shown():
     model = structpr.loads(EXPRESSIONS)
     assert [model.explain(s).corrected for s in ("(1+2*3", "((1)+2")] == ["(1+2*3)", "((1)+2)"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "tens"),
+    [
+        ('S -> A @ 1e-200 | "x"; A -> B @ 1e-200 | "y"; B -> "z"', -400),
+        ('S -> A A A "z" @ 0.1 | "(" S ")"; A -> ε @ 1e-200 | "y"', -601),
+        ('S -> A "z" @ 0.1 | "(" S ")"; A -> A @ 0.9 | B B; B -> ε @ 1e-200 | "y"', -401),
+        ('S -> A @ 1e-200 | "x"; A -> B @ 1e-200 | "y"; B -> "z" @ 0.1 | S | "(" S ")"', -401),
+    ],
+)
+def test_empty_derivations_do_not_underflow(rules, tens):
+    assert structpr.loads(rules).log_probabilities(["z"])[0, 0] == pytest.approx(
+        tens * math.log(10)
+    )
