@@ -115,6 +115,9 @@ def _compare(first: Language, second: Language, length: int) -> Comparison:
             if string is None
             else Comparison(string, int(string not in first), first.name)
         )
+    one, other = first.grammar, second.grammar
+    if (one.start, set(one.rules)) == (other.start, set(other.rules)):
+        return Comparison(up_to=length)  # without a search, which in type 0 may never end
     grammars = by_examples([first.grammar, second.grammar])
 
     def tagged(side: int) -> Iterator[tuple[int, list[str], int]]:

@@ -216,12 +216,6 @@ def test_every_public_file_comes_back(shared, tmp_path):
         structpr.convert(path, tmp_path / "direct.jff", encoding="latin-1")
         original = structpr.load(path, "latin-1")
         for name in ("there.spr", f"back{path.suffix}", "direct.jff"):
-            other = structpr.load(tmp_path / name)
-            if original[original.classes[0]].chomsky_type:
-                assert structpr.compare(original, other, 7).equal, (path, name)
-            else:  # whose strings cannot be listed to a length, so the rules are compared
-                assert {*other[other.classes[0]].grammar.rules} == {
-                    *original[path.stem].grammar.rules
-                }
+            assert structpr.compare(original, structpr.load(tmp_path / name), 7).equal, (path, name)
     assert refused.keys() == {"TManbncn", "Monster_MDP"}
     assert ("Turing" in refused["TManbncn"], "Mealy" in refused["Monster_MDP"]) == (True, True)
