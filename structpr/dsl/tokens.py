@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -87,8 +88,11 @@ class Reader:
         parts = _NUMBER.fullmatch(token)
         if parts and (divisor := Fraction(parts[2] or 1)):
             value = Fraction(parts[1]) / divisor
-            if value <= min(most, 1e300) and (value >= 1e-300 or not value):
+            if value <= min(most, sys.float_info.max) and (float(value) or not value):
                 return value
+            if value <= most:
+                self.fault("number", f"`{token:.30}` is beyond the range of a float", token)
+                return Fraction(0)
         allowed = "of 0 or more" if most == math.inf else f"from 0 to {most}"
         mend = "numbers look like 2, .4, 1e-3 or 3/10" + ("; `inf` is allowed" if endless else "")
         self.fault("number", f"{what} must be a number {allowed}, not `{token:.30}`", token, mend)

@@ -111,9 +111,12 @@ TARGETS = {
 
 
 def feed(name, data):
+    """Whether the input was taken, rather than refused."""
     with (
         contextlib.suppress(structpr.StructprError),
         structpr.limits(**LIMITS),
         warnings.catch_warnings(action="ignore"),
     ):
         TARGETS[name][0](data)
+        return True
+    return False

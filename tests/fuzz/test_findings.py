@@ -4,15 +4,13 @@ from pathlib import Path
 
 import pytest
 
-import structpr
-from tests.fuzz.targets import TARGETS
+from tests.fuzz.targets import feed
 
-FINDINGS = sorted(Path(__file__).with_name("findings").iterdir())
+FINDINGS = Path(__file__).with_name("findings")
 
 
-@pytest.mark.filterwarnings("ignore::structpr.StructprWarning")
-@pytest.mark.parametrize("path", FINDINGS, ids=lambda path: path.name)
-def test_it_is_refused_by_one_of_our_errors(path):
-    read, _ = TARGETS[path.name.partition("-")[0]]
-    with pytest.raises(structpr.StructprError):
-        read(path.read_bytes())
+@pytest.mark.parametrize(
+    ("name", "loads"), {"att-tiny-weight": True, "regex-template-flag": False}.items()
+)
+def test_finding(name, loads):
+    assert feed(name.partition("-")[0], (FINDINGS / name).read_bytes()) == loads
