@@ -23,7 +23,7 @@ def laid_out(diagram: Diagram) -> Diagram:
 def _is_tangled(diagram: Diagram) -> bool:
     """Whether so many arcs would cross so many layers that the layers are slow and no help.
 
-    The layers are found roughly as Graphviz finds them, by turning round the arcs that close cycles.
+    The layers are found roughly as Graphviz does, by turning round the arcs that close cycles.
     """
     import networkx as nx
 

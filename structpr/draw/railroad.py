@@ -1,4 +1,4 @@
-"""Railroad diagrams. `railroad-diagrams` lays out the tracks, which are then drawn as any diagram."""
+"""Railroad diagrams. `railroad-diagrams` lays out the tracks, and they become a `Diagram`."""
 
 import re
 from collections.abc import Iterator, Mapping

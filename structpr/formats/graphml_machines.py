@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_EDGES = 64  # for one set of symbols; a larger one stays on one edge
 _IN_JSON = ("classes", "inner", "pop", "push")
-_TYPES = {bool: "boolean", float: "double"}
+_TYPES: dict[type, str] = {bool: "boolean", float: "double"}
 _TRUE = ("true", "1", "1.0", "yes")
 _MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 
