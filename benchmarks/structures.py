@@ -63,6 +63,11 @@ def trees(_):
         theirs, expected = best_of(lambda p=lists: [ted(*each, delta) for each in p], 1)
         assert found == expected
         report("The same, weighted", ours / 40, "edist", theirs / 40, 2)
+    model = structpr.loads("objects trees; T -> [a-d]<(T | U)*>; U -> [e-h]<T? U?>")
+    texts = [random_tree(100, rng, 100) for _ in range(500)]
+    for work in (model.accepts, model.distances):
+        seconds = best_of(lambda w=work: w(texts, n_jobs=1))[0]
+        print(f"A tree of 100 nodes and a grammar, {work.__name__}: {seconds / 500 * 1e6:.0f} µs")
 
 
 def large(_):
@@ -115,6 +120,10 @@ def graphs(data):
     theirs, expected = best_of(lambda: [nx.graph_edit_distance(*x) for x in pairs], 1, warm=False)
     assert exact == expected
     report("A pair of 7 nodes, exact", ours / 6, "networkx", theirs / 6, 2)
+    for size in (10, 14):
+        pair = [nx.gnp_random_graph(size, 0.3, seed) for seed in (1, 2)]
+        seconds = best_of(lambda p=pair: relational.graph_distance(*p), 1, warm=False)[0]
+        print(f"A pair of {size} unlabelled nodes, exact: {seconds * 1e3:.0f} ms")
 
 
 def accuracy(data):

@@ -134,7 +134,7 @@ class _Side:
             return
         way = (end - start) / abs(end - start)
         aside = 5j * way * (self.arrows and (target, source) in self.edges)
-        edge.label_at = (start + end) / 2 + 1j * way * (4 + _reach(text, 1j * way))
+        edge.label_at = (start + end) / 2 + aside + 1j * way * (5 + _reach(text, 1j * way))
         if edge.arrow:
             edge.tip = end - way * _reach(size, way) + aside
         edge.curve = straight(start + aside, end if edge.tip is None else edge.tip - 8 * way)

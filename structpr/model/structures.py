@@ -140,6 +140,7 @@ class StructureModel(Model):
 
     def reasons(self, given: Any, names: Iterable[str]) -> Iterator[str]:
         """For a report, a line on how an input differs from each of some classes."""
+        most = "at most " * (self.specification.matching == "bound")
         for name in names:
             found = self._explanation(given, Result(None, "rejected", np.nan, ()), name)
             edits = list(map(str, found.edits))
@@ -147,7 +148,7 @@ class StructureModel(Model):
             if np.isnan(found.cost):
                 yield f"no parse as {name} meets its guards and conditions"
             else:
-                yield f"distance {found.cost:.6g} from {name}" + f": {shown}" * bool(edits)
+                yield f"distance {most}{found.cost:.6g} from {name}" + f": {shown}" * bool(edits)
 
     def _explanation(self, given: Any, result: Result, name: str) -> Explanation:
         kind = (
@@ -172,6 +173,11 @@ class StructureModel(Model):
             with renumbered(index.__add__):
                 nearest = np.argsort([each.cost for each in options], kind="stable")[0]
             yield options[nearest]
+
+    def conformance(self, traces: Iterable[Any], **settings: Any) -> list[Any]:
+        for each in self.specification.classes:
+            each.require_strings()
+        return super().conformance(traces, **settings)
 
     def check(self) -> Report:
         """Overlaps are not looked for: they would depend on the attributes."""
@@ -201,7 +207,7 @@ def _failed_examples(language: StructureLanguage) -> Iterator[Diagnostic]:
                 verb, shown = "accepts" if verdict else "rejects", show(example.string)
                 message = f"the class {quote(language.name)} {verb} {shown:.200}"
                 yield Diagnostic("example", message, example.span)
-        except InputError as error:
+        except (InputError, TypeError) as error:
             yield Diagnostic("example", getattr(error, "cause", str(error)), example.span)
         except LimitError as error:
             yield Diagnostic("example", str(error), example.span, severity="warning")

@@ -2,6 +2,7 @@ import math
 from itertools import permutations
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,6 +79,25 @@ def test_agrees_with_networkx(pair):
     assert relational.graph_distance(*pair) == expected
     assert relational.graph_cdist(pair[:1], pair).tolist() == [[0, expected]]
     assert any(relational.exact_matches(*pair)) == (expected == 0)
+
+
+def test_graphml_that_networkx_wrote(tmp_path):
+    graph = LabelledGraph.of("a:C{x=1.5} b:O a->b:bond{length=2}").to_networkx()
+    graph.graph["class"] = "acid"
+    nx.write_graphml(graph, tmp_path / "g.graphml.gz")
+    (found,) = relational.read_graphml(tmp_path / "g.graphml.gz")
+    assert (LabelledGraph.of(found), found.graph["label"]) == (LabelledGraph.of(graph), "acid")
+
+
+def test_the_nearest_etalon_is_exact_within_its_limit():
+    some = [str(LabelledGraph.of(nx.gnp_random_graph(7, 0.5, seed))) for seed in range(14)]
+    listed = " ".join(f'"{each}"' for each in some[:6])
+    model = structpr.loads(f"objects graphs; class known = etalons {listed}")
+    expected = relational.graph_cdist(some[:6], some[6:]).min(axis=0)
+    assert model.distances(some[6:])[:, 0].tolist() == expected.tolist()
+    for most in np.unique(expected):
+        within = model.predict(some[6:], max_distance=most) == "known"
+        assert within.tolist() == (expected <= most).tolist()
 
 
 def test_an_empty_graph():

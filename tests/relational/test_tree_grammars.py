@@ -99,6 +99,14 @@ def test_etalons_allow_every_edit_and_may_be_named():
         model["rule"].automaton()
 
 
+def test_what_is_no_tree_gets_a_message():
+    model = structpr.loads('objects trees; T -> "a"; accepts ("a", "b") "{a" "{b}"')
+    first, second, third = (each.message for each in model.check().diagnostics)
+    assert ("bracket text" in first, "0 `}`" in second, "rejects" in third) == (True, True, True)
+    with pytest.raises(structpr.InputError, match="is one of trees"):
+        model.conformance([["a"]])
+
+
 def test_deep_trees():
     model = structpr.loads('objects trees; max-distance 5; T -> "a"<T?>')
     deep = "{a" * 1500 + "{b}" + "}" * 1500
