@@ -11,6 +11,8 @@ from collections import Counter
 from itertools import groupby, product
 from pathlib import Path
 
+from structpr.dsl.formatter import format_text
+
 BASES = "ACGT"
 HEAD = """\
 # The cloverleaf of transfer RNA as a stochastic grammar, for finding tRNA genes.
@@ -108,4 +110,4 @@ if __name__ == "__main__":
     counts = Counts(rows, structure)
     start = counts.row_of_symbols(0, len(structure))
     text = "\n".join([HEAD.format(count=len(rows)), f"  Gene -> {start}", *counts.rules, "}\n"])
-    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.write(format_text(text).encode())

@@ -107,7 +107,8 @@ class _Parser:
         if (bad := np.isinf(values)).any():
             raise InputError(
                 f"{describe(int(bad.argmax()))} is not a finite number; write numbers without "
-                "units or thousands marks, and name a column of labels with --label"
+                "units or thousands marks, name a column of labels with --label, or choose the "
+                "numeric ones with --columns"
             )
         return values
 
