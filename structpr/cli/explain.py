@@ -82,7 +82,9 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         )
         expected = " or ".join(options + ["the end"] * stuck.may_end) or "nothing"
         yield f"stuck at:  {stuck.position}, expecting {expected:.300}"
-    yield f"cost:      {explanation.cost:.12g}".replace("nan", "unknown")
+    matching = getattr(explanation, "matching", None)  # of graphs, which may give only a bound
+    bound = "at most " if matching is not None and not matching.exact else ""
+    yield f"cost:      {bound}{explanation.cost:.12g}".replace("nan", "unknown")
     if explanation.corrected is not None:
         yield f"corrected: {show(explanation.corrected)}"
     for edit in explanation.edits:

@@ -110,6 +110,7 @@ def search(
 
 
 def _pattern_model(patterns: dict[str, list[str] | None]) -> Model:
+    from structpr.grammar.notation import regex_text
     from structpr.model.model import loads
 
     if patterns["iupac"] and patterns["prosite"]:
@@ -123,13 +124,8 @@ def _pattern_model(patterns: dict[str, list[str] | None]) -> Model:
                 r"([\w.-]+)=(.+)" if form != "regex" else r"(\w+)=(.+)", each, re.DOTALL
             )
             name, pattern = named.groups() if named else (each, each)
-            slashed = re.sub(r"(\\.)|/", lambda found: found[1] or r"\/", pattern).replace(
-                "\n", r"\n"
-            )
-            lines.append(
-                f"class {quote(name)} = "
-                + (f"/{slashed}/" if form == "regex" else f"{form} {quote(pattern)}")
-            )
+            body = regex_text(pattern) if form == "regex" else f"{form} {quote(pattern)}"
+            lines.append(f"class {quote(name)} = {body}")
     return loads("\n".join(lines))
 
 

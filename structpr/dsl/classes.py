@@ -30,7 +30,7 @@ CLASS_KEYWORDS = (
     "costs",
     "max-distance",
 )
-_KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
+KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
 
 
 def read_class(reader: Reader, node: Node) -> ClassDefinition:
@@ -38,7 +38,7 @@ def read_class(reader: Reader, node: Node) -> ClassDefinition:
     token, (kinds_node, *parts) = tokens(node)[0], subtrees(node)
     if not reader.text(token).strip():
         reader.fault("name", "a class needs a name", token)
-    kinds = [read_choice(reader, kind, _KINDS, "a class's kind") for kind in tokens(kinds_node)]
+    kinds = [read_choice(reader, kind, KINDS, "a class's kind") for kind in tokens(kinds_node)]
     types = [TYPE_NAMES.index(kind) for kind in kinds if kind in TYPE_NAMES]
     weightings: list[Weighting] = [kind for kind in ("stochastic", "fuzzy") if kind in kinds]
     if len(set(types)) > 1 or len(weightings) > 1:

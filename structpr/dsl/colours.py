@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal, TypeAlias
 
 from structpr.dsl.names import Outline
-from structpr.dsl.syntax import parser
+from structpr.dsl.syntax import keywords, parser
 from structpr.grammar.expressions import EMPTY_NAMES
 
 Role: TypeAlias = Literal[
@@ -32,15 +32,6 @@ _ROLES: dict[str, Role] = {
 _BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 # The terminals that can be told apart without the parser's state, in the order to try them.
 _UNMISTAKABLE = ("COMMENT", "STRING", "ARROW", "BOTH_WAYS", "SET", "NAME")
-
-
-@cache
-def keywords() -> dict[str, list[str]]:
-    """The words of each terminal of spr.lark that stands for fixed words."""
-    starts = (
-        (t.name, re.match(r"\(?([a-z][a-z|-]+)", t.pattern.value)) for t in parser().terminals
-    )
-    return {name: start[1].split("|") for name, start in starts if start}
 
 
 @cache

@@ -9,19 +9,19 @@ from lark import Token, UnexpectedInput
 
 from structpr.core.alphabet import BUILT_IN
 from structpr.core.symbols import quote
-from structpr.dsl.colours import keywords, stretches
+from structpr.dsl.classes import KINDS
+from structpr.dsl.colours import stretches
 from structpr.dsl.names import Outline
-from structpr.dsl.syntax import parser
-from structpr.grammar.chomsky import TYPE_NAMES
+from structpr.dsl.syntax import keywords, parser
 from structpr.grammar.definitions import DECISION_RULES
 from structpr.grammar.expressions import BARE_NAME
 
 _OPTIONS = {
     "_DECIDE": DECISION_RULES,
     "_SYMBOLS": ("characters", "words"),
+    "_LINKAGE": ("average",),
     "_ALPHABET": tuple(BUILT_IN),
 }
-_KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
 _NO_NAMES_AFTER = {"_CLASS", "_ACCEPTS", "_REJECTS", "_ETALONS", *_OPTIONS}
 _STATEMENT_ENDS = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
 _MOST_SYMBOLS = 100
@@ -69,8 +69,8 @@ def _choices(files: list[Outline], offset: int) -> Iterator[Choice]:
     opened = (taken[at - 1].type for at in reversed(ends) if taken[at].type in ("LBRACE", "RBRACE"))
     block = next(opened, "")
     classes = [each.name for file in files for each, _ in file.classes]
-    if "KIND" in expected:
-        yield from (Choice(kind, "option") for kind in _KINDS)
+    if "KIND" in expected and "_CLASS" in statement:
+        yield from (Choice(kind, "option") for kind in KINDS)
     if statement:
         yield from (Choice(option, "option") for option in _OPTIONS.get(statement[-1], ()))
     if "NAME" in expected and block == "_LOSS":

@@ -8,22 +8,6 @@ from lark import Token
 
 from structpr.core.diagnostics import Diagnostic, Source, Span
 
-KEYWORDS = (
-    *("accepts", "alphabet", "class", "costs", "decide", "final", "ignore-case", "import", "loss"),
-    *(
-        "max-distance",
-        "min-posterior",
-        "noise",
-        "normalize",
-        "prior",
-        "rejects",
-        "start",
-        "symbols",
-    ),
-    *("extra", "missing", "substitute", "encode", "linkage", "neighbours"),
-    *("attribute-costs", "attributes", "edge-costs", "matching", "objects"),
-)
-
 _EXPECTED = {
     "NAME": "a name",
     "STRING": "a quoted string",
@@ -121,7 +105,7 @@ class Stop:
     expected: frozenset[str]
 
 
-def describe(stop: Stop, source: Source) -> Diagnostic:
+def describe(stop: Stop, source: Source, keywords: list[str]) -> Diagnostic:
     before, after = stop.text[max(stop.statement, stop.at - 500) : stop.at], stop.text[stop.at :]
     if stop.open:
         start, bracket = stop.open[-1].start_pos or 0, stop.open[-1] == "("
@@ -149,8 +133,8 @@ def describe(stop: Stop, source: Source) -> Diagnostic:
     at = min(stop.at, len(source.text.rstrip()))
     span = Span(source, at, at + (found.end() if found else 0))
     first_word = re.match(r"\s*([\w-]+)", before + after[:30])
-    if first_word and first_word[1] not in KEYWORDS and not re.search("->|→|::=", before):
-        for keyword in get_close_matches(first_word[1].lower(), KEYWORDS, 1, 0.75):
+    if first_word and first_word[1] not in keywords and not re.search("->|→|::=", before):
+        for keyword in get_close_matches(first_word[1].lower(), keywords, 1, 0.75):
             begin = stop.at - len(before) + first_word.start(1)
             span = Span(source, begin, begin + len(first_word[1]))
             return Diagnostic(

@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 from weakref import WeakValueDictionary
@@ -49,6 +50,15 @@ def parser() -> Lark:
     return Lark(grammar.read_text("utf-8"), cache=str(tables), **options)
 
 
+@cache
+def keywords() -> dict[str, list[str]]:
+    """The words of each terminal of spr.lark that stands for fixed words."""
+    starts = (
+        (t.name, re.match(r"\(?([a-z][a-z|-]+)", t.pattern.value)) for t in parser().terminals
+    )
+    return {name: start[1].split("|") for name, start in starts if start}
+
+
 def make_source(name: str, text: str) -> Source:
     """A source without a byte-order mark, whatever line ends the text has."""
     return Source(name, re.sub("\r\n?", "\n", text.removeprefix("\ufeff")))
@@ -74,7 +84,7 @@ def parse(source: Source) -> Syntax:
         return replace(held)
     syntax, text = Syntax(), source.text
     while isinstance(outcome := _attempt(source, text, syntax.tokens), Stop):
-        fault = describe(outcome, source)
+        fault = describe(outcome, source, list(chain(*keywords().values())))
         if fault not in syntax.faults:
             syntax.faults.append(fault)
         begin, end = outcome.statement, _statement_end(text, outcome)

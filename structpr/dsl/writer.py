@@ -19,7 +19,13 @@ from structpr.grammar.expressions import (
     concatenate,
 )
 from structpr.grammar.marks import marked_lines
-from structpr.grammar.notation import expression_text, grammar_lines, number_text, weight_text
+from structpr.grammar.notation import (
+    expression_text,
+    grammar_lines,
+    number_text,
+    regex_text,
+    weight_text,
+)
 from structpr.grammar.rules import Grammar, claim_name, is_free_name
 
 _WIDTH = 96
@@ -124,8 +130,7 @@ def _class_lines(definition: ClassDefinition, alphabet: Alphabet, classes: set[s
     elif definition.form == "automaton":
         lines = _block(f"{head} = automaton", _automaton_lines(body))
     elif definition.form == "regex":
-        slashed = re.sub(r"(\\.)|/", lambda found: found[1] or r"\/", definition.pattern)
-        lines = [f"{head} = /{slashed}/"]
+        lines = [f"{head} = {regex_text(definition.pattern)}"]
     else:
         lines = [f"{head} = {definition.form} {quote(definition.pattern)}"]
     return lines[:-1] + _block(lines[-1], rest) if rest else lines

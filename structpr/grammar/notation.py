@@ -1,5 +1,6 @@
 """Rules as text of the grammar language, for messages and for saved files."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -100,3 +101,9 @@ def grammar_lines(grammar: Grammar) -> Iterator[str]:
         else:
             yield f"{left} -> {options[0]}"
             yield from (f"{' ' * len(left)}  | {option}" for option in options[1:])
+
+
+def regex_text(pattern: str) -> str:
+    """A regular expression between slashes, on one line."""
+    escapes = {"/": r"\/", "\n": r"\n"}
+    return "/" + re.sub(r"\\.|[/\n]", lambda found: escapes.get(found[0], found[0]), pattern) + "/"

@@ -166,35 +166,31 @@ def splat(_: Any, ring: Any, number: Any) -> Any:
     return ring.lanes(ring, number), generate
 
 
-@primitive
-def differ(_: Any, left: Any, right: Any) -> Any:
-    """Whether any lane differs."""
+def _any_lane(relation: str) -> Callable[..., Any]:
+    def define(_: Any, left: Any, right: Any) -> Any:
+        def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            bits = builder.bitcast(compare(builder, relation, *values), ir.IntType(left.width))
+            return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        bits = builder.bitcast(compare(builder, "!=", *values), ir.IntType(left.width))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+        return types.boolean(left, right), generate
 
-    return types.boolean(left, right), generate
-
-
-@primitive
-def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    """Lane by lane, `then if left < right else otherwise`."""
-
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.select(compare(builder, "<", *values[:2]), *values[2:])
-
-    return then(left, right, then, otherwise), generate
+    return primitive(define)
 
 
-@primitive
-def where_equal(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    """Lane by lane, `then if left == right else otherwise`."""
+def _where(relation: str) -> Callable[..., Any]:
+    def define(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+        def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            return builder.select(compare(builder, relation, *values[:2]), *values[2:])
 
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.select(compare(builder, "==", *values[:2]), *values[2:])
+        return then(left, right, then, otherwise), generate
 
-    return then(left, right, then, otherwise), generate
+    return primitive(define)
+
+
+# (left, right): whether the relation holds in any lane.
+differ, any_less = _any_lane("!="), _any_lane("<")
+# (left, right, then, otherwise): lane by lane, `then` where the relation holds.
+where_equal, where_less = _where("=="), _where("<")
 
 
 @primitive

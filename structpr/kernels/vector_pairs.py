@@ -7,7 +7,6 @@ pair is added up feature by feature, which makes its result independent of the b
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 
 from structpr.kernels.jit import Array, borrowing, helper, kernel
@@ -15,8 +14,8 @@ from structpr.kernels.lanes import (
     Lanes,
     Ring,
     absolute,
+    any_less,
     call_llvm,
-    compare,
     load,
     primitive,
     splat,
@@ -144,18 +143,9 @@ def sum_pairs(
                             sums[row, first + lane] = block[at + lane]
 
 
-@primitive
-def _any_less(_: Any, left: Any, right: Any) -> Any:
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        bits = builder.bitcast(compare(builder, "<", *values), ir.IntType(left.width))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
-
-    return types.boolean(left, right), generate
-
-
 @helper
 def _below(ring: Ring, sums: Lanes, bar: float) -> bool:
-    return bool(_any_less(sums, splat(ring, bar)))
+    return bool(any_less(sums, splat(ring, bar)))
 
 
 @borrowing

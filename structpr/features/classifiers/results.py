@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from structpr.core.arrays import Array
-from structpr.core.decisions import STATUSES, TIE, Decisions
+from structpr.core.decisions import Decisions
+from structpr.core.results import NamedDecisions
 
 
 def labels_of(winners: Array, classes: Array, reject_label: Any = None) -> Array:
@@ -31,46 +31,19 @@ class Result(NamedTuple):
     features_used: int
 
 
-class Results(Sequence[Result]):
-    """A `Result` for each sample. `labels`, `statuses`, `scores`, `tied` and `features_used` are
-    whole columns."""
+class Results(NamedDecisions[Result]):
+    """A `Result` for each sample. Its fields, `features_used` too, are also whole columns."""
+
+    row = Result
+    classes: Array
 
     def __init__(self, decisions: Decisions, classes: Array, features_used: Array | int) -> None:
-        self.decisions, self.classes, self.scores = decisions, classes, decisions.score
+        super().__init__(decisions, classes)
         self.features_used = np.broadcast_to(features_used, len(decisions.winner))
 
     @cached_property
     def labels(self) -> Array:
         return labels_of(self.decisions.winner, self.classes)
 
-    @cached_property
-    def statuses(self) -> Array:
-        return np.array(STATUSES, object).take(self.decisions.status)
-
-    @cached_property
-    def tied(self) -> list[tuple[Any, ...]]:
-        sharing = iter(self.decisions.tied)
-        ties = (self.decisions.status == TIE).tolist()
-        return [tuple(self.classes[next(sharing)].tolist()) if tie else () for tie in ties]
-
-    @cached_property
-    def _columns(self) -> list[list[Any]]:
-        arrays = self.labels, self.statuses, self.scores
-        return [*(column.tolist() for column in arrays), self.tied, self.features_used.tolist()]
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def __getitem__(self, index: Any) -> Any:
-        cells = [column[index] for column in self._columns]
-        return list(map(Result, *cells)) if isinstance(index, slice) else Result(*cells)
-
-    def __repr__(self) -> str:
-        counts = zip(np.bincount(self.decisions.status), STATUSES, strict=False)
-        return f"<Results: {', '.join(f'{count} {name}' for count, name in counts if count)}>"
-
-    def to_pandas(self) -> Any:
-        """A row a sample, with the fields of `Result` as columns."""
-        import pandas as pd
-
-        return pd.DataFrame(dict(zip(Result._fields, self._columns, strict=True)))
+    def columns(self) -> list[Any]:
+        return [*super().columns(), self.features_used]
