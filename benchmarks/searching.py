@@ -6,14 +6,12 @@ Both sides run on one core and one strand of 10 MB, with up to 2 edits, and the 
 import itertools
 import random
 import re
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from commands import measured
 from timing import DATA, best_of, report
 
 import structpr
@@ -123,22 +121,9 @@ def memory():
             file.write(">long\n")
             for seed in range(50):
                 file.write(random_dna(5_000_000, seed))
-        began = time.perf_counter()
-        command = [
-            "structpr",
-            "search",
-            "--motif",
-            "AGATCGGAAGAGCGGTTCAG",
-            "--max-distance",
-            "2",
-            path,
-        ]
-        rows = subprocess.run(command, capture_output=True, check=True).stdout.count(b"\n") - 1
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    print(
-        f"One record of 250 MB, both strands: {rows} hits, "
-        f"{time.perf_counter() - began:.1f} s, peak {peak:.0f} MB"
-    )
+        motif = "--motif", "AGATCGGAAGAGCGGTTCAG", "--max-distance", 2
+        seconds, peak = measured("structpr", "search", *motif, path)
+    print(f"One record of 250 MB, both strands: {seconds:.1f} s, peak {peak:.0f} MB")
 
 
 def trna():

@@ -1,5 +1,6 @@
 """The `structpr` command. Each command imports its heavy libraries inside its body."""
 
+import gc
 import io
 import logging
 import os
@@ -86,7 +87,14 @@ class _SayOnce(logging.Handler):
 def main() -> None:
     """The process's entry."""
     watch_for_interrupts()
-    run()
+    # Imports and large grammars make many objects and little garbage, so collect it seldom,
+    # unless the command stays up.
+    if sys.argv[1:2] not in (["serve"], ["lsp"]):
+        gc.set_threshold(100_000)
+    try:
+        run()
+    finally:
+        gc.freeze()  # nor is there need to look for any on the way out
 
 
 def run() -> None:

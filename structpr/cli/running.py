@@ -24,6 +24,8 @@ MOST_PART_BYTES = 16_000_000
 _LEAST_PART_BYTES = 50_000
 _PARTS_PER_THREAD = 8
 _CONNECT_SECONDS = 15
+# A chunk of more records than this probably has another beside it, to share the cores with.
+_FEW_RECORDS = 8192
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,12 @@ def run_job(
     )
     # Reading and writing go on while kernels run. A splitter needs the reader to keep step.
     overlapping = 2 if thread_count(jobs) > 1 and splitter is None else 1
-    yield from map_chunks(lambda records: job(records, jobs), chunks, overlapping, ahead=1)
+    share = -(-thread_count(jobs) // overlapping)
+
+    def work(records: Records) -> Rows:
+        return job(records, share if len(records) > _FEW_RECORDS else jobs)
+
+    yield from map_chunks(work, chunks, overlapping, ahead=1)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from structpr.core.errors import InputError
-from structpr.formats.files import refuse_to_clobber, write_atomically
+from structpr.formats.files import CHUNK_COUNT, refuse_to_clobber, write_atomically
 from structpr.formats.records import ReadOptions, Records, read_records
 from structpr.formats.splitting import Splitter
 
@@ -78,7 +78,7 @@ def paced(chunks: Iterator[Records], progress: Progress) -> Iterator[Records]:
             yield part
             progress.advance(len(part) / (len(records) - done))
             done += len(part)
-            size = min(size * 4, len(records) * 4) if time.monotonic() - began < 0.1 else size
+            size = min(size * 4, CHUNK_COUNT) if time.monotonic() - began < 0.1 else size
 
 
 def read_inputs(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Generator, Iterator
+from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 from structpr.core.errors import InputError
@@ -65,15 +65,15 @@ def read_sequences(
 ) -> Iterator[Columns]:
     """Chunks of records. `label` is None for no labels, "" for the usual ones, or a key."""
     starts: deque[int] | None = deque() if numbered or label is not None else None
+    if packed and format == "fasta" and starts is None:
+        blocks = yield from _packed_fasta(blocks)
     chunks = (
-        _fasta(blocks, name, starts, spool, packed and starts is None)
+        _fasta(blocks, name, starts, spool)
         if format == "fasta"
         else _fastq(whole_lines(blocks), name, starts)
     )
     for headers, strings in chunks:
-        joined = (
-            "".join(headers) if isinstance(headers, list) else ""
-        )  # packed ones are ids already
+        joined = "".join(headers)
         ids = headers
         if " " in joined or "\t" in joined:
             ids = [(header.split(None, 1) or [""])[0] for header in headers]
@@ -83,16 +83,25 @@ def read_sequences(
         yield ids, strings, labels, lines
 
 
+def _packed_fasta(blocks: Iterator[Block]) -> Generator[Columns, None, Iterator[Block]]:
+    """Chunks for as long as the records are short and plain; then the blocks that remain."""
+    held = ""
+    for line, raw in blocks:
+        text = held + with_line_feeds(raw)
+        end = text.rfind("\n>") + 1
+        if not (made := cut(text[:end], True)):
+            return chain([(line - held.count("\n"), text)], blocks)
+        yield *made, None, None
+        held = text[end:]
+    return iter([(1, held)])
+
+
 def _fasta(
-    blocks: Iterator[Block], name: str, starts: deque[int] | None, spool: bool, packed: bool
+    blocks: Iterator[Block], name: str, starts: deque[int] | None, spool: bool
 ) -> Iterator[tuple[list[str], list[str]]]:
     header, body, line_begins = None, Growing(name, spool), True
     for line, raw in blocks:
         text = "\n" * line_begins + with_line_feeds(raw)
-        # The records that lie wholly within the block can stay packed.
-        begin, end = (text.find("\n>"), text.rfind("\n>")) if packed else (0, 0)
-        if middle := cut(text[begin:end], True):
-            text = text[:begin] + text[end:]
         first, headers, strings = _split_fasta(text)
         if any(mark in joined for joined in (first, "".join(strings)) for mark in " \t#;"):
             text = _PADDING.sub("", text)
@@ -111,8 +120,6 @@ def _fasta(
         if headers:
             if header is not None:
                 yield [header], [body.finish()]
-            if middle:
-                yield middle
             header, body = headers.pop(), Growing(name, spool)
             body.add(strings.pop())
             yield headers, strings
