@@ -30,8 +30,8 @@ LEAST_DENSE_STEPS = 300_000
 # The sparse parser gets this many steps for each of those.
 SPARSE_SHARE = 1
 _MOST_ATTEMPTS = 40
-# With error productions, each symbol takes this many times the usual steps.
-_LATE_SHARE = 8
+# The search for the most natural of equally cheap repairs is given up after this many steps.
+_MOST_LATE_STEPS = 500_000
 
 
 class Repairer:
@@ -103,7 +103,7 @@ class Repairer:
         from structpr.kernels.lanes import Ring
 
         ring, parser = Ring.of("min_plus", np.float64, scalar=True), self._explainer
-        steps = _LATE_SHARE * parser.budget(batch.lengths)
+        steps = np.array([_MOST_LATE_STEPS])
         bounds = np.full(len(batch.codes) + 1, edit_surcharge(self.costs) / 2)
         stuck = parser.sparse.parse(ring, batch, np.arange(1), steps, bounds).reached[0]
         bounds[max(0, stuck) :] = last

@@ -1,4 +1,4 @@
-"""Inputs that once brought out an error that is not ours. A file's name begins with its target."""
+"""Inputs that once brought out a hang or a foreign error. A file's name begins with its target."""
 
 from pathlib import Path
 
@@ -10,7 +10,8 @@ FINDINGS = Path(__file__).with_name("findings")
 
 
 @pytest.mark.parametrize(
-    ("name", "loads"), {"att-tiny-weight": True, "regex-template-flag": False}.items()
+    ("name", "loads"),
+    {"att-tiny-weight": True, "regex-template-flag": False, "saved-huge-degree": True}.items(),
 )
 def test_finding(name, loads):
     assert feed(name.partition("-")[0], (FINDINGS / name).read_bytes()) == loads

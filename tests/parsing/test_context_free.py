@@ -261,6 +261,22 @@ def test_of_equal_repairs_the_one_that_keeps_the_valid_beginning_is_shown():
     assert [model.explain(s).corrected for s in ("(1+2*3", "((1)+2")] == ["(1+2*3)", "((1)+2)"]
 
 
+def test_the_choice_among_equal_repairs_of_a_long_string_takes_bounded_work(monkeypatch):
+    from structpr.parsing.sparse import SparseParser
+
+    parse, unpruned = SparseParser.parse, []
+
+    def spy(self, ring, batch, strings, steps, bounds):
+        if 0 < bounds[0] < 0.1:  # no edit is allowed at the start
+            unpruned.append(int(steps[0]))
+        return parse(self, ring, batch, strings, steps, bounds)
+
+    monkeypatch.setattr(SparseParser, "parse", spy)
+    string = "?".join(["1+2*(3+4)+" * 100 + "5"] * 6)
+    assert len(structpr.loads(EXPRESSIONS).explain(string).edits) == 5
+    assert 0 < max(unpruned) <= 1_000_000
+
+
 @pytest.mark.parametrize(
     ("rules", "tens"),
     [

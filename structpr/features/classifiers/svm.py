@@ -142,8 +142,10 @@ class SVMClassifier(LinearClassifier):
         else:
             base = values * self.gamma_ + self.coef0
             values = base.copy()
-            for _ in range(self.degree - 1):  # far quicker than a power of negative numbers
-                values *= base
+            for bit in f"{self.degree:b}"[1:]:  # far quicker than a power of negative numbers
+                values *= values
+                if bit == "1":
+                    values *= base
         return np.add(products(values, self.weights_), self.intercepts_, order="F")
 
     def _mapped_names(self) -> list[str]:
