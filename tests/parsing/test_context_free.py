@@ -266,10 +266,10 @@ def test_the_choice_among_equal_repairs_of_a_long_string_takes_bounded_work(monk
 
     parse, unpruned = SparseParser.parse, []
 
-    def spy(self, ring, batch, strings, steps, bounds):
-        if 0 < bounds[0] < 0.1:  # no edit is allowed at the start
+    def spy(self, ring, batch, strings, steps, *bounds):
+        if bounds and 0 < bounds[0][0] < 0.1:  # no edit is allowed at the start
             unpruned.append(int(steps[0]))
-        return parse(self, ring, batch, strings, steps, bounds)
+        return parse(self, ring, batch, strings, steps, *bounds)
 
     monkeypatch.setattr(SparseParser, "parse", spy)
     string = "?".join(["1+2*(3+4)+" * 100 + "5"] * 6)
