@@ -91,7 +91,8 @@ def _packed_fasta(blocks: Iterator[Block]) -> Generator[Columns, None, Iterator[
         end = text.rfind("\n>") + 1
         if not (made := cut(text[:end], True)):
             return chain([(line - held.count("\n"), text)], blocks)
-        yield *made, None, None
+        ids, strings = made
+        yield ids, strings, None, None
         held = text[end:]
     return iter([(1, held)])
 
