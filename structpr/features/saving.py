@@ -27,6 +27,7 @@ from structpr.features.measures.index import Index
 from structpr.features.measures.measure import Measure
 
 FORMAT, VERSION = "structpr-features", 1
+MOST_FEATURES = 10_000_000
 
 _PARTS = {c.__name__: c for c in (Categories, Gaussians, Index, Measure, Parzen, SequentialTest)}
 _DTYPES = {"b": "bool", "i": "int64", "u": "uint64", "f": "float64", "U": "str", "O": "object"}
@@ -146,6 +147,14 @@ def _is_state(key: str) -> bool:
     return key.endswith("_") and not key.startswith("_")
 
 
+def _check_counts(state: dict[str, Any]) -> None:
+    """These numbers set time and memory, and the size of the file does not bound them."""
+    if max(state.get(key, 0) for key in ("n_features_in_", "n_output_features_")) > MOST_FEATURES:
+        raise ValueError(f"it claims more than {MOST_FEATURES:,} features")
+    if "test_" in state and state["test_"].n_steps != len(state["order_"]):
+        raise ValueError("its steps do not match its order of features")
+
+
 def _decode(value: Any) -> Any:
     match value:
         case [*items]:
@@ -166,8 +175,10 @@ def _decode(value: Any) -> Any:
         case {"estimator": name, "parameters": dict(parameters), "state": dict(state)}:
             estimator = _estimators()[name](**{k: _decode(v) for k, v in parameters.items()})
             state = {key: _decode(item) for key, item in state.items() if _is_state(key)}
+            _check_counts(state)
             if name in _BORROWED and state:  # a fit on one row sets whatever else they need
                 estimator.fit([state.get("statistics_", np.zeros(state["n_features_in_"]))])
+                _check_counts(vars(estimator))
             vars(estimator).update(state)
             return estimator
         case dict():
