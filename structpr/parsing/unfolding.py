@@ -6,6 +6,7 @@ Steps come parents first. Each is a production, or ~leaf where a leaf reads a sy
 from functools import cached_property
 from typing import Any
 
+from structpr.core.collector import without_cycles
 from structpr.core.limits import check_limit
 from structpr.grammar.proper import ProperGrammar
 from structpr.grammar.trees import Tree
@@ -32,6 +33,7 @@ class Unfolder:
     def _binary_plans(self) -> list[tuple[int, Any, Any, Any]]:
         return [self._plan(index) for index in range(len(self.proper.binary.productions))]
 
+    @without_cycles()
     def unfold(self, steps: list[int], read: list[Any], binary: bool = False) -> list[Any]:
         """The items that steps derive, or without steps the empty string. `read` is used up.
 
