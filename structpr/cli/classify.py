@@ -91,6 +91,7 @@ def classify(
         keep_empty,
         numbered=bool(split),
         packed=not model.specification.reads_structures,
+        padding=model.specification.padding,
     )
     header = ["id", "class", "status", "score", "tied", *["label"] * bool(label)]
     header += ["nearest", "cost", "corrected", "edits"] * explain

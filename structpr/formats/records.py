@@ -50,6 +50,7 @@ class ReadOptions:
     numbered: bool = False  # give each record's first line
     packed: bool = False  # ids and strings may come as `PackedStrings`
     spool: bool = False  # a very long record may come alone, as a `LongText`
+    padding: str = ""  # characters to drop from the ends of plain lines
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
@@ -176,8 +177,14 @@ def _line_records(blocks: Iterator[Block], name: str, options: ReadOptions) -> I
             long.add(part)
             if ended or not raw:
                 string = long.finish()
+                string = string.strip(options.padding) if isinstance(string, str) else string
                 yield Records([string if isinstance(string, str) else ""], [string], None, [begins])
                 long, line = None, line + 1
+        if any(blank in text for blank in options.padding):
+            *whole, last = text.split("\n")
+            # A last line of blanks alone must stay a line.
+            ending = [last.strip(options.padding) or "\n" * bool(last)]
+            text = "\n".join([each.strip(options.padding) for each in whole] + ending)
         if (
             options.packed
             and not (options.keep_empty or options.numbered)

@@ -13,7 +13,7 @@ from structpr.core.diagnostics import Span
 from structpr.core.encoding import Encoding
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
-from structpr.grammar.expressions import Nonterminal, literal
+from structpr.grammar.expressions import Nonterminal, Terminal, leaves, literal
 from structpr.grammar.rules import Grammar, Rule, is_free_name
 
 DecisionRule: TypeAlias = Literal["exact", "nearest", "bayes", "fuzzy"]
@@ -106,6 +106,32 @@ class Specification:
     def reads_structures(self) -> bool:
         """Whether its inputs are more than symbols."""
         return self.objects != "strings" or bool(self.attributes)
+
+    def has_symbol(self, symbol: str) -> bool:
+        """Whether the alphabet, a terminal or the price of an edit takes in a character."""
+        tables = self.costs, self.noise, *(each.costs for each in self.classes)
+        entries = (entry for table in tables if table for entry in table.entries)
+        sides = (side for entry in entries for side in (entry.ideal, entry.observed))
+        if any(side is not None and symbol in side for side in sides):
+            return True
+        if self.alphabet.symbols is not None:
+            return symbol in self.alphabet.symbols
+        for each in self.classes:
+            if isinstance(each.body, Etalons):
+                if any(symbol in string for string in each.body.strings):
+                    return True
+                continue
+            used = (leaf for rule in each.body.rules for leaf in leaves(rule.right))
+            if any(isinstance(leaf, Terminal) and symbol in leaf.symbols for leaf in used):
+                return True
+        return False
+
+    @cached_property
+    def padding(self) -> str:
+        """The blanks that are no symbols, and so mean nothing at the ends of a line."""
+        if self.alphabet.words or self.reads_structures or not self.is_plain:
+            return ""
+        return "".join(blank for blank in " \t" if not self.has_symbol(blank))
 
     @property
     def is_plain(self) -> bool:
