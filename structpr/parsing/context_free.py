@@ -25,6 +25,8 @@ from structpr.parsing.sweeping import without_underflow
 
 # Steps a symbol that the sparse parser always gets, which is enough for deterministic grammars.
 _LINEAR_STEPS = 40
+# The float64 lanes in a vector, for estimating the steps of a dense chart.
+FLOAT_LANES = 32
 # Beyond those it gets this many for each vector step that the dense chart would take.
 SPARSE_SHARE = 0.2
 _TASK_SYMBOLS = 50_000
@@ -76,10 +78,10 @@ class Parser:
         )
         self.empty = self.proper.empty[self.proper.grammar.start]
 
-    def budget(self, lengths: Array, lanes: int = 32) -> Array:
+    def budget(self, lengths: Array) -> Array:
         """The steps that the sparse parser may take on each string."""
         linear = (lengths + 1) * (_LINEAR_STEPS + len(self.proper.grammar.productions) // 4)
-        share = np.minimum(SPARSE_SHARE * self.dense.steps(lengths, lanes), most_steps() // 4)
+        share = np.minimum(SPARSE_SHARE * self.dense.steps(lengths, FLOAT_LANES), most_steps() // 4)
         steps: Array = linear + share.astype(np.int64)
         return steps
 

@@ -18,7 +18,7 @@ from structpr.core.costs import Costs
 from structpr.grammar.plain import PlainGrammar
 from structpr.parsing.alignment import Edit, align, edit_surcharge
 from structpr.parsing.channels import CostTable
-from structpr.parsing.context_free import Parser, with_warning
+from structpr.parsing.context_free import FLOAT_LANES, Parser, with_warning
 from structpr.parsing.layout import Layout
 from structpr.parsing.sparse import Parsed, most_steps
 from structpr.parsing.sweeping import bound_in_units, narrowest, rising_bounds, widening
@@ -84,8 +84,12 @@ class Repairer:
             self.costs.unit
         )
         parsed = self._late_repair(batch, last + 1e-9) if length else None
-        if parsed is None and length and parser.dense.steps(length, 32) > LEAST_DENSE_STEPS:
-            parsed = self._sparsely(parser, batch, last + 1e-9, 32, optimal=last + 1e-9)
+        if (
+            parsed is None
+            and length
+            and parser.dense.steps(length, FLOAT_LANES) > LEAST_DENSE_STEPS
+        ):
+            parsed = self._sparsely(parser, batch, last + 1e-9, FLOAT_LANES, optimal=last + 1e-9)
         if parsed is not None and parsed.weights[0] < np.inf:
             steps = parser.sparse.best_steps(parsed)
         else:
