@@ -198,7 +198,7 @@ class Automaton:
     def to_regex(self) -> str:
         """A pattern for `re.fullmatch` with the same strings."""
         from structpr.automata.elimination import to_expression
-        from structpr.formats.patterns import python_pattern
+        from structpr.exchange.patterns import python_pattern
 
         return python_pattern(to_expression(self), self.alphabet)
 

@@ -59,7 +59,7 @@ def draw(
     """Draw the machine of all classes, an automaton or the rules of one, or a table."""
     from structpr.cli.streams import output_stream
     from structpr.draw.render import picture_format
-    from structpr.formats.files import refuse_to_clobber
+    from structpr.formats.outputs import refuse_to_clobber
     from structpr.formats.rows import RowWriter
     from structpr.model.model import load
     from structpr.model.pictures import draw_model, model_table

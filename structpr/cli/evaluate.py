@@ -65,7 +65,7 @@ def evaluate(
     """
     from structpr.cli.evaluation import print_evaluation, write_report
     from structpr.cli.streams import input_paths
-    from structpr.formats.files import refuse_to_clobber
+    from structpr.formats.outputs import refuse_to_clobber
     from structpr.model.files import file_format
 
     options, saved = context.params, file_format(Path(files[0])) is not None

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def write_report(evaluation: Evaluation, path: FilePath, title: str) -> None:
     """Write the HTML report."""
     from structpr.draw.report import html_report
-    from structpr.formats.files import write_atomically
+    from structpr.formats.outputs import write_atomically
 
     with write_atomically(path) as file:
         file.write(html_report(evaluation.to_dict(curves=True), title))

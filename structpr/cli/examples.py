@@ -22,7 +22,7 @@ def examples(
     ] = None,
 ) -> None:
     """List the grammars that come with structpr, or copy them to a folder."""
-    from structpr.formats.files import write_atomically
+    from structpr.formats.outputs import write_atomically
 
     texts = {path.name: path.read_bytes() for path in shipped_grammars()}
     if folder is not None:

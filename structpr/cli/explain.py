@@ -48,7 +48,7 @@ def explain(
 
     if output is not None:
         from structpr.draw.render import picture_format
-        from structpr.formats.files import refuse_to_clobber
+        from structpr.formats.outputs import refuse_to_clobber
 
         picture_format(output)
         refuse_to_clobber(output, [grammar])

@@ -23,8 +23,9 @@ from structpr.features.classifiers.boundaries import Boundary
 from structpr.features.classifiers.evidence import class_evidence, classify, last_step, leads
 from structpr.features.classifiers.sequential import SequentialClassifier
 from structpr.features.inputs import canonical_order
-from structpr.formats.files import extension, write_atomically
+from structpr.formats.files import extension
 from structpr.formats.numbers import Numbers
+from structpr.formats.outputs import write_atomically
 from structpr.formats.rows import FORMATS, RowWriter
 from structpr.model.evaluation import Evaluation, evaluate
 

@@ -74,7 +74,7 @@ class Source:
 
 def refuse_clashes(outputs: Iterable[Path | None], inputs: Sequence[str]) -> None:
     """Refuse an output that would overwrite an input or another output."""
-    from structpr.formats.files import refuse_to_clobber
+    from structpr.formats.outputs import refuse_to_clobber
 
     taken = set()
     for output in filter(None, outputs):
@@ -230,7 +230,7 @@ def save_outputs(
     import io
 
     from structpr.features import dumps
-    from structpr.formats.files import write_atomically
+    from structpr.formats.outputs import write_atomically
 
     contents = {path: dumps(model, table.columns).encode()} if path else {}
     if plot:

@@ -21,7 +21,7 @@ def _watch(listener: socket.socket) -> None:
     while signal.SIGINT not in listener.recv(64):
         pass
     time.sleep(_GRACE_SECONDS)
-    from structpr.formats.files import discard_drafts
+    from structpr.formats.outputs import discard_drafts
 
     discard_drafts()
     os._exit(130)

@@ -72,8 +72,8 @@ def search(
     limit: o.Limits = None,
 ) -> None:
     """Find every place where a class occurs, with errors allowed."""
-    from structpr.cli.jobs import SearchJob
     from structpr.cli.running import Inputs, run_job
+    from structpr.cli.search_job import SearchJob
     from structpr.cli.streams import Progress, input_paths, output_stream
     from structpr.formats.records import ReadOptions
     from structpr.formats.rows import RowWriter

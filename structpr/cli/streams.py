@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from structpr.core.errors import InputError
-from structpr.formats.files import CHUNK_COUNT, refuse_to_clobber, write_atomically
+from structpr.formats.files import CHUNK_COUNT
+from structpr.formats.outputs import refuse_to_clobber, write_atomically
 from structpr.formats.records import ReadOptions, Records, read_records
 from structpr.formats.splitting import Splitter
 

@@ -12,7 +12,7 @@ from structpr.draw.engine import run_graphviz
 from structpr.draw.layout import laid_out
 from structpr.draw.mermaid import to_mermaid
 from structpr.draw.tikz import to_tikz
-from structpr.formats.files import write_atomically
+from structpr.formats.outputs import write_atomically
 
 FORMATS = ("svg", "png", "pdf", "dot", "mmd", "tex", "tikz")
 _ALIASES = {"gv": "dot", "mermaid": "mmd"}

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit, limit
-from structpr.formats.files import name_of, write_atomically
+from structpr.formats.files import name_of
+from structpr.formats.outputs import write_atomically
 
 
 class ChangedError(InputError):

@@ -1,1 +1,1 @@
-"""Readers and writers of data files."""
+"""Data files: records, tables and series in, and rows out."""

@@ -10,7 +10,8 @@ from typing import Self
 from urllib.parse import quote
 
 from structpr.core.errors import InputError
-from structpr.formats.files import Block, draft_in, extension, refuse_to_clobber
+from structpr.formats.files import Block, extension
+from structpr.formats.outputs import draft_in, refuse_to_clobber
 
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _LONGEST_NAME = 120

@@ -16,13 +16,13 @@ from structpr.automata.pushdown import PushdownAutomaton
 from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.limits import limit, limits
 from structpr.dsl.writer import write_specification
-from structpr.formats import jflap_writing
-from structpr.formats.files import refuse_to_clobber, write_atomically
-from structpr.formats.graphml_machines import write_graphml
-from structpr.formats.machines import Machine, MachineFile, machine_file
-from structpr.formats.nltk import write_nltk
-from structpr.formats.openfst import write_openfst
-from structpr.formats.patterns import python_pattern
+from structpr.exchange import jflap_writing
+from structpr.exchange.graphml_machines import write_graphml
+from structpr.exchange.machines import Machine, MachineFile, machine_file
+from structpr.exchange.nltk import write_nltk
+from structpr.exchange.openfst import write_openfst
+from structpr.exchange.patterns import python_pattern
+from structpr.formats.outputs import refuse_to_clobber, write_atomically
 from structpr.grammar.definitions import ClassDefinition, Specification, start_name
 from structpr.grammar.expressions import (
     Concatenation,

@@ -34,29 +34,29 @@ def read_file(path: Path, encoding: str = "utf-8", symbols: Path | None = None) 
         return read_specification(read_text(path), path)
     table = None
     if format == "att" and (symbols or symbol_table(path).exists()):
-        from structpr.formats.openfst import read_symbols
+        from structpr.exchange.openfst import read_symbols
 
         with naming(symbols := symbols or symbol_table(path)):
             table = read_symbols(_source(symbols, encoding).text)
     with naming(path):
         if format == "jff":
-            from structpr.formats.jflap import read_jflap
+            from structpr.exchange.jflap import read_jflap
 
             return read_jflap(read_bytes(path), name, str(path))
         if format == "graphml":
-            from structpr.formats.graphml_machines import read_graphml
+            from structpr.exchange.graphml_machines import read_graphml
 
             return read_graphml(read_bytes(path), name, str(path))
         if format == "regex":
-            from structpr.formats.patterns import read_pattern
+            from structpr.exchange.patterns import read_pattern
 
             return read_pattern(_source(path, encoding).text, name)
         if format == "att":
-            from structpr.formats.machines import machine_file
-            from structpr.formats.openfst import read_openfst
+            from structpr.exchange.machines import machine_file
+            from structpr.exchange.openfst import read_openfst
 
             return machine_file(read_openfst(_source(path, encoding).text, table, str(path)), name)
-        from structpr.formats.nltk import read_nltk
+        from structpr.exchange.nltk import read_nltk
 
         # Bytes that do not decode are an error only outside comments.
         return read_nltk(_source(path, encoding, "surrogateescape"), name)

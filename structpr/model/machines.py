@@ -9,7 +9,7 @@ from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.pushdown import PushdownAutomaton
 from structpr.automata.runs import best_run
 from structpr.core.errors import InputError
-from structpr.formats.machines import Machine, MachineFile
+from structpr.exchange.machines import Machine, MachineFile
 from structpr.model.language import Language
 
 if TYPE_CHECKING:

@@ -344,7 +344,7 @@ class Model:
 
         Under the extension of another tool's format, this is `structpr.convert`.
         """
-        from structpr.formats.files import write_atomically
+        from structpr.formats.outputs import write_atomically
         from structpr.model.conversion import convert
 
         if file_format(Path(path)) not in ("spr", None):

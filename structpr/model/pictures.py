@@ -17,7 +17,7 @@ from structpr.draw.diagram import FONT, Diagram
 from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import picture_format, svg_or_none, write_picture
 from structpr.draw.trees import tree_diagram
-from structpr.formats.machines import Machine
+from structpr.exchange.machines import Machine
 from structpr.grammar.normal_forms import chomsky_normal_form
 from structpr.grammar.weights import weigh
 from structpr.model.machines import build_machine, chosen, own_machine

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from structpr.core.errors import InputError
-from structpr.formats.files import open_binary, open_text, refuse_to_clobber, write_atomically
+from structpr.formats.files import open_binary, open_text
+from structpr.formats.outputs import refuse_to_clobber, write_atomically
 
 DATA = b"".join(b"%d\n" % n for n in range(60_000))
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}

@@ -17,9 +17,9 @@ from structpr.automata.views import edge_symbols, label_text
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError, StructprError, StructprWarning
 from structpr.core.symbols import SymbolSet
-from structpr.formats.machines import Machine, MachineFile, Positions, machine_file
+from structpr.exchange.machines import Machine, MachineFile, Positions, machine_file
+from structpr.exchange.openfst import as_probabilities
 from structpr.formats.markup import parse_xml, xml_text
-from structpr.formats.openfst import as_probabilities
 from structpr.grammar.expressions import EMPTY_NAMES
 
 if TYPE_CHECKING:

@@ -19,9 +19,9 @@ from structpr.automata.pushdown import Move, PushdownAutomaton
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError, StructprWarning
 from structpr.core.symbols import SymbolSet, quote
-from structpr.formats.machines import Machine, machine_file
+from structpr.exchange.machines import Machine, machine_file
+from structpr.exchange.patterns import from_jflap, read_pattern
 from structpr.formats.markup import parse_xml
-from structpr.formats.patterns import from_jflap, read_pattern
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import EMPTY_NAMES, Nonterminal, Symbol, Terminal, concatenate
 from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name

@@ -11,7 +11,7 @@ from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.diagnostics import Diagnostic, Source, Span
 from structpr.core.errors import GrammarError, InputError, StructprWarning
 from structpr.core.symbols import SymbolSet, quote
-from structpr.formats.machines import flat_rules
+from structpr.exchange.machines import flat_rules
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import Concatenation, Expression, Nonterminal, Terminal
 from structpr.grammar.normal_forms import chomsky_normal_form

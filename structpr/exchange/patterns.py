@@ -7,7 +7,7 @@ from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
 from structpr.core.symbols import CHARACTERS, SymbolSet, quote
-from structpr.formats.machines import listed
+from structpr.exchange.machines import listed
 from structpr.grammar.definitions import ClassDefinition, Specification, start_name
 from structpr.grammar.expressions import (
     Choice,

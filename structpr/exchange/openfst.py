@@ -13,7 +13,7 @@ from structpr.automata.finite import ArcList, Automaton
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError, StructprWarning
 from structpr.core.symbols import SymbolSet, quote
-from structpr.formats.machines import single_arcs
+from structpr.exchange.machines import single_arcs
 from structpr.grammar.rules import claim_name
 
 _EMPTY_NAMES = ("<eps>", "<epsilon>", "@0@", "@_epsilon_symbol_@")

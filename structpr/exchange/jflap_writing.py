@@ -9,10 +9,10 @@ from structpr.automata.pushdown import PushdownAutomaton
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
-from structpr.formats.jflap import BOTTOM
-from structpr.formats.machines import Positions, flat_rules, listed, single_arcs
+from structpr.exchange.jflap import BOTTOM
+from structpr.exchange.machines import Positions, flat_rules, listed, single_arcs
+from structpr.exchange.patterns import jflap_pattern
 from structpr.formats.markup import xml_text
-from structpr.formats.patterns import jflap_pattern
 from structpr.grammar.expressions import Expression, Nonterminal
 from structpr.grammar.rules import Grammar, claim_name
 

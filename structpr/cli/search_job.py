@@ -1,0 +1,58 @@
+"""What `search` does with one chunk of records. The job and its rows can be pickled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from structpr.cli.jobs import edit_cells
+from structpr.core.arrays import Array
+from structpr.formats.records import Records
+from structpr.model.model import Model
+
+# In a search, a plain line is its own id up to this length, and is named by its number beyond it.
+_LONGEST_ID = 100
+_ROWS_AT_A_TIME = 10_000
+
+
+class Found(NamedTuple):
+    n_records: int
+    names: dict[int, str]  # of the records with hits, if they have a name
+    records: Array
+    arrays: list[Any]
+
+    def columns(self, seen: int) -> Iterator[list[Any]]:
+        """The rows in pieces, given how many records came before these."""
+        for at in range(0, len(self.records), _ROWS_AT_A_TIME):
+            rows = slice(at, at + _ROWS_AT_A_TIME)
+            ids = [
+                self.names.get(n) or f"record{seen + n + 1}" for n in self.records[rows].tolist()
+            ]
+            yield [ids, *(column[rows] for column in self.arrays)]
+
+
+@dataclass(frozen=True)
+class SearchJob:
+    model: Model
+    settings: dict[str, Any]
+    aligned: bool  # with the matched text and its edits
+    nested: bool
+
+    def __call__(self, records: Records, n_jobs: int | None) -> Found:
+        hits = self.model.search_many(records.strings, n_jobs=n_jobs, **self.settings)
+        names = {n: records.ids[n] for n in np.unique(hits.records).tolist()}
+        names = {n: x for n, x in names.items() if len(x) <= _LONGEST_ID or x != records.strings[n]}
+        arrays: list[Any] = [hits.starts, hits.ends, hits.labels, hits.costs, hits.strands]
+        if self.aligned:
+            # Most hits repeat a few texts, which are described once and share their strings.
+            known: dict[Any, tuple[Any, str, Any]] = {}
+            described = []
+            for row, label in enumerate(hits.labels):
+                matched = hits.matched(row)
+                key = label, matched if isinstance(matched, str) else tuple(matched)
+                if key not in known:
+                    known[key] = matched, hits[row].cigar, edit_cells(hits[row].edits, self.nested)
+                described.append(known[key])
+            arrays += zip(*described, strict=True)
+        return Found(len(records), names, hits.records, arrays)

@@ -1,0 +1,1 @@
+"""The grammar files of other tools: JFLAP, NLTK, OpenFst, GraphML and regular expressions."""
