@@ -68,7 +68,8 @@ def read_specification(
             for f in loader.faults
         }
         raise GrammarError(unique[key] for key in sorted(unique, key=lambda key: key[0] or (-1, 0)))
-    return specification
+    own = [path] if path else []
+    return replace(specification, files=tuple(dict.fromkeys(own + loader.imported)))
 
 
 @dataclass
@@ -88,6 +89,7 @@ class _Loader:
         self.faults: list[Diagnostic] = []
         self.files: list[_File] = []
         self.seen: set[Path] = set()
+        self.imported: list[Path] = []
         self.lost = ""
 
     def open(self, text: str, path: Path | None, importers: tuple[Path, ...]) -> _File:
@@ -123,6 +125,7 @@ class _Loader:
             if target.exists() and not target.is_file():
                 raise InputError("it is not a file")
             text = self.read(target)
+            self.imported.append(target)
             if target.suffix.lower() == ".graphml":
                 file.graphs[id(node)] = graph_classes(file.reader, node, text, target.name)
                 return

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from structpr.core.alphabet import Alphabet, String
@@ -101,6 +102,8 @@ class Specification:
     attribute_costs: Mapping[str, Number] | None = None  # of a difference of 1
     edge_costs: Costs | None = None
     matching: Literal["exact", "bound"] | None = None  # of graphs
+    # Every file that was read for it: its own, its imports at any depth, and a symbol table.
+    files: tuple[Path, ...] = field(default=(), compare=False)
 
     @property
     def reads_structures(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from structpr.core.alphabet import nfc
@@ -29,14 +30,25 @@ def read_file(path: Path, encoding: str = "utf-8", symbols: Path | None = None) 
 
     XML names its own encoding. `symbols` is the table of an OpenFst file, if it is not beside it.
     """
-    format, name = file_format(path), nfc(path.stem)
+    format = file_format(path)
     if format in ("spr", None):
         return read_specification(read_text(path), path)
+    if format != "att":
+        symbols = None
+    elif symbols is None and symbol_table(path).exists():
+        symbols = symbol_table(path)
+    files = (path, symbols) if symbols else (path,)
+    return replace(_read_foreign(path, encoding, symbols), files=files)
+
+
+def _read_foreign(path: Path, encoding: str, symbols: Path | None) -> Specification:
+    format = file_format(path)
+    name = nfc(path.stem)
     table = None
-    if format == "att" and (symbols or symbol_table(path).exists()):
+    if symbols:
         from structpr.exchange.openfst import read_symbols
 
-        with naming(symbols := symbols or symbol_table(path)):
+        with naming(symbols):
             table = read_symbols(_source(symbols, encoding).text)
     with naming(path):
         if format == "jff":
