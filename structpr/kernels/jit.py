@@ -1,8 +1,8 @@
 """The one JIT decorator: compiled on first use, cached on disk, and free of the GIL.
 
 Numba's own cache has three traps, which `kernel` closes by giving each specialisation a name of
-its own. Cold writers of two signatures race on one index file. An edit to a helper in another
-file leaves stale code. A damaged file raises for ever.
+its own. Cold writers of two signatures, or on two processors, race on one index file. An edit to
+a helper in another file leaves stale code. A damaged file raises for ever.
 """
 
 import hashlib
@@ -18,6 +18,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -67,7 +68,8 @@ class kernel(Generic[Arguments, Result]):
     def _compile(self, signature: tuple[Any, ...]) -> Callable[..., Result]:
         original = self._function
         sources = _source_digest(Path(original.__code__.co_filename))
-        digest = hashlib.sha256(sources + repr(signature).encode()).hexdigest()[:16]
+        processor = cpu_target.target_context.codegen().magic_tuple()
+        digest = hashlib.sha256(sources + repr((signature, processor)).encode()).hexdigest()[:16]
         function = types.FunctionType(original.__code__, original.__globals__)
         function.__qualname__ = f"{original.__name__}_{digest}"
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 import logging, sys
 import numpy as np
@@ -21,15 +23,29 @@ for name in sys.argv[1:]:
 """
 
 
-def test_variants_do_not_collide_and_a_damaged_cache_heals(tmp_path):
+@pytest.fixture
+def run(tmp_path):
+    """Run the program, and give what it printed and whether it compiled."""
     (tmp_path / "program.py").write_text(PROGRAM)
 
-    def run(*names):
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    def run(*names, **variables):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")} | variables
         command = [sys.executable, tmp_path / "program.py", *names]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
         return done.stdout.split(), "compiling" in done.stderr
 
+    return run
+
+
+def test_two_processors_share_no_file(run, tmp_path):
+    assert run("min_plus") == (["2.0"], True)
+    own = {path: path.read_bytes() for path in (tmp_path / "cache").rglob("*.nb?")}
+    assert run("min_plus", NUMBA_CPU_NAME="generic") == (["2.0"], True)
+    assert len(list((tmp_path / "cache").rglob("*.nb?"))) == 2 * len(own) > 0
+    assert own == {path: path.read_bytes() for path in own}
+
+
+def test_variants_do_not_collide_and_a_damaged_cache_heals(run, tmp_path):
     assert run("min_plus") == (["2.0"], True)
     assert run("sum_product") == (["5.0"], True)
     assert run("sum_product", "min_plus") == (["5.0", "2.0"], False)
