@@ -18,7 +18,7 @@ def test_imports_at_any_depth(tmp_path):
 
 
 def test_imported_graphs(tmp_path):
-    graph = nx.Graph()
+    graph = nx.Graph(label="dot")
     graph.add_node("n", label="a")
     nx.write_graphml(graph, tmp_path / "dot.graphml")
     (tmp_path / "top.spr").write_text('objects graphs\nimport "dot.graphml"')
