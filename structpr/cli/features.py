@@ -236,8 +236,7 @@ def select(
     table = _read(context.params, path, labelled=True)
     model = setup.fit_table(_pipeline(context.params, selector), table)
     _save_extractor(model, table, output, save)
-    chosen = [table.columns[column] for column in selector.selected_]
-    results.write_columns({"feature": chosen, "criterion": selector.scores_}, format)
+    results.write_columns(results.selection_columns(selector, table), format)
 
 
 @app.command()

@@ -13,16 +13,17 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 
 from structpr import features
 from structpr.cli.features_setup import naming_columns
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprWarning
+from structpr.core.folds import deal, numbered
 from structpr.features.classifiers.boundaries import Boundary
 from structpr.features.classifiers.evidence import class_evidence, classify, last_step, leads
 from structpr.features.classifiers.sequential import SequentialClassifier
-from structpr.features.inputs import canonical_order
+from structpr.features.inputs import canonical_order, row_copies
+from structpr.features.selection.criteria import describe
 from structpr.formats.files import extension
 from structpr.formats.numbers import Numbers
 from structpr.formats.outputs import write_atomically
@@ -73,6 +74,13 @@ def component_columns(model: Any, table: Numbers) -> dict[str, Any]:
         names = list(model.get_feature_names_out(table.columns))
     known = {"id": ids_of(table)} | ({"class": table.labels} if table.labels else {})
     return _joined(known, names, values.T)
+
+
+def selection_columns(selector: features.FeatureSelector, table: Numbers) -> dict[str, Any]:
+    """The chosen features, each with the criterion's value so far, and what that value is."""
+    chosen = [table.columns[column] for column in selector.selected_]
+    measure = describe(selector.criterion, selector.criterion_params or {})
+    return {"feature": chosen, "criterion": selector.scores_, "measure": [measure] * len(chosen)}
 
 
 def with_loadings(summary: dict[str, Any], loadings: Floats, table: Numbers) -> dict[str, Any]:
@@ -133,7 +141,9 @@ class _Outcomes:
     """The decisions on a table's rows, gathered from one model or from one a fold."""
 
     def __init__(self, table: Numbers, classes: list[str]) -> None:
-        self.table, self.classes, self.kind = table, classes, ""
+        self.table = table
+        self.classes = classes
+        self.kind = ""
         self.decided, self.statuses = np.empty((2, len(table.values)), object)
         self.values = np.full((len(table.values), len(classes)), np.nan)
         self.leads = self.values.copy()
@@ -153,7 +163,9 @@ class _Outcomes:
         shown = dict.fromkeys([self.decided[row] or best, truth])
         known = [name for name in shown if not np.isnan(evidence.get(name, np.nan))]
         text = ", ".join(f"{evidence[name]:.3g} for {name}" for name in known)
-        return f"{self.kind} {text}" + f"; {truth} was not in training" * (truth not in known)
+        if truth not in known:
+            text += f"; {truth} was not in training"
+        return f"{self.kind} {text}"
 
     def evaluation(self, n_worst: int, folds: Array | None = None) -> Evaluation:
         return evaluate(
@@ -184,20 +196,23 @@ def evaluate_saved(model: Any, table: Numbers, n_worst: int) -> Evaluation:
 def cross_validate(model: Any, table: Numbers, n_folds: int, seed: int, n_worst: int) -> Evaluation:
     """Score a pipeline on each fold after fitting it to the others.
 
-    The folds keep the classes' shares, and do not depend on the order of the rows.
+    Equal rows share a fold. The folds keep the classes' shares of the distinct rows, and depend
+    neither on the order of the rows nor on the names of the classes.
     """
     labels = np.array(table.labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    order = canonical_order(table.values, codes)
     if counts.max() < n_folds:
         raise InputError(f"no class has rows enough for {n_folds} folds; lower --folds")
-    outcomes, folds = _Outcomes(table, classes.tolist()), np.empty(len(labels), int)
+    order = canonical_order(table.values, codes)
+    folds = deal(numbered(codes[order].tolist()), row_copies(table.values[order]), n_folds, seed)
+    outcomes = _Outcomes(table, classes.tolist())
     with naming_columns(model, table.columns):
-        splits = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(
-            order, labels[order]
-        )
-        for fold, (train, test) in enumerate(splits):
+        for train, test in folds.splits():
             train = np.sort(order[train])
+            if len(classes) > 1 and len(np.unique(codes[train])) == 1:
+                raise InputError(
+                    f"a fold leaves only the class {str(labels[train[0]])!r} to learn from: the "
+                    "others have too few distinct rows, and equal rows are held out together"
+                )
             outcomes.add(clone(model).fit(table.values[train], labels[train]), order[test])
-            folds[order[test]] = fold
-    return outcomes.evaluation(n_worst, folds)
+    return outcomes.evaluation(n_worst, folds.numbers[np.argsort(order)])

@@ -248,6 +248,12 @@ def row_keys(rows: Floats) -> Array:
     return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * 8}").ravel()
 
 
+def row_copies(rows: Floats) -> Array:
+    """A number for each row, which equal rows share."""
+    unsigned_zeros = rows + 0.0
+    return np.unique(row_keys(unsigned_zeros), return_inverse=True)[1]
+
+
 def canonical_order(rows: Floats, codes: Array | None = None) -> Array:
     """An order of the rows that depends on their values alone, for order-sensitive solvers.
 

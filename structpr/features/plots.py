@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import auc, roc_curve
 from sklearn.utils.validation import check_is_fitted
 
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprError
+from structpr.core.roc import class_curves
 from structpr.features.classifiers.evidence import class_evidence, leads
 from structpr.features.inputs import as_rows
 
@@ -111,15 +111,15 @@ def plot_regions(
 
 def plot_roc(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
     """The ROC curve of each class against the rest, with the area under it."""
-    scores = np.nan_to_num(leads(*class_evidence(model, X)), posinf=1e300, neginf=-1e300)
+    code_of = {label: code for code, label in enumerate(model.classes_.tolist())}
+    actual = np.array([code_of.get(label, -1) for label in np.asarray(y).tolist()])
+    curves = class_curves(leads(*class_evidence(model, X)), actual)
     with _drawing(ax, figsize=(5, 5)) as ax:
         handles, labels = [], []
-        for code, label in enumerate(model.classes_):
-            members = np.asarray(y) == label
-            if members.any() and not members.all():
-                false, true, _ = roc_curve(members, scores[:, code])
-                handles += ax.plot(false, true, color=_colour(code))
-                labels.append(f"{label}: {auc(false, true):.3f}")
+        for code, (label, curve) in enumerate(zip(model.classes_, curves, strict=True)):
+            if curve:
+                handles += ax.plot(curve.false_rates, curve.true_rates, color=_colour(code))
+                labels.append(f"{label}: {curve.area:.3f}")
         if not handles:
             raise InputError("a ROC curve needs samples both of a class and of others")
         ax.plot([0, 1], [0, 1], ":", color="grey")

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from structpr.core.arrays import Array, Bools, Floats
+from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
-
-_CURVE_STEP = 1 / 250  # a drawn curve needs no closer points
+from structpr.core.roc import Curve, class_curves
 
 
 @dataclass(frozen=True)
@@ -23,39 +22,6 @@ class Mistake:
     truth: Any
     decided: Any
     explanation: str
-
-
-@dataclass(frozen=True)
-class Curve:
-    """A receiver operating characteristic: one class against the rest, at every threshold."""
-
-    false_rates: Floats
-    true_rates: Floats
-
-    @staticmethod
-    def of(scores: Floats, members: Bools) -> Curve | None:
-        """From a score that is higher for members; None unless there are samples of both kinds.
-
-        >>> Curve.of(np.array([0.1, 0.4, 0.35, 0.8]), np.array([0, 0, 1, 1], bool)).area
-        0.75
-        """
-        if members.all() or not members.any():
-            return None
-        places = np.unique(-np.where(np.isnan(scores), -np.inf, scores), return_inverse=True)[1]
-        false, true = (
-            np.append(0, np.bincount(places, kind).cumsum()) for kind in (~members, members)
-        )
-        return Curve(false / false[-1], true / true[-1])
-
-    @property
-    def area(self) -> float:
-        return float(np.trapezoid(self.true_rates, self.false_rates))
-
-    def points(self) -> list[list[float]]:
-        """Enough of the curve to draw it, with both ends of every long stretch."""
-        crossed = np.diff((self.false_rates + self.true_rates) // _CURVE_STEP) > 0
-        kept = np.append(True, crossed) | np.append(crossed, True)
-        return list(np.column_stack([self.false_rates, self.true_rates])[kept].round(4).tolist())
 
 
 @dataclass(frozen=True)
@@ -168,8 +134,7 @@ def evaluate(
                 "scores needs a row for each sample, and a column for each of `classes`"
             )
         wrong = wrong[np.argsort(-_deficits(scores[wrong], actual[wrong]), kind="stable")]
-        found = [Curve.of(column, actual == code) for code, column in enumerate(scores.T)]
-        curves = (*found, *[None] * len(others))
+        curves = (*class_curves(scores, actual), *[None] * len(others))
     worst = tuple(
         Mistake(
             str(i + 1 if ids is None else ids[i]),

@@ -7,12 +7,21 @@ from typing import Any
 import numpy as np
 
 from structpr.core import neighbours
-from structpr.core.arrays import Array, Floats
+from structpr.core.arrays import Array, Floats, offsets_of, ragged_range
 from structpr.core.decisions import Decisions
 from structpr.core.errors import InputError
 from structpr.core.parallel import map_chunks
 from structpr.features.classifiers.base import Classifier
-from structpr.features.inputs import Labelled, number, one_of, query_rows, row_keys, slices, whole
+from structpr.features.inputs import (
+    Labelled,
+    number,
+    one_of,
+    query_rows,
+    row_copies,
+    row_keys,
+    slices,
+    whole,
+)
 from structpr.features.measures.index import Index
 from structpr.features.measures.measure import settle
 
@@ -43,7 +52,8 @@ class KNearestClassifier(Classifier):
     Parameters
     ----------
     n_neighbors : k, or a list of values, or "auto" for some odd ones up to 65. From several, the
-        one with the least leave-one-out loss is taken, and kept as `n_neighbors_`.
+        one with the least loss is taken, and kept as `n_neighbors_`. For this each row is left
+        out in turn, together with its copies.
     ties : a tied vote goes to the class of the "nearer" voter, or first to the "riskier" class,
         the one that costs most to miss. What is still level has the status "tie".
     metric, metric_params : see `DistanceClassifier`.
@@ -90,19 +100,34 @@ class KNearestClassifier(Classifier):
             self.cv_losses_ = dict(zip(candidates, losses.tolist(), strict=True))
 
     def _held_out_losses(self, data: Labelled, candidates: list[int]) -> Floats:
-        def losses_of(part: slice) -> Floats:
+        """Each distinct row is voted on once, and that vote is scored for each of its copies."""
+        copies = row_copies(data.rows)
+        counts = np.bincount(copies)
+        by_copy = np.argsort(copies, kind="stable")
+        starts = offsets_of(counts)
+
+        def losses_of(distinct: Array) -> Floats:
             losses = np.zeros(len(candidates))
-            lists = self.index_.shortlists(data.rows[part], max(candidates) + 1)
+            rows = data.rows[by_copy[starts[distinct]]]
+            lists = self.index_.shortlists(rows, max(candidates) + int(counts[distinct].max()))
             for which, distances, places in lists:
-                own = which + part.start
-                distances[places == own[:, None]] = np.inf
+                own = distinct[which]
+                distances[copies[places] == own[:, None]] = np.inf
                 codes = data.codes[places]
+                truth = data.codes[by_copy[ragged_range(starts[own], counts[own])]]
+                each = np.repeat(np.arange(len(own)), counts[own])
                 for at, k in enumerate(candidates):
                     votes = neighbours.vote(distances, codes, len(data.classes), k, self.limit_)
-                    losses[at] += neighbours.vote_errors(votes, data.codes[own], self.loss_)
+                    repeated = neighbours.Votes(votes.shares[each], votes.nearest[each])
+                    losses[at] += neighbours.vote_errors(repeated, truth, self.loss_)
             return losses
 
-        parts = slices(len(data.rows), self._cells_per_row())
+        # Rows with many copies need long lists of neighbours, so they go apart from the others.
+        magnitudes = np.log2(counts).astype(int)
+        parts = []
+        for magnitude in np.unique(magnitudes):
+            alike = np.flatnonzero(magnitudes == magnitude)
+            parts += [alike[part] for part in slices(len(alike), self._cells_per_row())]
         return np.asarray(sum(map_chunks(losses_of, parts, self.n_jobs)))
 
     def predict_proba(self, X: Any) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,43 @@ from sklearn.model_selection import check_cv, cross_val_score
 
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
+from structpr.core.folds import deal, numbered
 from structpr.features.densities import formulas
 from structpr.features.densities.distances import DISTANCES, ClassDensities
 from structpr.features.densities.formulas import WHOLE, WITHOUT_EACH, Algebra
-from structpr.features.inputs import Labelled, as_rows, number, one_of, slices
+from structpr.features.inputs import Labelled, as_rows, number, one_of, row_copies, slices
 from structpr.features.measures.counts import ratio
 from structpr.features.selection.criterion import Criterion, Gram, Scatter
 
 _OF_SCATTER = ("trace", "trace_ratio", "determinant", "log_determinant")
-CRITERIA = (*_OF_SCATTER, *DISTANCES, "bayesian", "cross_validation")
+_MEANINGS = {
+    "trace": "tr(inv(within) between)",
+    "trace_ratio": "tr(between) / tr(within)",
+    "determinant": "det(within + between) / det(within)",
+    "log_determinant": "ln(det(within + between) / det(within))",
+    "bhattacharyya": "Bhattacharyya distance",
+    "chernoff": "Chernoff distance",
+    "divergence": "divergence",
+    "patrick_fisher": "Patrick-Fisher distance",
+    "kolmogorov": "Kolmogorov distance",
+    "bayesian": "Bayesian distance: the mean sum of squared posteriors",
+    "cross_validation": "accuracy on the folds that chose the features",
+}
+CRITERIA = tuple(_MEANINGS)
+
+
+def describe(name: str, options: Mapping[str, Any]) -> str:
+    """What the value of a criterion is, in a few words.
+
+    >>> describe("divergence", {})
+    'divergence times both priors, summed over pairs of classes'
+    """
+    meaning = _MEANINGS[name]
+    if name not in DISTANCES:
+        return meaning
+    if options.get("weighted"):
+        meaning = f"weighted {meaning}"
+    return f"{meaning} times both priors, summed over pairs of classes"
 
 
 def separability(X: Any, y: Any, criterion: Any = "trace", **options: Any) -> float:
@@ -136,9 +165,13 @@ def _cross_validation(data: Labelled, estimator: Any = None, cv: Any = 5) -> Cri
     """The mean accuracy over the folds. Without an estimator it is that of linear discriminant
     analysis, for which each fold's covariance is found once and serves every subset."""
     try:
-        folds = list(check_cv(cv, data.codes, classifier=True).split(data.rows, data.codes))
+        splitter = check_cv(cv, data.codes, classifier=True)
+        folds = list(splitter.split(data.rows, data.codes))
     except ValueError as error:
         raise InputError(f"cannot cross-validate: {error}") from None
+    if cv is None or isinstance(cv, Integral):  # the same folds, but with equal rows together
+        codes = numbered(data.codes.tolist())
+        folds = deal(codes, row_copies(data.rows), len(folds), None).splits()
     if estimator is not None:
 
         def accuracy(X: Floats, y: Array) -> float:

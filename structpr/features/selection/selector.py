@@ -30,12 +30,14 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     n_features : how many to keep; by default half.
     criterion : from the scatter D within and B between the classes, "trace" tr(D⁻¹B),
         "trace_ratio" tr B / tr D, "determinant" det(D + B) / det D or "log_determinant"; a
-        distance of `ClassDensities.overall`, or "bayesian"; "cross_validation", which is 1 less
-        the error; or a function of some columns and y, of which more is better.
+        distance of `ClassDensities`, which is multiplied by the two priors and summed over the
+        pairs of classes; "bayesian"; "cross_validation", which is 1 less the error; or a function
+        of some columns and y, of which more is better.
     search : "forward", "backward", "plus_minus", "min_max", or the optimal "branch_and_bound"
         and "exhaustive".
     criterion_params : for "cross_validation", `estimator` (by default linear discriminant
-        analysis) and `cv` (5). For a distance, `s`, `weighted` and the settings of the densities.
+        analysis) and `cv`, which is a number of folds (5) that keep equal rows together, or your
+        own splits. For a distance, `s`, `weighted` and the settings of the densities.
         For a function, its own, and `monotone=True` to allow branch and bound.
     plus, minus : the steps forwards and backwards in each round of "plus_minus".
     max_subsets : the optimal searches give up past this many.
