@@ -50,8 +50,15 @@ FORMS = {
 }
 _WEIGHTS = {"stochastic": "the probabilities", "fuzzy": "the grades", "cost": "the weights"}
 _MOST_CAPITALS = 200  # with more nonterminals a pushdown automaton is written
-_NO_SETTINGS = ("classes", "alphabet", "spans", "objects")
-_SETTINGS = (*(x.name for x in fields(Specification) if x.name not in _NO_SETTINGS), "prior")
+_NO_SETTINGS = ("classes", "alphabet", "objects")
+_SETTINGS = (
+    *(
+        each.name
+        for each in fields(Specification)
+        if each.compare and each.name not in _NO_SETTINGS
+    ),
+    "prior",
+)
 
 
 def convert(
