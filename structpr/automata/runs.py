@@ -22,6 +22,7 @@ class Run(NamedTuple):
 def best_run(automaton: Automaton, string: String) -> Run:
     """The best accepting path, the shortest among equals; or else one that reads the most."""
     symbols = list(map(automaton.alphabet.canonical, automaton.alphabet.split(string)))
+    matching = list(map(automaton.alphabet.matching, automaton.labels))
     order = np.argsort(automaton.source, kind="stable")
     first = offsets_of(np.bincount(automaton.source, minlength=automaton.n_states))
     kind, end = automaton.weighting, (len(symbols), -1)
@@ -47,7 +48,7 @@ def best_run(automaton: Automaton, string: String) -> Run:
             heapq.heappush(queue, (total, length, end, place, -1))
         for arc in order[first[state] : first[state + 1]].tolist() if state >= 0 else ():
             reads = bool(automaton.label[arc] != EPSILON)
-            label = automaton.labels[automaton.label[arc]] if reads else ()
+            label = matching[automaton.label[arc]] if reads else ()
             if not reads or (position < len(symbols) and symbols[position] in label):
                 step = position + reads, int(automaton.target[arc])
                 total = extended(price, automaton.weight, arc)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TypeAlias
 
@@ -14,6 +14,25 @@ from structpr.core.symbols import CHARACTERS, EVERYTHING, SymbolSet, quote
 String: TypeAlias = str | Sequence[str]
 
 _LAST_CASED = 0x1E943
+
+# What each IUPAC code for an uncertain symbol may stand for.
+NUCLEOTIDE_CODES = {
+    "R": "AG",
+    "Y": "CT",
+    "S": "CG",
+    "W": "AT",
+    "K": "GT",
+    "M": "AC",
+    "B": "CGT",
+    "D": "AGT",
+    "H": "ACT",
+    "V": "ACG",
+    "N": "ACGT",
+}
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+_CODES = {"dna": NUCLEOTIDE_CODES, "protein": {"B": "DN", "Z": "EQ", "J": "IL", "X": _AMINO_ACIDS}}
+# Selenocysteine and pyrrolysine are residues, but none of the twenty.
+_RARE_RESIDUES = "UO"
 
 
 def nfc(text: str) -> str:
@@ -28,6 +47,7 @@ class Alphabet:
     words: bool = False
     ignore_case: bool = False
     name: str | None = None  # of a built-in alphabet
+    match_n: bool = False  # whether an uncertain symbol matches where some of its meanings would
 
     @cached_property
     def universe(self) -> SymbolSet:
@@ -39,8 +59,70 @@ class Alphabet:
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        spellings = {fold_case(symbol): symbol for symbol in self.symbols or ()}
+        known = (*(self.symbols or ()), *self._beyond)
+        spellings = {fold_case(symbol): symbol for symbol in known}
         return spellings | {"u": "T"} if self.name == "dna" else spellings
+
+    @cached_property
+    def _beyond(self) -> str:
+        """What a built-in alphabet knows in the input, although no terminal can name it."""
+        rare = _RARE_RESIDUES if self.name == "protein" else ""
+        return "".join(_CODES.get(self.name or "", ())) + rare
+
+    @cached_property
+    def observable(self) -> SymbolSet:
+        """The symbols of the input that are not outside the alphabet."""
+        return self.universe | SymbolSet.listing({*self._beyond, *self.codes})
+
+    @cached_property
+    def codes(self) -> dict[str, SymbolSet]:
+        """The uncertain symbols of the input, each with the symbols that it may stand for."""
+        if self.name is None:
+            return {self.canonical("N"): self.universe} if self.match_n else {}
+        return {code: SymbolSet.listing(meant) for code, meant in _CODES[self.name].items()}
+
+    @property
+    def stop(self) -> str | None:
+        """The sign that is no symbol at the end of a string."""
+        return "*" if self.name == "protein" else None
+
+    def covered(self, symbols: SymbolSet) -> SymbolSet:
+        """A set, with the uncertain symbols all of whose meanings it holds."""
+        if not self.codes:
+            return symbols
+        more = [code for code, meant in self.codes.items() if not meant - symbols]
+        return self.with_rare(symbols) | SymbolSet.listing(more)
+
+    def with_rare(self, symbols: SymbolSet) -> SymbolSet:
+        """A set, with the rare residues if it is `.` or negated in a protein."""
+        if self.name == "protein" and (symbols.negated or symbols == self.universe):
+            return symbols | SymbolSet.listing(_RARE_RESIDUES)
+        return symbols
+
+    def matching(self, terminal: SymbolSet) -> SymbolSet:
+        """The symbols of the input that match a terminal.
+
+        >>> print(BUILT_IN["dna"].matching(SymbolSet.listing("ACG")))
+        [ACGMRSV]
+        """
+        if not self.codes:
+            return terminal
+        if terminal not in self._matching:
+            loose = [
+                code for code, meant in self.codes.items() if self.match_n and meant & terminal
+            ]
+            self._matching[terminal] = self.covered(terminal) | SymbolSet.listing(loose)
+        return self._matching[terminal]
+
+    @cached_property
+    def _matching(self) -> dict[SymbolSet, SymbolSet]:
+        return {}
+
+    def all_but(self, symbols: SymbolSet) -> SymbolSet:
+        """The set that `[^...]` stands for."""
+        rest = self.universe - self.canonical_set(symbols)
+        marked = self.name == "protein" and rest != self.universe
+        return replace(rest, negated=True) if marked else rest
 
     def canonical(self, symbol: str) -> str:
         """The spelling under which a symbol is compared."""
@@ -63,8 +145,10 @@ class Alphabet:
     def split(self, string: String) -> list[str]:
         """The symbols of a string, in NFC but as spelt."""
         if isinstance(string, str):
-            return nfc(string).split() if self.words else list(nfc(string))
-        return [nfc(symbol) for symbol in string]
+            symbols = nfc(string).split() if self.words else list(nfc(string))
+        else:
+            symbols = [nfc(symbol) for symbol in string]
+        return symbols[:-1] if symbols[-1:] == [self.stop] else symbols
 
     def join(self, symbols: Iterable[str]) -> str | list[str]:
         """Symbols as text, or as a list if the text would not split back into them."""
@@ -75,7 +159,7 @@ class Alphabet:
 
 BUILT_IN = {
     name: Alphabet(SymbolSet.listing(letters), ignore_case=True, name=name)
-    for name, letters in {"dna": "ACGT", "protein": "ACDEFGHIKLMNPQRSTVWY"}.items()
+    for name, letters in {"dna": "ACGT", "protein": _AMINO_ACIDS}.items()
 }
 
 

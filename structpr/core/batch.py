@@ -48,6 +48,21 @@ class Batch:
                 return _pack_characters(strings, text)
         return _pack_symbols(strings, words)
 
+    @staticmethod
+    def read(strings: Sequence[Any], alphabet: Alphabet) -> Batch:
+        """Pack strings as an alphabet splits them."""
+        batch = Batch.pack(strings, alphabet.words)
+        if alphabet.stop is None or alphabet.stop not in batch.vocabulary:
+            return batch
+        filled = np.flatnonzero(batch.lengths)
+        lasts = batch.offsets[filled + 1] - 1
+        stopped = batch.codes[lasts] == batch.vocabulary.index(alphabet.stop)
+        if not stopped.any():
+            return batch
+        lengths = batch.lengths.copy()
+        lengths[filled[stopped]] -= 1
+        return Batch(np.delete(batch.codes, lasts[stopped]), offsets_of(lengths), batch.vocabulary)
+
     def __reduce__(self) -> tuple[Any, ...]:
         ascii = self.vocabulary is ASCII  # which must stay the very same object
         return _unpickled, (self.codes, self.offsets, None if ascii else self.vocabulary)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from numbers import Rational, Real
 from types import EllipsisType
 from typing import Any, Literal, TypeAlias
 
-from structpr.core.alphabet import nfc
+from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError
 from structpr.core.symbols import SymbolSet
 
@@ -106,6 +106,15 @@ class Costs:
             if all(symbols is None or symbol in symbols for symbols, symbol in sides):
                 return float(entry.value)
         return float(self.default(kind))
+
+    def observed_in(self, alphabet: Alphabet) -> Costs:
+        """With each entry also for the uncertain symbols all of whose meanings it observes."""
+        if not alphabet.codes:
+            return self
+        return Costs.of(
+            replace(entry, observed=entry.observed and alphabet.covered(entry.observed))
+            for entry in self.entries
+        )
 
     def transposed(self) -> Costs:
         """The costs of the edits that lead from the observed string back to the ideal one."""

@@ -26,6 +26,7 @@ class SymbolSet:
     bounds: tuple[int, ...] = ()
     words: frozenset[str] = frozenset()
     other_words: bool = False  # if set, it holds every longer word except `words`
+    negated: bool = False  # whether it was written as `[^...]`, where that lets more symbols match
 
     @staticmethod
     @lru_cache(maxsize=4096)
@@ -112,12 +113,12 @@ class SymbolSet:
 
     def notation(self, universe: SymbolSet) -> str:
         """The set as the grammar language writes it, where `.` stands for `universe`."""
-        if self.size == 1:
+        if self.size == 1 and not self.negated:
             return quote(next(iter(self)))
         if self == universe:
             return "."
-        negated = self.other_words or (self.size > 1000 and (universe - self).size < self.size)
-        listed = universe - self if negated or not self else self
+        shorter = self.other_words or (self.size > 1000 and (universe - self).size < self.size)
+        listed = universe - self if self.negated or shorter or not self else self
         if universe.words or universe.other_words or listed.words:
             body = " ".join(map(quote, listed))
         else:

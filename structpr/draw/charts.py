@@ -118,7 +118,8 @@ def cyk_table(grammar: Grammar, symbols: list[str]) -> dict[Entry, tuple[Entry, 
         match list(leaves(rule.right)):
             case [Nonterminal(first), Nonterminal(second)]:
                 pairs.setdefault(first, []).append((second, rule.head))
-            case [Terminal(allowed)]:
+            case [Terminal(terminal)]:
+                allowed = grammar.alphabet.matching(terminal)
                 for start in (at for at, symbol in enumerate(symbols) if symbol in allowed):
                     found[start, 1, rule.head] = ()
                     names.setdefault((start, 1), {})[rule.head] = None

@@ -106,6 +106,14 @@ def read_alphabet(statements: Statements) -> Alphabet:
     return replace(plain, symbols=symbols)
 
 
+def _of_observed(reader: Reader, operand: Token) -> Reader:
+    """The reader for an edit's observed side, which may name uncertain symbols."""
+    alphabet = reader.alphabet
+    if not alphabet.codes or operand.type == "ANY" or operand.startswith("[^"):
+        return reader
+    return replace(reader, alphabet=replace(alphabet, symbols=alphabet.observable))
+
+
 def _entries(reader: Reader, edit: Node, block: str) -> Iterator[Entry]:
     name, *operands, number = tokens(edit)
     kind = cast(Kind, str(name))
@@ -113,7 +121,11 @@ def _entries(reader: Reader, edit: Node, block: str) -> Iterator[Entry]:
         value = reader.number(number, "a cost", endless=True)
     else:
         value = reader.number(number, "a rate", most=1)
-    sets = [reader.one_of(operand) for operand in operands[::2]]
+    sides = [reader] * len(operands[::2])
+    one_way = not operands[1:] or operands[1].type != "BOTH_WAYS"
+    if sides and block == "costs" and kind != "missing" and one_way:
+        sides[-1] = _of_observed(reader, operands[-1])
+    sets = [side.one_of(operand) for side, operand in zip(sides, operands[::2], strict=True)]
     if not sets:
         yield Entry(kind, value)
     elif len(sets) != (2 if kind == "substitute" else 1):

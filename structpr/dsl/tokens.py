@@ -154,7 +154,7 @@ class Reader:
                     raise PatternError("the words of a set need quotes", mend=mend)
                 return character_set(nfc(token), self.alphabet)
         if negated:
-            return self.alphabet.universe - self.alphabet.canonical_set(SymbolSet.listing(items))
+            return self.alphabet.all_but(SymbolSet.listing(items))
         return within(SymbolSet.listing(items), self.alphabet)
 
 

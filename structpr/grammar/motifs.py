@@ -80,12 +80,13 @@ def parse_prosite(pattern: str, alphabet: Alphabet) -> Expression:
 
 def _element(element: re.Match[str], alphabet: Alphabet) -> Expression:
     letters = (element["residue"] or element["any"] or element["none"]).upper()
-    anything = alphabet.symbols or BUILT_IN["protein"].universe
+    anything = alphabet.symbols or alphabet.canonical_set(BUILT_IN["protein"].universe)
     if element["none"]:
-        symbols = anything - alphabet.canonical_set(SymbolSet.listing(letters))
+        others = alphabet.all_but(SymbolSet.listing(letters))
+        symbols = others if alphabet.symbols else others & anything
     else:
         symbols = anything if letters == "X" else within(SymbolSet.listing(letters), alphabet)
-    item: Expression = Terminal(alphabet.canonical_set(symbols))
+    item: Expression = Terminal(symbols)
     if element["count"]:
         least, most = repeat_counts(element["count"])
         if most is not None and most < least:

@@ -79,7 +79,7 @@ def character_set(text: str, alphabet: Alphabet, flags: re.RegexFlag = re.NOFLAG
     """The symbols of `[...]`, or of one character or escape."""
     if text.startswith("[^"):
         body = "\\" + text[2:] if text[2] == "^" else text[2:]
-        return alphabet.universe - alphabet.canonical_set(_members("[" + body, flags))
+        return alphabet.all_but(_members("[" + body, flags))
     listed = not flags & re.IGNORECASE and not re.search(r"\\[dDsSwW]|[^\[\\]-[^\]]", text)
     return within(_members(text, flags), alphabet, partly=not listed)
 

@@ -70,7 +70,7 @@ class Language:
         return self.compiled.grammar
 
     def _batch(self, string: String) -> Batch:
-        return Batch.pack([string], self.alphabet.words)
+        return Batch.read([string], self.alphabet)
 
     def _refusal(self, why: object) -> InputError:
         return InputError(f"the class {quote(self.name)} is {self.compiled.type}, and {why}")

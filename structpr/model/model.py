@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -132,6 +133,11 @@ class Model:
     def __len__(self) -> int:
         return len(self._languages)
 
+    @cached_property
+    def matching_n(self) -> Model:
+        """The same model, in which an uncertain symbol matches where some of its meanings would."""
+        return Model(replace(self.specification, alphabet=replace(self.alphabet, match_n=True)))
+
     def decider(
         self, decide: DecisionRule | None = None, max_distance: float | None = None
     ) -> Decider:
@@ -161,15 +167,15 @@ class Model:
         n_jobs: int | None,
     ) -> list[Answer]:
         """Work on chunks. Many chunks share the threads; a few each take all threads in turn."""
-        listed, words = as_list(strings), self.alphabet.words
+        listed, alphabet = as_list(strings), self.alphabet
         size = max(256, min(_CHUNK, _CHUNK_SCORES // len(self) // 256 * 256))
         starts = range(0, max(1, len(listed)), size)
         outer, inner = (n_jobs, 1) if len(starts) >= 4 * thread_count(n_jobs) else (1, n_jobs)
         if outer != 1:  # so that the engines are built once, not by every thread
-            work(Batch.pack([], words), 1)
+            work(Batch.read([], alphabet), 1)
         return list(
             map_chunks(
-                lambda at: work(Batch.pack(listed[at : at + size], words), inner), starts, outer
+                lambda at: work(Batch.read(listed[at : at + size], alphabet), inner), starts, outer
             )
         )
 
@@ -180,9 +186,14 @@ class Model:
         *,
         decide: DecisionRule | None = None,
         max_distance: float | None = None,
+        match_n: bool = False,
         n_jobs: int | None = None,
     ) -> Results:
         """The class, the status and the score of each string."""
+        if match_n:
+            return self.matching_n.classify(
+                strings, decide=decide, max_distance=max_distance, n_jobs=n_jobs
+            )
         decider = self.decider(decide, max_distance)
         parts = self._map(
             lambda batch, jobs: decider.decide(self._scorer, batch, jobs), strings, n_jobs
@@ -196,11 +207,12 @@ class Model:
         *,
         decide: DecisionRule | None = None,
         max_distance: float | None = None,
+        match_n: bool = False,
         n_jobs: int | None = None,
     ) -> Array:
         """The name of each string's class, or None where there is none."""
         return self.classify(
-            strings, decide=decide, max_distance=max_distance, n_jobs=n_jobs
+            strings, decide=decide, max_distance=max_distance, match_n=match_n, n_jobs=n_jobs
         ).labels
 
     @or_lazily
@@ -238,6 +250,7 @@ class Model:
         *,
         decide: DecisionRule | None = None,
         max_distance: float | None = None,
+        match_n: bool = False,
     ) -> Explanation:
         """The decision for one string, with its cheapest repair and its parse tree.
 
@@ -247,6 +260,10 @@ class Model:
         >>> explanation.cost, explanation.corrected, str(explanation.edits[0])
         (0.5, 'ababab', 'missing "b" at 3')
         """
+        if match_n:
+            return self.matching_n.explain(
+                string, against, decide=decide, max_distance=max_distance
+            )
         results = self.classify([string], decide=decide, max_distance=max_distance)
         if against is not None:
             return Explanation(string, results[0], self[against])

@@ -107,8 +107,11 @@ class StructureModel(Model):
         *,
         decide: DecisionRule | None = None,
         max_distance: float | None = None,
+        match_n: bool = False,
         n_jobs: int | None = None,
     ) -> Results:
+        if match_n:
+            raise InputError("match_n is for plain strings")
         decider, file = self.decider(decide, max_distance), self.specification
         if decider.rule != "nearest" or not (file.neighbours or file.linkage == "average"):
             return super().classify(

@@ -81,6 +81,14 @@ def affordable(
     )
 
 
+def over_observed(automaton: Automaton) -> Automaton:
+    """With each arc labelled by all that matches it, so that determinising may split the labels."""
+    alphabet = automaton.alphabet
+    if not alphabet.codes:
+        return automaton
+    return replace(automaton, labels=list(map(alphabet.matching, automaton.labels)))
+
+
 def small_dfa(automaton: Automaton) -> Automaton | None:
     """The minimal DFA, if it is affordable."""
     try:
@@ -101,7 +109,7 @@ class Acceptors:
 
     def __init__(self, automata: Sequence[Automaton]) -> None:
         self.n_classes = len(automata)
-        dfas = [small_dfa(automaton) for automaton in automata]
+        dfas = [small_dfa(over_observed(automaton)) for automaton in automata]
         self.dfas = {index: dfa for index, dfa in enumerate(dfas) if dfa is not None}
         self.simulated = [index for index, dfa in enumerate(dfas) if dfa is None]
         self.sweeper = simulation([automata[i] for i in self.simulated]) if self.simulated else None
@@ -165,9 +173,9 @@ _runners: WeakKeyDictionary[Automaton, Callable[[Batch], Array]] = WeakKeyDictio
 
 def automaton_output(automaton: Automaton, string: String) -> int:
     """The output of the state in which one string ends, or -1."""
-    if automaton not in _runners and automaton.is_deterministic:
-        _runners[automaton] = Walker(automaton)
+    if automaton not in _runners and (observed := over_observed(automaton)).is_deterministic:
+        _runners[automaton] = Walker(observed)
     elif automaton not in _runners:
         sweeper = simulation([automaton])
         _runners[automaton] = lambda batch: sweeper.scores(batch, 1, np.uint8)[0] - 1
-    return int(_runners[automaton](Batch.pack([string], automaton.alphabet.words))[0])
+    return int(_runners[automaton](Batch.read([string], automaton.alphabet))[0])

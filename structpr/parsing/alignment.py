@@ -38,7 +38,7 @@ def align(
         if label < 0:
             cost = table.cost(table.extra[table.partition.atom_of(canonical or "")])
             alignment.append(Edit("extra", position, None, observed, float(cost)))
-        elif canonical and canonical in table.labels[label]:
+        elif canonical and canonical in alphabet.matching(table.labels[label]):
             alignment.append(Edit("match", position, observed, observed, 0.0))
         else:
             if (label, canonical) not in ideals:

@@ -6,6 +6,7 @@ Exact matching, edit costs and noise differ only here: every engine reads a `Cha
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -164,8 +165,9 @@ def exact_channel(
     weights: Iterable[float] | None = None,
 ) -> Channel:
     """No edits. Each symbol of a label has the label's weight, by default one."""
-    partition = Partition(labels)
-    weighted = zip(labels, weights or [semiring.one] * len(labels), strict=True)
+    matching = list(map(alphabet.matching, labels))
+    partition = Partition(matching)
+    weighted = zip(matching, weights or [semiring.one] * len(labels), strict=True)
     rows = [(semiring.zero, _runs(partition.atoms_of(label), each)) for label, each in weighted]
     nothing = [semiring.zero] * len(labels)
     return _channel(semiring, partition, alphabet, [(semiring.zero, []), *rows], nothing)
@@ -198,8 +200,8 @@ class EditTable:
         defaults: dict[Kind, Number],
         unit: Fraction,
     ) -> None:
-        self.labels = labels
-        self.partition = Partition([*labels, *_named_sets(table.entries)])
+        self.labels, self.sets = labels, [*labels, *_named_sets(table.entries)]
+        self.partition = Partition(self.sets)
         coarse, self.substitute = _substitutions(table, defaults["substitute"], unit)
         self.group = self.partition.within(coarse)  # each atom's index into `substitute`
         self.missing, self.extra = (
@@ -225,16 +227,21 @@ class CostTable(EditTable):
         """`per_edit` is added to each edit, to favour the shortest among equally cheap repairs."""
         groups, missing = self.group.tolist(), (self.missing + per_edit).tolist()
         wrong: dict[frozenset[int], Row] = {}
-        rows, cheapest = [_compress(self.extra + per_edit)], []
+        observed, outer = self.partition, np.arange(self.partition.size)
+        if alphabet.codes:
+            observed = Partition([*self.sets, *map(alphabet.matching, self.labels)])
+            outer = observed.within(self.partition)
+        rows, cheapest = [_compress(self.extra[outer] + per_edit)], []
         for label in self.labels:
             atoms = self.partition.atoms_of(label)
             ideals = frozenset(groups[atom] for atom in atoms)
             if ideals not in wrong:
                 least = self.substitute[list(ideals)].min(axis=0, initial=np.inf)
-                wrong[ideals] = _compress(least[self.group] + per_edit)
-            rows.append((wrong[ideals][0], wrong[ideals][1] + _runs(atoms, 0)))
+                wrong[ideals] = _compress(least[self.group[outer]] + per_edit)
+            matching = observed.atoms_of(alphabet.matching(label))
+            rows.append((wrong[ideals][0], wrong[ideals][1] + _runs(matching, 0)))
             cheapest.append(min((missing[atom] for atom in atoms), default=np.inf))
-        return _channel(MIN_PLUS, self.partition, alphabet, rows, cheapest)
+        return _channel(MIN_PLUS, observed, alphabet, rows, cheapest)
 
     def ideal(self, label: int, observed: str | None) -> tuple[str, float]:
         """The symbol of a label that is cheapest to observe as another or to miss, and the cost."""
@@ -274,8 +281,8 @@ class NoiseTable(EditTable):
         self.no_extra = 1 - float(self.extra @ self.sizes)
 
     def channel(self) -> Channel:
-        inside = self.sizes > 0
-        rows, missing = [_compress(self.extra * inside)], []
+        """A symbol outside the alphabet has the default rates, as an extra one or a substitute."""
+        rows, missing = [_compress(self.extra)], []
         for label in self.labels:
             atoms = self.partition.atoms_of(label)
             sizes, factor = self.sizes[atoms], self.no_extra / max(1, label.size)
@@ -283,18 +290,30 @@ class NoiseTable(EditTable):
             rates[atoms] = np.maximum(rates[atoms] - self.to_self[atoms], 0) + self.kept[
                 atoms
             ].clip(0)
-            rows.append(_compress(rates * inside * factor))
+            rows.append(_compress(rates * factor))
             missing.append(float(sizes @ self.missing[atoms]) * factor)
         return _channel(SUM_PRODUCT, self.partition, self.alphabet, rows, missing, self.no_extra)
+
+
+def certain_probability_channel(
+    labels: Sequence[SymbolSet], alphabet: Alphabet, noise: Costs | None
+) -> Channel:
+    """`probability_channel` for strings without uncertain symbols. Its rows are much shorter."""
+    if noise is not None:
+        return NoiseTable(noise, labels, alphabet).channel()
+    read = list(map(alphabet.with_rare, labels))
+    partition = Partition(read)
+    shares = (1 / max(1, label.size) for label in labels)
+    rows = [(0.0, _runs(partition.atoms_of(x), p)) for x, p in zip(read, shares, strict=True)]
+    return _channel(SUM_PRODUCT, partition, alphabet, [(0.0, []), *rows], [0.0] * len(labels))
 
 
 def probability_channel(
     labels: Sequence[SymbolSet], alphabet: Alphabet, noise: Costs | None
 ) -> Channel:
     """P(observed | label), through the noise if there is any."""
-    if noise is not None:
-        return NoiseTable(noise, labels, alphabet).channel()
-    return exact_channel(labels, alphabet, SUM_PRODUCT, [1 / max(1, each.size) for each in labels])
+    certain = certain_probability_channel(labels, alphabet, noise)
+    return _summed_over_meanings(certain, None) if alphabet.codes else certain
 
 
 def odds_channel(
@@ -302,19 +321,34 @@ def odds_channel(
     alphabet: Alphabet,
     noise: Costs | None,
     background: dict[SymbolSet, float],
-    wildcard: str | None,
 ) -> Channel:
-    """P(observed | label) over P(observed) in a background. A wildcard says nothing either way."""
-    marked = [*background, *([SymbolSet.of(wildcard)] if wildcard else [])]
-    channel = probability_channel([*labels, *marked], alphabet, noise)
-    chances = np.ones(channel.partition.size)
-    for symbols, share in background.items():
-        chances[channel.partition.atoms_of(symbols)] = share
-    rows = []
-    for row in range(LABEL_ROWS - 1, LABEL_ROWS + len(labels)):
-        odds = channel.values(row) / chances
-        if wildcard and row >= LABEL_ROWS:
-            odds[channel.partition.atom_of(wildcard)] = 1
-        rows.append(_compress(odds))
-    missing = channel.missing[: len(labels)]
-    return _channel(SUM_PRODUCT, channel.partition, alphabet, rows, missing, channel.ending)
+    """P(observed | label) over P(observed) in a background."""
+    return _summed_over_meanings(certain_probability_channel(labels, alphabet, noise), background)
+
+
+def _summed_over_meanings(certain: Channel, background: dict[SymbolSet, float] | None) -> Channel:
+    """With an atom for each uncertain symbol, whose probability is the sum over its meanings."""
+    alphabet, shares = certain.alphabet, background or {}
+    codes = {SymbolSet.of(code): meant for code, meant in alphabet.codes.items()}
+    partition = Partition([*certain.partition.atoms, *shares, *codes, *codes.values()])
+    outer = partition.within(certain.partition)
+    sizes = np.array([min(atom.size, sys.maxunicode) for atom in partition.atoms])
+    meanings = {partition.atoms_of(code)[0]: partition.atoms_of(codes[code]) for code in codes}
+
+    def summed(values: Floats) -> Floats:
+        sums = values.copy()
+        for atom, meant in meanings.items():
+            sums[atom] = values[meant] @ sizes[meant]
+        return sums
+
+    chances = np.ones(partition.size)
+    if background is not None:
+        # A symbol outside the background is taken to be as likely as the average one within it.
+        inside = [atom for symbols in shares for atom in partition.atoms_of(symbols)]
+        chances[:] = 1 / max(1, sizes[inside].sum())
+        for symbols, share in shares.items():
+            chances[partition.atoms_of(symbols)] = share
+        chances = summed(chances)
+    read = (certain.values(row)[outer] for row in range(LABEL_ROWS - 1, len(certain.defaults)))
+    rows = [_compress(summed(values) / chances) for values in read]
+    return _channel(SUM_PRODUCT, partition, alphabet, rows, certain.missing, certain.ending)

@@ -1,6 +1,7 @@
 """One class, with the forms that the engines need, each made when it is first wanted."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -37,13 +38,15 @@ class Compiled:
         self.definition, self._classes = definition, classes
         self.alphabet, self.noise = file.alphabet, file.noise
         shared = file.costs or Costs()
-        self.costs = definition.costs.over(shared) if definition.costs else shared
+        costs = definition.costs.over(shared) if definition.costs else shared
+        self.costs = costs.observed_in(self.alphabet)
         self._automata: dict[Weighting, Automaton] = {}
 
     @cached_property
     def grammar(self) -> Grammar:
         """With the rules of the classes that it names."""
-        return link(self.definition, self._classes)
+        linked = link(self.definition, self._classes)
+        return replace(linked, alphabet=self.alphabet) if self.alphabet.match_n else linked
 
     @cached_property
     def type(self) -> ChomskyType:

@@ -37,7 +37,7 @@ def _options(
     channel = table.channel(alphabet)
 
     def by_cost(row: int) -> Options:
-        values, atoms = channel.values(row), table.partition.atoms
+        values, atoms = channel.values(row), channel.partition.atoms
         levels = np.unique(values[values < np.inf])
         sets = (
             SymbolSet.union(atoms[a] for a in np.flatnonzero(values == level)) for level in levels

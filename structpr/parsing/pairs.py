@@ -76,6 +76,8 @@ class EtalonDistances:
         etalons = self.etalons
         if not len(batch) or not len(etalons):
             return np.full((self.n_outputs, len(batch)), np.inf)
+        if self.alphabet.match_n:  # the other ways take a symbol to match only itself
+            return self._chains.distances(batch, limit, n_jobs)
         if len(batch) < 32 and len(etalons) > 4 * len(batch) + 32:
             return self._swapped(batch, limit, n_jobs)
         longest, longest_etalon = int(batch.lengths.max()), int(etalons.lengths.max())

@@ -16,11 +16,11 @@ from structpr.core.semirings import MAX_MIN
 from structpr.grammar.definitions import Etalons
 from structpr.grammar.rules import Weighting
 from structpr.parsing.acceptors import Acceptors
-from structpr.parsing.channels import exact_channel, probability_channel
+from structpr.parsing.channels import exact_channel
 from structpr.parsing.compiled import Compiled
 from structpr.parsing.layout import Layout
 from structpr.parsing.pairs import EtalonDistances
-from structpr.parsing.sweeping import DistanceSweeper, Sweeper
+from structpr.parsing.sweeping import DistanceSweeper, ProbabilitySweeper, Sweeper
 
 # Some classes, and what gives their scores in the shape (classes, strings).
 Group = tuple[list[int], Callable[..., Any]]
@@ -128,8 +128,8 @@ class Scorer:
                 groups.append(([index], self.classes[index].parser.log_probabilities))
         if swept:
             layout = Layout.of_automata(list(swept.values()))
-            channel = probability_channel(layout.labels, self.alphabet, self.classes[0].noise)
-            groups.append((list(swept), Sweeper(layout, channel).log_probabilities))
+            sweeper = ProbabilitySweeper(layout, self.alphabet, self.classes[0].noise)
+            groups.append((list(swept), sweeper.log_probabilities))
         return groups
 
     @cached_property

@@ -1,6 +1,7 @@
 """Scores of strings in finite automata, by the sweep."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,16 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.costs import Costs
 from structpr.core.decisions import TOLERANCE
-from structpr.parsing.channels import Channel, CostTable, in_ring
+from structpr.parsing.channels import (
+    Channel,
+    CostTable,
+    certain_probability_channel,
+    in_ring,
+    probability_channel,
+)
 from structpr.parsing.layout import Layout
 from structpr.parsing.tasks import Task, gather, plan
+from structpr.parsing.uncertain import holding_codes
 
 # With more states than this, three columns of full vectors would take hundreds of megabytes.
 _MOST_VECTOR_STATES = 250_000
@@ -69,6 +77,31 @@ class Sweeper:
         return without_underflow(
             batch, lambda part, logarithms: self.scores(part, n_jobs, logarithms=logarithms)
         )
+
+
+class ProbabilitySweeper:
+    """Probabilities in some automata. Only strings with uncertain symbols pay for their rows."""
+
+    def __init__(self, layout: Layout, alphabet: Alphabet, noise: Costs | None) -> None:
+        self.layout, self.alphabet, self.noise = layout, alphabet, noise
+        self._certain = Sweeper(layout, certain_probability_channel(layout.labels, alphabet, noise))
+
+    @cached_property
+    def _uncertain(self) -> Sweeper:
+        channel = probability_channel(self.layout.labels, self.alphabet, self.noise)
+        return Sweeper(self.layout, channel)
+
+    def log_probabilities(self, batch: Batch, n_jobs: int | None) -> Floats:
+        """Shape (outputs, strings)."""
+        uncertain = holding_codes(batch, self.alphabet)
+        if not uncertain.any():
+            return self._certain.log_probabilities(batch, n_jobs)
+        scores = np.empty((self.layout.n_outputs, len(batch)))
+        for sweeper, chosen in (self._certain, ~uncertain), (self._uncertain, uncertain):
+            scores[:, chosen] = sweeper.log_probabilities(
+                batch.take(np.flatnonzero(chosen)), n_jobs
+            )
+        return scores
 
 
 def without_underflow(batch: Batch, scores: Callable[[Batch, bool], Floats]) -> Floats:

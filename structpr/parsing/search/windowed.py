@@ -114,7 +114,7 @@ class OddsSearch(WindowedSearch):
         self.min_score = min_score
         symbols = plain.alphabet.symbols or SymbolSet.union(plain.labels)
         channel = odds_channel(
-            plain.labels, plain.alphabet, noise, _shares(symbols, background, plain), wildcard
+            plain.labels, plain.alphabet, noise, _shares(symbols, background, plain)
         )
         super().__init__(name, Parser(plain, channel), window)
 

@@ -147,7 +147,7 @@ class TreeCorrector:
     def _levels(self, trees: Sequence[LabelledTree]) -> Iterator[_Level]:
         """From the deepest level up. Within a level, children of one parent are neighbours."""
         labels = list(chain.from_iterable(tree.labels for tree in trees))
-        atoms = {x: self.table.partition.atom_of(x or NO_LABEL) for x in dict.fromkeys(labels)}
+        atoms = {x: self.channel.partition.atom_of(x or NO_LABEL) for x in dict.fromkeys(labels)}
         atom = np.fromiter(map(atoms.__getitem__, labels), int, len(labels))
         depths = np.fromiter(chain.from_iterable(tree.depths for tree in trees), int, len(labels))
         order = np.argsort(depths, kind="stable")
