@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -103,8 +104,12 @@ class NearestEtalonClassifier(_Classifier):
         return neighbours.Votes.join(parts)
 
     def classify(self, X: Iterable[Any]) -> Results:
-        """Each sample's label and status. The score is the winner's share of the vote."""
-        return Results(neighbours.decide(self._votes(X)), self.classes_.tolist(), "nearest")
+        """Each sample's label and status. As in a `Model`, the score is the winner's distance."""
+        votes = self._votes(X)
+        made = neighbours.decide(votes)
+        distances = votes.nearest[np.arange(len(made.winner)), made.winner]
+        scored = replace(made, score=np.where(made.winner < 0, np.nan, distances))
+        return Results(scored, self.classes_.tolist(), "nearest")
 
     def predict(self, X: Iterable[Any]) -> Array:
         return self._labels(neighbours.decide(self._votes(X)).winner)

@@ -6,7 +6,13 @@ import pytest
 from hypothesis import given
 
 import structpr
-from structpr.relational import LabelledTree, tree_cdist, tree_distance, tree_matching
+from structpr.relational import (
+    LabelledTree,
+    NearestEtalonClassifier,
+    tree_cdist,
+    tree_distance,
+    tree_matching,
+)
 from tests.relational.slow import brackets, forest_distance, prices, trees
 
 
@@ -87,3 +93,18 @@ def test_a_malformed_tree_is_named(text, cause):
 def test_too_much_work_is_refused():
     with structpr.limits(tree_steps=10), pytest.raises(structpr.LimitError, match="record 2"):
         tree_cdist(["{a{b}{c}}"], ["{a}", "{a{b}{c}}"])
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_the_classifier_scores_as_a_model_does(k):
+    etalons = ["{a{b}{c}}", "{a{b}{d}}", "{x{y{z}}}"]
+    model = structpr.loads(
+        f'objects trees; max-distance 2; neighbours {k}; class fork = etalons "{etalons[0]}" '
+        f'"{etalons[1]}"; class chain = etalons "{etalons[2]}"'
+    )
+    classifier = NearestEtalonClassifier("trees", k=k, max_distance=2)
+    classifier.fit(etalons, ["fork", "fork", "chain"])
+    seen = ["{a{b}{c}}", "{x{y}}", "{p{q}{r}{s}{t}}"]
+    for results in (model.classify(seen), classifier.classify(seen)):
+        assert results.labels.tolist() == ["fork", "chain", None]
+        assert results.scores[:2].tolist() == [0, 1]
