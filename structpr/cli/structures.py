@@ -68,7 +68,8 @@ def naming(job: ClassifyJob, bounded: bool) -> Callable[[Records, int | None], C
     def run(records: Records, n_jobs: int | None) -> Classified:
         with named(lambda index: _place(records, index)):
             rows = job(records, n_jobs)
-        rows.columns.extend([["upper bound"] * len(rows.columns[1])] * bounded)
+        if bounded:
+            rows.columns.append(["upper bound"] * len(rows.columns[1]))
         return rows
 
     return run
@@ -101,7 +102,8 @@ def tested(model: Model, paths: list[str], options: dict[str, Any], raw: bool) -
 
 def cross_validated(model: Model, options: dict[str, Any]) -> Evaluation:
     """Each of the model's own etalons, decided by those of the other folds."""
-    from structpr.learn.folds import deal
+    from structpr.core.folds import deal
+    from structpr.relational.copies import structure_copies
 
     file = model.specification
     bodies = [each.body for each in file.classes if isinstance(each.body, Etalons)]
@@ -117,16 +119,16 @@ def cross_validated(model: Model, options: dict[str, Any]) -> Evaluation:
     ids = [
         f"{n} #{k + 1}" for n, b in zip(model, bodies, strict=True) for k in range(len(b.strings))
     ]
-    folds = deal(codes, options["folds"], options["seed"] or 0)
+    folds = deal(codes, structure_copies(texts, file), options["folds"], options["seed"] or 0)
     assessment = Assessment([model.classes[code] for code in codes], ids)
-    for fold in range(folds.max() + 1):
-        kept = (np.flatnonzero((codes == code) & (folds != fold)) for code in range(len(bodies)))
+    for train, rows in folds.splits():
+        kept = (train[codes[train] == code] for code in range(len(bodies)))
         classes = (
             replace(each, body=Etalons(tuple(texts[row] for row in rows), file.alphabet))
             for each, rows in zip(file.classes, kept, strict=True)
             if len(rows)
         )
-        rest, rows = Model(replace(file, classes=tuple(classes))), np.flatnonzero(folds == fold)
+        rest = Model(replace(file, classes=tuple(classes)))
         with named(lambda row: f"the etalon {ids[row]}"), renumbered(rows.__getitem__):
             assessment.add(rest, [texts[row] for row in rows], rows, **_settings(options))
-    return assessment.evaluation(options["worst"], folds)
+    return assessment.evaluation(options["worst"], folds.numbers)

@@ -7,7 +7,7 @@ model that was trained on its equal.
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,19 +23,21 @@ class Folds:
     numbers: Array
     copies: Array
 
-    def splits(self) -> list[tuple[Array, Array]]:
-        """For each fold, the rows to train on and the rows to test."""
-        splits = []
+    def __iter__(self) -> Iterator[tuple[Array, Array]]:
+        """For each fold, the rows to train on, of which there may be none, and the rows to test."""
         for fold in np.unique(self.numbers):
             test = np.flatnonzero(self.numbers == fold)
-            train = np.flatnonzero(~np.isin(self.copies, self.copies[test]))
-            if not len(train):
-                raise InputError(
-                    "cross-validation needs at least two distinct samples, in different groups "
-                    "if there are any: equal samples are held out together, which leaves none "
-                    "to learn from"
-                )
-            splits.append((train, test))
+            yield np.flatnonzero(~np.isin(self.copies, self.copies[test])), test
+
+    def splits(self) -> list[tuple[Array, Array]]:
+        """The rows of each fold, for a caller that must test every sample."""
+        splits = list(self)
+        if not all(len(train) for train, _ in splits):
+            raise InputError(
+                "cross-validation needs at least two samples that differ, and lie in different "
+                "groups if there are any; equal samples are held out together, and here that "
+                "leaves none to learn from"
+            )
         return splits
 
 
@@ -58,14 +60,15 @@ def deal(
     related. There are fewer folds than `count` if there are fewer distinct samples or groups.
 
     Groups that share a sample are joined, unless that makes one too large for a fold. Then they
-    stay apart, and `Folds.splits` leaves the copies of a fold's samples out of its training set.
+    stay apart, and the copies of a fold's samples are left out of its training rows.
     """
     if groups is None:
-        _, firsts, distinct = np.unique(copies, return_index=True, return_inverse=True)
-        order = np.argsort(firsts)
-        numbers = np.empty(len(firsts), np.int64)
-        numbers[order] = stratified(codes[firsts[order]], count, seed)
-        return Folds(numbers[distinct], copies)
+        # Any one copy stands for the rest. Taking the first would bunch the frequent samples.
+        shuffled = np.random.default_rng(0).permutation(len(copies))
+        chosen = np.sort(shuffled[np.unique(copies[shuffled], return_index=True)[1]])
+        numbers = np.empty(copies.max() + 1, np.int64)
+        numbers[copies[chosen]] = stratified(codes[chosen], count, seed)
+        return Folds(numbers[copies], copies)
     if len(groups) != len(codes):
         raise InputError(f"there are {len(codes)} labels, but {len(groups)} names of groups")
     groups = np.unique(groups, return_inverse=True)[1]

@@ -12,14 +12,15 @@ from sklearn.base import clone
 
 from structpr.core.arrays import Array, Bools
 from structpr.core.errors import InputError, LimitError
+from structpr.core.folds import deal, stratified
 from structpr.learn.base import Learner
 from structpr.learn.contexts import KTestable
 from structpr.learn.correcting import ECGI
 from structpr.learn.etalons import NearestEtalons
-from structpr.learn.folds import deal, rows_of, subset
 from structpr.learn.merging import Alergia, StateMerging
 from structpr.learn.profiles import LeftToRight
 from structpr.learn.reestimation import Reestimation
+from structpr.learn.rows import group_names, raw_copies, rows_of, subset
 from structpr.learn.sample import Sample, read_labels
 
 # Methods are compared on about this many symbols at most, and the winner then learns from all.
@@ -33,7 +34,7 @@ _BEHIND = 2.0
 
 
 class Trial(NamedTuple):
-    """How one candidate did. One that fell behind early was tried on fewer strings."""
+    """How one candidate did on distinct strings. One that fell behind early was tried on fewer."""
 
     encoder: Any
     learner: Learner
@@ -74,8 +75,9 @@ def learners_for(sample: Sample) -> Iterator[Learner]:
 class Auto(Learner):
     """The learner that makes the fewest errors in cross-validation inside the training set.
 
-    After each fold, candidates that are clearly behind the leader drop out. `best_` is the winner,
-    fitted to all strings, and `trials_` lists how each candidate did, best first.
+    Equal samples are held out together, and tested once. After each fold, candidates that are
+    clearly behind the leader drop out. `best_` is the winner, fitted to all strings, and `trials_`
+    lists how each candidate did, best first.
 
     learners : the candidates; by default those that suit the strings.
     encoders : if given, X holds raw samples, and each encoder is tried with each learner, fitted
@@ -114,17 +116,13 @@ class Auto(Learner):
             for index, sample in enumerate(samples)
             for learner in self.learners or self._suited(sample)
         ]
-        seed = None if self.random_state is None else self._number("random_state", 0, 2**31, int)
-        folds = deal(codes, self._number("folds", 2, kind=int), seed, groups)
-        share = _MOST_SYMBOLS / max(1, *(len(sample.batch.codes) for sample in samples))
-        folds[deal(codes, int(np.ceil(1 / max(share, 200 / len(codes)))), (seed or 0) + 1) > 0] = -1
+        copies = raw_copies(raw) if self.encoders else samples[0].copies
+        n_symbols = max(len(sample.batch.codes) for sample in samples)
+        splits = self._splits(codes, copies, groups, n_symbols)
 
         def split(index: int, fold: int) -> tuple[Sample, Sample]:
             sample = samples[index]
-            train, test = (
-                np.flatnonzero((folds != fold) & (folds >= 0)),
-                np.flatnonzero(folds == fold),
-            )
+            train, test = splits[fold]
             if self.encoders:
                 encoder = clone(self.encoders[index]).fit(subset(raw, train))
                 both = np.append(train, test)
@@ -134,7 +132,7 @@ class Auto(Learner):
                 train, test = np.split(np.arange(len(both)), [len(train)])
             return sample.take(train), sample.take(test)
 
-        ranked = _race(runners, np.unique(folds[folds >= 0]), split)
+        ranked = _race(runners, len(splits), split)
         if not self.learners and (simple := _by_occam(ranked, samples)):
             ranked = [simple, *(each for each in ranked if each is not simple)]
         self.trials_ = [
@@ -160,6 +158,27 @@ class Auto(Learner):
         )
         return self
 
+    def _copies(self, X: Any, y: Any, places: Sequence[str] | None = None) -> Array:
+        return raw_copies(X) if self.encoders else super()._copies(X, y, places)
+
+    def _splits(
+        self, codes: Array, copies: Array, groups: Any, n_symbols: int
+    ) -> list[tuple[Array, Array]]:
+        """The rows to train on and to test in each fold that has both."""
+        seed = None if self.random_state is None else self._number("random_state", 0, 2**31, int)
+        folds = deal(codes, copies, self._number("folds", 2, kind=int), seed, group_names(groups))
+        share = max(_MOST_SYMBOLS / max(1, n_symbols), 200 / len(codes))
+        taking_part = stratified(codes, int(np.ceil(1 / share)), (seed or 0) + 1) == 0
+        # Copies would repeat one verdict, and so make a chance lead look significant.
+        cases = copies * (codes.max() + 1) + codes
+        splits = []
+        for train, test in folds:
+            train, test = train[taking_part[train]], test[taking_part[test]]
+            if len(train) and len(test):
+                firsts = np.unique(cases[test], return_index=True)[1]
+                splits.append((train, test[np.sort(firsts)]))
+        return splits
+
     @staticmethod
     def _suited(sample: Sample) -> Iterator[Learner]:
         if len(sample.classes) > 1:
@@ -177,18 +196,19 @@ class Auto(Learner):
 
 
 def _race(
-    runners: list[_Runner], folds: Array, split: Callable[[int, int], tuple[Sample, Sample]]
+    runners: list[_Runner], n_folds: int, split: Callable[[int, int], tuple[Sample, Sample]]
 ) -> list[_Runner]:
     """The runners, best first."""
-    parts, numbers = cache(split), folds.tolist() if min(len(folds), len(runners)) > 1 else []
+    parts = cache(split)
+    turns = range(n_folds if len(runners) > 1 else 0)
 
     def tried(runner: _Runner, turn: int) -> bool:
         if len(runner.wrong) == turn and runner.able:
-            runner.able = _run(runner, *parts(runner.encoder, numbers[turn]))
+            runner.able = _run(runner, *parts(runner.encoder, turn))
         return len(runner.wrong) > turn
 
     # Nothing later can beat a candidate that makes no error, so that one ends the race.
-    turns, running = range(len(numbers)), list(runners)
+    running = list(runners)
     for runner in runners:
         if all(tried(runner, turn) and not runner.wrong[turn].any() for turn in turns):
             running = [runner]
@@ -218,8 +238,8 @@ def _by_occam(ranked: list[_Runner], samples: list[Sample]) -> _Runner | None:
     """State merging, if on all strings it finds a machine too small to fit them by chance.
 
     It succeeds all at once, so it can fail on most of the strings and be exact on all. A machine of
-    b bits that fits n strings errs on at most about b ln 2 / n of others (Occam's razor), and is
-    taken if that is less than the leader's error.
+    b bits that fits n distinct strings errs on at most about b ln 2 / n of others (Occam's razor),
+    and is taken if that is less than the leader's error.
     """
     leader, *others = ranked
     runner = next((each for each in others if isinstance(each.learner, StateMerging)), None)
@@ -228,7 +248,7 @@ def _by_occam(ranked: list[_Runner], samples: list[Sample]) -> _Runner | None:
     sample, sizes = samples[runner.encoder], np.arange(1, StateMerging().max_states + 1)
     nats = sizes * (sample.n_symbols * np.log(sizes + 1) + np.log(len(sample.classes) + 1))
     learner = StateMerging(
-        max_states=int((nats < np.concatenate(leader.wrong).mean() * len(sample)).sum())
+        max_states=int((nats < np.concatenate(leader.wrong).mean() * sample.n_distinct).sum())
     )
     learner._steps = _MERGING_STEPS
     try:

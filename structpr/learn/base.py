@@ -36,6 +36,10 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from strings and their labels. `places` name the rows in messages."""
         return self._fit(Sample.of(X, y, self.alphabet, places))
 
+    def _copies(self, X: Any, y: Any, places: Sequence[str] | None = None) -> Array:
+        """A number for each sample, which it shares with those that this learner reads alike."""
+        return Sample.of(X, y, self.alphabet, places).copies
+
     def _fit(self, sample: Sample) -> Self:
         self.model_ = Model(replace(self._learn(sample), encode=sample.encode))
         self.classes_ = sample.classes

@@ -136,7 +136,8 @@ def _entries(costs: Floats, vocabulary: Any) -> Iterator[Entry]:
 class NearestEtalons(Learner):
     """The training strings as etalons, under the weighted edit distance.
 
-    k : how many of the nearest etalons vote; "auto" chooses by leaving each string out in turn.
+    k : how many of the nearest etalons vote; "auto" chooses by leaving each string out in turn,
+        together with its copies.
     medoids : keep only this many central strings of each class.
     linkage : "nearest", or "average" for the least mean distance to a class's etalons.
     costs : a `structpr.Costs`, "learn" for those of `EditCosts`, or "levels" where the symbols are
@@ -209,7 +210,7 @@ class NearestEtalons(Learner):
         errors, labels = np.zeros(len(choices)), sample.codes[etalons]
         tried = _spaced(np.arange(len(sample)), _MOST_COMPARED // 2)
         for part, found in _distances(sample, etalons, tried, costs, self.n_jobs):
-            found = np.where(part[:, None] == etalons, np.inf, found)
+            found = np.where(sample.copies[part, None] == sample.copies[etalons], np.inf, found)
             votes = (neighbours.vote(found, labels, len(sample.classes), k) for k in choices)
             errors += [neighbours.vote_errors(each, sample.codes[part]) for each in votes]
         return neighbours.choose_k(errors, choices)

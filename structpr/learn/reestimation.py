@@ -55,11 +55,7 @@ class Reestimation(Learner):
         self.smoothing, self.tolerance = smoothing, tolerance
 
     def fit(self, X: Any, y: Any, *, places: Sequence[str] | None = None) -> Self:
-        if self.grammar is None:
-            raise InputError("re-estimation needs a grammar to start from")
-        given = self.grammar if isinstance(self.grammar, Model) else load(self.grammar)
-        if not given.specification.is_plain:
-            raise InputError("only classes of plain strings can be re-estimated")
+        given = self._start()
         file, sample = given.specification, Sample.of(X, y, given.alphabet, places)
         strangers = np.flatnonzero(~np.isin(sample.names, given.classes)[sample.codes])
         if len(strangers):
@@ -84,6 +80,17 @@ class Reestimation(Learner):
         self._given = dict(zip(sample.names, sample.classes.tolist(), strict=True))
         self.classes_ = np.array(sorted(self._labels().values(), key=_by_kind))
         return self
+
+    def _start(self) -> Model:
+        if self.grammar is None:
+            raise InputError("re-estimation needs a grammar to start from")
+        given = self.grammar if isinstance(self.grammar, Model) else load(self.grammar)
+        if not given.specification.is_plain:
+            raise InputError("only classes of plain strings can be re-estimated")
+        return given
+
+    def _copies(self, X: Any, y: Any, places: Sequence[str] | None = None) -> Array:
+        return Sample.of(X, y, self._start().alphabet, places).copies
 
     def _labels(self) -> dict[str, Any]:
         return {name: self._given.get(name, name) for name in self.model_.classes}

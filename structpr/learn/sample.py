@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from structpr.core.arrays import Array
 from structpr.core.batch import Batch, as_list, code_dtype
 from structpr.core.encoding import Encoding
 from structpr.core.errors import InputError
+from structpr.core.folds import numbered
 from structpr.core.symbols import SymbolSet, quote
 
 _MOST_SHOWN = 5
@@ -83,6 +85,17 @@ class Sample:
         order = np.argsort(self.codes, kind="stable")
         return np.split(order, np.bincount(self.codes).cumsum()[:-1])
 
+    @cached_property
+    def copies(self) -> Array:
+        """A number for each string, which it shares with those that the model reads alike."""
+        codes = self.batch.codes
+        bounds = pairwise(self.batch.offsets.tolist())
+        return numbered(codes[begin:end].tobytes() for begin, end in bounds)
+
+    @property
+    def n_distinct(self) -> int:
+        return int(self.copies.max(initial=-1)) + 1
+
     @property
     def n_symbols(self) -> int:
         return len(self.batch.vocabulary)
@@ -106,7 +119,8 @@ class Sample:
             f"{show(self.string(at)):.70}"
             for at in strings[: 2 * _MOST_SHOWN].tolist()
         ]
-        lines += [f"and {len(strings) - len(lines)} more"] * (len(strings) > len(lines))
+        if len(strings) > len(lines):
+            lines.append(f"and {len(strings) - len(lines)} more")
         return "".join(f"\n  {line}" for line in lines)
 
 
@@ -129,7 +143,9 @@ def read_labels(y: Any, places: Sequence[str] | None = None) -> tuple[Array, Arr
     if blank:
         rows = [row for row, label in enumerate(labels) if label in blank]
         listed = ", ".join(place(places, row) for row in rows[:_MOST_SHOWN])
-        raise InputError(f"there is no label in {listed}{' and more' * (len(rows) > _MOST_SHOWN)}")
+        if len(rows) > _MOST_SHOWN:
+            listed += " and more"
+        raise InputError(f"there is no label in {listed}")
     if len({isinstance(label, str) for label in distinct}) > 1:
         raise InputError("the labels mix text and numbers; make them all one or the other")
     classes = sorted(distinct)

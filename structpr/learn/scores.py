@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from structpr.core.arrays import Array, Floats
 from structpr.core.encoding import Setting
 from structpr.core.errors import InputError
+from structpr.core.folds import deal
 from structpr.learn.base import Learner
 from structpr.learn.etalons import NearestEtalons
-from structpr.learn.folds import deal, rows_of, subset
+from structpr.learn.rows import rows_of, subset
 from structpr.learn.sample import read_labels
 from structpr.model.model import Model
 
@@ -31,7 +32,7 @@ class ClassScores(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     source : a `Model`, or a learner to fit; by default `NearestEtalons()`.
     scores : "distances", "log_probabilities" or "memberships"; by default the model's own kind.
     folds : `fit_transform` scores each training string with a learner fitted to the other folds,
-        since a string is always close to a model that has seen it.
+        since a string is always close to a model that has seen it, or a copy of it.
 
     An infinite or unknown score becomes one well beyond all finite ones of the training strings.
 
@@ -64,7 +65,8 @@ class ClassScores(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(
                 f"`scores` is one of {', '.join(sorted({*_SCORES.values()}))}; not {self.scores!r}"
             )
-        X, source = X if isinstance(X, list) else rows_of(X), self.source or NearestEtalons()
+        X = rows_of(X)
+        source = self.source or NearestEtalons()
         self.source_: Any = source if isinstance(source, Model) else clone(source).fit(X, y)
         self.model_: Model = getattr(self.source_, "model_", self.source_)
         self.scores_ = self.scores or _SCORES[self.model_.decider().rule]
@@ -75,17 +77,14 @@ class ClassScores(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _held_out(self, X: list[Any], y: Any) -> Floats:
         classes, codes = read_labels(y)
-        folds = deal(codes, Setting(int, 2).checked("folds", self.folds), self.random_state)
-        # A class's only string is never held out, so that every fold has every class.
-        folds[np.bincount(codes)[codes] == 1] = -1
+        copies = self.source_._copies(X, y)
+        folds = deal(codes, copies, Setting(int, 2).checked("folds", self.folds), self.random_state)
         # The choice that `Auto` made on all strings stands, or the columns would change their kind.
         learner, strings = getattr(self.source_, "best_", self.source_), self.source_.encoded(X)
         found = np.empty((len(X), len(self.model_)))
-        for fold in np.unique(folds).tolist():
-            train, test = (
-                np.flatnonzero((folds != fold) | (folds < 0)),
-                np.flatnonzero(folds == fold),
-            )
+        for others, test in folds:
+            # A class that lies wholly in this fold stays in training, or it would have no column.
+            train = np.union1d(others, np.flatnonzero(~np.isin(codes, codes[others])))
             fitted = clone(learner).set_params(
                 **{"alphabet": self.model_.alphabet} if "alphabet" in learner.get_params() else {}
             )

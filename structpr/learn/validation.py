@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from structpr.core.encoding import Setting
 from structpr.core.errors import InputError
+from structpr.core.folds import deal
 from structpr.learn.auto import Auto
 from structpr.learn.base import Learner
-from structpr.learn.folds import deal, rows_of, subset
+from structpr.learn.rows import group_names, raw_copies, rows_of, subset
 from structpr.learn.sample import place, read_labels
 from structpr.model.assessment import Assessment
 from structpr.model.evaluation import Evaluation
@@ -34,32 +34,32 @@ def cross_validate(
     """Decide each sample with a model that was learnt from the other folds.
 
     `estimator` is a learner, or a pipeline of encoders and a learner, all fitted in each fold.
-    Samples that share a name in `groups` are held out together, in `Auto`'s own folds too.
+    Equal samples are held out together, and so are those that share a name in `groups`, in
+    `Auto`'s own folds too.
     """
-    (classes, codes), samples = read_labels(y, places), X if isinstance(X, list) else rows_of(X)
+    classes, codes = read_labels(y, places)
+    samples = rows_of(X)
+    labels = classes[codes]
     if len(samples) != len(codes):
         raise InputError(f"there are {len(samples)} samples, but {len(codes)} labels")
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if not isinstance(last, Learner):
+        raise InputError(f"the last step must be one of structpr's learners, not {last!r}")
     seed = Setting(int, 0, 2**32 - 2).checked("random_state", random_state)
-    dealt = deal(codes, Setting(int, 2).checked("folds", folds), seed, groups)
-    if not dealt.any():
-        raise InputError(
-            f"cross-validation needs at least two {'samples' if groups is None else 'groups'}"
-        )
-    assessment = Assessment(classes[codes], ids)
-    for fold in range(dealt.max() + 1):
-        train, test = np.flatnonzero(dealt != fold), np.flatnonzero(dealt == fold)
-        learner, known, unseen = clone(estimator), subset(samples, train), subset(samples, test)
+    copies = last._copies(samples, labels, places) if last is estimator else raw_copies(samples)
+    names = group_names(groups)
+    dealt = deal(codes, copies, Setting(int, 2).checked("folds", folds), seed, names)
+    assessment = Assessment(labels, ids)
+    for train, test in dealt.splits():
+        learner = clone(estimator)
+        known, unseen = subset(samples, train), subset(samples, test)
         if isinstance(learner, Pipeline):
             encoder, learner = learner[:-1], learner[-1]
-            known, unseen = (
-                encoder.fit_transform(known, classes[codes[train]]),
-                encoder.transform(unseen),
-            )
-        if not isinstance(learner, Learner):
-            raise InputError(f"the last step must be one of structpr's learners, not {learner!r}")
+            known = encoder.fit_transform(known, labels[train])
+            unseen = encoder.transform(unseen)
         options: dict[str, Any] = {"places": [place(places, row) for row in train.tolist()]}
-        if groups is not None and isinstance(learner, Auto):
-            options["groups"] = subset(rows_of(groups), train)
-        learner.fit(known, classes[codes[train]], **options)
+        if names is not None and isinstance(learner, Auto):
+            options["groups"] = names[train]
+        learner.fit(known, labels[train], **options)
         assessment.add(learner.model_, learner.encoded(unseen), test, n_jobs=learner._jobs)
-    return assessment.evaluation(n_worst, dealt)
+    return assessment.evaluation(n_worst, dealt.numbers)

@@ -42,7 +42,7 @@ def test_two_classes_have_one_area_even_where_posteriors_round_to_one(cli):
     rng = np.random.default_rng(0)
     y = np.repeat(["p", "q"], 100)
     X = rng.normal(size=(200, 2)) + 9 * (y == "q")[:, None]
-    printed(cli, "fit t.csv -o m.json", table(X, y))
+    assert cli("features", "fit", "t.csv", "-o", "m.json", files=table(X, y)).code == 0
     y[rng.choice(200, 30, replace=False)] = "q"
     posteriors = ft.loads(Path("m.json").read_text()).predict_proba(X)
     area = roc_auc_score(y, posteriors[:, 1])

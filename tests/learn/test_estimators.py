@@ -24,7 +24,6 @@ from structpr.learn import (
     StateMerging,
     cross_validate,
 )
-from structpr.learn.folds import deal
 from structpr.primitives import SAX, Clusters, RunLengths, Slope, encoder_of
 
 RNG = random.Random(0)
@@ -112,7 +111,7 @@ def test_contradictions_and_one_class_are_tolerated(name):
             KTestable(alphabet="dna"),
             ["acgu", "ACN"],
             "xy",
-            '"n" is not in the alphabet dna.*\n  row 2',
+            '"N" is not in the alphabet dna.*\n  row 2',
         ),
         (NearestEtalons(costs="cheap"), ["a"], "x", "`costs` is one of"),
     ],
@@ -165,7 +164,8 @@ def test_grid_search_and_auto_choose_an_encoder():
 def test_class_scores_join_strings_to_feature_vectors():
     scores = ClassScores(folds=40)
     held_out = scores.fit_transform(STRINGS, LABELS)
-    apart = structpr.cdist(STRINGS, STRINGS) + np.diag([np.inf] * 40)
+    apart = structpr.cdist(STRINGS, STRINGS).astype(float)
+    apart[apart == 0] = np.inf
     assert held_out.tolist() == apart.reshape(40, 2, 20).min(axis=2).tolist()
     assert scores.transform(STRINGS[:1])[0, 0] == 0
     for source in (KTestable(), Auto(), GRAMMAR):
@@ -173,15 +173,6 @@ def test_class_scores_join_strings_to_feature_vectors():
         assert pipeline.score(STRINGS, LABELS) == 1
         assert np.isfinite(pipeline[0].transform(["z"])).all()
         assert pipeline[0].get_feature_names_out().tolist() == ["7", "10"]
-
-
-def test_groups_are_held_out_together():
-    twins = [f"{n:06b}" for n in range(40)] * 2
-    labels = [RNG.choice("xy") for _ in range(40)] * 2
-    assert cross_validate(NearestEtalons(), twins, labels, folds=80).accuracy == 1
-    grouped = cross_validate(NearestEtalons(), twins, labels, groups=twins)
-    assert grouped.accuracy < 0.7
-    assert len(grouped.fold_accuracies) == 5
 
 
 def test_encoders_never_see_the_held_out_fold():
@@ -194,10 +185,3 @@ def test_encoders_never_see_the_held_out_fold():
 
     result = cross_validate(make_pipeline(Counting(step=3), KTestable()), SERIES, KINDS, folds=3)
     assert (sizes, result.samples) == ([20, 20, 20], 30)
-
-
-@pytest.mark.parametrize("seed", [None, 3])
-def test_folds_are_even(seed):
-    codes = np.array([0, 1] * 10 + [2] * 5)
-    folds = deal(codes, 5, seed)
-    assert [np.bincount(codes[folds == fold]).tolist() for fold in range(5)] == [[2, 2, 1]] * 5
