@@ -11,7 +11,6 @@ from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import (
     EMPTY,
-    EMPTY_NAMES,
     Anchor,
     Concatenation,
     Expression,
@@ -42,6 +41,8 @@ def read_rule(reader: Reader, node: Node) -> Iterator[Rule]:
     elif not any(isinstance(symbol, Nonterminal) for symbol in left):
         listed = any(reader.alphabet.lists(token) for token in tokens(row))
         mend = "a name that the alphabet lists is a terminal; choose another" if listed else None
+        if reader.textbook and not listed:
+            mend = "write a capital, or a name in <...>"
         reader.fault("left-side", "a left side needs a nonterminal", row, mend)
     else:
         for alternative in alternatives:
@@ -69,23 +70,24 @@ def _expression(reader: Reader, item: Node | Token) -> Expression:
         join = choose if item.data == "group" else concatenate
         return join([_expression(reader, child) for child in item.children])
     if item.type == "REGEX":
-        pattern = read_regex(reader, item)
+        pattern = read_regex(reader, item, in_rule=True)
         return replace_leaves(pattern, lambda leaf: EMPTY if isinstance(leaf, Anchor) else leaf)
-    if item.type == "NAME" and item not in EMPTY_NAMES and not reader.alphabet.lists(nfc(item)):
+    if item.type == "NAME" and not reader.is_empty(item) and not reader.alphabet.lists(nfc(item)):
         return Nonterminal(reader.text(item), reader.span(item))
     return concatenate(map(Terminal, reader.row(item)))
 
 
-def read_regex(reader: Reader, token: Token) -> Expression:
+def read_regex(reader: Reader, token: Token, in_rule: bool = False) -> Expression:
     with reader.inside(token, exact=True):
-        return parse_regex(nfc(token[1:-1]), reader.alphabet)
+        return parse_regex(nfc(token[1:-1]), reader.alphabet, in_rule)
     return EMPTY
 
 
 def _repeat(reader: Reader, node: Node) -> Expression:
     sign, *stacked = (token for token in tokens(node) if token.type == "REPEAT")
     least, most = repeat_counts(sign)
-    if stacked:
+    lazy = stacked == ["?"] and stacked[0].start_pos == sign.end_pos
+    if stacked and not lazy:
         mend = f"group the inner one if you mean it: (...{sign}){stacked[0]}"
         reader.fault(
             "repeat", f"`{stacked[0]}` cannot follow the repeat `{sign}`", stacked[0], mend
@@ -94,7 +96,7 @@ def _repeat(reader: Reader, node: Node) -> Expression:
         reader.fault(
             "repeat", f"the repeat {sign} runs backwards", sign, f"write {{{most},{least}}}"
         )
-    return Repeat(_expression(reader, node.children[0]), least, most)
+    return Repeat(_expression(reader, node.children[0]), least, most, lazy)
 
 
 def read_arcs(reader: Reader, automaton: Node) -> Iterator[Rule]:

@@ -34,21 +34,30 @@ class Concatenation:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
+    """Where alternatives fit equally well, an earlier one is preferred."""
+
     items: tuple[Expression, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Repeat:
+    """Where counts fit equally well, more copies are preferred, or if it is `lazy` fewer."""
+
     item: Expression
     least: int
     most: int | None  # None: no bound
+    lazy: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Anchor:
-    """The start or the end of the text. Only a search tells it from the empty string."""
+    """A condition on where a match starts or ends. Only a search tells it from the empty string.
+
+    It asks for the edge of the text, or with `word` for a word character on just one side.
+    """
 
     at_end: bool
+    word: SymbolSet | None = None
 
 
 Symbol: TypeAlias = Terminal | Nonterminal
@@ -91,6 +100,15 @@ def leaves(expression: Expression) -> Iterator[Symbol | Anchor]:
             yield item
 
 
+def has_lazy_repeat(expression: Expression) -> bool:
+    match expression:
+        case Concatenation(items) | Choice(items):
+            return any(map(has_lazy_repeat, items))
+        case Repeat(item, _, _, lazy):
+            return lazy or has_lazy_repeat(item)
+    return False
+
+
 def replace_leaves(
     expression: Expression, replace: Callable[[Symbol | Anchor], Expression]
 ) -> Expression:
@@ -100,8 +118,8 @@ def replace_leaves(
             return concatenate(replace_leaves(item, replace) for item in items)
         case Choice(items):
             return Choice(tuple(replace_leaves(item, replace) for item in items))
-        case Repeat(item, least, most):
-            return Repeat(replace_leaves(item, replace), least, most)
+        case Repeat(item, least, most, lazy):
+            return Repeat(replace_leaves(item, replace), least, most, lazy)
     return replace(expression)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from structpr.core.alphabet import BUILT_IN, Alphabet
+from structpr.core.alphabet import BUILT_IN, NUCLEOTIDE_CODES, Alphabet
 from structpr.core.symbols import SymbolSet, quote
 from structpr.grammar.expressions import (
     Anchor,
@@ -15,24 +15,8 @@ from structpr.grammar.expressions import (
 from structpr.grammar.regex import repeat_counts
 from structpr.grammar.terminals import PatternError, within
 
-IUPAC = {
-    "A": "A",
-    "C": "C",
-    "G": "G",
-    "T": "T",
-    "U": "T",
-    "R": "AG",
-    "Y": "CT",
-    "S": "CG",
-    "W": "AT",
-    "K": "GT",
-    "M": "AC",
-    "B": "CGT",
-    "D": "AGT",
-    "H": "ACT",
-    "V": "ACG",
-    "N": "ACGT",
-}
+# Inosine, I, is no IUPAC code. It is usual in primers, where it pairs with any base.
+_BASES = {"A": "A", "C": "C", "G": "G", "T": "T", "U": "T", **NUCLEOTIDE_CODES, "I": "ACGT"}
 
 _ELEMENT = re.compile(
     r"""\s*(?P<start><)?\s*
@@ -47,10 +31,10 @@ def parse_iupac(motif: str, alphabet: Alphabet) -> Expression:
     """The expression of a motif such as `TATAWR`. Raises `PatternError`."""
     items = []
     for offset, code in enumerate(motif):
-        if code.upper() in IUPAC:
-            items.append(Terminal(within(SymbolSet.listing(IUPAC[code.upper()]), alphabet)))
+        if code.upper() in _BASES:
+            items.append(Terminal(within(SymbolSet.listing(_BASES[code.upper()]), alphabet)))
         elif not code.isspace():
-            mend = f"the codes are {' '.join(IUPAC)}"
+            mend = f"the codes are {' '.join(_BASES)}"
             raise PatternError(f"{quote(code)} is not an IUPAC nucleotide code", offset, mend)
     if not items:
         raise PatternError("the motif is empty")

@@ -46,6 +46,8 @@ def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool
         case Repeat(item, least, most):
             counts = f"{least}" if least == most else f"{least},{'' if most is None else most}"
             sign = _REPEATS.get((least, most), f"{{{counts}}}")
+            if expression.lazy:
+                sign += "?"
             parts = [expression_text(item, alphabet, grouped=True) + sign]
             return f"({parts[0]})" if grouped else parts[0]
         case Concatenation(items) if items:

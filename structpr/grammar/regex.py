@@ -15,26 +15,26 @@ import numpy as np
 from structpr.core.alphabet import Alphabet
 from structpr.core.limits import check_limit, limit_error
 from structpr.core.symbols import SymbolSet
-from structpr.grammar.expressions import (
-    Anchor,
-    Choice,
-    Concatenation,
-    Expression,
-    Repeat,
-    Terminal,
-    choose,
-    concatenate,
-    leaves,
-)
+from structpr.grammar.anchors import anchors_of, as_whole_text, placed
+from structpr.grammar.expressions import Anchor, Expression, Repeat, Terminal, choose, concatenate
 from structpr.grammar.terminals import PatternError, within
 
+# `re` reads these as plain characters. The `regex` package and other tools give them a meaning.
+_ERROR_LIMIT = r"(?:[0-9]+<=?)?(?:e|[0-9]*[dis](?:\+[0-9]*[dis])*)(?:<=?[0-9]+)?"
+_ERROR_LIMITS = re.compile(rf"\{{ *{_ERROR_LIMIT}(?: *, *{_ERROR_LIMIT})*(?::[^}}]+)? *\}}")
+_SET_OPERATION = re.compile(
+    r"""\[\^?(?:\[(?:\\.|[^\]\\])+\]|(?:\\.|[^\]\\])+?)
+        (?:&&|\|\||~~|--(?=\[|\\[dDsSwW]))(?:\[|\\[dDsSwW]|\w-\w)""",
+    re.VERBOSE,
+)
 _TOKEN = re.compile(
     r"""(?P<comment>\(\?\#[^)]*\))
-      | (?P<refused>\(\?(?:<?[=!]|P=|>|\()|\\[bB]|\\(?![0-7]{3})[1-9])
+      | (?P<refused>\(\?(?:<?[=!]|P=|>|\()|\\B|\\(?![0-7]{3})[1-9])
       | \(\?(?P<flags>[a-zL]*(?:-[a-z]+)?)(?P<scope>[:)])
       | (?P<open>\((?:\?P<\w+>)?)
       | (?P<repeat>[*+?]|\{(?:[0-9]+|[0-9]*,[0-9]*)\})(?P<greed>[?+]?)
       | (?P<anchor>[$^]|\\[AZz])
+      | (?P<boundary>\\b)
       | (?P<set>\[\^?\]?(?:\\.|[^\]\\])*\]|\\[dDsSwW])
       | (?P<escape>\\(?:x..|u.{4}|U.{8}|N\{[^}]*\}|[0-7]{3}|0[0-7]?|.))
       | .""",
@@ -47,14 +47,22 @@ _REFUSED = {
     "(?<!": "a lookbehind",
     "(?>": "an atomic group",
     "(?(": "a conditional",
-    "\\b": "a word boundary",
-    "\\B": "a word boundary",
+    "\\B": "the lack of a word boundary",
 }
 _SIGNS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 
 
-def parse_regex(pattern: str, alphabet: Alphabet) -> Expression:
-    """The expression of a pattern. Raises `PatternError`."""
+def parse_regex(pattern: str, alphabet: Alphabet, in_rule: bool = False) -> Expression:
+    """The strings that match a pattern as a whole. Raises `PatternError`."""
+    expression = parse_search_regex(pattern, alphabet)
+    if in_rule and any(anchor.word for anchor in anchors_of(expression)):
+        mend = "it can stand at the edges of a whole class, as in `class x = /\\bword\\b/`"
+        raise PatternError("a word boundary (`\\b`) inside a rule is not supported", mend=mend)
+    return as_whole_text(expression)
+
+
+def parse_search_regex(pattern: str, alphabet: Alphabet) -> Expression:
+    """The expression of a pattern, whose anchors are yet to be tested. Raises `PatternError`."""
     if alphabet.words:
         raise PatternError(
             "a regular expression describes characters, but the symbols here are words",
@@ -62,8 +70,7 @@ def parse_regex(pattern: str, alphabet: Alphabet) -> Expression:
         )
     _compile(pattern)
     expression = _Parser(pattern, alphabet).alternatives(re.NOFLAG, depth=0)
-    _check_anchors(expression, first=True, last=True)
-    return expression
+    return placed(expression) if anchors_of(expression) else expression
 
 
 def repeat_counts(sign: str) -> tuple[int, int | None]:
@@ -85,7 +92,7 @@ def character_set(text: str, alphabet: Alphabet, flags: re.RegexFlag = re.NOFLAG
 
 
 def _compile(pattern: str, flags: re.RegexFlag = re.NOFLAG) -> re.Pattern[str]:
-    if posix := re.search(r"(?<!\\)\[:[a-z]+:\](?=.*\])", pattern):
+    if posix := re.search(r"(?<!\\)\[:\^?[a-z]+:\](?=.*\])", pattern):
         message = f"the POSIX class {posix[0]} is not Python's syntax"
         raise PatternError(message, posix.start(), r"write a range such as a-z, or \d, \s or \w")
     try:
@@ -120,7 +127,9 @@ class _Parser:
     """Recursive descent over a pattern that `re` has accepted."""
 
     def __init__(self, pattern: str, alphabet: Alphabet) -> None:
-        self.pattern, self.alphabet, self.at = pattern, alphabet, 0
+        self.pattern = pattern
+        self.alphabet = alphabet
+        self.at = 0
 
     def _tokens(self) -> Iterator[re.Match[str]]:
         while (token := _TOKEN.match(self.pattern, self.at)) is not None:
@@ -131,7 +140,8 @@ class _Parser:
         check_limit("nesting", depth, "the regular expression")
         options: list[list[Expression]] = [[]]
         for token in self._tokens():
-            text, items = token[0], options[-1]
+            text = token[0]
+            items = options[-1]
             if text == ")":
                 break
             if text == "|":
@@ -149,12 +159,25 @@ class _Parser:
             elif token["scope"] or token["open"]:
                 items.append(self.alternatives(_with_flags(flags, token), depth + 1))
             elif token["repeat"]:
-                items.append(Repeat(items.pop(), *repeat_counts(token["repeat"])))
+                least, most = repeat_counts(token["repeat"])
+                items.append(Repeat(items.pop(), least, most, lazy=token["greed"] == "?"))
+            elif token["boundary"]:
+                items.append(Anchor(at_end=False, word=_members(r"\w", flags & re.ASCII)))
             elif token["anchor"]:
                 items.append(Anchor(at_end=text not in ("^", "\\A")))
             else:
+                self._refuse_other_dialects(token.start())
                 items.append(Terminal(self._symbols(token, flags)))
         return choose(map(concatenate, options))
+
+    def _refuse_other_dialects(self, at: int) -> None:
+        if errors := _ERROR_LIMITS.match(self.pattern, at):
+            message = f"a limit on errors within a pattern (`{errors[0]}`) is not supported"
+            mend = "give a maximum distance and costs; for the braces themselves write `\\{`"
+            raise PatternError(message, at, mend)
+        if _SET_OPERATION.match(self.pattern, at):
+            mend = "list the set's members; for the signs themselves put `\\` before them"
+            raise PatternError("an operation on sets is not Python's syntax", at, mend)
 
     def _symbols(self, token: re.Match[str], flags: re.RegexFlag) -> SymbolSet:
         text = token[0]
@@ -177,26 +200,8 @@ def _with_flags(flags: re.RegexFlag, token: re.Match[str]) -> re.RegexFlag:
         message = f"the flags of `{token[0]}` are not supported"
         raise PatternError(message, token.start(), "a line end is a symbol like any other")
     for letter, flag in {"i": re.IGNORECASE, "x": re.VERBOSE, "a": re.ASCII}.items():
-        flags = flags | flag if letter in added else flags & ~flag if letter in removed else flags
+        if letter in added:
+            flags |= flag
+        elif letter in removed:
+            flags &= ~flag
     return flags & ~re.ASCII if "u" in added else flags
-
-
-def _check_anchors(expression: Expression, first: bool, last: bool) -> None:
-    """Anchors may stand only where nothing is read before `^`, or after `$`."""
-    match expression:
-        case Anchor(at_end) if not (last if at_end else first):
-            message = "an anchor (`^` or `$`) inside the pattern is not supported"
-            raise PatternError(message, mend="move it to the pattern's edge, or escape it")
-        case Choice(items):
-            for item in items:
-                _check_anchors(item, first, last)
-        case Repeat(item, _, most):
-            _check_anchors(item, first and most == 1, last and most == 1)
-        case Concatenation(items):
-            reading = [
-                index
-                for index, item in enumerate(items)
-                if any(isinstance(leaf, Terminal) for leaf in leaves(item))
-            ] or [len(items), -1]
-            for index, item in enumerate(items):
-                _check_anchors(item, first and index <= reading[0], last and index >= reading[-1])

@@ -27,7 +27,7 @@ MISTAKES = [
     ('costs { missing "ab": 1 }\nS -> "a"', "1:17", "write [ab]"),
     ('costs { substitute "a": 1 }\nS -> "a"', "1:9", "names two symbols"),
     ('S -> "a" @ 1e999999', "1:12", "must be a number"),
-    ('S -> "a"+?', "1:10", "cannot follow the repeat"),
+    ('S -> "a"+*', "1:10", "cannot follow the repeat"),
     ('S -> "a"{3,2}', "1:9", "runs backwards"),
     ('S -> "\\q"', "1:7", "not an escape"),
     ("S -> [z-a]", "1:6", "bad character range"),
