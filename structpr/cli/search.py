@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import StrEnum
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -17,9 +17,12 @@ if TYPE_CHECKING:
 
 Format = StrEnum("Format", ["table", "tsv", "csv", "jsonl", "bed"])
 
+_NAMED = re.compile(r"([\w.-]+)=(.+)", re.DOTALL)
+_ALPHABETS = {"iupac": "alphabet dna", "prosite": "alphabet protein"}
 
-def _pattern_option(notation: str) -> Any:
-    return typer.Option(metavar="[NAME=]PATTERN", help=f"Search for {notation}, with no GRAMMAR.")
+
+def _pattern_option(notation: str, metavar: str = "[NAME=]PATTERN") -> Any:
+    return typer.Option(metavar=metavar, help=f"Search for {notation}, with no GRAMMAR.")
 
 
 def search(
@@ -32,7 +35,10 @@ def search(
     strings: o.Strings = None,
     motif: Annotated[list[str] | None, _pattern_option("an IUPAC motif in DNA")] = None,
     prosite: Annotated[list[str] | None, _pattern_option("a PROSITE pattern in proteins")] = None,
-    regex: Annotated[list[str] | None, _pattern_option("a regular expression")] = None,
+    regex: Annotated[list[str] | None, _pattern_option("a regular expression", "PATTERN")] = None,
+    named_regex: Annotated[
+        list[str] | None, _pattern_option("a regular expression with a name", "NAME=PATTERN")
+    ] = None,
     names: Annotated[
         list[str] | None, typer.Option("--class", metavar="NAME", help="Just this class.")
     ] = None,
@@ -40,7 +46,7 @@ def search(
     strand: Annotated[
         str | None, typer.Option(metavar="both|+|-", help="Default: both in DNA.")
     ] = None,
-    every: Annotated[bool, typer.Option("--all", help="Keep every candidate.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Give the best match for each end.")] = False,
     circular: Annotated[bool, typer.Option("--circular", help="Each record is a circle.")] = False,
     match_n: Annotated[
         bool, typer.Option("--match-n", help="N in the text (in proteins, X) matches anything.")
@@ -50,8 +56,9 @@ def search(
         typer.Option(metavar="N", help="The longest match of a context-free or stochastic class."),
     ] = None,
     min_score: Annotated[
-        float, typer.Option(metavar="BITS", help="The least log-odds of a stochastic class.")
-    ] = 0,
+        float | None,
+        typer.Option(metavar="BITS", help="The least log-odds of a stochastic class. Default: 0."),
+    ] = None,
     background: Annotated[
         str | None,
         typer.Option(
@@ -72,6 +79,7 @@ def search(
     limit: o.Limits = None,
 ) -> None:
     """Find every place where a class occurs, with errors allowed."""
+    from structpr.cli.bed import write_bed
     from structpr.cli.running import Inputs, run_job
     from structpr.cli.search_job import SearchJob
     from structpr.cli.streams import Progress, input_paths, output_stream
@@ -79,74 +87,99 @@ def search(
     from structpr.formats.rows import RowWriter
     from structpr.model.model import load
 
-    files, patterns = list(arguments or ()), {"iupac": motif, "prosite": prosite, "regex": regex}
-    if not files and not any(patterns.values()):
+    files = list(arguments or ())
+    patterns = _patterns(motif or [], prosite or [], regex or [], named_regex or [])
+    if not files and not patterns:
         raise InputError("name a grammar file, or give --motif, --prosite or --regex")
-    grammar = [] if any(patterns.values()) else [files.pop(0)]
+    grammar = [] if patterns else [files.pop(0)]
     model = load(grammar[0], encoding) if grammar else _pattern_model(patterns)
-    settings: dict[str, Any] = {"max_distance": max_distance, "strand": strand, "all": every}
-    settings |= {"circular": circular, "match_n": match_n, "window": window, "min_score": min_score}
-    settings |= {"background": background and _frequencies(background), "classes": names or None}
-    model.search_many([], **settings)
-    paths, reading = (
-        input_paths(files, strings),
-        ReadOptions(input_format, column, None, id, encoding, spool=True, packed=True),
-    )
-    bed, seen = format == "bed" or (format is None and output.lower().endswith(".bed")), 0
+    settings: dict[str, Any] = {
+        "max_distance": max_distance,
+        "strand": strand,
+        "all": every,
+        "circular": circular,
+        "match_n": match_n,
+        "window": window,
+        "min_score": min_score,
+        "background": None if background is None else _frequencies(background),
+        "classes": names or None,
+    }
+    model.search_many([], **settings)  # which refuses bad settings before anything is read
+    paths = input_paths(files, strings)
+    for_files = {
+        "--input-format": input_format,
+        "--column": column,
+        "--id": id,
+        "--scheduler": scheduler,
+    }
+    for flag, value in for_files.items():
+        if value is not None and not paths:
+            raise InputError(f"{flag} is for files, and here only -s gives strings")
+    reading = ReadOptions(input_format, column, None, id, encoding, spool=True, packed=True)
+    bed = format == "bed" or (format is None and output.lower().endswith(".bed"))
     header = ["id", "start", "end", "class", "cost", "strand", "matched", "cigar", "edits"]
+    seen = 0
     with (
         output_stream(output, [*grammar, *paths]) as stream,
         RowWriter(stream, header, "jsonl" if bed else format) as writer,
         Progress(paths, stream) as progress,
     ):
-        job = SearchJob(model, settings, not bed, writer.format == "jsonl")
+        job = SearchJob(model, settings, bed, writer.format == "jsonl")
         for found in run_job(job, Inputs(paths, strings, reading), progress, jobs, scheduler):
             for ids, *columns in found.columns(seen):
                 if bed:
-                    _write_bed(stream, ids, columns)
+                    write_bed(stream, ids, columns)
                 else:
                     writer.write(ids, *columns)
             seen += found.n_records
 
 
-def _pattern_model(patterns: dict[str, list[str] | None]) -> Model:
+class _Pattern(NamedTuple):
+    form: str
+    name: str
+    text: str
+
+
+def _patterns(
+    motifs: list[str], prosites: list[str], regexes: list[str], named_regexes: list[str]
+) -> list[_Pattern]:
+    """The distinct patterns of the command line. One without a name goes by its own text."""
+    if motifs and prosites:
+        raise InputError("--motif is for DNA and --prosite for proteins; give one kind")
+    patterns = []
+    for given in motifs or prosites:
+        named = _NAMED.fullmatch(given)
+        name, text = named.groups() if named else (given, given)
+        patterns.append(_Pattern("iupac" if motifs else "prosite", name, text))
+    patterns += (_Pattern("regex", given, given) for given in regexes)
+    for given in named_regexes:
+        if not (named := _NAMED.fullmatch(given)):
+            raise InputError(f"--named-regex takes NAME=PATTERN, not {quote(given)}")
+        patterns.append(_Pattern("regex", *named.groups()))
+    return list(dict.fromkeys(patterns))
+
+
+def _pattern_model(patterns: list[_Pattern]) -> Model:
     from structpr.grammar.notation import regex_text
     from structpr.model.model import loads
 
-    if patterns["iupac"] and patterns["prosite"]:
-        raise InputError("--motif is for DNA and --prosite for proteins; give one kind")
-    lines = [
-        "alphabet dna" if patterns["iupac"] else "alphabet protein" if patterns["prosite"] else ""
-    ]
-    for form, given in patterns.items():
-        for each in dict.fromkeys(given or ()):
-            named = re.fullmatch(
-                r"([\w.-]+)=(.+)" if form != "regex" else r"(\w+)=(.+)", each, re.DOTALL
-            )
-            name, pattern = named.groups() if named else (each, each)
-            body = regex_text(pattern) if form == "regex" else f"{form} {quote(pattern)}"
-            lines.append(f"class {quote(name)} = {body}")
+    lines = [_ALPHABETS.get(patterns[0].form, "")]
+    for form, name, text in patterns:
+        body = regex_text(text) if form == "regex" else f"{form} {quote(text)}"
+        lines.append(f"class {quote(name)} = {body}")
     return loads("\n".join(lines))
 
 
 def _frequencies(text: str) -> dict[str, float]:
-    try:
-        return {
-            each.rpartition("=")[0].strip(): float(each.rpartition("=")[2])
-            for each in text.split(",")
-        }
-    except ValueError:
-        raise InputError(
-            f"--background takes frequencies, as in A=0.3,C=0.2,G=0.2,T=0.3; not {text!r}"
-        ) from None
-
-
-def _write_bed(stream: IO[str], ids: list[str], columns: list[Any]) -> None:
-    """BED has no header and no quoting, so white space in names becomes `_`."""
-    plain = {name: re.sub(r"\s|^#", "_", name) for name in {*ids, *columns[2]}}
-    stream.writelines(
-        f"{plain[name]}\t{start}\t{end}\t{plain[label]}\t{cost:.12g}\t{strand}\n"
-        for name, start, end, label, cost, strand in zip(
-            ids, *(x.tolist() for x in columns), strict=True
-        )
-    )
+    frequencies = {}
+    for entry in text.split(","):
+        symbol, _, number = (part.strip() for part in entry.rpartition("="))
+        if symbol in frequencies:
+            raise InputError(f"--background gives {quote(symbol)} twice")
+        try:
+            frequencies[symbol] = float(number)
+        except ValueError:
+            raise InputError(
+                f"--background takes frequencies, as in A=0.3,C=0.2,G=0.2,T=0.3; not {text!r}"
+            ) from None
+    return frequencies

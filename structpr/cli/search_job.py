@@ -1,12 +1,14 @@
 """What `search` does with one chunk of records. The job and its rows can be pickled."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from structpr.cli.bed import bed_columns
 from structpr.cli.jobs import edit_cells
+from structpr.core.alphabet import String
 from structpr.core.arrays import Array
 from structpr.formats.records import Records
 from structpr.model.model import Model
@@ -36,23 +38,24 @@ class Found(NamedTuple):
 class SearchJob:
     model: Model
     settings: dict[str, Any]
-    aligned: bool  # with the matched text and its edits
+    bed: bool
     nested: bool
 
     def __call__(self, records: Records, n_jobs: int | None) -> Found:
         hits = self.model.search_many(records.strings, n_jobs=n_jobs, **self.settings)
-        names = {n: records.ids[n] for n in np.unique(hits.records).tolist()}
-        names = {n: x for n, x in names.items() if len(x) <= _LONGEST_ID or x != records.strings[n]}
+        ids = {n: records.ids[n] for n in np.unique(hits.records).tolist()}
+        names = {n: x for n, x in ids.items() if len(x) <= _LONGEST_ID or x != records.strings[n]}
+        if self.bed:
+            return Found(len(records), names, *bed_columns(self.model, hits))
         arrays: list[Any] = [hits.starts, hits.ends, hits.labels, hits.costs, hits.strands]
-        if self.aligned:
-            # Most hits repeat a few texts, which are described once and share their strings.
-            known: dict[Any, tuple[Any, str, Any]] = {}
-            described = []
-            for row, label in enumerate(hits.labels):
-                matched = hits.matched(row)
-                key = label, matched if isinstance(matched, str) else tuple(matched)
-                if key not in known:
-                    known[key] = matched, hits[row].cigar, edit_cells(hits[row].edits, self.nested)
-                described.append(known[key])
-            arrays += zip(*described, strict=True)
+        # Most hits repeat a few texts, which are described once and share their strings.
+        known: dict[Hashable, tuple[String, str, Any]] = {}
+        described = []
+        for row in range(len(hits)):
+            key = hits.likeness(row)
+            if key not in known:
+                hit = hits[row]
+                known[key] = hit.matched, hit.cigar, edit_cells(hit.edits, self.nested)
+            described.append(known[key])
+        arrays += zip(*described, strict=True)
         return Found(len(records), names, hits.records, arrays)

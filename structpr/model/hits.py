@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
@@ -85,7 +85,11 @@ class Hits(Sequence[Hit]):
         self.labels = np.array([each.name for each in languages], object)[classes]
         self.strands = np.array(["+", "-"], object)[minus.astype(np.intp)]
         self._symbols = lru_cache(maxsize=1)(
-            lambda record: languages[0].alphabet.split(texts[record])
+            lambda record: (
+                languages[0].alphabet.split(texts[record])
+                if languages[0].alphabet.words
+                else texts[record]
+            )
         )
         self._alignments: dict[tuple[int, Any], list[Edit]] = {}
 
@@ -124,6 +128,17 @@ class Hits(Sequence[Hit]):
             )
         joined: String = alphabet.join(part) if isinstance(text, str) and alphabet.words else part
         return joined
+
+    def beyond_origin(self) -> Array:
+        """How far each hit runs past the origin of its circle; 0 if it does not."""
+        records, places = np.unique(self.records, return_inverse=True)
+        lengths = np.array([len(self._symbols(record)) for record in records.tolist()], np.int64)
+        return np.maximum(0, self.ends - lengths[places])
+
+    def likeness(self, row: int) -> Hashable:
+        """A key that is equal for hits that have the same class, text and alignment."""
+        matched = self.matched(row)
+        return self.labels[row], matched if isinstance(matched, str) else tuple(matched)
 
     def alignment(self, row: int) -> list[Edit]:
         """Empty for a stochastic class."""

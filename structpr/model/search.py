@@ -38,7 +38,7 @@ class SearchOptions:
     circular: bool = False
     match_n: bool = False  # N in the text, or in a protein X, matches any terminal
     window: int | None = None  # the longest match of a context-free or stochastic class
-    min_score: float = 0  # of a stochastic class, in bits
+    min_score: float | None = None  # of a stochastic class, in bits; by default 0
     background: tuple[tuple[str, float], ...] | None = None  # symbols' frequencies; by default even
     classes: tuple[str, ...] | None = None  # by default all
 
@@ -61,7 +61,7 @@ class SearchOptions:
             raise InputError(f"the strand is both, + or -; not {self.strand!r}")
         if self.window is not None and self.window < 1:
             raise InputError(f"the window must be at least 1, not {self.window}")
-        if math.isnan(self.min_score):
+        if self.min_score is not None and math.isnan(self.min_score):
             raise InputError("the least score must be a number")
 
 
@@ -122,7 +122,7 @@ class Searcher:
                 name, compiled.parser.plain, compiled.costs, limit, options.window
             )
         background = None if options.background is None else dict(options.background)
-        scoring = background, self.wildcard, options.min_score, options.window
+        scoring = background, self.wildcard, options.min_score or 0, options.window
         return OddsSearch(name, compiled.parser.plain, compiled.noise, *scoring)
 
     def search(self, texts: Iterable[String], n_jobs: int | None) -> Hits:

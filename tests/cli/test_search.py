@@ -46,6 +46,53 @@ def test_bed(cli, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("arguments", "rows"),
+    [
+        ("--prosite C-x-H -s MCAHW", ["MCAHW 1 4 C-x-H 0 ."]),
+        ("--motif m=GAATTC -s TTCCGAA --circular", ["TTCCGAA 4 7 m 0 +", "TTCCGAA 0 3 m 0 +"]),
+        ("--motif m=GAATTC -s CCGAATTC --circular", ["CCGAATTC 2 8 m 0 +"]),
+        ("--regex é -s #é", ["_%C3%A9 1 2 %C3%A9 0 ."]),
+        ("g.spr --class near -s abd", ["abd 0 3 near 1 ."]),
+        ("g.spr --class far -s ax", ["ax 0 2 far 1000 ."]),
+        ("g.spr --class odds -s abcc --min-score=-9", ["abcc 0 2 odds 4 .", "abcc 2 4 odds 0 ."]),
+    ],
+)
+def test_bed_is_valid(cli, arguments, rows):
+    grammar = """
+        alphabet a b c d
+        class near = /abc/ { max-distance 0.3; costs { substitute: 0.3 } }
+        class far = /ab/ { max-distance 5000; costs { substitute: 5000; missing: inf } }
+        class odds { S -> a b @ 0.99 | c c @ 0.01 }
+    """
+    done = cli("search", *arguments.split(), "--format", "bed", files={"g.spr": grammar})
+    assert done.out.splitlines() == [row.replace(" ", "\t") for row in rows]
+
+
+def test_a_regular_expression_may_hold_an_equals_sign(cli):
+    (row,) = cli("search", "--regex", r"id=\d+", "-s", "id=12 x=34").rows[1:]
+    assert row[1:4] == ["0", "5", r"id=\d+"]
+    (row,) = cli("search", "--named-regex", r"key=id=\d+", "-s", "id=12 x=34").rows[1:]
+    assert row[1:4] == ["0", "5", "key"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--regex A(?:CG){s<=1}", "{s<=1}"),
+        ("--named-regex a+", "NAME=PATTERN"),
+        ("--regex a --column 2", "--column"),
+        ("--regex a --id 2", "--id"),
+        ("--regex a --input-format fasta", "--input-format"),
+        ("--regex a --background a=1,a=2", "twice"),
+    ],
+)
+def test_refusals_name_their_cause(cli, arguments, words):
+    done = cli("search", *arguments.split(), "-s", "a")
+    assert (done.code, done.out) == (2, "")
+    assert words in done.err
+
+
 def test_patterns_on_the_command_line(cli):
     row = json.loads(
         cli(
