@@ -7,24 +7,33 @@ from typing import Annotated
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.refusals import refuse_unused_encoding
 from structpr.core.errors import GrammarError, LimitError, StructprError
 from structpr.core.symbols import escape
 
 
 def check(
+    context: typer.Context,
     grammars: Annotated[list[Path], typer.Argument(metavar="GRAMMAR...", help="Grammar files.")],
     encoding: o.Encoding = "utf-8",
     limit: o.Limits = None,
 ) -> None:
     """Give each class's type, warn of what looks wrong, and run the examples."""
+    from structpr.formats.guard import PRINTED, guard_outputs
+
+    refuse_unused_encoding(context, grammars)
+    guard_outputs(grammars, PRINTED)
     raise typer.Exit(max([_check_file(path, encoding) for path in grammars]))
 
 
 def _check_file(path: Path, encoding: str) -> int:
+    from structpr.formats.guard import PRINTED, guard_outputs
     from structpr.model.model import load
 
     try:
-        report = load(path, encoding).check()
+        model = load(path, encoding)
+        guard_outputs(model.specification.files, PRINTED)
+        report = model.check()
         described = report.classes
     except StructprError as error:
         print(error if isinstance(error, GrammarError) else f"error: {error}", file=sys.stderr)
@@ -43,7 +52,9 @@ def _check_file(path: Path, encoding: str) -> int:
         "warning": len(report.diagnostics) - errors,
         "error": errors,
     }
-    summary = [f"decide {report.rule}"] * bool(report.rule)
-    summary += [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
+    summary = [f"decide {report.rule}"] if report.rule else []
+    for what, count in counts.items():
+        if count:
+            summary.append(f"1 {what}" if count == 1 else f"{count} {what}s")
     print(f"{path}: {'ok' if report.passed else 'failed'} ({', '.join(summary)})", flush=True)
     return int(not report.passed)

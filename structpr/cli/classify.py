@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded, encoded_records
-from structpr.core.errors import InputError
+from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused_encoding
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
+
+_FOR_EVENTS = "--events --case --activity --time --time-format --lifecycle"
 
 
 def _event_column(what: str) -> Any:
@@ -18,6 +23,7 @@ def _event_column(what: str) -> Any:
 
 
 def classify(
+    context: typer.Context,
     grammar: o.GrammarFile,
     files: o.Files = None,
     strings: o.Strings = None,
@@ -32,6 +38,9 @@ def classify(
         Path | None,
         typer.Option(metavar="FOLDER", help="Also copy each class's records to a file here."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Let --split write into a folder that is in use.")
+    ] = False,
     format: o.Format = None,
     input_format: o.ReadAs = None,
     column: o.Column = None,
@@ -44,6 +53,10 @@ def classify(
         str | None,
         typer.Option(metavar="FORMAT", help="day-first, month-first or a strptime pattern."),
     ] = None,
+    lifecycle: Annotated[
+        str,
+        typer.Option(metavar="A,B|all", help="The lifecycle transitions of the events to keep."),
+    ] = "complete",
     events: Annotated[
         bool, typer.Option("--events", help="The input is an event log with the usual headers.")
     ] = False,
@@ -58,28 +71,26 @@ def classify(
     from structpr.cli import events as logs
     from structpr.cli.jobs import ClassifyJob
     from structpr.cli.running import Inputs, run_job
-    from structpr.cli.streams import Progress, input_paths, output_stream
+    from structpr.cli.streams import Progress, files_read, input_paths, output_rows
     from structpr.formats.events import read_events
+    from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
-    from structpr.formats.rows import RowWriter
     from structpr.formats.series import SeriesOptions
-    from structpr.formats.splitting import Splitter, file_stems
+    from structpr.formats.splitting import Splitter, guard_folder, split_files
     from structpr.model.model import load
 
-    model, paths = load(grammar, encoding), input_paths(files, strings)
-    settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
-    model.decider(**settings)
-    events = events or any((case, activity, time, time_format))
-    ways = {"--split": split, "an event log": events, "--scheduler": scheduler}
-    if len(chosen := [name for name, given in ways.items() if given]) > 1:
-        raise InputError(f"{chosen[0]} and {chosen[1]} do not go together")
-    if strings and (split or events):
-        raise InputError(f"-s and {chosen[0]} do not go together")
+    model = load(grammar, encoding)
+    paths = input_paths(files, strings)
+    events = bool(given(context, _FOR_EVENTS))
     raw = model.specification.encode is not None and not (encoded or events)
-    if raw and (split or column or input_format or scheduler):
-        raise InputError(
-            "--split, --column, --input-format and --scheduler are for strings; add --encoded"
-        )
+    _refuse_unused(context, model, paths, events=events, raw=raw)
+    reads = files_read(model, paths)
+    targets = split_files(split, model.classes, paths) if split else []
+    guard_outputs(reads, Output(output, ROWS), *map(Output, targets), folder=split)
+    if split:
+        guard_folder(targets, [*reads, output], force)
+    settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
+    rule = model.decider(**settings).rule
     series = SeriesOptions(label, id, None, encoding)
     label = None if raw and label == "none" else label
     reading = ReadOptions(
@@ -93,29 +104,23 @@ def classify(
         packed=not model.specification.reads_structures,
         padding=model.specification.padding,
     )
-    header = ["id", "class", "status", "score", "tied", *["label"] * bool(label)]
-    header += ["nearest", "cost", "corrected", "edits"] * explain
-    bounded = (
-        model.specification.matching == "bound" and model.decider(**settings).rule == "nearest"
-    )
-    header += ["measure"] * bounded
+    bounded = model.specification.matching == "bound" and rule == "nearest"
+    header = logs.header(explain) if events else _header(bool(label), explain, bounded)
     statuses: set[str] = set()
     with ExitStack() as stack:
-        stream = stack.enter_context(output_stream(output, [grammar, *paths]))
-        writer = stack.enter_context(RowWriter(stream, logs.HEADER if events else header, format))
-        progress, nested = stack.enter_context(Progress(paths, stream)), writer.format == "jsonl"
-        stems = [*file_stems(model.classes), "_tie", "_rejected", "_unknown"] if split else []
-        splitter = stack.enter_context(Splitter(split, stems, paths, encoding)) if split else None
+        # The splitter comes first, because it makes the folder in which the rows may lie.
+        splitter = stack.enter_context(Splitter(targets, encoding)) if split else None
+        writer = stack.enter_context(output_rows(output, header, format))
+        progress = stack.enter_context(Progress(paths, writer.stream))
+        nested = writer.format == "jsonl"
         for path in paths if events else ():
             cases = read_events(path, case, activity, time, encoding, time_format)
-            statuses |= logs.write_cases(writer, model, cases, jobs, settings)
+            statuses |= logs.write_cases(writer, model, cases, jobs, settings, explain)
         job: Any = ClassifyJob(model, settings, bool(label), explain, nested, bool(split))
         made = encoded_records(model, paths, strings, series) if raw else None
         if model.specification.reads_structures and not events:
             from structpr.cli import structures
 
-            if split or scheduler:
-                raise InputError(f"{chosen[0]} is for plain strings")
             made = structures.inputs(
                 model, paths, strings, reading, series if raw else None, progress
             )
@@ -126,4 +131,40 @@ def classify(
             statuses |= rows.statuses
             if splitter:
                 splitter.write(rows.lines, rows.files)
-    raise typer.Exit(3 if "unknown" in statuses else int(fail_on_reject and "rejected" in statuses))
+    if "unknown" in statuses:
+        raise typer.Exit(3)
+    if fail_on_reject and "rejected" in statuses:
+        raise typer.Exit(1)
+
+
+def _refuse_unused(
+    context: typer.Context, model: Model, paths: list[str], *, events: bool, raw: bool
+) -> None:
+    refuse_for_model(context, model)
+    if given(context, "--split"):
+        refuse(context, f"-s --scheduler {_FOR_EVENTS}", "and --split do not go together")
+    else:
+        refuse(context, "--force", "is for --split")
+    if events:
+        unused = "-s --scheduler --input-format --column --label --id --keep-empty"
+        refuse(context, unused, "does not apply to an event log")
+    if not paths:
+        unused = "--scheduler --input-format --column --label --id --keep-empty"
+        refuse(context, unused, "is for files, and the only input is that of -s")
+        refuse_unused_encoding(context, [context.params["grammar"]])
+    if raw:
+        unused = "--split --scheduler --input-format --column --keep-empty"
+        refuse(context, unused, "is for strings, and the model takes numbers; add --encoded")
+    if model.specification.reads_structures:
+        refuse(context, "--split --scheduler", "is for plain strings")
+
+
+def _header(labelled: bool, explain: bool, bounded: bool) -> list[str]:
+    header = ["id", "class", "status", "score", "tied"]
+    if labelled:
+        header.append("label")
+    if explain:
+        header += ["nearest", "cost", "corrected", "edits"]
+    if bounded:
+        header.append("measure")
+    return header

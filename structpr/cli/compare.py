@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.refusals import refuse, refuse_unused_encoding
 from structpr.core.errors import GrammarError, LimitError, StructprError
+from structpr.core.symbols import quote
 
 if TYPE_CHECKING:
+    from structpr.grammar.definitions import Specification
     from structpr.model.comparison import Comparison
 
 _HEADER = ["file", "verdict", "counterexample", "accepted_by", "class", "note"]
 
 
 def compare(
+    context: typer.Context,
     reference: o.GrammarFile,
     others: Annotated[
         list[Path],
@@ -35,12 +41,19 @@ def compare(
 
     With several files after the first, or with --format or -o, there is a row for each.
     """
-    from structpr.cli.streams import output_stream
-    from structpr.formats.rows import RowWriter
+    from structpr.cli.streams import output_rows
+    from structpr.core.alphabet import nfc
+    from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.model.comparison import mark
     from structpr.model.model import load
 
+    refuse_unused_encoding(context, [reference, *others])
     model = load(reference, encoding)
+    files = [model.specification, *_readable(others, encoding)]
+    guard_outputs([*others, *(path for file in files for path in file.files)], Output(output, ROWS))
+    names = {each.name for file in files for each in file.classes}
+    if name is not None and len(model) == 1 and nfc(name) not in names:
+        refuse(context, "--class", f"names {quote(name)}, and no file has such a class")
     outcomes = mark(model, others, length, name=name, encoding=encoding)
     if len(others) == 1 and format is None and output == "-":
         outcome = next(outcomes)
@@ -49,11 +62,7 @@ def compare(
         print(_sentence(outcome, (reference, others[0]), len(model) > 1))
         raise typer.Exit(int(not outcome.equal))
     codes = []
-    kind = format or ("csv" if output.lower().endswith(".csv") else None)
-    with (
-        output_stream(output, [reference, *others]) as stream,
-        RowWriter(stream, _HEADER, kind) as writer,
-    ):
+    with output_rows(output, _HEADER, format) as writer:
         rows = []
         for path, each in zip(others, outcomes, strict=True):
             code, row = _row(each, writer.format == "jsonl")
@@ -63,9 +72,21 @@ def compare(
     raise typer.Exit(max(codes))
 
 
+def _readable(paths: list[Path], encoding: str) -> list[Specification]:
+    """A first look at the submissions, for their imports. Marking reports what is wrong in them."""
+    from structpr.model.files import read_file
+
+    files = []
+    with warnings.catch_warnings(action="ignore"):
+        for path in paths:
+            with suppress(StructprError, OSError):
+                if path.is_file():  # a pipe can be read only once
+                    files.append(read_file(path, encoding))
+    return files
+
+
 def _sentence(outcome: Comparison, files: tuple[Path, Path], several: bool) -> str:
     from structpr.core.alphabet import show
-    from structpr.core.symbols import quote
 
     if outcome.accepted_by is None or outcome.string is None:
         return "equal" if outcome.up_to is None else f"equal up to length {outcome.up_to}"
@@ -80,8 +101,9 @@ def _row(outcome: Comparison | StructprError, nested: bool) -> tuple[int, list[A
         if isinstance(outcome, GrammarError):
             first = outcome.diagnostics[0]
             note = f"{first.span}: {first.message}" if first.span else first.message
-        limited = isinstance(outcome, LimitError)
-        return 2 + limited, ["unknown" if limited else "error", None, None, None, note]
+        if isinstance(outcome, LimitError):
+            return 3, ["unknown", None, None, None, note]
+        return 2, ["error", None, None, None, note]
     if outcome.accepted_by is None:
         bound = None if outcome.up_to is None else f"up to length {outcome.up_to}"
         return 0, ["equal", None, None, None, bound]

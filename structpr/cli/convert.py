@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.refusals import refuse, refuse_unused_encoding
 
 Form = StrEnum("Form", ["grammar", "nfa", "dfa", "moore", "pda", "regex"])
 FileFormat = StrEnum("FileFormat", ["spr", "jff", "cfg", "pcfg", "att", "graphml", "regex"])
 
 
 def convert(
+    context: typer.Context,
     source: Annotated[Path, typer.Argument(metavar="IN", help="A grammar or an automaton.")],
     output: o.Output = "-",
     name: o.ClassName = None,
@@ -35,7 +37,11 @@ def convert(
 ) -> None:
     """Convert among .spr, JFLAP, NLTK, OpenFst, GraphML and regular expressions."""
     from structpr.model import conversion
+    from structpr.model.files import file_format
 
+    refuse_unused_encoding(context, [source])
+    if file_format(source) != "att":
+        refuse(context, "--symbols", "is for an OpenFst input, whose name ends in .att")
     conversion.convert(
         source,
         output,

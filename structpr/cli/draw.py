@@ -1,13 +1,18 @@
 """`structpr draw`."""
 
+from __future__ import annotations
+
 from enum import StrEnum
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.refusals import given, refuse, refuse_unused_encoding
 from structpr.core.errors import InputError
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
 
 Machine = StrEnum("Machine", ["moore", "dfa", "nfa", "pda", "correcting", "railroad"])
 Lesson = StrEnum("Lesson", ["transitions", "subsets", "minimize"])
@@ -15,10 +20,9 @@ Direction = StrEnum("Direction", {"LR": "LR", "TB": "TB", "RL": "RL", "BT": "BT"
 Font = Annotated[str, typer.Option(metavar="NAME", help="The font of the picture.")]
 PICTURE = "An .svg, .png, .pdf, .dot, .mmd (Mermaid), .tex or .tikz file."
 
-_TEXT_FORMATS = {".txt": "table", ".csv": "csv", ".tsv": "tsv"}
-
 
 def draw(
+    context: typer.Context,
     grammar: o.GrammarFile,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help=PICTURE)
@@ -51,30 +55,41 @@ def draw(
     ] = None,
     table: Annotated[
         Lesson | None,
-        typer.Option(help="A table instead: as text, or in a picture, .csv, .tsv or .txt file."),
+        typer.Option(help="A table instead: as text, a picture, or a .csv, .tsv, .jsonl or .txt."),
     ] = None,
     encoding: o.Encoding = "utf-8",
     limit: o.Limits = None,
 ) -> None:
     """Draw the machine of all classes, an automaton or the rules of one, or a table."""
-    from structpr.cli.streams import output_stream
+    from structpr.cli.streams import output_rows
     from structpr.draw.render import picture_format
-    from structpr.formats.outputs import refuse_to_clobber
-    from structpr.formats.rows import RowWriter
+    from structpr.formats import guard
+    from structpr.formats.files import extension
+    from structpr.formats.rows import named_format
     from structpr.model.model import load
     from structpr.model.pictures import draw_model, model_table
 
     if output is None and table is None:
         raise InputError("name the picture with -o, as in -o machine.svg")
-    if table and (trace is not None or part or around or keep_positions):
-        raise InputError("--table goes without --trace, --part, --around and --keep-positions")
-    output, form = output or "-", machine and machine.value
-    text_format = _TEXT_FORMATS.get(Path(output).suffix.lower())
+    output = output or "-"
+    form = machine and machine.value
+    text_format = "table" if extension(output) == "txt" else named_format(output)
     as_text = table is not None and (output == "-" or text_format is not None)
-    if not as_text:
-        picture_format(output)
-    refuse_to_clobber(output, [grammar])
+    refuse_unused_encoding(context, [grammar])
+    if table:
+        unused = "--trace --part --around --keep-positions --direction"
+        refuse(context, unused, "does not apply to a --table")
+    if keep_positions:
+        refuse(context, "--direction", "and --keep-positions do not go together")
+    if as_text:
+        refuse(context, "--font", "is for a picture, and this table is text")
+    elif picture_format(output) == "mmd":
+        refuse(context, "--keep-positions", "does not apply to Mermaid, which places states itself")
     model = load(grammar, encoding)
+    if given(context, "--direction") and _is_railroad(model, name, form):
+        refuse(context, "--direction", "is for machines, and this picture is a railroad diagram")
+    kind = guard.ROWS if as_text else guard.PICTURE
+    guard.guard_outputs(model.specification.files, guard.Output(output, kind))
     if table is None:
         shown = {"trace": trace, "dead": dead, "part": part, "around": around, "font": font}
         draw_model(model, output, name, form, keep_positions, direction=direction.value, **shown)
@@ -83,5 +98,13 @@ def draw(
     if not as_text:
         made.draw(output, font)
         return
-    with output_stream(output, []) as stream, RowWriter(stream, made.header, text_format) as rows:
+    with output_rows(output, made.header, text_format) as rows:
         rows.write(*([row[column] for row in made.rows] for column in range(len(made.header))))
+
+
+def _is_railroad(model: Model, name: str | None, form: str | None) -> bool:
+    from structpr.model.machines import chosen, own_machine
+
+    if form is not None or own_machine(model, name, form):
+        return form == "railroad"
+    return not all(each.compiled.is_finite_state for each in chosen(model, name))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ Encoded = Annotated[
 
 
 def encode(
+    context: typer.Context,
     kind: Annotated[
         str,
         typer.Argument(
@@ -55,8 +57,8 @@ def encode(
     """Turn signals, images or contours into strings."""
     from itertools import chain
 
-    from structpr.cli.streams import input_paths, output_stream
-    from structpr.formats.rows import RowWriter
+    from structpr.cli.streams import files_read, input_paths, output_rows
+    from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.series import SeriesOptions, read_series
     from structpr.model.model import load
     from structpr.primitives import encoder_of
@@ -66,10 +68,13 @@ def encode(
         raise InputError(
             f"the encoder is one of {', '.join(Kind)}, or a model's file; not {kind!r}"
         )
-    if saved and settings:
-        raise InputError("a model's encoder is used as it is; leave --set out")
-    encoder = encoder_of(load(kind)) if saved else build_encoder(kind.lower(), settings or [])
-    paths, options = input_paths(files, None), SeriesOptions(label, id, None, encoding)
+    paths = input_paths(files, None)
+    if saved:
+        refuse(context, "--set", "is for a new encoder; a model's encoder is used as it is")
+    model = load(kind) if saved else None
+    encoder = encoder_of(model) if model else build_encoder(kind.lower(), settings or [])
+    guard_outputs(files_read(model, paths), Output(output, ROWS))
+    options = SeriesOptions(label, id, None, encoding)
     chunks: Iterator[list[Series]] = (part for path in paths for part in read_series(path, options))
     # SAX learns nothing from the data, and so can stream.
     first = next(chunks, []) if saved or kind.lower() == "sax" else list(chain(*chunks))
@@ -78,20 +83,17 @@ def encode(
     if not saved:
         with_places(encoder.fit, first)
     labelled = any(each.label for each in first)
-    header = ["id", *["label"] * labelled, "string"]
+    header = ["id", "label"] if labelled else ["id"]
     if primitives:
-        header[-1:] = [
-            "symbol",
-            "start",
-            "end",
-            *with_places(encoder.describe, first[:1])[0].attributes,
-        ]
-    with (
-        output_stream(output, [kind] * saved + paths) as stream,
-        RowWriter(stream, header, format) as writer,
-    ):
+        attributes = with_places(encoder.describe, first[:1])[0].attributes
+        header += ["symbol", "start", "end", *attributes]
+    else:
+        header.append("string")
+    with output_rows(output, header, format) as writer:
         for rows in chain([first], chunks):
-            names = [[each.id for each in rows], *[[each.label for each in rows]] * labelled]
+            names = [[each.id for each in rows]]
+            if labelled:
+                names.append([each.label for each in rows])
             if not primitives:
                 strings = with_places(encoder.transform, rows)
                 spaced = encoder.words and writer.format != "jsonl"
@@ -116,6 +118,8 @@ def parse_settings(
             raise InputError(
                 f"a setting is NAME=VALUE with one of the names {listed}; not {setting!r}"
             )
+        if key in parsed:
+            raise InputError(f"the setting {name} is given twice")
         values = list(map(_value, text.split(",")))
         parsed[key] = values if len(values) > 1 else values[0]
     return parsed
@@ -168,7 +172,8 @@ def encoded_records(
         encoder = encoder_of(model)
         try:
             for rows in read_series(path, options):
-                ids, labels = [each.id for each in rows], [each.label for each in rows]
+                ids = [each.id for each in rows]
+                labels = [each.label for each in rows]
                 yield Records(ids, with_places(encoder.transform, rows), labels)
         except InputError as error:
             raise InputError(

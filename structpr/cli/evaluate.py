@@ -3,30 +3,21 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from structpr.cli import learn as training
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded, with_places
-from structpr.core.errors import InputError
+from structpr.cli.refusals import refuse, refuse_for_model, refuse_unused_encoding
 
 if TYPE_CHECKING:
     from structpr.model.evaluation import Evaluation
+    from structpr.model.model import Model
 
-_TRAINING = (
-    "folds",
-    "method",
-    "settings",
-    "grammar",
-    "encode",
-    "encoder_settings",
-    "alphabet",
-    "group",
-    "seed",
-)
-_TESTING = ("decide", "max_distance", "encoded")
+_FOR_LEARNING = "--method --set --grammar --encode --encoder-set --alphabet --group"
+_FOR_CROSS_VALIDATION = "is for cross-validation; a grammar is used as it is"
 
 
 def evaluate(
@@ -63,50 +54,62 @@ def evaluate(
 
     In cross-validation everything, the encoder too, is fitted to the training folds only.
     """
-    from structpr.cli.evaluation import print_evaluation, write_report
-    from structpr.cli.streams import input_paths
-    from structpr.formats.outputs import refuse_to_clobber
+    from structpr.cli.evaluation import print_evaluation, refuse_unseen_errors, write_report
+    from structpr.cli.streams import files_read, input_paths
+    from structpr.formats.guard import PRINTED, REPORT, Output, guard_outputs
     from structpr.model.files import file_format
+    from structpr.model.model import load
 
-    options, saved = context.params, file_format(Path(files[0])) is not None
-    own = saved and len(files) == 1 and folds is not None  # the grammar's own etalons are dealt
-    for parameter in context.command.params:
-        unused = parameter.name in (_TRAINING if saved else _TESTING)
-        unused &= not (own and parameter.name in ("folds", "seed"))
-        value = options[str(parameter.name)]
-        if unused and value is not False and value not in (None, (), []):
-            why = (
-                "cross-validation; a grammar is used as it is"
-                if saved
-                else "a grammar, named first"
-            )
-            raise InputError(f"{parameter.opts[0]} is for {why}")
-    refuse_to_clobber(report, [*files, *([grammar] if grammar else [])])
-    paths = files if own else input_paths(files[saved:], None)
-    names = ", ".join(Path(path).name for path in paths)
-    if own:
-        from structpr.cli.structures import cross_validated
-        from structpr.model.model import load
-
-        outcome, title = cross_validated(load(files[0]), options), f"{names}, cross-validated"
-    elif saved:
-        outcome, title = _tested(files[0], paths, options), f"{Path(files[0]).name} on {names}"
+    outputs = PRINTED, Output(report, REPORT)
+    refuse_unseen_errors(context)
+    if file_format(Path(files[0])) is None:
+        refuse(context, "--decide --max-distance --encoded", "is for a grammar, named first")
+        paths = input_paths(files, None)
+        start = load(grammar) if grammar else None
+        guard_outputs(files_read(start, paths), *outputs)
+        outcome = _cross_validated(context, paths, start)
+        title = f"{training.method_of(context)} on {_names(paths)}, cross-validated"
     else:
-        outcome = _cross_validated(paths, options)
-        title = f"{method or ('reestimate' if grammar else 'auto')} on {names}, cross-validated"
+        refuse(context, _FOR_LEARNING, _FOR_CROSS_VALIDATION)
+        model = load(files[0], encoding)
+        refuse_for_model(context, model)
+        if len(files) == 1 and folds is not None:
+            guard_outputs(model.specification.files, *outputs)
+            outcome = _own_etalons(context, model)
+            title = f"{_names(files)}, cross-validated"
+        else:
+            refuse(context, "--folds --seed", _FOR_CROSS_VALIDATION)
+            paths = input_paths(files[1:], None)
+            guard_outputs(files_read(model, paths), *outputs)
+            outcome = _tested(context, model, paths)
+            title = f"{_names(files[:1])} on {_names(paths)}"
     if report:
         write_report(outcome, report, title)
     print_evaluation(outcome, format)
     raise typer.Exit(3 if outcome.unknown else 0)
 
 
-def _tested(grammar: str, paths: list[str], options: dict[str, Any]) -> Evaluation:
+def _names(paths: list[str]) -> str:
+    return ", ".join(Path(path).name for path in paths)
+
+
+def _own_etalons(context: typer.Context, model: Model) -> Evaluation:
+    from structpr.cli.structures import cross_validated
+
+    unused = "--input-format --column --label --id --encoded"
+    refuse(context, unused, "is for labelled files, and here the grammar's own etalons are used")
+    refuse_unused_encoding(context, context.params["files"])
+    return cross_validated(model, context.params)
+
+
+def _tested(context: typer.Context, model: Model, paths: list[str]) -> Evaluation:
     from structpr.cli import structures
     from structpr.model.assessment import evaluate_model
-    from structpr.model.model import load
 
-    model = load(grammar, options["encoding"])
+    options = context.params
     raw = model.specification.encode is not None and not options["encoded"]
+    if raw:
+        training.refuse_for_numbers(context)
     if model.specification.reads_structures:
         return structures.tested(model, paths, options, raw)
     data = training.read_data(paths, options, raw)
@@ -127,10 +130,11 @@ def _tested(grammar: str, paths: list[str], options: dict[str, Any]) -> Evaluati
     )
 
 
-def _cross_validated(paths: list[str], options: dict[str, Any]) -> Evaluation:
+def _cross_validated(context: typer.Context, paths: list[str], start: Model | None) -> Evaluation:
     from structpr.learn import cross_validate
 
-    learner, data = training.prepare(paths, options)
+    options = context.params
+    learner, data = training.prepare(context, paths, start)
     return cross_validate(
         learner,
         data.samples,

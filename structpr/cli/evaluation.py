@@ -6,9 +6,12 @@ import sys
 from collections.abc import Sequence
 from typing import IO, TYPE_CHECKING, Any
 
+from structpr.cli.refusals import refuse
 from structpr.formats.rows import RowWriter
 
 if TYPE_CHECKING:
+    import typer
+
     from structpr.formats.files import FilePath
     from structpr.model.evaluation import Evaluation
 
@@ -22,6 +25,14 @@ def write_report(evaluation: Evaluation, path: FilePath, title: str) -> None:
         file.write(html_report(evaluation.to_dict(curves=True), title))
 
 
+def refuse_unseen_errors(context: typer.Context) -> None:
+    """Refuse `--worst` if nothing that is written has a place for the errors."""
+    format = RowWriter(sys.stdout, [], context.params["format"]).format
+    if format in ("tsv", "csv") and context.params["worst"] and not context.params["report"]:
+        mend = "add --format table, --format jsonl or --report"
+        refuse(context, "--worst", f"lists errors, for which {format.upper()} has no place; {mend}")
+
+
 def print_evaluation(
     evaluation: Evaluation, format: str | None = None, stream: IO[str] | None = None
 ) -> None:
@@ -30,7 +41,8 @@ def print_evaluation(
     That table has a row for all samples, whose class is empty, and then one for each class, which
     ends with its row of the confusion matrix.
     """
-    stream, data = stream or sys.stdout, evaluation.to_dict()
+    stream = stream or sys.stdout
+    data = evaluation.to_dict()
     format = RowWriter(stream, [], format).format
     if format == "table":
         _for_people(data, stream)
@@ -65,7 +77,7 @@ def _for_people(data: dict[str, Any], stream: IO[str]) -> None:
     head = ["truth \\ decided", *(str(entry["class"]) for entry in classes), "(none)"]
     pairs = zip(classes, data["confusion"], strict=True)
     matrix = [[entry["class"], *counts, entry["undecided"]] for entry, counts in pairs]
-    width = len(head) - (not data["rejected"] + data["unknown"])
+    width = len(head) if data["rejected"] or data["unknown"] else len(head) - 1
     stream.write("\n")
     _rows(stream, "table", head[:width], [row[:width] for row in matrix])
     rows = []

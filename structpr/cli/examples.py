@@ -22,16 +22,20 @@ def examples(
     ] = None,
 ) -> None:
     """List the grammars that come with structpr, or copy them to a folder."""
+    from structpr.formats.guard import PRINTED, Output, guard_outputs
     from structpr.formats.outputs import write_atomically
 
-    texts = {path.name: path.read_bytes() for path in shipped_grammars()}
-    if folder is not None:
-        for name, text in texts.items():
-            if (folder / name).exists() and (folder / name).read_bytes() != text:
-                raise InputError(f"{folder / name} exists and differs; choose another folder")
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            with write_atomically(folder / name, "wb") as file:
-                file.write(text)
+    shipped = shipped_grammars()
+    texts = {path.name: path.read_bytes() for path in shipped}
+    copies = {folder / name: text for name, text in texts.items()} if folder else {}
+    missing = [path for path in copies if not path.is_file()]
+    guard_outputs(shipped, PRINTED, *map(Output, missing), folder=folder)
+    for path, text in copies.items():
+        if path not in missing and path.read_bytes() != text:
+            raise InputError(f"{path} exists and differs; choose another folder")
+    for path in missing:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with write_atomically(path, "wb") as file:
+            file.write(copies[path])
     for name, text in texts.items():
         print(f"{name:<20}", text.decode().partition("\n")[0].lstrip("# "))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,16 +11,19 @@ import typer
 
 from structpr.cli import options as o
 from structpr.cli.draw import PICTURE, Font
-from structpr.core.errors import InputError
+from structpr.cli.notes import NOTES
+from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused_encoding
 from structpr.core.symbols import escape
 
 if TYPE_CHECKING:
     from structpr.model.explanation import Explanation
+    from structpr.model.language import Language
 
 Picture = StrEnum("Picture", ["tree", "lattice", "cyk"])
 
 
 def explain(
+    context: typer.Context,
     grammar: o.GrammarFile,
     string: Annotated[str, typer.Argument(metavar="STRING", help="The string to explain.")],
     output: Annotated[
@@ -44,18 +48,32 @@ def explain(
     limit: o.Limits = None,
 ) -> None:
     """Show why a string gets its class, and how it is repaired."""
+    from structpr.formats import guard
+    from structpr.model.machines import chosen
     from structpr.model.model import load
 
-    if output is not None:
+    refuse_unused_encoding(context, [grammar])
+    if output is None:
+        refuse(context, "--picture --font", "is for a picture; name one with -o, as in -o why.svg")
+    else:
         from structpr.draw.render import picture_format
-        from structpr.formats.outputs import refuse_to_clobber
 
         picture_format(output)
-        refuse_to_clobber(output, [grammar])
-    elif picture is not None:
-        raise InputError(f"name the picture with -o, as in -o {picture}.svg")
+    model = load(grammar, encoding)
+    refuse_for_model(context, model)
+    if not parses:
+        refuse(context, "--derivation", "shows nothing with --parses 0")
+    elif output == "-":
+        refuse(context, "--parses --derivation", "is for the text, and -o - prints only a picture")
+    elif not any(map(_has_parses, chosen(model, name))):
+        refuse(context, "--parses --derivation", "is for a class with rules or an automaton")
+    printed = guard.Output(None if output == "-" else "-")
+    guard.guard_outputs(model.specification.files, printed, guard.Output(output, guard.PICTURE))
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
-    explanation = load(grammar, encoding).explain(string, name, **settings)
+    explanation = model.explain(string, name, **settings)
+    if parses and given(context, "--parses --derivation") and not _has_parses(explanation.language):
+        against = escape(explanation.language.name)
+        logging.getLogger(NOTES).info(f"the class {against} has no rules, and so no parse to show")
     if output != "-":
         print(*_lines(explanation), sep="\n")
         _print_alignment(explanation)
@@ -77,10 +95,12 @@ def _lines(explanation: Explanation) -> Iterator[str]:
     if explanation.language.name != explanation.label:
         yield f"against:   {escape(explanation.language.name)}"
     if stuck := explanation.dead_end:
-        options = [stuck.expected.notation(explanation.language.alphabet.universe)] * bool(
-            stuck.expected
-        )
-        expected = " or ".join(options + ["the end"] * stuck.may_end) or "nothing"
+        options = []
+        if stuck.expected:
+            options.append(stuck.expected.notation(explanation.language.alphabet.universe))
+        if stuck.may_end:
+            options.append("the end")
+        expected = " or ".join(options) or "nothing"
         yield f"stuck at:  {stuck.position}, expecting {expected:.300}"
     matching = getattr(explanation, "matching", None)  # of graphs, which may give only a bound
     bound = "at most " if matching is not None and not matching.exact else ""
@@ -97,29 +117,28 @@ def _print_alignment(explanation: Explanation) -> None:
 
         from structpr.draw.terminal import alignment_lines
 
-        console, words = Console(), explanation.language.alphabet.words
+        console = Console()
+        words = explanation.language.alphabet.words
         print("alignment:")
         for line in alignment_lines(explanation.alignment, words, console.width):
             line.rstrip()
             console.print(line, soft_wrap=True)
 
 
+def _has_parses(language: Language) -> bool:
+    return language.compiled.definition.form in ("rules", "automaton")
+
+
 def _parses(explanation: Explanation, count: int, steps: bool) -> Iterator[str]:
-    language, string = explanation.language, explanation.corrected
-    if (
-        string is None
-        or not count
-        or language.compiled.definition.form not in ("rules", "automaton")
-    ):
+    language = explanation.language
+    string = explanation.corrected
+    if string is None or not count or not _has_parses(language):
         return
     for number, derivation in enumerate(language.derivations(string, count), 1):
         measure = "grade" if language.compiled.weighting == "fuzzy" else "ln p"
         score = "" if derivation.score is None else f" ({measure} = {derivation.score:.6g})"
-        as_tree = derivation.tree is not None and not steps
-        yield f"{'parse' if as_tree else 'derivation'}{f' {number}' * (count > 1)}{score}:"
-        lines = (
-            derivation.tree.pretty().splitlines()
-            if derivation.tree and as_tree
-            else derivation.lines()
-        )
+        tree = None if steps else derivation.tree
+        title = "derivation" if tree is None else "parse"
+        yield f"{title} {number}{score}:" if count > 1 else f"{title}{score}:"
+        lines = derivation.lines() if tree is None else tree.pretty().splitlines()
         yield from (f"  {line}" for line in lines)

@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 from structpr.cli import features_setup as setup
 from structpr.cli.features_setup import Source
-from structpr.cli.options import Encoding, Format
+from structpr.cli.options import Encoding, Format, OutputFormat
+from structpr.cli.refusals import Command, refuse
 from structpr.core.errors import InputError
 
 app = typer.Typer(
@@ -46,11 +47,15 @@ Components = Annotated[
 ]
 Rows = Annotated[Path | None, Option("--output", "-o", help="Write the rows' new features here.")]
 Save = Annotated[Path | None, Option(metavar="MODEL", help="Save it, for `predict` on other rows.")]
+Printed = Annotated[
+    OutputFormat | None,
+    Option(help="Of what is printed; -o goes by its extension.", case_sensitive=False),
+]
 Plot = Annotated[Path | None, Option(metavar="PICTURE", help="Also draw it, as PNG, SVG or PDF.")]
 
-_TRAINING_OPTIONS = (
-    *("method", "metric", "k", "loss", "prior", "min_posterior", "max_distance", "settings"),
-    *("select", "pca", "standardize", "impute", "impute_with", "folds", "seed"),
+_FOR_TRAINING = (
+    "--method --metric -k --loss --prior --min-posterior --max-distance --set --select --pca "
+    "--standardize --impute --impute-with --folds --seed"
 )
 
 
@@ -59,12 +64,13 @@ def _pipeline(options: dict[str, Any], *steps: Any) -> Any:
     return setup.make_pipeline(steps, options["standardize"], imputation)
 
 
-def _classifier(options: dict[str, Any]) -> Any:
+def _classifier(context: typer.Context) -> Any:
     from structpr.features import PCA, FeatureSelector
 
+    options = context.params
     classifier = setup.make_classifier(
+        context,
         options["method"] or "bayes",
-        options["settings"],
         metric=options["metric"],
         n_neighbors=options["k"] and setup.parse_value(options["k"]),
         loss=setup.parse_losses(options["loss"]),
@@ -92,7 +98,7 @@ def _save_extractor(
         results.write_columns(results.component_columns(model, table), None, rows)
 
 
-@app.command()
+@app.command(cls=Command)
 def fit(
     context: typer.Context, path: Table,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="A JSON file.")],
@@ -110,9 +116,13 @@ def fit(
     from structpr.cli import features_results as results
     from structpr.features import plots
 
-    setup.refuse_clashes([output, plot], [path])
-    model, table = _classifier(context.params), _read(context.params, path, labelled=True)
+    setup.guard([path], model=output, plot=plot)
+    model = _classifier(context)
+    table = _read(context.params, path, labelled=True)
     setup.fit_table(model, table)
+    boundaries = results.boundary_columns(model, table)
+    if not boundaries:
+        refuse(context, "--format", "is for the boundaries of a linear classifier; this has none")
 
     def draw() -> Any:
         filled = model[0].transform(table.values) if impute or impute_with else table.values
@@ -128,12 +138,13 @@ def fit(
         f"{output}: {len(model.classes_)} classes, {size} features, {rows} rows{chosen}",
         file=sys.stderr,
     )
-    if boundaries := results.boundary_columns(model, table):
+    if boundaries:
         results.write_columns(boundaries, format)
 
 
-@app.command()
+@app.command(cls=Command)
 def predict(
+    context: typer.Context,
     model_path: Annotated[str, Argument(metavar="MODEL")], path: Table = "-",
     label: Label = None, columns: Columns = None, encoding: Encoding = "utf-8",
     output: Annotated[Path | None, Option("--output", "-o", help="Write the rows here.")] = None,
@@ -148,7 +159,7 @@ def predict(
     from structpr.features import plots
     from structpr.features.classifiers.evidence import last_step
 
-    setup.refuse_clashes([output, plot], [model_path, path])
+    setup.guard([model_path, path], printed=output is None, rows=output, plot=plot)
     source = Source(path, label, columns, encoding)
     model, table = setup.load_model(model_path, source, labelled=False)
     last, first_row = last_step(model, table.values[:1])
@@ -157,6 +168,7 @@ def predict(
     if hasattr(model, "predict"):
         rows = results.decision_columns(model, table, results.format_of(format, output) == "jsonl")
     else:
+        refuse(context, "--fail-on-reject", "is for a classifier, and this model extracts features")
         rows = results.component_columns(model, table)
     setup.save_outputs(model, table, None, plot, lambda: plots.plot_path(last, first_row))
     results.write_columns(rows, format, output)
@@ -164,7 +176,7 @@ def predict(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=Command)
 def evaluate(
     context: typer.Context,
     paths: Annotated[list[str], Argument(metavar="[MODEL] TABLE")],
@@ -184,24 +196,23 @@ def evaluate(
     Every step, preprocessing included, is fitted to the training folds only.
     """
     from structpr.cli import features_results as results
-    from structpr.cli.evaluation import print_evaluation, write_report
+    from structpr.cli.evaluation import print_evaluation, refuse_unseen_errors, write_report
 
-    setup.refuse_clashes([report], paths)
-    options, names = context.params, [Path(path).name for path in paths]
+    setup.guard(paths, report=report)
+    refuse_unseen_errors(context)
+    names = [Path(path).name for path in paths]
     if len(paths) > 2:
         raise InputError("give one table, or a model and one table")
     if len(paths) == 1 and paths[0].lower().endswith(".json"):
         raise InputError(f"{paths[0]} is a saved model by its name; give a labelled table after it")
     if len(paths) == 2:
-        for name in _TRAINING_OPTIONS:
-            if options[name] is not None and options[name] is not False and options[name] != ():
-                flag = next(p.opts[0] for p in context.command.params if p.name == name)
-                raise InputError(f"{flag} is for cross-validation; a saved model is used as it is")
+        refuse(context, _FOR_TRAINING, "is for cross-validation; a saved model is used as it is")
         source = Source(paths[1], label, columns, encoding)
         outcome = results.evaluate_saved(*setup.load_model(paths[0], source, labelled=True), worst)
         title = " on ".join(names)
     else:
-        model, table = _classifier(options), _read(options, paths[0], labelled=True)
+        model = _classifier(context)
+        table = _read(context.params, paths[0], labelled=True)
         outcome = results.cross_validate(model, table, folds or 5, seed or 0, worst)
         title = f"{method or 'bayes'} on {names[0]}, cross-validated"
     if report:
@@ -209,7 +220,7 @@ def evaluate(
     print_evaluation(outcome, format)
 
 
-@app.command()
+@app.command(cls=Command)
 def select(
     context: typer.Context, path: Table,
     count: Annotated[int | None, Option("--features", "-n", help="By default half.")] = None,
@@ -220,7 +231,7 @@ def select(
     max_subsets: Annotated[int | None, Option(help="Where an optimal search gives up.")] = None,
     settings: Settings = None, standardize: Standardize = False, impute: Impute = False,
     impute_with: ImputeWith = None, label: Label = None, columns: Columns = None,
-    encoding: Encoding = "utf-8", output: Rows = None, save: Save = None, format: Format = None,
+    encoding: Encoding = "utf-8", output: Rows = None, save: Save = None, format: Printed = None,
 ) -> None:  # fmt: skip
     """Choose the columns that separate the classes best.
 
@@ -228,18 +239,20 @@ def select(
     """
     from structpr.cli import features_results as results
 
-    setup.refuse_clashes([output, save], [path])
+    setup.guard([path], rows=output, model=save)
     names = {"criterion": criterion.replace("-", "_"), "search": search.replace("-", "_")}
     selector = setup.make_estimator(
-        "FeatureSelector", settings, n_features=count, max_subsets=max_subsets, **names
+        context, "FeatureSelector", n_features=count, max_subsets=max_subsets, **names
     )
+    if selector.search in ("forward", "backward", "plus_minus", "min_max"):
+        refuse(context, "--max-subsets", "is for --search branch_and_bound or exhaustive")
     table = _read(context.params, path, labelled=True)
     model = setup.fit_table(_pipeline(context.params, selector), table)
     _save_extractor(model, table, output, save)
     results.write_columns(results.selection_columns(selector, table), format)
 
 
-@app.command()
+@app.command(cls=Command)
 def pca(
     context: typer.Context, path: Table, components: Components = None,
     matrix: Annotated[
@@ -248,7 +261,7 @@ def pca(
     settings: Settings = None, standardize: Standardize = False, impute: Impute = False,
     impute_with: ImputeWith = None, label: Label = None, columns: Columns = None,
     encoding: Encoding = "utf-8", output: Rows = None, save: Save = None, plot: Plot = None,
-    format: Format = None,
+    format: Printed = None,
 ) -> None:  # fmt: skip
     """Find principal components; -n may also be the share of the variance to keep.
 
@@ -258,9 +271,9 @@ def pca(
     from structpr.features import plots
     from structpr.features.classifiers.evidence import last_step
 
-    setup.refuse_clashes([output, save, plot], [path])
+    setup.guard([path], rows=output, model=save, plot=plot)
     count = components and setup.parse_value(components)
-    found = setup.make_estimator("PCA", settings, n_components=count, matrix=matrix)
+    found = setup.make_estimator(context, "PCA", n_components=count, matrix=matrix)
     table = _read(context.params, path, labelled=found.matrix in ("within", "total"))
     model = setup.fit_table(_pipeline(context.params, found), table)
 
@@ -279,7 +292,7 @@ def pca(
     results.write_columns(results.with_loadings(summary, found.components_, table), format)
 
 
-@app.command()
+@app.command(cls=Command)
 def ica(
     context: typer.Context, path: Table, components: Components = None,
     contrast: Annotated[str, Option(help="Also exp, kurtosis, moments or odd_even.")] = "logcosh",
@@ -287,7 +300,7 @@ def ica(
     settings: Settings = None, standardize: Standardize = False, impute: Impute = False,
     impute_with: ImputeWith = None, label: Label = None, columns: Columns = None,
     encoding: Encoding = "utf-8", output: Rows = None, save: Save = None, plot: Plot = None,
-    format: Format = None,
+    format: Printed = None,
 ) -> None:  # fmt: skip
     """Separate mixed signals, one a column, into independent sources.
 
@@ -297,10 +310,10 @@ def ica(
     from structpr.features import plots
     from structpr.features.classifiers.evidence import last_step
 
-    setup.refuse_clashes([output, save, plot], [path])
+    setup.guard([path], rows=output, model=save, plot=plot)
     given = {"contrast": contrast.replace("-", "_"), "random_state": seed}
     count = components and setup.parse_value(components)
-    found = setup.make_estimator("ICA", settings, n_components=count, **given)
+    found = setup.make_estimator(context, "ICA", n_components=count, **given)
     table = _read(context.params, path, labelled=False)
     model = setup.fit_table(_pipeline(context.params, found), table)
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import copy
-import sys
 import warnings
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from sklearn.base import clone
 
 from structpr import features
 from structpr.cli.features_setup import naming_columns
+from structpr.cli.streams import output_rows
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprWarning
 from structpr.core.folds import deal, numbered
@@ -24,10 +23,8 @@ from structpr.features.classifiers.evidence import class_evidence, classify, las
 from structpr.features.classifiers.sequential import SequentialClassifier
 from structpr.features.inputs import canonical_order, row_copies
 from structpr.features.selection.criteria import describe
-from structpr.formats.files import extension
 from structpr.formats.numbers import Numbers
-from structpr.formats.outputs import write_atomically
-from structpr.formats.rows import FORMATS, RowWriter
+from structpr.formats.rows import named_format
 from structpr.model.evaluation import Evaluation, evaluate
 
 _ROWS_AT_ONCE = 16_384
@@ -35,16 +32,14 @@ _ROWS_AT_ONCE = 16_384
 
 def format_of(format: str | None, output: Path | None) -> str | None:
     """The format asked for, or else that of the output's extension."""
-    return format or (extension(output) if output and extension(output) in FORMATS else None)
+    return format or named_format(output or "-")
 
 
 def write_columns(
     columns: Mapping[str, Any], format: str | None, output: Path | None = None
 ) -> None:
     """Print named columns, or write them to a file."""
-    with ExitStack() as stack:
-        stream = stack.enter_context(write_atomically(output)) if output else sys.stdout
-        writer = stack.enter_context(RowWriter(stream, list(columns), format_of(format, output)))
+    with output_rows(str(output or "-"), list(columns), format) as writer:
         for start in range(0, len(next(iter(columns.values()))), _ROWS_AT_ONCE):
             writer.write(*(column[start : start + _ROWS_AT_ONCE] for column in columns.values()))
 

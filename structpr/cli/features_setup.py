@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
+    import typer
+
     from structpr.formats.numbers import Numbers
 
 # Each method's class in `structpr.features`, and the parameters that make it.
@@ -34,6 +37,25 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "reed": ("ReedClassifier", {}),
     "tree": ("TreeClassifier", {}),
 }
+# The parameters that have an option of their own.
+_OPTIONS = {
+    "metric": "--metric",
+    "n_neighbors": "-k",
+    "loss": "--loss",
+    "priors": "--prior",
+    "min_posterior": "--min-posterior",
+    "max_distance": "--max-distance",
+    "n_features": "--features",
+    "criterion": "--criterion",
+    "search": "--search",
+    "max_subsets": "--max-subsets",
+    "n_components": "--components",
+    "matrix": "--matrix",
+    "contrast": "--contrast",
+    "random_state": "--seed",
+}
+# Each format of a plot, with the metadata that leaves the date out.
+_PLOTS = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 @dataclass(frozen=True)
@@ -54,10 +76,8 @@ class Source:
 
         if self.columns:
             columns = [name.strip() for name in self.columns.split(",")]
-        table, name = (
-            read_numbers(self.path, self.label, self.encoding, columns),
-            name_of(self.path),
-        )
+        table = read_numbers(self.path, self.label, self.encoding, columns)
+        name = name_of(self.path)
         if labelled and table.labels is None:
             raise InputError(f"{name}: there is no column 'label' or 'class'; name it with --label")
         if labelled and table.labels and "" in table.labels:
@@ -72,16 +92,22 @@ class Source:
         return table
 
 
-def refuse_clashes(outputs: Iterable[Path | None], inputs: Sequence[str]) -> None:
-    """Refuse an output that would overwrite an input or another output."""
-    from structpr.formats.outputs import refuse_to_clobber
+def guard(
+    reads: Sequence[str],
+    *,
+    printed: bool = True,
+    rows: Path | None = None,
+    model: Path | None = None,
+    plot: Path | None = None,
+    report: Path | None = None,
+) -> None:
+    """Guard the outputs that a command is asked for."""
+    from structpr.formats.guard import MODEL, PICTURE, REPORT, ROWS, Output, guard_outputs
 
-    taken = set()
-    for output in filter(None, outputs):
-        refuse_to_clobber(output, inputs)
-        if output.resolve() in taken:
-            raise InputError(f"{output}: two outputs have this name")
-        taken.add(output.resolve())
+    outputs = [(rows, ROWS), (model, MODEL), (plot, PICTURE), (report, REPORT)]
+    guard_outputs(reads, Output("-" if printed else None), *(Output(*each) for each in outputs))
+    if plot and plot.suffix.lower()[1:] not in _PLOTS:
+        raise InputError(f"{plot}: the name of a plot must end in .png, .svg or .pdf")
 
 
 def parse_value(text: str) -> Any:
@@ -104,6 +130,8 @@ def parse_pairs(option: str, form: str, texts: Sequence[str] | None) -> dict[str
         name, equals, value = text.rpartition("=")
         if not (equals and name.strip()):
             raise InputError(f"{option} takes {form}, not {text!r}")
+        if name.strip() in pairs:
+            raise InputError(f"{option} gives {name.strip()!r} twice")
         pairs[name.strip()] = parse_value(value.strip())
     return pairs
 
@@ -118,17 +146,24 @@ def parse_losses(texts: Sequence[str] | None) -> dict[tuple[str, ...], Any] | No
     return {tuple(map(str.strip, pair.split("->"))): cost for pair, cost in pairs.items()} or None
 
 
-def make_estimator(name: str, settings: Sequence[str] | None, **given: Any) -> Any:
-    """An estimator with the parameters that are not None, and those of --set.
+def make_estimator(
+    context: typer.Context, name: str, preset: dict[str, Any] | None = None, /, **chosen: Any
+) -> Any:
+    """An estimator with the `preset` parameters, those `chosen` by options, and those of --set.
 
     A name such as `metric_params.p` sets one entry of a parameter that is a mapping.
     """
     from structpr import features
 
     estimator = getattr(features, name)()
-    parameters = {key: value for key, value in given.items() if value is not None}
-    for key, value in parse_pairs("--set", "NAME=VALUE", settings).items():
+    chosen = {key: value for key, value in chosen.items() if value is not None}
+    for key in sorted(chosen.keys() - estimator.get_params().keys()):
+        refuse(context, _OPTIONS[key], f"does not apply, since {name} has no setting {key!r}")
+    parameters = (preset or {}) | chosen
+    for key, value in parse_pairs("--set", "NAME=VALUE", context.params["settings"]).items():
         outer, _, inner = key.replace("-", "_").partition(".")
+        if outer in chosen and not inner:
+            refuse(context, _OPTIONS[outer], f"and --set {key} say the same; give one of them")
         held = parameters.get(outer)
         parameters[outer] = (
             (held if isinstance(held, dict) else {}) | {inner: value} if inner else value
@@ -139,13 +174,12 @@ def make_estimator(name: str, settings: Sequence[str] | None, **given: Any) -> A
     return estimator.set_params(**parameters)
 
 
-def make_classifier(method: str, settings: Sequence[str] | None, **given: Any) -> Any:
+def make_classifier(context: typer.Context, method: str, **chosen: Any) -> Any:
     """The classifier of --method."""
     from structpr.features.inputs import one_of
 
     one_of("--method", method, METHODS)
-    name, defaults = METHODS[method]
-    return make_estimator(name, settings, **defaults, **given)
+    return make_estimator(context, *METHODS[method], **chosen)
 
 
 def make_pipeline(steps: Sequence[Any], standardize: bool, imputation: str | None) -> Any:
@@ -236,14 +270,12 @@ def save_outputs(
     if plot:
         from structpr.features.plots import pyplot
 
-        kind, picture = plot.suffix.lower()[1:], io.BytesIO()
-        undated = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-        if kind not in undated:
-            raise InputError(f"{plot}: the name of a plot must end in .png, .svg or .pdf")
+        kind = plot.suffix.lower()[1:]
+        picture = io.BytesIO()
         pyplot().switch_backend("agg")
         with pyplot().rc_context({"svg.hashsalt": "structpr"}):
             figure = draw()
-            figure.savefig(picture, format=kind, dpi=130, metadata=undated[kind])
+            figure.savefig(picture, format=kind, dpi=130, metadata=_PLOTS[kind])
         pyplot().close(figure)
         contents[plot] = picture.getvalue()
     with ExitStack() as stack:

@@ -22,6 +22,10 @@ def fmt(
     limit: o.Limits = None,
 ) -> None:
     """Put grammar files in the canonical layout."""
+    from structpr.formats.guard import PRINTED, guard_outputs
+
+    # Replacing the files that it reads is this command's job, but printing into them is not.
+    guard_outputs(grammars, PRINTED)
     codes = []
     for name in grammars:
         try:
@@ -36,10 +40,13 @@ def _format_file(name: str, check: bool, diff: bool) -> int:
     from structpr.dsl.formatter import format_text
     from structpr.dsl.lexer import print_grammar
     from structpr.dsl.stored import read_exactly, replace_text
+    from structpr.model.files import file_format
 
     piped = name == "-"
     if not piped and Path(name).is_dir():
         raise InputError(f"{name}: this is a folder; name its files, as in {Path(name, '*.spr')}")
+    if (format := file_format(Path(name))) not in ("spr", None):
+        raise InputError(f"{name}: only .spr files are formatted, and this is a .{format} file")
     text = read_exactly(name)
     name = "<stdin>" if piped else name
     formatted = format_text(text, name)

@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.refusals import refuse_unused_encoding
 
 
 def generate(
+    context: typer.Context,
     grammar: o.GrammarFile,
     name: o.ClassName = None,
     count: Annotated[int, typer.Option("-n", min=0, help="How many strings, for each class.")] = 20,
@@ -28,10 +30,13 @@ def generate(
 ) -> None:
     """List a class's strings, shortest first, or draw random ones."""
     from structpr.core.alphabet import show
+    from structpr.formats.guard import PRINTED, guard_outputs
     from structpr.formats.rows import RowWriter
     from structpr.model.model import load
 
+    refuse_unused_encoding(context, [grammar])
     model = load(grammar, encoding)
+    guard_outputs(model.specification.files, PRINTED)
     languages = [model[each] for each in (model.classes if name is None else [name])]
     drawn = random or seed is not None
     streams = [islice(each.sample(seed) if drawn else each.generate(), count) for each in languages]

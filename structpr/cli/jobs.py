@@ -35,13 +35,15 @@ class ClassifyJob:
         shown, picks = (results, None) if self.labelled or self.explain else results.distinct()
         tied = shown.tied if self.nested else list(map(",".join, shown.tied))
         columns: list[Any] = [records.ids, shown.labels, shown.statuses, shown.scores, tied]
-        columns += [records.labels] * self.labelled
+        if self.labelled:
+            columns.append(records.labels)
         if self.explain:
             explanations = self.model.explain_all(records.strings, results, n_jobs=n_jobs)
             columns += zip(*map(self._repair, explanations), strict=True)
         if not self.split:
             return Classified(columns, picks, set(shown.statuses), (), [])
-        winner, status = results.decisions.winner, results.decisions.status.astype(int)
+        winner = results.decisions.winner
+        status = results.decisions.status.astype(int)
         files = np.where(status, len(results.classes) - 1 + status, winner).tolist()
         return Classified(columns, picks, set(shown.statuses), records.lines or (), files)
 

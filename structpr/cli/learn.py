@@ -6,13 +6,17 @@ import sys
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from structpr.cli import options as o
 from structpr.cli.encode import Kind, build_encoder, parse_settings, with_places
+from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
 
 _METHODS = "auto edsm rpni k-testable alergia ecgi left-to-right reestimate nearest medoids average"
 MethodName = StrEnum("MethodName", _METHODS.split())  # type: ignore[misc]
@@ -71,10 +75,6 @@ def read_data(paths: list[str], options: dict[str, Any], raw: bool) -> Data:
 
     label, own, group, encoding = (options[key] for key in ("label", "id", "group", "encoding"))
     if raw:
-        if options["column"] or options["input_format"]:
-            raise InputError(
-                "--column and --input-format are for strings, and this input is numbers"
-            )
         rows: list[Any] = []
         for path in paths:
             parts = list(read_series(path, SeriesOptions(label, own, group, encoding, True)))
@@ -103,42 +103,68 @@ def read_data(paths: list[str], options: dict[str, Any], raw: bool) -> Data:
     return Data(records.strings, records.labels, ids, places, group and read(group).labels, [])
 
 
-def prepare(paths: list[str], options: dict[str, Any]) -> tuple[Any, Data]:
-    """The learner or pipeline that a command's options ask for, and its input."""
+def method_of(context: typer.Context) -> str:
+    return str(context.params["method"] or ("reestimate" if context.params["grammar"] else "auto"))
+
+
+def refuse_for_numbers(context: typer.Context) -> None:
+    refuse(context, "--column --input-format", "is for strings, and this input is numbers")
+
+
+def _learner(context: typer.Context, start: Model | None) -> Any:
+    from structpr.learn import METHODS
+
+    options = context.params
+    method = method_of(context)
+    if (method == "reestimate") != (start is not None):
+        raise InputError("--grammar FILE and --method reestimate go together")
+    if start is not None:
+        refuse(context, "--alphabet", "does not go with --grammar, which has its own alphabet")
+    learner = METHODS[method]()
+    parameters = learner.get_params(deep=False)
+    settings = parse_settings(options["settings"] or [], learner)
+    if (
+        "random_state" in settings and context.command.name == "learn"
+    ):  # evaluate seeds its own folds
+        refuse(context, "--seed", "and --set random-state say the same; give one of them")
+    chosen = {
+        "alphabet": options["alphabet"],
+        "n_jobs": options["jobs"],
+        "grammar": start,
+        "random_state": options["seed"],
+    }
+    learner.set_params(**{key: value for key, value in chosen.items() if key in parameters})
+    return learner.set_params(**settings)
+
+
+def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tuple[Any, Data]:
+    """The learner or pipeline that a command's options ask for, and its input.
+
+    `start` is the model of `--grammar`.
+    """
     from sklearn.frozen import FrozenEstimator
     from sklearn.pipeline import make_pipeline
 
-    from structpr.learn import METHODS
-    from structpr.model.model import load
     from structpr.primitives import candidates, encoder_of
 
-    start, kind, tuning = options["grammar"], options["encode"], options["encoder_settings"]
-    method = str(options["method"] or ("reestimate" if start else "auto"))
-    if (method == "reestimate") != bool(start):
-        raise InputError("--grammar FILE and --method reestimate go together")
-    if start and options["alphabet"]:
-        raise InputError("the grammar has its own alphabet; leave --alphabet out")
-    if tuning and not kind:
-        raise InputError("--encoder-set needs --encode")
-    learner = METHODS[method]()
-    given = {"alphabet": options["alphabet"], "n_jobs": options["jobs"]}
-    given |= {"grammar": start and load(start), "random_state": options["seed"]}
-    learner.set_params(**{k: v for k, v in given.items() if k in learner.get_params(deep=False)})
-    learner.set_params(**parse_settings(options["settings"] or [], learner))
+    kind = context.params["encode"]
+    tuning = context.params["encoder_settings"]
+    if not kind:
+        refuse(context, "--encoder-set", "needs --encode")
+    learner = _learner(context, start)
     encoder = build_encoder(kind, tuning or []) if kind else None
-    if start and not kind and learner.grammar.specification.encode:
-        encoder = FrozenEstimator(encoder_of(learner.grammar))
-    data = read_data(paths, options, encoder is not None)
+    if start is not None and not kind and start.specification.encode:
+        encoder = FrozenEstimator(encoder_of(start))
     if encoder is None:
-        return learner, data
-    with_places(
-        lambda values: encoder.fit(values, None), data.rows
-    )  # so that a faulty row is named by its line
-    if method != "auto":
+        return learner, read_data(paths, context.params, raw=False)
+    refuse_for_numbers(context)
+    data = read_data(paths, context.params, raw=True)
+    # Fitting here names a faulty row by its line.
+    with_places(lambda values: encoder.fit(values, None), data.rows)
+    if method_of(context) != "auto":
         return make_pipeline(encoder, learner), data
-    return learner.set_params(
-        encoders=[encoder] if tuning else candidates(kind, data.samples)
-    ), data
+    encoders = [encoder] if tuning else candidates(kind, data.samples)
+    return learner.set_params(encoders=encoders), data
 
 
 def learn(
@@ -165,30 +191,40 @@ def learn(
     limit: o.Limits = None,
 ) -> None:
     """Learn a grammar file from labelled examples."""
-    from structpr.cli.streams import input_paths, output_stream
+    from structpr.cli.streams import files_read, input_paths, output_stream
     from structpr.core.symbols import escape
+    from structpr.formats.guard import GRAMMAR, Output, guard_outputs
     from structpr.learn import Auto, Learner
+    from structpr.model.files import file_format, symbol_table
+    from structpr.model.model import load
 
+    if method_of(context) != "auto":
+        refuse(context, "--group --seed", "is for the folds of --method auto")
     paths = input_paths(files, None)
-    with output_stream(output, [*paths, *[grammar] * bool(grammar)]) as stream:  # type: ignore[list-item]
-        learner, data = prepare(paths, context.params)
-        samples, encoder = data.samples, None
-        if not isinstance(learner, Learner):
-            encoder, learner = learner[0], learner[-1]
-            samples = encoder.transform(samples)
-        if group and not isinstance(learner, Auto):
-            raise InputError("--group is for the folds of --method auto")
-        learner.fit(
-            samples, data.labels, places=data.places, **{"groups": data.groups} if group else {}
-        )
-        if isinstance(learner, Auto):
-            print(*_trials(learner), sep="\n", end="", file=sys.stderr)
-            encoder, learner = learner.encoder_, learner.best_
-        what = f"{len(data.labels):,} examples of {len(set(data.labels)):,} classes".replace(
-            " 1 classes", " 1 class"
-        )
-        summary = f"Learnt from {what} by {_described(encoder, learner)}"
-        stream.write(f"# {escape(summary)}\n{learner.model_.dumps()}")
+    start = load(grammar) if grammar else None
+    format = file_format(Path(output)) or "spr"
+    table = symbol_table(Path(output)) if format == "att" else None
+    guard_outputs(files_read(start, paths), Output(output, GRAMMAR), Output(table, GRAMMAR))
+    learner, data = prepare(context, paths, start)
+    samples = data.samples
+    encoder = None
+    if not isinstance(learner, Learner):
+        encoder, learner = learner[0], learner[-1]
+        samples = encoder.transform(samples)
+    grouping = {"groups": data.groups} if group else {}
+    learner.fit(samples, data.labels, places=data.places, **grouping)
+    if isinstance(learner, Auto):
+        print(*_trials(learner), sep="\n", end="", file=sys.stderr)
+        encoder, learner = learner.encoder_, learner.best_
+    count = len(set(data.labels))
+    classes = "1 class" if count == 1 else f"{count:,} classes"
+    examples = f"{len(data.labels):,} examples of {classes}"
+    summary = f"Learnt from {examples} by {_described(encoder, learner)}"
+    if format == "spr":
+        with output_stream(output) as stream:
+            stream.write(f"# {escape(summary)}\n{learner.model_.dumps()}")
+    else:
+        learner.model_.save(output)
     print(summary, file=sys.stderr)
 
 
@@ -196,7 +232,9 @@ def _described(encoder: Any, learner: Any) -> str:
     from sklearn.base import clone
 
     unsaid = {key: None for key in ("n_jobs", "grammar", "alphabet") if hasattr(learner, key)}
-    steps = [encoder] * (encoder is not None) + [clone(learner).set_params(**unsaid)]
+    steps = [clone(learner).set_params(**unsaid)]
+    if encoder is not None:
+        steps.insert(0, encoder)
     return " ".join(" and ".join(map(repr, steps)).split())
 
 

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import logging
 import os
 import sys
 import warnings
@@ -25,6 +24,8 @@ from structpr.cli.generate import generate
 from structpr.cli.interrupts import watch_for_interrupts
 from structpr.cli.learn import learn
 from structpr.cli.lsp import lsp
+from structpr.cli.notes import NOTES, listening
+from structpr.cli.refusals import Command
 from structpr.cli.search import search
 from structpr.cli.serve import serve
 from structpr.core.errors import GrammarError, LimitError, StructprError
@@ -56,7 +57,7 @@ for command in (
     lsp,
     examples,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(features.app, name="features")
 
 
@@ -78,10 +79,8 @@ def _main(
     pass
 
 
-class _SayOnce(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        print(f"structpr: {record.getMessage()}", file=sys.stderr)
-        self.setLevel(logging.CRITICAL)
+def _say(line: str) -> None:
+    print(f"structpr: {line}", file=sys.stderr)
 
 
 def main() -> None:
@@ -101,12 +100,10 @@ def run() -> None:
     """Run a command, and turn what can go wrong into a message and an exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    compiling = logging.getLogger("structpr.compiling")
-    compiling.setLevel(logging.INFO)
-    compiling.addHandler(_SayOnce())
     warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     try:
-        _run_and_flush()
+        with listening(NOTES, _say), listening("structpr.compiling", _say):
+            _run_and_flush()
     except BrokenPipeError:  # as after `| head`; a shell shows this code for that signal
         _fail("", 141)
     except GrammarError as error:

@@ -49,7 +49,10 @@ MaxDistance = Annotated[
 ]
 Format = Annotated[
     OutputFormat | None,
-    typer.Option(help="Default: a table on a terminal, else TSV.", case_sensitive=False),
+    typer.Option(
+        help="Default: by the output's extension; else a table on a terminal, or TSV.",
+        case_sensitive=False,
+    ),
 ]
 Output = Annotated[
     str, typer.Option("--output", "-o", metavar="FILE", help="Write here; - is standard output.")
@@ -72,7 +75,8 @@ KeepEmpty = Annotated[
     bool, typer.Option("--keep-empty", help="Take a blank line for the empty string.")
 ]
 Jobs = Annotated[
-    int | None, typer.Option("--jobs", "-j", metavar="N", help="Threads. Default: one a core.")
+    int | None,
+    typer.Option("--jobs", "-j", metavar="N", help="The most threads. Default: one a core."),
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import operator
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from structpr.cli.notes import NOTES, listening
 from structpr.cli.streams import Progress, read_inputs
 from structpr.core.errors import InputError, StructprError
 from structpr.core.parallel import map_chunks, thread_count
@@ -63,14 +66,25 @@ def run_job(
 
 
 @dataclass(frozen=True)
+class _PartDone(Generic[Rows]):
+    rows: list[Rows]
+    warnings: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class _PartJob(Generic[Rows]):
     job: Callable[[Records, int | None], Rows]
     jobs: int
 
-    def __call__(self, part: FilePart, options: ReadOptions) -> tuple[list[Rows], list[str]]:
-        with warnings.catch_warnings(record=True, action="default") as caught:
+    def __call__(self, part: FilePart, options: ReadOptions) -> _PartDone[Rows]:
+        notes: list[str] = []
+        with (
+            warnings.catch_warnings(record=True, action="default") as caught,
+            listening(NOTES, notes.append, threading.get_ident()),  # a worker runs other tasks too
+        ):
             rows = [self.job(records, self.jobs) for records in read_records(part, options)]
-        return rows, [str(each.message) for each in caught or ()]
+        return _PartDone(rows, [str(each.message) for each in caught or ()], notes)
 
 
 def _on_cluster(
@@ -102,10 +116,13 @@ def _on_cluster(
                     (path, part, client.submit(operator.call, work, part, options, pure=False))
                 )
             path, part, future = pending.popleft()
-            rows, messages = _result(future, path, inputs.options)
-            for message in messages:
-                warnings.warn(message, stacklevel=1)
-            yield from rows
+            done = _result(future, path, inputs.options)
+            # A worker knows the file by its full path, and the user by the name that was typed.
+            for note in done.notes:
+                logging.getLogger(NOTES).info(note.replace(part.path, path))
+            for message in done.warnings:
+                warnings.warn(message.replace(part.path, path), stacklevel=1)
+            yield from done.rows
             progress.read += part.end - part.begin
             progress.advance(1)
 

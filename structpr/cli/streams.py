@@ -1,17 +1,24 @@
 """Input and output of the commands that stream."""
 
+from __future__ import annotations
+
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from structpr.core.errors import InputError
 from structpr.formats.files import CHUNK_COUNT
-from structpr.formats.outputs import refuse_to_clobber, write_atomically
+from structpr.formats.guard import ROWS, Output, guard_outputs
+from structpr.formats.outputs import write_atomically
 from structpr.formats.records import ReadOptions, Records, read_records
+from structpr.formats.rows import RowWriter, named_format
 from structpr.formats.splitting import Splitter
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
 
 _QUIET_SECONDS = 1.0
 
@@ -28,14 +35,30 @@ def input_paths(files: list[str] | None, strings: list[str] | None) -> list[str]
     return files or ([] if strings else ["-"])
 
 
+def files_read(model: Model | None, paths: Sequence[str]) -> list[str | Path]:
+    """The inputs, and every file that went into the model."""
+    return [*(model.specification.files if model else ()), *paths]
+
+
 @contextmanager
-def output_stream(output: str, inputs: Sequence[str | Path]) -> Iterator[IO[str]]:
-    refuse_to_clobber(output, inputs)
+def output_stream(output: str, inputs: Sequence[str | Path] = ()) -> Iterator[IO[str]]:
+    if inputs:
+        guard_outputs(inputs, Output(output, ROWS))
     if output == "-":
         yield sys.stdout
     else:
         with write_atomically(output) as stream:
             yield stream
+
+
+@contextmanager
+def output_rows(output: str, header: Sequence[str], format: str | None) -> Iterator[RowWriter]:
+    """Rows in the format that is asked for, or else in that of the output's extension."""
+    with (
+        output_stream(output) as stream,
+        RowWriter(stream, header, format or named_format(output)) as writer,
+    ):
+        yield writer
 
 
 class Progress(ExitStack):
@@ -45,7 +68,9 @@ class Progress(ExitStack):
         super().__init__()
         self.sizes = [Path(path).stat().st_size if Path(path).is_file() else 0 for path in paths]
         self.wanted = sys.stderr.isatty() and not rows_go_to.isatty()
-        self.began, self.read, self.shown = time.monotonic(), 0, 0.0
+        self.began = time.monotonic()
+        self.read = 0
+        self.shown = 0.0
         self.bar: Any = None
 
     def reader(self, index: int) -> Callable[[int], None]:
@@ -72,10 +97,9 @@ def paced(chunks: Iterator[Records], progress: Progress) -> Iterator[Records]:
     for records in chunks:
         done = 0
         while done < len(records):
-            began, part = (
-                time.monotonic(),
-                records if size >= len(records) and not done else records[done : done + size],
-            )
+            began = time.monotonic()
+            whole = size >= len(records) and not done
+            part = records if whole else records[done : done + size]
             yield part
             progress.advance(len(part) / (len(records) - done))
             done += len(part)

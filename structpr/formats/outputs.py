@@ -17,7 +17,7 @@ from structpr.core.errors import InputError
 from structpr.formats.files import COMPRESSIONS, FilePath, name_of
 
 _drafts: set[Path] = set()
-_STANDARD_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
+STANDARD_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
 
 
 @contextmanager
@@ -30,10 +30,10 @@ def write_atomically(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
     try:
         with ExitStack() as stack:
             file: IO[Any] = stack.enter_context(_destination(name))
-            if name.endswith(COMPRESSIONS):
+            if name.lower().endswith(COMPRESSIONS):
                 from xopen import xopen
 
-                packed = xopen(file, "wb", threads=0, format=name.rpartition(".")[2])
+                packed = xopen(file, "wb", threads=0, format=name.lower().rpartition(".")[2])
                 file = stack.enter_context(packed)
             if "b" not in mode:
                 file = stack.enter_context(io.TextIOWrapper(file, "utf-8", newline="\n"))
@@ -42,7 +42,11 @@ def write_atomically(path: FilePath, mode: str = "w") -> Iterator[IO[Any]]:
         about_another_file = error.filename and not _is_ours(str(error.filename), name)
         if isinstance(error, BrokenPipeError) or about_another_file:
             raise
-        raise InputError(f"{name}: cannot write it: {error.strerror or error}") from None
+        raise unwritable(name, error.strerror or str(error)) from None
+
+
+def unwritable(name: str, cause: str) -> InputError:
+    return InputError(f"{name}: cannot write it: {cause}")
 
 
 def _is_ours(filename: str, name: str) -> bool:
@@ -51,10 +55,10 @@ def _is_ours(filename: str, name: str) -> bool:
 
 @contextmanager
 def _destination(name: str) -> Iterator[IO[bytes]]:
-    if name in _STANDARD_STREAMS:
+    if name in STANDARD_STREAMS:
         # Opening it by name would empty a file that the shell is appending to.
         sys.stdout.flush()
-        with os.fdopen(os.dup(_STANDARD_STREAMS[name]), "wb") as file:
+        with os.fdopen(os.dup(STANDARD_STREAMS[name]), "wb") as file:
             yield file
         return
     try:
@@ -66,7 +70,7 @@ def _destination(name: str) -> Iterator[IO[bytes]]:
             yield file
         return
     if old is not None and not os.access(name, os.W_OK):
-        raise InputError(f"{name}: cannot write it: the file is read-only")
+        raise unwritable(name, "the file is read-only")
     target = Path(name).resolve()
     with draft_in(target.parent) as draft:
         with draft.open("xb") as file:

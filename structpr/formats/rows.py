@@ -10,8 +10,17 @@ from collections.abc import Sequence
 from typing import IO, Any, Self
 
 from structpr.core.errors import InputError
+from structpr.formats.files import FilePath, extension
 
 FORMATS = ("table", "tsv", "csv", "jsonl")
+_EXTENSIONS = {
+    "csv": "csv",
+    "tsv": "tsv",
+    "tab": "tsv",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+}
 
 _WIDEST_PADDING = 60
 _TABLE_ROWS = 256
@@ -22,6 +31,15 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A lone sign, as for a strand, and a signed number are no formulas.
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[-+](?!\d*\.?\d*\Z))")
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def named_format(path: FilePath) -> str | None:
+    """The format of rows that a file's extension names, under any compression.
+
+    >>> named_format("out.CSV.gz"), named_format("out.txt")
+    ('csv', None)
+    """
+    return _EXTENSIONS.get(extension(path))
 
 
 class RowWriter:
@@ -42,7 +60,8 @@ class RowWriter:
         self.format = format or ("table" if self._terminal else "tsv")
         if self.format not in FORMATS:
             raise InputError(f"there is no format {format!r}; the formats are {', '.join(FORMATS)}")
-        self.stream, self.columns = stream, list(columns)
+        self.stream = stream
+        self.columns = list(columns)
         self._separator = "," if self.format == "csv" else "\t"
         self._widths = [0] * len(self.columns)
         self._waiting: list[Sequence[str]] = []
@@ -62,17 +81,16 @@ class RowWriter:
 
         With an `index` array, the columns after the first hold just the distinct rows it picks.
         """
-        if (
-            len(columns) != len(self.columns)
-            or len(set(map(len, columns[index is not None :]))) != 1
-        ):
+        whole = columns if index is None else columns[1:]
+        if len(columns) != len(self.columns) or len(set(map(len, whole))) != 1:
             raise ValueError(f"expected {len(self.columns)} columns of one length")
         packed = index is not None and self._can_stay_packed(columns[0])
         cells = [
             [] if packed and not n else self._cells(column) for n, column in enumerate(columns)
         ]
         names = self._cells(self.columns)
-        header, self._header_due = [names] * self._header_due, False
+        header = [names] if self._header_due else []
+        self._header_due = False
         if self.format == "table":
             rest = cells[1:] if index is None else [_picked(column, index) for column in cells[1:]]
             self._waiting += [*header, *zip(cells[0], *rest, strict=True)]
@@ -82,7 +100,8 @@ class RowWriter:
             opening, closing = f"{{{names[0]}: ", "}\n"
             marks = [f", {name}: " for name in names[1:]]
         else:
-            opening, closing, marks = "", "\n", [self._separator] * (len(cells) - 1)
+            opening, closing = "", "\n"
+            marks = [self._separator] * (len(cells) - 1)
             self.stream.writelines(self._separator.join(names) + "\n" for _ in header)
             if len(cells) == 1:  # an empty line would be no row
                 cells = [[cell or '""' for cell in cells[0]]]
@@ -92,7 +111,9 @@ class RowWriter:
             if packed:
                 self._write_packed(columns[0], opening, tails, index)
                 return
-            cells, marks, closing = [cells[0], _picked(tails, index)], [""], ""
+            cells = [cells[0], _picked(tails, index)]
+            marks = [""]
+            closing = ""
         self.stream.write(_interleaved(cells, [opening, *marks, closing]))
 
     def _can_stay_packed(self, ids: Any) -> bool:
@@ -110,7 +131,7 @@ class RowWriter:
     def _write_packed(self, ids: Any, opening: str, tails: list[str], index: Any) -> None:
         from structpr.formats.packed import joined_rows
 
-        quote = '"' * (self.format == "jsonl")
+        quote = '"' if self.format == "jsonl" else ""
         self.stream.flush()
         rows = joined_rows(ids, opening + quote, [quote + tail for tail in tails], index)
         self.stream.buffer.write(rows.data)  # type: ignore[attr-defined]
@@ -223,4 +244,4 @@ def _width(text: str) -> int:
     if text.isascii():
         return len(text)
     spacing = (char for char in text if not unicodedata.combining(char))
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in spacing)
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)

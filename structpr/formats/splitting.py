@@ -3,18 +3,20 @@
 import codecs
 import io
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-from structpr.core.errors import InputError
-from structpr.formats.files import Block, extension
-from structpr.formats.outputs import draft_in, refuse_to_clobber
+from structpr.core.errors import InputError, StructprWarning
+from structpr.formats.files import Block, FilePath, extension
+from structpr.formats.outputs import draft_in
 
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _LONGEST_NAME = 120
+_UNDECIDED = ("_tie", "_rejected", "_unknown")
 
 
 def file_stems(classes: Iterable[str]) -> list[str]:
@@ -39,29 +41,59 @@ def file_stems(classes: Iterable[str]) -> list[str]:
     return list(stems.values())
 
 
+def split_files(folder: Path, classes: Iterable[str], inputs: Sequence[str]) -> list[Path]:
+    """The file of each class, and then those of the ties, the rejections and the unknowns."""
+    kinds = {extension(path) or "txt" for path in inputs}
+    if len(kinds) != 1:
+        raise InputError("to split records, give files of one format")
+    ending = kinds.pop()
+    if inputs[0].lower().endswith(".gz"):
+        ending += ".gz"
+    return [folder / f"{stem}.{ending}" for stem in (*file_stems(classes), *_UNDECIDED)]
+
+
+def guard_folder(targets: Sequence[Path], others: Iterable[FilePath], force: bool) -> None:
+    """Refuse a folder that has been split into, or that holds one of the files, unless `force`.
+
+    `others` are the files that the command reads or writes besides. What an earlier split may have
+    left is named and never deleted, because nothing tells it from a user's own files.
+    """
+    folder = targets[0].parent
+    # A link is replaced and not followed, so no content is lost with it.
+    present = sorted(path for path in folder.glob("*") if path.is_file() and not path.is_symlink())
+    markers = [path.name for path in present if path.name.startswith("_rejected.")]
+    endings = tuple(name.removeprefix("_rejected") for name in markers)
+    ours = {Path(path).resolve() for path in (*targets, *others)}
+    stale = [p.name for p in present if p.name.endswith(endings) and p.resolve() not in ours]
+    replaced = [path.name for path in targets if path.is_file() and not path.is_symlink()]
+    if (replaced or markers) and not force:
+        raise InputError(
+            f"{folder}: this folder is in use, as it holds {(replaced or markers)[0]}; "
+            "choose another, or add --force to write into it"
+        )
+    if stale:
+        message = f"{folder} keeps files that are not of this split: {', '.join(stale):.500}"
+        warnings.warn(message, StructprWarning, stacklevel=1)
+
+
 class Splitter(ExitStack):
-    """What stands above the first record, such as a table's header, goes into each file.
+    """Writes `split_files`. What stands above the first record, such as a header, goes into each.
 
     The files appear together at the end, or not at all.
     """
 
-    def __init__(
-        self, folder: Path, stems: Sequence[str], inputs: Sequence[str], encoding: str
-    ) -> None:
+    def __init__(self, targets: Sequence[Path], encoding: str) -> None:
         super().__init__()
-        kinds = {extension(path) or "txt" for path in inputs}
-        if len(kinds) != 1:
-            raise InputError("to split records, give files of one format")
-        self.packed = ".gz" * inputs[0].lower().endswith(".gz")
-        self.targets = [folder / f"{stem}.{min(kinds)}{self.packed}" for stem in stems]
-        for target in self.targets:
-            refuse_to_clobber(target, inputs)
-            if target.is_dir():
-                raise InputError(f"{target}: this is a folder")
-        self.folder, self.head = folder, list[str]()
-        self.encoding, self.encoders = encoding, dict[int, codecs.IncrementalEncoder]()
+        self.targets = targets
+        self.folder = targets[0].parent
+        self.packed = ".gz" if targets[0].suffix == ".gz" else ""
+        self.encoding = encoding
+        self.encoders: dict[int, codecs.IncrementalEncoder] = {}
+        self.head: list[str] = []
         self.lines: list[str] = []  # read and not yet written, from line number `first` on
-        self.first, self.current, self.started = 1, -1, False
+        self.first = 1
+        self.current = -1  # the file of the record that is being read, or -1 above the first
+        self.started = False
 
     def __enter__(self) -> Self:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -83,7 +115,8 @@ class Splitter(ExitStack):
         done = 0
         for start, file in zip(starts, files, strict=True):
             texts.setdefault(self.current, []).extend(self.lines[done : start - self.first])
-            done, self.current = start - self.first, file
+            done = start - self.first
+            self.current = file
         del self.lines[:done]
         self.first += done
         if (head := texts.pop(-1, None)) is not None:
@@ -98,14 +131,12 @@ class Splitter(ExitStack):
         self.first = 1
 
     def _begin(self, head: list[str]) -> None:
-        if (
-            self.started
-            and head
-            and [x.strip() for x in head[-1:]] != [x.strip() for x in self.head[-1:]]
-        ):
+        header = [line.strip() for line in head[-1:]]
+        if self.started and head and header != [line.strip() for line in self.head[-1:]]:
             raise InputError("to split several tables, they must have the same header")
         if not self.started:
-            self.head, self.started = head, True
+            self.head = head
+            self.started = True
             for file in range(len(self.targets)):
                 self._append(file, head)
 

@@ -30,23 +30,55 @@ def quiet(text):
     return [line for line in text.splitlines() if "compiling kernels" not in line]
 
 
-def test_ctrl_c_ends_a_long_kernel():
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_ends_a_long_kernel(name):
+    number = signal.Signals[name]
     Path("g.spr").write_text(f'costs {{ missing: 2 }}; S -> ("{"ab" * 3000}")+')
     Path("out.tsv").write_text("kept")
     Path("long.txt").write_text("c" * 50_000_000)
     process = subprocess.Popen(
-        [*COMMAND, "classify", "g.spr", "long.txt", "-o", "out.tsv"], **PIPES
+        [*COMMAND, "classify", "g.spr", "long.txt", "-o", "out.tsv"],
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+        **PIPES,
     )
     try:
         while not list(Path().glob(".structpr-*")) and process.poll() is None:
             time.sleep(0.05)
         time.sleep(2)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         _, errors = process.communicate(timeout=60)
     finally:
         process.kill()
-    assert (process.returncode, "Traceback" in errors) == (130, False)
+    assert (process.returncode, "Traceback" in errors) == (128 + number, False)
     assert (Path("out.tsv").read_text(), list(Path().glob(".structpr-*"))) == ("kept", [])
+
+
+def splitting(hangup):
+    """A command that waits for more input, with drafts of its rows and of its split."""
+    process = subprocess.Popen(
+        [*COMMAND, "classify", "g.spr", "--split", "out", "-o", "rows.tsv"],
+        stdin=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, hangup),
+        **PIPES,
+    )
+    while len(list(Path().rglob(".structpr-*"))) < 2 and process.poll() is None:
+        time.sleep(0.05)
+    return process
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_draft(name):
+    with splitting(signal.SIG_DFL) as process:
+        process.send_signal(signal.Signals[name])
+        assert process.wait(60) == 128 + signal.Signals[name]
+    assert {path.name for path in Path().rglob("*")} == {"g.spr", "many.txt", "out"}
+
+
+def test_nohup_is_respected():
+    with splitting(signal.SIG_IGN) as process:
+        process.send_signal(signal.SIGHUP)
+        process.communicate("aa\n", timeout=120)
+    assert (process.returncode, Path("out/x.txt").read_text()) == (0, "aa\n")
 
 
 @pytest.mark.parametrize(
