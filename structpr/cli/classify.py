@@ -150,7 +150,7 @@ def _refuse_unused(
         refuse(context, unused, "does not apply to an event log")
     if not paths:
         unused = "--scheduler --input-format --column --label --id --keep-empty"
-        refuse(context, unused, "is for files, and the only input is that of -s")
+        refuse(context, unused, "is for files, and here only -s gives strings")
         refuse_unused_encoding(context, [context.params["grammar"]])
     if raw:
         unused = "--split --scheduler --input-format --column --keep-empty"

@@ -47,13 +47,8 @@ Decide = Annotated[
 MaxDistance = Annotated[
     float | None, typer.Option(metavar="D", help="The greatest distance, instead of the file's.")
 ]
-Format = Annotated[
-    OutputFormat | None,
-    typer.Option(
-        help="Default: by the output's extension; else a table on a terminal, or TSV.",
-        case_sensitive=False,
-    ),
-]
+FORMAT_HELP = "Default: by the output's extension; else a table on a terminal, or TSV."
+Format = Annotated[OutputFormat | None, typer.Option(help=FORMAT_HELP, case_sensitive=False)]
 Output = Annotated[
     str, typer.Option("--output", "-o", metavar="FILE", help="Write here; - is standard output.")
 ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.refusals import refuse, refuse_unused_encoding
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
 
@@ -26,6 +27,7 @@ def _pattern_option(notation: str, metavar: str = "[NAME=]PATTERN") -> Any:
 
 
 def search(
+    context: typer.Context,
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
@@ -68,7 +70,7 @@ def search(
     output: o.Output = "-",
     format: Annotated[
         Format | None,
-        typer.Option(help="Default: a table on a terminal, else TSV.", case_sensitive=False),
+        typer.Option(help=o.FORMAT_HELP, case_sensitive=False),
     ] = None,
     input_format: o.ReadAs = None,
     column: o.Column = None,
@@ -82,9 +84,10 @@ def search(
     from structpr.cli.bed import write_bed
     from structpr.cli.running import Inputs, run_job
     from structpr.cli.search_job import SearchJob
-    from structpr.cli.streams import Progress, input_paths, output_stream
+    from structpr.cli.streams import Progress, files_read, input_paths, output_rows
+    from structpr.formats.files import extension
+    from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
-    from structpr.formats.rows import RowWriter
     from structpr.model.model import load
 
     files = list(arguments or ())
@@ -106,29 +109,24 @@ def search(
     }
     model.search_many([], **settings)  # which refuses bad settings before anything is read
     paths = input_paths(files, strings)
-    for_files = {
-        "--input-format": input_format,
-        "--column": column,
-        "--id": id,
-        "--scheduler": scheduler,
-    }
-    for flag, value in for_files.items():
-        if value is not None and not paths:
-            raise InputError(f"{flag} is for files, and here only -s gives strings")
+    if not paths:
+        unused = "--input-format --column --id --scheduler"
+        refuse(context, unused, "is for files, and here only -s gives strings")
+        refuse_unused_encoding(context, grammar)
+    guard_outputs(files_read(model, paths), Output(output, ROWS))
     reading = ReadOptions(input_format, column, None, id, encoding, spool=True, packed=True)
-    bed = format == "bed" or (format is None and output.lower().endswith(".bed"))
+    bed = format == "bed" or (format is None and extension(output) == "bed")
     header = ["id", "start", "end", "class", "cost", "strand", "matched", "cigar", "edits"]
     seen = 0
     with (
-        output_stream(output, [*grammar, *paths]) as stream,
-        RowWriter(stream, header, "jsonl" if bed else format) as writer,
-        Progress(paths, stream) as progress,
+        output_rows(output, header, "jsonl" if bed else format) as writer,
+        Progress(paths, writer.stream) as progress,
     ):
         job = SearchJob(model, settings, bed, writer.format == "jsonl")
         for found in run_job(job, Inputs(paths, strings, reading), progress, jobs, scheduler):
             for ids, *columns in found.columns(seen):
                 if bed:
-                    write_bed(stream, ids, columns)
+                    write_bed(writer.stream, ids, columns)
                 else:
                     writer.write(ids, *columns)
             seen += found.n_records

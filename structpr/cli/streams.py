@@ -11,7 +11,6 @@ from typing import IO, TYPE_CHECKING, Any
 
 from structpr.core.errors import InputError
 from structpr.formats.files import CHUNK_COUNT
-from structpr.formats.guard import ROWS, Output, guard_outputs
 from structpr.formats.outputs import write_atomically
 from structpr.formats.records import ReadOptions, Records, read_records
 from structpr.formats.rows import RowWriter, named_format
@@ -41,9 +40,7 @@ def files_read(model: Model | None, paths: Sequence[str]) -> list[str | Path]:
 
 
 @contextmanager
-def output_stream(output: str, inputs: Sequence[str | Path] = ()) -> Iterator[IO[str]]:
-    if inputs:
-        guard_outputs(inputs, Output(output, ROWS))
+def output_stream(output: str) -> Iterator[IO[str]]:
     if output == "-":
         yield sys.stdout
     else:
