@@ -27,7 +27,8 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The base of the learners. After `fit`, `model_` is the model and `classes_` the labels.
 
     alphabet : "dna", "protein", "words" (text splits at white space), or symbols to allow beside
-        those of the training strings. A probabilistic model rejects a string with any other.
+        those of the training strings. Any other symbol is taken for an unknown one of these, which
+        only `StateMerging` rejects.
     """
 
     alphabet: Any

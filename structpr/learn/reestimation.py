@@ -19,7 +19,7 @@ from structpr.grammar.weights import share
 from structpr.learn.base import Learner
 from structpr.learn.expected import expected_counts
 from structpr.learn.sample import Sample
-from structpr.learn.writing import rounded, with_priors
+from structpr.learn.writing import noise_for_unseen, rounded, with_priors
 from structpr.model.model import Model, load
 from structpr.parsing.compiled import Compiled
 from structpr.parsing.scoring import Scorer
@@ -76,7 +76,10 @@ class Reestimation(Learner):
         if len(members) == len(classes) and all(each.prior is None for each in learnt):
             learnt = with_priors(learnt, [len(members[name]) for name in classes])
         encode = sample.encode or file.encode
-        self.model_ = Model(replace(file, classes=learnt, decide="bayes", encode=encode))
+        noise = file.noise or noise_for_unseen(file.alphabet)
+        self.model_ = Model(
+            replace(file, classes=learnt, noise=noise, decide="bayes", encode=encode)
+        )
         self._given = dict(zip(sample.names, sample.classes.tolist(), strict=True))
         self.classes_ = np.array(sorted(self._labels().values(), key=_by_kind))
         return self

@@ -41,7 +41,7 @@ class Sample:
             raise InputError(f"there are {len(strings)} strings, but {len(codes)} labels")
         chosen = read_alphabet(getattr(X, "alphabet", None) if alphabet is None else alphabet)
         try:
-            batch = Batch.pack(strings, chosen.words)
+            batch = Batch.read(strings, chosen)
         except TypeError as error:
             raise InputError(f"{error}; numbers need an encoder, such as SAX") from None
         if not chosen.words and any(len(symbol) > 1 for symbol in batch.vocabulary):

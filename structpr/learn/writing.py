@@ -9,12 +9,17 @@ from functools import lru_cache
 from itertools import compress
 from typing import Any
 
+from structpr.core.alphabet import Alphabet
+from structpr.core.costs import Costs, Entry
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import EMPTY, Concatenation, Nonterminal, Terminal
 from structpr.grammar.rules import Grammar, Rule, is_free_name
 from structpr.learn.sample import Sample
+
+# It is the same in every class, so its value changes no posterior.
+_UNSEEN_RATE = Fraction(1, 100)
 
 
 def rounded(value: float, digits: int = 3) -> float:
@@ -75,10 +80,24 @@ def with_priors(classes: Sequence[ClassDefinition], counts: Sequence[int]) -> tu
     return tuple(replace(each, prior=share) for each, share in zip(classes, shares, strict=True))
 
 
-def specification(sample: Sample, machines: Sequence[Machine], **settings: Any) -> Specification:
+def noise_for_unseen(alphabet: Alphabet) -> Costs | None:
+    """Noise under which a symbol outside the alphabet may stand for any symbol within it.
+
+    It allows no other edit, so the probabilities of all other strings stay as they are.
+    """
+    if alphabet.symbols is None:
+        return None
+    within = Entry("substitute", Fraction(0), alphabet.symbols, alphabet.symbols)
+    return Costs.of([Entry("substitute", _UNSEEN_RATE), within])
+
+
+def specification(
+    sample: Sample, machines: Sequence[Machine], noise: Costs | None = None
+) -> Specification:
     """Bayes's rule for stochastic machines, and otherwise the nearest class."""
     classes = tuple(m.definition(name) for m, name in zip(machines, sample.names, strict=True))
     if not machines[0].stochastic:
         return Specification(classes, sample.alphabet, decide="nearest")
     classes = with_priors(classes, list(map(len, sample.members)))
-    return Specification(classes, sample.alphabet, decide="bayes", **settings)
+    noise = noise or noise_for_unseen(sample.alphabet)
+    return Specification(classes, sample.alphabet, noise=noise, decide="bayes")
