@@ -13,7 +13,7 @@ from structpr.grammar.linking import class_type, defined_names
 from structpr.grammar.weights import SUM_TOLERANCE, share, weight_faults
 from structpr.parsing.channels import NoiseTable
 
-_FOR_EMPTY = {"e", "eps", "epsilon", "lambda", "empty", "nil", "null", "ϵ", "Λ", "λ"}
+_FOR_EMPTY = {"e", "eps", "epsilon", "lambda", "empty", "nil", "null"}
 _MOST_MENDS = 50
 
 
@@ -74,6 +74,8 @@ def _undefined(
 
 def _mend(name: str, definition: ClassDefinition, known: list[str]) -> str:
     alphabet = definition.grammar.alphabet
+    if definition.textbook:
+        return suggest(name, known) or "give it a rule; a capital or a <name> is a nonterminal"
     if name.casefold() in _FOR_EMPTY:
         return f'write ε or "" for the empty string, or {quote(name)} for a terminal'
     own = sorted(defined_names(definition.grammar), key=len, reverse=True)[:200]
@@ -85,7 +87,7 @@ def _mend(name: str, definition: ClassDefinition, known: list[str]) -> str:
     if run_together and not alphabet.words:
         return (
             f"write `{' '.join(p if p in own else quote(p) for p in pieces)}`: "
-            "quotes round terminals, spaces between symbols"
+            "quotes round terminals, spaces between symbols; or say `notation textbook`"
         )
     return f"write {quote(name)} if it is a terminal, or give it a rule"
 

@@ -114,6 +114,7 @@ def define_class(
         max_distance=statements.number("max-distance"),
         examples=tuple(examples),
         span=span,
+        textbook=reader.textbook and pattern is None,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from structpr.dsl.names import Outline
 from structpr.dsl.syntax import keywords, parser
+from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
 from structpr.grammar.expressions import EMPTY_NAMES
 
 Role: TypeAlias = Literal[
@@ -17,6 +18,7 @@ Stretch: TypeAlias = tuple[int, int, Role]
 _ROLES: dict[str, Role] = {
     "COMMENT": "comment",
     "STRING": "terminal",
+    "SIGN": "terminal",
     "SET": "pattern",
     "REGEX": "pattern",
     "ANY": "pattern",
@@ -65,7 +67,7 @@ def stretches(outline: Outline) -> Iterator[Stretch]:
             yield from _unparsed(text, end, start)
         role = names.get(start) or roles.get(kind, "operator")
         if kind == "NAME" and start not in names:
-            if token in EMPTY_NAMES or outline.alphabet.lists(str(token)):
+            if token in {*EMPTY_NAMES, *OTHER_EMPTY_NAMES} or outline.alphabet.lists(str(token)):
                 role = "terminal"
             elif before in fixed:
                 role = "option"

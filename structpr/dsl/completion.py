@@ -12,13 +12,15 @@ from structpr.core.symbols import quote
 from structpr.dsl.classes import KINDS
 from structpr.dsl.colours import stretches
 from structpr.dsl.names import Outline
-from structpr.dsl.syntax import keywords, parser
+from structpr.dsl.notations import NOTATIONS
+from structpr.dsl.syntax import keywords, masked, parser
 from structpr.grammar.definitions import DECISION_RULES
 from structpr.grammar.expressions import BARE_NAME
 
 _OPTIONS = {
     "_DECIDE": DECISION_RULES,
     "_SYMBOLS": ("characters", "words"),
+    "_NOTATION": NOTATIONS,
     "_LINKAGE": ("average",),
     "_ALPHABET": tuple(BUILT_IN),
 }
@@ -44,14 +46,34 @@ def completions(files: list[Outline], offset: int) -> tuple[int, list[Choice]]:
         quoted = role == "pattern" or text[start] == '"'
         if (role == "comment" and start < offset <= end) or (quoted and start < offset < end):
             return offset, []
+    for rule in outline.syntax.printed:
+        if rule.start < offset and not text[rule.end : offset].strip(" \t"):
+            return _printed_names(files, offset)
+    if re.fullmatch(r"\s*notation[ \t]+", line):  # which is a keyword only before a word
+        return offset, [Choice(option, "option") for option in NOTATIONS]
     word = re.match(r"(?:'*\w[\w-]*(?<=\w))?", line[::-1])  # backwards, to take linear time
     start = offset - (word.end() if word else 0)
     return start, list(dict.fromkeys(_choices(files, start)))
 
 
+def _printed_names(files: list[Outline], offset: int) -> tuple[int, list[Choice]]:
+    """Within a rule in textbook notation: the names as that notation spells them, and ε."""
+    text = files[0].source.text
+    scope = files[0].scope_at(offset)
+    own = (each for each in files[0].mentions if each.defines and each.scope == scope)
+    choices = [Choice(text[each.start : each.end], "nonterminal") for each in own]
+    classes = (each.name for file in files for each, _ in file.classes if each.name != scope)
+    choices += (Choice(f"<{name}>", "class") for name in classes)
+    choices = list(dict.fromkeys([*choices, Choice("ε", "terminal")]))
+    # Symbols run together, so only what begins a name is replaced.
+    starts = range(max(0, offset - max(len(each.text) for each in choices)), offset)
+    begun = (at for at in starts if any(each.text.startswith(text[at:offset]) for each in choices))
+    return next(begun, offset), choices
+
+
 def _state_at(outline: Outline, offset: int) -> tuple[list[Token], set[str]]:
     """The tokens before a place, and the kinds that may come next. Earlier faults are skipped."""
-    text = outline.source.text[:offset]
+    text = masked(outline.source.text, outline.syntax.printed)[:offset]
     for span in outline.syntax.left_out:
         if span.end < offset:
             text = text[: span.start] + " " * (span.end - span.start) + text[span.end :]

@@ -14,6 +14,7 @@ from lark import Token, Tree
 from structpr.core.diagnostics import Source
 from structpr.core.errors import GrammarError, StructprError
 from structpr.dsl.columns import Line, Word, render
+from structpr.dsl.notations import is_set_apart, warn
 from structpr.dsl.syntax import Node, Syntax, make_source, parse, parser, respelt
 
 # Spaces are set in these rules of spr.lark, and in whatever stands directly in a block.
@@ -39,6 +40,7 @@ class _Piece:
     respaced: bool  # the layout decides whether a space comes before it, not the author
     gap: str
     after_break: bool = False  # a line end that the parser saw lies in the gap
+    set_apart: bool = False  # it is a repeat sign with a blank on both sides
 
 
 @dataclass
@@ -64,6 +66,7 @@ def format_text(text: str, name: str = "<string>") -> str:
     syntax = parse(source)
     if syntax.faults:
         raise GrammarError(syntax.faults)
+    warn(syntax.warnings)
     formatted = render(_lines(_tidied(list(_pieces(source, syntax)))))
     if formatted != source.text:
         again = Source(name, formatted)
@@ -116,9 +119,9 @@ def _pieces(source: Source, syntax: Syntax) -> Iterator[_Piece]:
         while waiting and waiting[-1].meta.start_pos <= start:
             inside.append(waiting.pop())
         owner = inside[-1].data if inside else "start"
-        yield _Piece(
-            token.type, _spelling(token), owner, respaced, source.text[end:start], after_break
-        )
+        gap = source.text[end:start]
+        set_apart = is_set_apart(source.text, token)
+        yield _Piece(token.type, _spelling(token), owner, respaced, gap, after_break, set_apart)
         end, after_break = start + (1 if token.type == "_BAR" else len(token)), False
     yield _Piece("$END", "", "start", True, source.text[end:] + "\n", True)
 
@@ -150,14 +153,18 @@ def _tidied(pieces: list[_Piece]) -> list[_Piece]:
                 piece.gap = ""
             elif last_break >= first_inside or "\n" in piece.gap:
                 for each in (*kept[first_inside : first_inside + 1], piece):
-                    each.gap += "\n" * ("\n" not in each.gap)
+                    if "\n" not in each.gap:
+                        each.gap += "\n"
         if "\n" in piece.gap:
             last_break = len(kept)
         kept.append(piece)
     return kept
 
 
-def _is_spaced(before: _Piece, piece: _Piece) -> bool:
+def _is_spaced(before: _Piece, piece: _Piece, following: _Piece) -> bool:
+    # To close up `E + T` would hide that the sign may be meant as a terminal.
+    if piece.set_apart and "\n" not in following.gap and following.kind not in _NO_SPACE_BEFORE:
+        return True
     if not piece.respaced:
         return bool(piece.gap)
     empty_block = (before.kind, piece.kind) == ("LBRACE", "RBRACE")
@@ -183,7 +190,7 @@ def _lines(pieces: list[_Piece]) -> list[Line]:
             line.begins = begins and not closes
             lines.append(line)
         line = lines[-1]
-        word = Word(piece.text, bool(line.words) and _is_spaced(before, piece))
+        word = Word(piece.text, bool(line.words) and _is_spaced(before, piece, following))
         line.words.append(word)
         if (piece.kind, piece.owner) in _ALIGNED and line.begins and line.sign is None:
             line.sign, line.shape = word, piece.owner
@@ -193,7 +200,7 @@ def _lines(pieces: list[_Piece]) -> list[Line]:
             level.arrow = word
         elif piece.owner == "weight" and "\n" in following.gap and len(line.words) > 2:
             alone = all(each.text not in ("|", "@") for each in line.words[1:-2])
-            line.weight = (len(line.words) - 2) * alone
+            line.weight = len(line.words) - 2 if alone else 0
         elif piece.kind == "LBRACE":
             levels.append(_Level(level.indent + _STEP, level.anchor))
         elif piece.kind == "LPAR":
@@ -214,7 +221,7 @@ def _next_line(piece: _Piece, level: _Level, begins: bool) -> Line:
         return Line(level.indent - under_bracket, level.anchor, continues=True)
     if piece.kind == "_BAR" and level.arrow:
         return Line(len(level.arrow.text) - 1, level.arrow, continues=True)
-    return Line(level.indent + _STEP * (not begins), level.anchor, continues=not begins)
+    return Line(level.indent + (0 if begins else _STEP), level.anchor, continues=not begins)
 
 
 def _between(gap: str, lines: list[Line], like: Line, opens: bool, closes: bool) -> list[Line]:

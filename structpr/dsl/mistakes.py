@@ -32,7 +32,12 @@ _KNOWN = [
         'end it with `"` on the same line',
     ),
     (r"", r"['‘’“”„`]", "terminals take straight double quotes", 'write "a"'),
-    (r"", r"\[(?!.*\])", "this set is not closed", "end it with `]` on the same line"),
+    (
+        r"",
+        r"\[(?!.*\])",
+        "this set is not closed",
+        "end it with `]` on the same line, or say `notation textbook`",
+    ),
     (r"^\s*$", r"/\*|%|--", None, "a comment starts with `#`"),
     (r"^\s*//", r"", "`//` does not start a comment", "a comment starts with `#`"),
     (r"", r"/(?!.*/)", "this regular expression is not closed", "end it with `/` on the same line"),
@@ -82,7 +87,12 @@ _KNOWN = [
         "write a set, as in [ab], or an arc for each",
     ),
     (r":\s*[\w./]+$", r",", None, "separate entries with `;` or a new line"),
-    (r"^\s*$", r"<\w", None, "write a nonterminal without angle brackets"),
+    (
+        r"^\s*$",
+        r"<\w",
+        None,
+        "a name has angle brackets only in `notation textbook`, without quotes",
+    ),
     (r"^\s*\w+'*\s*$", r":|=|-+>|⇒|⟶", None, "the arrow of a rule is `->`, `→` or `::=`"),
     (r"->|→|::=", r"\{", None, "a repeat is {m}, {m,n} or {m,}"),
     (

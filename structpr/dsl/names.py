@@ -17,6 +17,7 @@ from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.symbols import quote
 from structpr.dsl.settings import Statements, read_alphabet
 from structpr.dsl.syntax import Node, Syntax, hold, make_source
+from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import BARE_NAME, EMPTY_NAMES
 from structpr.grammar.rules import is_free_name
@@ -60,7 +61,7 @@ class Outline:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self.source, [])
+        return Reader(self.source, [], textbook=bool(self.syntax.printed))
 
     @cached_property
     def alphabet(self) -> Alphabet:
@@ -96,6 +97,9 @@ class Outline:
             scope = self._reader.text(tokens(node)[0]) if named else nfc(self.path.stem)
             found += self._mentions(node, scope, "nonterminal")
         own = {each.meaning for each in found if each.defines}
+        empty = OTHER_EMPTY_NAMES - {name for _, name in own}
+        # An import may define one of these signs as a class.
+        found = [each for each in found if self.imports or each.name not in empty]
         return [
             each._replace(kind="class")
             if each.kind == "nonterminal" and each.meaning not in own
@@ -180,13 +184,27 @@ def renaming(mention: Mention, name: str, files: list[Outline]) -> list[tuple[Sp
     if name == mention.name:
         return []
     _refuse_clash(name, places, files)
-    spelling = name if BARE_NAME.fullmatch(name) else quote(name)
-    for file in {file for file, _ in places}:
-        spans = (each for owner, each in places if owner is file)
-        after = Outline.of(replace(file.source, text=_replaced(file.source.text, spans, spelling)))
-        if after.syntax.faults or len(after.mentions) != len(file.mentions):
-            raise InputError(f"`{name}` would be read as a keyword here")
-    return [(Span(file.source, each.start, each.end), spelling) for file, each in places]
+    replacements = []
+    for file in dict.fromkeys(file for file, _ in places):
+        own = sorted((each for owner, each in places if owner is file), key=lambda m: m.start)
+        spans = [Span(file.source, each.start, each.end) for each in own]
+        changes = [(span, _spelling(name, span)) for span in spans]
+        after = Outline.of(replace(file.source, text=_replaced(file.source.text, changes)))
+        renamed = set(own)
+        expected = [name if each in renamed else each.name for each in file.mentions]
+        if after.syntax.faults or [each.name for each in after.mentions] != expected:
+            how = "would not be one name" if file.syntax.printed else "would be read as a keyword"
+            raise InputError(f"`{name}` {how} here")
+        if len(after.syntax.tokens) != len(file.syntax.tokens):
+            raise InputError(f"`{name}` would take in the terminals beside it")
+        replacements += changes
+    return replacements
+
+
+def _spelling(name: str, old: Span) -> str:
+    if old.text.startswith("<"):
+        return f"<{name}>"
+    return name if BARE_NAME.fullmatch(name) else quote(name)
 
 
 def _refuse_clash(name: str, places: list[tuple[Outline, Mention]], files: list[Outline]) -> None:
@@ -202,6 +220,11 @@ def _refuse_clash(name: str, places: list[tuple[Outline, Mention]], files: list[
             raise InputError(f"the name `{name}` is taken in the class {quote(scope)}")
 
 
-def _replaced(text: str, mentions: Iterable[Mention], spelling: str) -> str:
-    cuts = [0, *sorted(edge for each in mentions for edge in (each.start, each.end)), len(text)]
-    return spelling.join(text[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True))
+def _replaced(text: str, changes: Iterable[tuple[Span, str]]) -> str:
+    """The changes come in the order of the text."""
+    parts = []
+    done = 0
+    for span, spelling in changes:
+        parts += text[done : span.start], spelling
+        done = span.end
+    return "".join(parts) + text[done:]

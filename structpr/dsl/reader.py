@@ -16,9 +16,12 @@ from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.checks import class_faults, file_faults
 from structpr.dsl.classes import CLASS_KEYWORDS, define_class, read_class
 from structpr.dsl.learnt import LINKAGES, read_encode, read_neighbours, voting_faults
+from structpr.dsl.names import Outline
+from structpr.dsl.notations import NOTATIONS, warn
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_loss
 from structpr.dsl.structures import graph_classes, read_declarations, with_structures
 from structpr.dsl.syntax import Node, Syntax, make_source, parse
+from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
 from structpr.dsl.tokens import Reader, tokens
 from structpr.grammar.definitions import (
     DECISION_RULES,
@@ -69,7 +72,10 @@ def read_specification(
         }
         raise GrammarError(unique[key] for key in sorted(unique, key=lambda key: key[0] or (-1, 0)))
     own = [path] if path else []
-    return replace(specification, files=tuple(dict.fromkeys(own + loader.imported)))
+    doubts = tuple(each for file in loader.files for each in file.syntax.warnings)
+    warn(doubts)
+    files = tuple(dict.fromkeys(own + loader.imported))
+    return replace(specification, files=files, warnings=doubts)
 
 
 @dataclass
@@ -97,10 +103,11 @@ class _Loader:
         check_limit("file_size", len(text), source.name)
         check_limit("nesting", len(importers), f"{source.name}: the chain of imports")
         syntax = parse(source)
-        reader = Reader(source, self.faults, syntax.lost)
+        reader = Reader(source, self.faults, syntax.lost, textbook=bool(syntax.printed))
         self.faults += syntax.faults
         self.lost += syntax.lost
         statements = Statements(reader, syntax.statements)
+        statements.choice("notation", NOTATIONS)
         read_declarations(statements)
         name = nfc(path.stem) if path else "main"
         file = _File(name, reader, syntax, statements, read_alphabet(statements))
@@ -140,7 +147,19 @@ class _Loader:
             return
         file.syntax.complete = False
 
+    def _settle_empty_names(self) -> None:
+        """A sign for the empty string is an ordinary name if any of the files defines it."""
+        free = OTHER_EMPTY_NAMES
+        for file in self.files:
+            source = file.reader.source
+            if any(name in source.text or name == file.name for name in free):
+                mentions = Outline(source, file.syntax).mentions
+                free -= {each.name for each in mentions if each.defines}
+        for file in self.files:
+            file.reader.empty_names = free
+
     def specify(self, root: _File) -> Specification:
+        self._settle_empty_names()
         classes: dict[str, ClassDefinition] = {}
         for definition in self._classes(root, root.alphabet):
             earlier = classes.setdefault(definition.name, definition)

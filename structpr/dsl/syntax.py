@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -15,6 +16,9 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 from structpr.core.diagnostics import Diagnostic, Source, Span
 from structpr.core.limits import check_limit
 from structpr.dsl.mistakes import Stop, describe
+from structpr.dsl.notations import quote_warnings, repeat_warnings, textbook_scopes
+from structpr.dsl.textbook import ParsedRule, parse_rules
+from structpr.dsl.textbook_layout import Scope
 
 Node: TypeAlias = Tree[Token]
 
@@ -34,6 +38,8 @@ class Syntax:
     complete: bool = True  # false if parsing was given up
     tokens: list[Token] = field(default_factory=list)  # with those that the tree leaves out
     left_out: list[Span] = field(default_factory=list)  # where the lost statements stand
+    warnings: list[Diagnostic] = field(default_factory=list)
+    printed: list[Span] = field(default_factory=list)  # the rules that are in textbook notation
 
 
 _held: WeakValueDictionary[Source, Syntax] = WeakValueDictionary()
@@ -67,9 +73,8 @@ def make_source(name: str, text: str) -> Source:
 def respelt(text: str, like: str) -> str:
     """The text of a source, with the byte-order mark and the line ends of the text it came from."""
     line_end = re.search("\r\n?|\n", like)
-    return "\ufeff" * like.startswith("\ufeff") + text.replace(
-        "\n", line_end[0] if line_end else "\n"
-    )
+    mark = "\ufeff" if like.startswith("\ufeff") else ""
+    return mark + text.replace("\n", line_end[0] if line_end else "\n")
 
 
 def hold(source: Source) -> Syntax:
@@ -79,10 +84,82 @@ def hold(source: Source) -> Syntax:
 
 
 def parse(source: Source) -> Syntax:
-    """Parse, and after each error blank out its statement and parse again."""
+    """The statements of a source in either notation."""
     if _held and (held := _held.get(source)):
         return replace(held)
-    syntax, text = Syntax(), source.text
+    scopes = _textbook_scopes(source)
+    if scopes is not None:
+        return _parse_textbook(source, scopes)
+    syntax = _parse_usual(source, source.text)
+    syntax.warnings += repeat_warnings(source, syntax.tokens)
+    return syntax
+
+
+def is_textbook(source: Source) -> bool:
+    return _textbook_scopes(source) is not None
+
+
+def _textbook_scopes(source: Source) -> list[Scope] | None:
+    return textbook_scopes(source, _statement_keywords())
+
+
+def _statement_keywords() -> Iterator[str]:
+    """The words with which a statement can begin. Nothing is built until they are needed."""
+    for kind in parser().parse_interactive("").accepts():
+        yield from keywords().get(kind, ())
+
+
+def masked(text: str, rules: Iterable[Span]) -> str:
+    """The text with a usual rule of the same length in the place of each of these."""
+    parts = []
+    done = 0
+    for rule in sorted(rules, key=lambda span: span.start):
+        size = rule.end - rule.start
+        parts += text[done : rule.start], ("S→S" if size > 2 else "").ljust(size)
+        done = rule.end
+    return "".join(parts) + text[done:]
+
+
+def _parse_textbook(source: Source, scopes: list[Scope]) -> Syntax:
+    """The parser reads all but the rules, whose own trees and tokens then replace their masks."""
+    rules = {each.printed.span.start: each for scope in scopes for each in parse_rules(scope)}
+    spans = [each.printed.span for each in rules.values()]
+    syntax = _parse_usual(source, masked(source.text, spans))
+    syntax.printed = spans
+    syntax.warnings += quote_warnings(scopes)
+    for rule in (each.printed for each in rules.values() if each.printed.faults):
+        syntax.faults += rule.faults
+        syntax.lost += rule.span.text + "\n"
+    syntax.statements = list(_unmasked(syntax.statements, rules))
+    tokens: list[Token] = []
+    done = 0
+    for token in syntax.tokens:
+        start = token.start_pos or 0
+        if start in rules:
+            tokens += rules[start].tokens
+            done = rules[start].printed.span.end
+        elif start >= done:
+            tokens.append(token)
+    syntax.tokens = tokens
+    return syntax
+
+
+def _unmasked(statements: list[Node], rules: dict[int, ParsedRule]) -> Iterator[Node]:
+    """The statements with the true rules, except those that have faults."""
+    for node in statements:
+        if node.data == "rule" and (rule := rules.get(node.meta.start_pos)):
+            if not rule.printed.faults:
+                yield rule.node
+            continue
+        for block in node.find_data("block"):
+            inside = [child for child in block.children if isinstance(child, Tree)]
+            block.children = list(_unmasked(inside, rules))
+        yield node
+
+
+def _parse_usual(source: Source, text: str) -> Syntax:
+    """Parse, and after each error blank out its statement and parse again."""
+    syntax = Syntax()
     while isinstance(outcome := _attempt(source, text, syntax.tokens), Stop):
         fault = describe(outcome, source, list(chain(*keywords().values())))
         if fault not in syntax.faults:

@@ -17,13 +17,14 @@ from structpr.core.diagnostics import Diagnostic, Source, Span
 from structpr.core.errors import LimitError
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.syntax import Node
+from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES, STRING
 from structpr.grammar.definitions import Objects
 from structpr.grammar.expressions import EMPTY_NAMES
 from structpr.grammar.regex import character_set
 from structpr.grammar.terminals import PatternError, within
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_QUOTED_ITEMS = re.compile(rf"\[\^?(?:[\s,]*+{_STRING})++[\s,]*+\]")
+_PRIMES = str.maketrans("′’", "''")
+_QUOTED_ITEMS = re.compile(rf"\[\^?(?:[\s,]*+{STRING})++[\s,]*+\]")
 _ESCAPE = re.compile(r"\\(x.{0,2}|u.{0,4}|U.{0,8}|N\{[^}]*\}|.)")
 _DECIMAL = r"(?:[0-9]{1,400}\.?[0-9]{0,400}|\.[0-9]{1,400})(?:[eE][-+]?[0-9]{1,3})?"
 _NUMBER = re.compile(rf"\+?({_DECIMAL})(?:\s*/\s*({_DECIMAL}))?")
@@ -48,6 +49,8 @@ class Reader:
     objects: Objects = "strings"
     attributes: tuple[str, ...] = ()
     marked: bool = False  # whether some rule has a label, a guard or an action
+    textbook: bool = False
+    empty_names: frozenset[str] = OTHER_EMPTY_NAMES  # those of them that nothing defines
 
     def span(self, item: Node | Token) -> Span:
         place = item if isinstance(item, Token) else item.meta
@@ -71,13 +74,21 @@ class Reader:
             raise LimitError(f"{self.span(token)}: {error}") from None
 
     def text(self, token: Token) -> str:
-        """A name, or a string without its quotes and escapes."""
+        """A name without its brackets, or a string without its quotes and escapes."""
+        if token.type == "NAME" and self.textbook:
+            return nfc(token.strip("<>").translate(_PRIMES))
         if token.type != "STRING":
             return nfc(str(token))
         if "\\" in token:
             with self.inside(token, exact=True):
                 return _unquote(token)
         return nfc(token[1:-1])
+
+    def is_empty(self, token: Token) -> bool:
+        """Whether a token is a name of the empty string."""
+        if token in self.empty_names:
+            return token.type == "NAME" and not self.alphabet.lists(token)
+        return token in EMPTY_NAMES and token.type == "NAME"
 
     def number(
         self, token: Token, what: str, most: float = math.inf, endless: bool = False
@@ -108,8 +119,8 @@ class Reader:
                     self.fault("terminal", "each item of a list must be one symbol", child, mend)
                 else:
                     yield symbols, child
-            elif child.type == "STRING" or child in EMPTY_NAMES:
-                yield "" if child in EMPTY_NAMES else self.text(child), child
+            elif child.type == "STRING" or self.is_empty(child):
+                yield self.text(child) if child.type == "STRING" else "", child
             else:
                 self.fault("syntax", "a string here needs quotes", child, f"write {quote(child)}")
 
@@ -120,7 +131,7 @@ class Reader:
                 return [self.alphabet.universe]
             if token.type == "SET":
                 return [self.set_of(token)]
-            text = "" if token in EMPTY_NAMES else self.text(token)
+            text = "" if token.type == "NAME" and self.is_empty(token) else self.text(token)
             if token.type == "NAME" and text and not self.alphabet.lists(text):
                 raise PatternError(f"`{text}` is not a listed symbol", mend=f"write {quote(text)}")
             symbols = [text] if self.alphabet.words and text else text
@@ -139,7 +150,7 @@ class Reader:
         """The symbols of `[...]`. Raises `PatternError`."""
         negated = token.startswith("[^")
         if _QUOTED_ITEMS.fullmatch(token):
-            items = [_unquote(item) for item in re.findall(_STRING, token)]
+            items = [_unquote(item) for item in re.findall(STRING, token)]
             if "" in items or not (self.alphabet.words or {*map(len, items)} == {1}):
                 mend = 'write a group, as in ("ab" | "c"), or say `symbols words`'
                 raise PatternError("each item of a set must be one symbol", mend=mend)

@@ -6,9 +6,11 @@ from itertools import groupby
 
 from structpr.core.alphabet import Alphabet, String, nfc, show
 from structpr.core.costs import Costs, Number
+from structpr.core.diagnostics import Source
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.learnt import encode_lines
 from structpr.dsl.structures import setting_lines
+from structpr.dsl.syntax import is_textbook
 from structpr.grammar.chomsky import TYPE_NAMES
 from structpr.grammar.definitions import ClassDefinition, Etalons, Specification
 from structpr.grammar.expressions import (
@@ -56,7 +58,9 @@ def write_specification(specification: Specification) -> str:
         )
     names = {each.name for each in specification.classes}
     parts = [head, *(_class_lines(each, alphabet, names) for each in specification.classes)]
-    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+    text = "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+    # Rules without any terminal, such as `S -> A*`, would be read as a book prints them.
+    return f"notation usual\n{text}" if is_textbook(Source("", text)) else text
 
 
 def _name(name: str) -> str:

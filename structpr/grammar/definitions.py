@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.costs import Costs, Number
-from structpr.core.diagnostics import Span
+from structpr.core.diagnostics import Diagnostic, Span
 from structpr.core.encoding import Encoding
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
@@ -59,6 +59,7 @@ class ClassDefinition:
     examples: tuple[Example, ...] = ()
     span: Span | None = field(default=None, compare=False)
     beyond: str = ""  # how it goes beyond plain strings, as in "is one of trees"
+    textbook: bool = field(default=False, compare=False)  # whether its rules are in that notation
 
     def require_strings(self, so: str = "this works for classes of plain strings only") -> None:
         if self.beyond:
@@ -104,6 +105,7 @@ class Specification:
     matching: Literal["exact", "bound"] | None = None  # of graphs
     # Every file that was read for it: its own, its imports at any depth, and a symbol table.
     files: tuple[Path, ...] = field(default=(), compare=False)
+    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)  # about how it is written
 
     @property
     def reads_structures(self) -> bool:

@@ -12,9 +12,11 @@ from structpr.core.alphabet import show
 from structpr.core.batch import Batch
 from structpr.core.diagnostics import Diagnostic
 from structpr.core.errors import GrammarError
-from structpr.core.symbols import quote
+from structpr.core.symbols import SymbolSet, quote
 from structpr.grammar.chomsky import TEXTBOOK_FORMS, outside_textbook_form
+from structpr.grammar.expressions import BARE_NAME, Terminal, leaves
 from structpr.grammar.notation import rule_text
+from structpr.grammar.rules import Grammar
 from structpr.model.language import Language
 from structpr.model.lint import lost_mass, overlaps, rule_lint, short_strings
 from structpr.model.rule import Decider
@@ -47,6 +49,7 @@ class Report:
 def check(model: Model, decider: Decider) -> Report:
     languages = [model[name] for name in model.classes]
     diagnostics = [each for language in languages for each in rule_lint(language)]
+    diagnostics += model.specification.warnings
     rule: str | None
     try:
         rule = decider.rule
@@ -77,6 +80,8 @@ def _describe(language: Language) -> Iterator[str]:
     compiled = language.compiled
     kind, definition = compiled.type, compiled.definition
     yield str(kind) + ("" if compiled.weighting == "plain" else f", {compiled.weighting}")
+    if definition.textbook:
+        yield from _symbol_lines(definition.grammar)
     if kind.rule:
         line = (
             f" (line {kind.rule.span.source.position(kind.rule.span.start)[0]})"
@@ -104,6 +109,15 @@ def _describe(language: Language) -> Iterator[str]:
                 f"ambiguous: {show(string)} has "
                 f"{'infinitely many' if count == math.inf else count} parses"
             )
+
+
+def _symbol_lines(grammar: Grammar) -> Iterator[str]:
+    """How the signs of rules in textbook notation were taken."""
+    used = (leaf for rule in grammar.rules for leaf in (*rule.left, *leaves(rule.right)))
+    terminals = SymbolSet.union(leaf.symbols for leaf in used if isinstance(leaf, Terminal))
+    names = (name if BARE_NAME.fullmatch(name) else f"<{name}>" for name in grammar.nonterminals)
+    yield f"nonterminals: {' '.join(names)}"
+    yield f"terminals: {' '.join(map(quote, terminals)) or 'none'}"
 
 
 def _failed_examples(language: Language) -> Iterator[Diagnostic]:

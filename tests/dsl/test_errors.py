@@ -6,7 +6,7 @@ import structpr
 
 # The text, the place of its one error, and words of the message or the mend.
 MISTAKES = [
-    ("S -> aSb | ε", "1:6", 'write `"a" S "b"`'),
+    ('S -> aSb | "c"', "1:6", 'write `"a" S "b"`'),
     ('S -> "a" Tial\nTail -> "b"', "1:10", "did you mean `Tail`?"),
     ("S -> 'a'", "1:6", "straight double quotes"),
     ("S -> “a”", "1:6", "straight double quotes"),

@@ -9,6 +9,8 @@ import structpr
 from structpr.core.errors import StructprError
 from structpr.dsl.formatter import format_text
 
+pytestmark = pytest.mark.filterwarnings("ignore::structpr.StructprWarning")
+
 SHIPPED = sorted((Path(__file__).parents[2] / "grammars").glob("*.spr"))
 
 LAYOUTS = {
@@ -26,7 +28,8 @@ LAYOUTS = {
         'S -> "a" S @ .5 | # more\n\n"b" @ .25 # end\n| ε @ .25\nLong -> x',
         'S    -> "a" S @ .5   # more\n      | "b"   @ .25  # end\n      | ε     @ .25\nLong -> x\n',
     ),
-    "groups": ("S -> (a\n|b\nc) (\nd\n)*", "S -> (a\n     | b\n      c) (\n        d\n      )*\n"),
+    "groups": ("S -> (a\n|b\nc) (\n.\n)*", "S -> (a\n     | b\n      c) (\n        .\n      )*\n"),
+    "a sign set apart": ('S -> "a"  +  S ( "b" * ) ?', 'S -> "a" + S ("b"*)?\n'),
     "braces": (
         "class a # why\n{ # how\n\nS -> x; T -> y\n\n# end\n\n}",
         "class a {  # why\n  # how\n\n  S -> x; T -> y\n\n  # end\n}\n",
@@ -43,7 +46,7 @@ LAYOUTS = {
         'S->x:"a"{h>-1}+ {\nw=max (x.h,2)*( 1+2 )\nif not w<3\n}',
         'S -> x:"a"{h > -1}+ {\n  w = max(x.h, 2) * (1 + 2)\n  if not w < 3\n}\n',
     ),
-    "Windows": ("\ufeffS->x\r\nT->y # z\r\n", "\ufeffS -> x\r\nT -> y  # z\r\n"),
+    "Windows": ("\ufeffS->.\r\nT->y # z\r\n", "\ufeffS -> .\r\nT -> y  # z\r\n"),
 }
 
 

@@ -86,7 +86,7 @@ def test_a_renaming_that_cannot_be_done_whole_is_refused(text, place, why):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("class a { Sum -> T; T -> S‸ }\nclass b { X -> ε }", "Sum T ε b"),
+        ("class a { Sum -> T; T -> S‸ }\nclass b { X -> . }", "Sum T ε b"),
         ('alphabet x "+"\nS -> %\nT -> ε\nU -> (T | ‸', 'T "+" x ε'),
         ("class a { Sum -> ε\n T -> ‸\n}", "Sum ε"),
         ("decide ‸", "exact nearest bayes fuzzy"),
