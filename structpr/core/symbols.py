@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 import sys
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from functools import lru_cache
 from itertools import chain, count, groupby
 
 _ESCAPES = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\"}
+# The letters that NFC joins to the one before: Hangul's vowels and finals, and Kirat Rai's vowels.
+_JOINING_LETTERS = frozenset([*range(0x1161, 0x1176), *range(0x11A8, 0x11C3), 0x16D67, 0x16D68])
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,14 +116,14 @@ class SymbolSet:
 
     def notation(self, universe: SymbolSet) -> str:
         """The set as the grammar language writes it, where `.` stands for `universe`."""
-        if self.size == 1 and not self.negated:
+        if self.size == 1 and not self.negated and all(map(is_normal, self)):
             return quote(next(iter(self)))
         if self == universe:
             return "."
         shorter = self.other_words or (self.size > 1000 and (universe - self).size < self.size)
         listed = universe - self if self.negated or shorter or not self else self
         if universe.words or universe.other_words or listed.words:
-            body = " ".join(map(quote, listed))
+            body = _word_set_text(listed)
         else:
             body = "".join(_range_text(start, stop) for start, stop in listed.ranges())
         return f"[{'' if listed is self else '^'}{body}]"
@@ -128,6 +131,24 @@ class SymbolSet:
 
 CHARACTERS = SymbolSet((0, sys.maxunicode + 1))
 EVERYTHING = ~SymbolSet()
+
+
+def is_normal(symbol: str) -> bool:
+    """Whether NFC leaves a symbol as it is. No input holds any other, since it is read in NFC."""
+    return unicodedata.is_normalized("NFC", symbol)
+
+
+def is_fragile(char: str) -> bool:
+    """Whether NFC would change a character, or might join it to the one before or move it."""
+    if char < "\u0300":
+        return False
+    joins = unicodedata.category(char).startswith("M") or ord(char) in _JOINING_LETTERS
+    return joins or not is_normal(char)
+
+
+def code_point(char: str) -> str:
+    """The escape that both the grammar language and `re` read as this character."""
+    return f"\\u{ord(char):04x}" if ord(char) < 0x10000 else f"\\U{ord(char):08x}"
 
 
 def escape(text: str, special: str = "") -> str:
@@ -142,7 +163,11 @@ def quote(text: str) -> str:
     "say \"é\"\n"
     """
     plain = text.isprintable() and '"' not in text and "\\" not in text
-    return '"' + (text if plain else escape(text, '"')) + '"'
+    quoted = '"' + (text if plain else escape(text, '"')) + '"'
+    # A mark would sit on the quote, or on the last letter of an escape.
+    if not text.isascii() and (is_fragile(text[0]) or not is_normal(quoted)):
+        return "".join(code_point(char) if is_fragile(char) else char for char in quoted)
+    return quoted
 
 
 def _escaped(char: str, special: str) -> str:
@@ -150,14 +175,23 @@ def _escaped(char: str, special: str) -> str:
         return "\\" + char
     if char.isprintable() or char in _ESCAPES:
         return _ESCAPES.get(char, char)
-    return f"\\u{ord(char):04x}" if ord(char) < 0x10000 else f"\\U{ord(char):08x}"
+    return code_point(char)
+
+
+def _word_set_text(symbols: SymbolSet) -> str:
+    """What stands between the brackets where symbols are words."""
+    if not symbols.words and (symbols.size > 1000 or not all(map(is_normal, symbols))):
+        ends = ((chr(start), chr(stop - 1)) for start, stop in symbols.ranges())
+        return "".join(f"{code_point(first)}-{code_point(last)}" for first, last in ends)
+    return " ".join(map(quote, filter(is_normal, symbols)))
 
 
 def _range_text(start: int, stop: int) -> str:
     def end(point: int) -> str:
-        # A combining mark would merge with its neighbour when the text is read back in NFC.
-        risky = point >= 0x300 and not chr(point).isalpha()
-        return f"\\U{point:08x}" if risky else _escaped(chr(point), '[]^-"&|~')
+        char = chr(point)
+        if is_fragile(char) or (point >= 0x300 and not char.isalpha()):
+            return code_point(char)
+        return _escaped(char, '[]^-"&|~')
 
     # A short range that runs from signs into digits or letters is easier to read in pieces.
     runs = [

@@ -16,6 +16,7 @@ from structpr.core.errors import GrammarError, StructprError
 from structpr.dsl.columns import Line, Word, render
 from structpr.dsl.notations import is_set_apart, warn
 from structpr.dsl.syntax import Node, Syntax, make_source, parse, parser, respelt
+from structpr.exchange.unsupported import refuse_known_format
 
 # Spaces are set in these rules of spr.lark, and in whatever stands directly in a block.
 _SPACED = {
@@ -65,6 +66,7 @@ def format_text(text: str, name: str = "<string>") -> str:
     source = make_source(name, text)
     syntax = parse(source)
     if syntax.faults:
+        refuse_known_format(name)
         raise GrammarError(syntax.faults)
     warn(syntax.warnings)
     formatted = render(_lines(_tidied(list(_pieces(source, syntax)))))

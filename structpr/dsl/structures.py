@@ -156,7 +156,8 @@ def with_structures(
         if file.objects != "strings":
             return f"is one of {file.objects}"
         parts = [definition, *(classes[name] for name in named_classes(definition, classes))]
-        return "has guards or attributes" * any(_is_attributed(each, file) for each in parts)
+        attributed = any(_is_attributed(each, file) for each in parts)
+        return "has guards or attributes" if attributed else ""
 
     return replace(file, classes=tuple(replace(c, beyond=beyond(c)) for c in file.classes))
 

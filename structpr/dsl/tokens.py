@@ -25,6 +25,8 @@ from structpr.grammar.terminals import PatternError, within
 
 _PRIMES = str.maketrans("′’", "''")
 _QUOTED_ITEMS = re.compile(rf"\[\^?(?:[\s,]*+{STRING})++[\s,]*+\]")
+_RANGE_END = r"(?:\\u\w{4}|\\U\w{8}|.)"
+_RANGES = re.compile(rf"\[\^?(?:{_RANGE_END}-{_RANGE_END})+\]")
 _ESCAPE = re.compile(r"\\(x.{0,2}|u.{0,4}|U.{0,8}|N\{[^}]*\}|.)")
 _DECIMAL = r"(?:[0-9]{1,400}\.?[0-9]{0,400}|\.[0-9]{1,400})(?:[eE][-+]?[0-9]{1,3})?"
 _NUMBER = re.compile(rf"\+?({_DECIMAL})(?:\s*/\s*({_DECIMAL}))?")
@@ -160,7 +162,7 @@ class Reader:
             if not (spaced and items and all(map(self.alphabet.lists, items))):
                 universe = self.alphabet.universe
                 longer = self.alphabet.words and (universe.words or universe.other_words)
-                if longer and not re.fullmatch(r"\[\^?(.-.)+\]", token):
+                if longer and not _RANGES.fullmatch(token):
                     mend = 'write ["open" "close"]'
                     raise PatternError("the words of a set need quotes", mend=mend)
                 return character_set(nfc(token), self.alphabet)

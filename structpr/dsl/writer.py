@@ -7,7 +7,7 @@ from itertools import groupby
 from structpr.core.alphabet import Alphabet, String, nfc, show
 from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import Source
-from structpr.core.symbols import SymbolSet, quote
+from structpr.core.symbols import EVERYTHING, SymbolSet, is_normal, quote
 from structpr.dsl.learnt import encode_lines
 from structpr.dsl.structures import setting_lines
 from structpr.dsl.syntax import is_textbook
@@ -42,9 +42,11 @@ def write_specification(specification: Specification) -> str:
     head += (
         line for line in _alphabet_lines(alphabet) if not (implied and line == "symbols words")
     )
-    head += [f"decide {specification.decide}"] if specification.decide else []
+    if specification.decide:
+        head.append(f"decide {specification.decide}")
     head += _numbers(neighbours=specification.neighbours)
-    head += [f"linkage {specification.linkage}"] if specification.linkage else []
+    if specification.linkage:
+        head.append(f"linkage {specification.linkage}")
     head += _numbers(
         max_distance=specification.max_distance, min_posterior=specification.min_posterior
     )
@@ -98,7 +100,10 @@ def _alphabet_lines(alphabet: Alphabet) -> Iterator[str]:
     if alphabet.name:
         yield f"alphabet {alphabet.name}"
     elif alphabet.symbols and alphabet.words:
-        yield from _strings("alphabet", alphabet.symbols)
+        # A string would be read in NFC, so characters that this changes go in a set.
+        changed = SymbolSet.listing(each for each in alphabet.symbols if not is_normal(each))
+        head = f"alphabet {changed.notation(EVERYTHING)}" if changed else "alphabet"
+        yield from _strings(head, alphabet.symbols - changed)
     elif alphabet.symbols:
         yield f"alphabet {alphabet.symbols}"
 

@@ -8,15 +8,15 @@ from __future__ import annotations
 import json
 import math
 import warnings
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import Element
 
 from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.pushdown import Move, PushdownAutomaton
 from structpr.automata.views import edge_symbols, label_text
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError, StructprError, StructprWarning
-from structpr.core.symbols import SymbolSet
+from structpr.core.symbols import SymbolSet, is_normal
 from structpr.exchange.machines import Machine, MachineFile, Positions, machine_file
 from structpr.exchange.openfst import as_probabilities
 from structpr.formats.markup import parse_xml, xml_text
@@ -25,6 +25,7 @@ from structpr.grammar.expressions import EMPTY_NAMES
 if TYPE_CHECKING:
     import networkx as nx
 
+_NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 _MOST_EDGES = 64  # for one set of symbols; a larger one stays on one edge
 _IN_JSON = ("classes", "inner", "pop", "push")
 _TYPES: dict[type, str] = {bool: "boolean", float: "double"}
@@ -78,7 +79,7 @@ def _label(symbols: SymbolSet | None, alphabet: Alphabet) -> dict[str, str]:
     if symbols is None:
         return {"label": "ε"}
     one = next(iter(symbols)) if symbols.size == 1 else "ε"
-    if one not in EMPTY_NAMES and one.isprintable() and one.strip() == one:
+    if one not in EMPTY_NAMES and one.isprintable() and one.strip() == one and is_normal(one):
         return {"label": one}
     exact = {
         "ranges": [[start, stop - 1] for start, stop in symbols.ranges()],
@@ -91,12 +92,9 @@ def _label(symbols: SymbolSet | None, alphabet: Alphabet) -> dict[str, str]:
 def read_graphml(data: bytes, name: str, file: str) -> MachineFile:
     import networkx as nx
 
-    # This refuses what networkx would expand, and what it would pass over.
-    if sum(each.tag == "graph" for each in parse_xml(data)) > 1:
-        raise InputError("it holds several graphs, and an automaton is one")
+    root = parse_xml(data, namespaces=True)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            graph = nx.read_graphml(BytesIO(data), force_multigraph=True)
+        graph = _graph(root)
         _decode(graph)
         nodes = graph.nodes(data=True)
         places = {n: (float(d["x"]), float(d["y"])) for n, d in nodes if {"x", "y"} <= d.keys()}
@@ -108,18 +106,48 @@ def read_graphml(data: bytes, name: str, file: str) -> MachineFile:
     return machine_file(machine, name, {n: at for n, at in places.items() if math.hypot(*at) < 1e6})
 
 
+def _graph(root: Element) -> nx.MultiDiGraph:
+    """The file's one graph, with the defaults of its keys, which networkx leaves aside."""
+    from networkx.readwrite.graphml import GraphMLReader
+
+    for element in root.iter():
+        if not element.tag.startswith("{"):
+            element.tag = _NAMESPACE + element.tag
+        if element.tag == f"{_NAMESPACE}default":
+            element.text = element.text or ""
+    elements = root.findall(f"{_NAMESPACE}graph")
+    if len(elements) > 1:
+        raise InputError("it holds several graphs, and an automaton is one")
+    if not elements:
+        raise ValueError("it has no <graph>")
+    if (nested := elements[0].find(f".//{_NAMESPACE}graph")) is not None:
+        raise InputError(f"line {nested.get('line')}: an automaton cannot have a nested <graph>")
+    reader = GraphMLReader(force_multigraph=True)
+    with warnings.catch_warnings(action="ignore"):
+        keys, defaults = reader.find_graphml_keys(root)
+    graph = reader.make_graph(elements[0], keys, {})
+    owners = {
+        "graph": [graph.graph],
+        "node": [data for _, data in graph.nodes(data=True)],
+        "edge": [data for _, _, data in graph.edges(data=True)],
+    }
+    for key, value in defaults.items():
+        for kind in owners:
+            for data in owners[kind] if keys[key]["for"] in (kind, "all", None) else ():
+                data.setdefault(keys[key]["name"], value)
+    return graph
+
+
 def _decode(graph: nx.MultiDiGraph) -> None:
     if not graph.is_directed():
         raise InputError("the graph of an automaton must be directed")
     nodes = [data for _, data in graph.nodes(data=True)]
     edges = [data for _, _, data in graph.edges(data=True)]
-    for own, kind in ((nodes, "node"), (edges, "edge"), ([graph.graph], "graph")):
-        for data in own:
-            data |= graph.graph.get(f"{kind}_default", {}) | data
-            for key in data.keys() & _IN_JSON:
-                data[key] = tuple(nfc(each) for each in json.loads(data[key]) if each)
-            for key in data.keys() & {"start", "final", "words", "by_empty_stack"}:
-                data[key] = str(data[key]).lower() in _TRUE
+    for data in (*nodes, *edges, graph.graph):
+        for key in data.keys() & _IN_JSON:
+            data[key] = tuple(nfc(each) for each in json.loads(data[key]) if each)
+        for key in data.keys() & {"start", "final", "words", "by_empty_stack"}:
+            data[key] = str(data[key]).lower() in _TRUE
     for data in nodes:
         if (output := data.pop("output", "")) != "":
             data["output"] = nfc(str(output))

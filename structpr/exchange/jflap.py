@@ -27,6 +27,7 @@ from structpr.grammar.expressions import EMPTY_NAMES, Nonterminal, Symbol, Termi
 from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name
 
 BOTTOM = "Z"
+BRACKET = "[[-[]"  # the label with which a finite automaton reads `[`
 _REFUSED = {
     "turing": "a Turing machine",
     "turingbb": "a Turing machine",
@@ -34,7 +35,8 @@ _REFUSED = {
     "lsystem": "an L-system",
 }
 _EMPTY_FIELD = "the empty string is an empty field"
-_RANGE = re.compile(r"\[(.)-(.)\]")
+_EMPTY_SIGNS = (*EMPTY_NAMES, "ϵ", "Λ")
+_RANGE = re.compile(r"\[.-.\]", re.DOTALL)
 
 
 def read_jflap(data: bytes, name: str, file: str) -> Specification:
@@ -52,8 +54,8 @@ def read_jflap(data: bytes, name: str, file: str) -> Specification:
             f"it holds {_REFUSED.get(kind, f'the type {quote(kind)}')}; structpr reads JFLAP's "
             "finite, Moore and pushdown automata, grammars and regular expressions"
         )
-    drawing = _Drawing(root, file)
-    machine = drawing.pushdown() if kind == "pda" else drawing.finite(kind == "moore")
+    drawing = _Drawing(root, file, kind)
+    machine = drawing.pushdown() if kind == "pda" else drawing.finite()
     return machine_file(machine, name, drawing.positions(), spelt=True)
 
 
@@ -86,7 +88,7 @@ def _grammar(root: Element, file: str) -> Grammar:
             if left or right:
                 raise _fault(production, f"the left side {quote(left)} has no capital letter")
             continue
-        if right in EMPTY_NAMES:
+        if right in _EMPTY_SIGNS:
             _caution(file, production, right, _EMPTY_FIELD)
         rules.append(Rule(tuple(symbols(left)), concatenate(symbols(right))))
     if not rules or len(rules[0].left) > 1:
@@ -98,9 +100,11 @@ def _grammar(root: Element, file: str) -> Grammar:
 
 
 class _Drawing:
-    def __init__(self, root: Element, file: str) -> None:
+    def __init__(self, root: Element, file: str, kind: str) -> None:
+        self.file = file
+        self.kind = kind
         # JFLAP ignores this attribute, with which structpr marks the files of its own words.
-        self.alphabet, self.file = Alphabet(words=root.get("symbols") == "words"), file
+        self.alphabet = Alphabet(words=root.get("symbols") == "words")
         elements = sorted(root.iter("state"), key=lambda each: each.find("initial") is None)
         starts = sum(each.find("initial") is not None for each in elements)
         if starts != 1:
@@ -125,7 +129,8 @@ class _Drawing:
                 x, y = float(_text(element, "x")), float(_text(element, "y"))
             except ValueError:
                 continue  # JFLAP, too, finds such a state a place itself
-            found |= {name: (x, y)} if math.hypot(x, y) < 1e6 else {}
+            if math.hypot(x, y) < 1e6:
+                found[name] = x, y
         return found
 
     def steps(self, transition: Element) -> Iterator[tuple[str, SymbolSet | None, str]]:
@@ -133,30 +138,59 @@ class _Drawing:
         keys = [_text(transition, end).strip() for end in ("from", "to")]
         if lost := [key for key in keys if key not in self.names]:
             raise _fault(transition, f"no state has the id {quote(lost[0])}")
-        label = _text(transition, "read")
-        reads: list[SymbolSet | None] = [SymbolSet.of(char) for char in label] or [None]
-        if label and self.alphabet.words:
-            reads = [SymbolSet.of(label)]
-        elif (span := _RANGE.fullmatch(label)) and span[1] <= span[2]:
-            reads = [SymbolSet.span(span[1], span[2])]
-        elif re.fullmatch(r".(, ?.)+", label):
-            _caution(self.file, transition, label, "a choice needs a transition for each")
-        elif label in EMPTY_NAMES:
-            _caution(self.file, transition, label, _EMPTY_FIELD)
+        reads = self._reads(transition)
         middle = [claim_name(f"s{len(self.taken)}", self.taken) for _ in reads[1:]]
         self.inner += middle
         ends = pairwise([self.names[keys[0]], *middle, self.names[keys[1]]])
         return ((source, read, target) for (source, target), read in zip(ends, reads, strict=True))
 
-    def finite(self, moore: bool) -> Machine:
+    def _reads(self, transition: Element) -> list[SymbolSet | None]:
+        label = _text(transition, "read")
+        if not label:
+            return [None]
+        if self.kind == "fa" and "[" in label and (label == BRACKET or not self.alphabet.words):
+            return [self._range(transition, label)]
+        if self.alphabet.words:
+            return [SymbolSet.of(label)]
+        if _RANGE.fullmatch(label):
+            _caution(self.file, transition, label, "only a finite automaton has ranges")
+        elif re.fullmatch(r".(, ?.)+", label):
+            _caution(self.file, transition, label, "a choice needs a transition for each")
+        elif label in _EMPTY_SIGNS:
+            _caution(self.file, transition, label, _EMPTY_FIELD)
+        return [SymbolSet.of(char) for char in label]
+
+    def _range(self, transition: Element, label: str) -> SymbolSet:
+        """JFLAP looks only at the first and the third character after a `[`."""
+        ends = label.partition("[")[2][:3]
+        if len(ends) < 3:
+            raise _fault(
+                transition,
+                f"JFLAP takes a label with `[` for a range, and fails on {quote(label)}; "
+                f"write {BRACKET} for the bracket itself",
+            )
+        first, _, last = list(ends)
+        symbols = SymbolSet.span(first, last) if first <= last else SymbolSet()
+        if not symbols or not _RANGE.fullmatch(label):
+            warnings.warn(
+                f"{self.file}: line {transition.get('line')}: as in JFLAP, {quote(label)} is the "
+                f"one range from {quote(first)} to {quote(last)}; "
+                "a choice needs a transition for each",
+                StructprWarning,
+                stacklevel=2,
+            )
+        return symbols
+
+    def finite(self) -> Machine:
         steps = [step for each in self.transitions for step in self.steps(each)]
         number = {name: state for state, name in enumerate([*self.states, *self.inner])}
         arcs = ArcList()
         for source, read, target in steps:
-            arcs.add(number[source], number[target], read)
+            if read is None or read:
+                arcs.add(number[source], number[target], read)
         names = [*self.states, *[None] * len(self.inner)]
         made = arcs.automaton({number[name]: 1 for name in self.finals}, names, self.alphabet)
-        if not moore:
+        if self.kind != "moore":
             return made
         outputs = [_text(element, "output") for element in self.states.values()]
         classes = {name: n for n, name in enumerate(dict.fromkeys(filter(None, outputs)))}

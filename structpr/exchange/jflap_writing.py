@@ -6,10 +6,10 @@ from itertools import chain
 
 from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.pushdown import PushdownAutomaton
-from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.alphabet import Alphabet
 from structpr.core.errors import InputError
-from structpr.core.symbols import quote
-from structpr.exchange.jflap import BOTTOM
+from structpr.core.symbols import is_fragile, quote
+from structpr.exchange.jflap import BOTTOM, BRACKET
 from structpr.exchange.machines import Positions, flat_rules, listed, single_arcs
 from structpr.exchange.patterns import jflap_pattern
 from structpr.formats.markup import xml_text
@@ -21,20 +21,32 @@ _SPACING = 130
 
 def write_automaton(automaton: Automaton, positions: Positions, notes: list[str]) -> str:
     moore = automaton.classes if isinstance(automaton, MooreMachine) else None
-    arcs = list(single_arcs(automaton))
+    arcs = list(single_arcs(automaton.unweighted()))
     names, outputs = automaton.state_names() or ["q0"], automaton.output.tolist() or [-1]
     said = [moore[output] if moore and output >= 0 else "" for output in outputs]
     if moore is None:
-        ends = ["<final/>" * (output >= 0) for output in outputs]
+        ends = ["<final/>" if output >= 0 else "" for output in outputs]
     else:
         ends = [_field("output", each) for each in said]
     lines = list(_states(names, ends, [arc[:2] for arc in arcs], positions))
     for source, target, symbol, _ in arcs:
         # JFLAP copies `transout` into the target state when it loads a Moore machine.
         more = "" if moore is None else _field("transout", said[target])
-        lines.append(_transition(source, target, symbol or "", more))
+        label = _finite_label(symbol or "") if moore is None else symbol or ""
+        lines.append(_transition(source, target, label, more))
     kind = "fa" if moore is None else "moore"
     return _file(kind, ["<automaton>", *lines, "</automaton>"], automaton.alphabet, notes)
+
+
+def _finite_label(symbol: str) -> str:
+    if symbol == "[":
+        return BRACKET
+    if "[" in symbol:
+        raise InputError(
+            f"JFLAP's finite automata would take the word {quote(symbol)} for a range; "
+            "its pushdown automata can hold it, with --as pda"
+        )
+    return symbol
 
 
 def write_pushdown(machine: PushdownAutomaton, positions: Positions, notes: list[str]) -> str:
@@ -49,7 +61,8 @@ def write_pushdown(machine: PushdownAutomaton, positions: Positions, notes: list
     stacked = dict.fromkeys(each for move in machine.moves for each in move.pop + move.push)
     letters = _single_letters(stacked, {machine.bottom: BOTTOM}, False, "stack symbols", notes)
     pairs = [(number[move.source], number[move.target]) for move in machine.moves]
-    lines = list(_states(names, ["<final/>" * (x in finals) for x in names], pairs, positions))
+    ends = ["<final/>" if name in finals else "" for name in names]
+    lines = list(_states(names, ends, pairs, positions))
     for move, pair in zip(machine.moves, pairs, strict=True):
         pop, push = ("".join(map(letters.__getitem__, side)) for side in (move.pop, move.push))
         for symbol in [""] if move.read is None else listed(move.read, machine.alphabet):
@@ -61,10 +74,13 @@ def write_grammar(grammar: Grammar, notes: list[str]) -> str:
     rules = flat_rules(grammar)
     symbols = dict.fromkeys(each for left, right, _ in rules for each in left + right)
     if odd := [x for x in symbols if isinstance(x, str) and not fits_a_grammar(x)]:
-        raise InputError(
-            f"in a JFLAP grammar a terminal is one character and no capital, unlike {quote(odd[0])}"
-            + "; its automata can hold that, with --as pda" * grammar.is_context_free
+        message = (
+            "in a JFLAP grammar a terminal is one character, and no capital or combining mark, "
+            f"unlike {quote(odd[0])}"
         )
+        if grammar.is_context_free:
+            message += "; its automata can hold that, with --as pda"
+        raise InputError(message)
     names = [each.name for each in symbols if isinstance(each, Nonterminal)]
     letters = _single_letters(names, {}, True, "nonterminals", notes)
     lines = []
@@ -79,12 +95,13 @@ def write_grammar(grammar: Grammar, notes: list[str]) -> str:
 
 def write_expression(expression: Expression | None, alphabet: Alphabet, notes: list[str]) -> str:
     line = _field("expression", jflap_pattern(expression, alphabet))
-    notes += ["its symbols are read back as characters, not words"] * alphabet.words
+    if alphabet.words:
+        notes.append("its symbols are read back as characters, not words")
     return _file("re", [line], Alphabet(), notes)
 
 
 def fits_a_grammar(symbol: str) -> bool:
-    return len(symbol) == 1 and not symbol.isupper() and not 0x300 <= ord(symbol) < 0x370
+    return len(symbol) == 1 and not symbol.isupper() and not is_fragile(symbol)
 
 
 def _single_letters(
@@ -95,7 +112,7 @@ def _single_letters(
 
     def is_free(char: str) -> bool:
         usable = char.isupper() and char.isalpha() if capitals else char.isprintable()
-        return usable and len(char) == 1 and char not in taken and nfc(char) == char
+        return usable and len(char) == 1 and char not in taken and not is_fragile(char)
 
     points = chain(range(0x41, 0x530), range(0x1E00, 0x1F00), range(0x4E00, 0xA000))
     spare = (char for char in map(chr, points) if char.isalpha() and is_free(char))
@@ -107,13 +124,14 @@ def _single_letters(
             letters[name] = letter
             taken.add(letter)
     if changed := [f"{name} is {letters[name]}" for name in names if letters[name] != name]:
-        shown = ", ".join(changed[:12]) + ", ..." * (len(changed) > 12)
+        shown = ", ".join(changed[:12]) + (", ..." if len(changed) > 12 else "")
         notes.append(f"JFLAP's {what} are single letters, so {shown}")
     return letters
 
 
 def _file(kind: str, lines: list[str], alphabet: Alphabet, notes: list[str]) -> str:
-    notes += ["JFLAP has no words, and reads each as its characters in a row"] * alphabet.words
+    if alphabet.words:
+        notes.append("JFLAP has no words, and reads each as its characters in a row")
     root = '<structure symbols="words">' if alphabet.words else "<structure>"
     body = "\n\t".join([root, _field("type", kind), *lines])
     return f'<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n{body}\n</structure>\n'
@@ -134,7 +152,8 @@ def _states(
     places = _columns(len(names), arcs)
     for state, (name, end) in enumerate(zip(names, ends, strict=True)):
         x, y = positions.get(name, places[state])
-        fields = f"<x>{x}</x><y>{y}</y>{'<initial/>' * (not state)}{end}"
+        initial = "" if state else "<initial/>"
+        fields = f"<x>{x}</x><y>{y}</y>{initial}{end}"
         yield f'\t<state id="{state}" name="{xml_text(name)}">{fields}</state>'
 
 

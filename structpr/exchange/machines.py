@@ -14,7 +14,7 @@ from structpr.automata.views import label_text
 from structpr.core.alphabet import Alphabet
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
-from structpr.core.symbols import SymbolSet
+from structpr.core.symbols import SymbolSet, is_normal, quote
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import Nonterminal, Terminal
 from structpr.grammar.plain import PlainGrammar
@@ -56,21 +56,41 @@ def machine_file(
     )
 
 
-def listed(symbols: SymbolSet, alphabet: Alphabet) -> list[str]:
-    """The members of a set, for the formats that have no sets."""
+def listed(symbols: SymbolSet, alphabet: Alphabet, weighted: bool = False) -> list[str]:
+    """The members of a set, for the formats that have no sets.
+
+    One that NFC changes would be read back as another symbol. No input holds it, so it is left
+    out, unless it has a share of a probability or the set has no other.
+    """
     if symbols.size > _OPEN_SET:
         raise InputError(
             f"this format lists every symbol, so it cannot hold `{label_text(symbols, alphabet)}`;"
             " declare an alphabet, as in `alphabet [a-z]`"
         )
-    return list(symbols)
+    members = list(filter(is_normal, symbols))
+    if len(members) < symbols.size and (weighted or not members):
+        changed = next(each for each in symbols if not is_normal(each))
+        raise InputError(
+            f"this format cannot hold the symbol {quote(changed)}, which NFC turns into another; "
+            "take it out of its set"
+        )
+    return members
 
 
-def single_arcs(automaton: Automaton) -> Iterable[tuple[int, int, str | None, float | None]]:
-    """Source, target, symbol and weight, by source, with an arc for each symbol of a set."""
+class SingleArc(NamedTuple):
+    source: int
+    target: int
+    symbol: str | None
+    weight: float | None
+
+
+def single_arcs(automaton: Automaton) -> Iterable[SingleArc]:
+    """The arcs by source, with one for each symbol of a set."""
+    stochastic = automaton.weighting == "stochastic"
     used = np.flatnonzero(np.bincount(automaton.label + 1)[1:]).tolist()
     members: dict[int, list[str] | list[None]] = {EPSILON: [None]}
-    members |= {label: listed(automaton.labels[label], automaton.alphabet) for label in used}
+    for label in used:
+        members[label] = listed(automaton.labels[label], automaton.alphabet, stochastic)
     order = np.argsort(automaton.source, kind="stable")
     sources, targets, labels = np.c_[automaton.source, automaton.target, automaton.label][
         order
@@ -78,9 +98,9 @@ def single_arcs(automaton: Automaton) -> Iterable[tuple[int, int, str | None, fl
     check_limit("expansion", sum(len(members[x]) for x in labels), "an arc for each symbol")
     weights = [None] * len(order) if automaton.weight is None else automaton.weight[order].tolist()
     for source, target, label, weight in zip(sources, targets, labels, weights, strict=True):
-        if weight is not None and automaton.weighting == "stochastic":
+        if weight is not None and stochastic:
             weight /= len(members[label])
-        yield from ((source, target, symbol, weight) for symbol in members[label])
+        yield from (SingleArc(source, target, symbol, weight) for symbol in members[label])
 
 
 class FlatRule(NamedTuple):
@@ -95,7 +115,7 @@ def flat_rules(grammar: Grammar, weighting: Weighting = "plain") -> list[FlatRul
     """The rules of any type without groups, repeats or sets, the start's first."""
     plain = PlainGrammar.untrimmed(grammar, weighting)
     taken = {name for name in plain.names if name}
-    members = [listed(label, grammar.alphabet) for label in plain.labels]
+    members = [listed(label, grammar.alphabet, weighting != "plain") for label in plain.labels]
     symbols: list[str | Nonterminal] = [
         members[index][0]
         if index < len(members) and len(members[index]) == 1
@@ -104,7 +124,11 @@ def flat_rules(grammar: Grammar, weighting: Weighting = "plain") -> list[FlatRul
     ]
     rules: list[FlatRule] = []
     for head, body, weight, rule in plain.productions:
-        left = (symbols[head],) if rule is None or len(rule.left) == 1 else _left(rule.left)
+        left = (
+            (symbols[head],)
+            if rule is None or len(rule.left) == 1
+            else _left(rule.left, grammar.alphabet)
+        )
         if len(body) == 1 and body[0] < len(members):
             options = members[body[0]]
             rules += (FlatRule(left, (each,), weight / len(options)) for each in options)
@@ -120,7 +144,9 @@ def flat_rules(grammar: Grammar, weighting: Weighting = "plain") -> list[FlatRul
     return first + [rule for rule in rules if rule.left != start]
 
 
-def _left(symbols: Iterable[Terminal | Nonterminal]) -> tuple[str | Nonterminal, ...]:
+def _left(
+    symbols: Iterable[Terminal | Nonterminal], alphabet: Alphabet
+) -> tuple[str | Nonterminal, ...]:
     if any(isinstance(each, Terminal) and each.symbols.size != 1 for each in symbols):
         raise InputError("this format cannot hold a set of symbols on the left of a rule")
-    return tuple(x.symbols.example() if isinstance(x, Terminal) else x for x in symbols)
+    return tuple(listed(x.symbols, alphabet)[0] if isinstance(x, Terminal) else x for x in symbols)

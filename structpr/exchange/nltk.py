@@ -19,10 +19,13 @@ from structpr.grammar.rules import Grammar, Rule, claim_name
 from structpr.grammar.weights import SUM_TOLERANCE, weigh, weight_faults
 
 _NAME = r"[\w/](?:[\w/^<>]|-(?!>))*+"
-_LINE = re.compile(r"(?:[^\n\\]++|\\[ \t]*\n?)++")
+# A backslash at the end of a line joins the next one to it, unless it stands in a comment.
+_LINE = re.compile(r"""(?:[^\n\\"'#]++|"[^"\n]*"|'[^'\n]*'|#.*|\\[ \t]*\n|.)++""")
 _HEAD = re.compile(rf"\s*({_NAME})\s*->")
 _START = re.compile(rf"\s*%\s*start\s+({_NAME})\s*(?:#.*)?$")
-_TOKEN = re.compile(rf"""{_NAME}|"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|#.*|[^\s\\]""")
+_TOKEN = re.compile(
+    rf"""{_NAME}|"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|#.*|[^\s\\]|\\(?![ \t]*(?:\n|$))"""
+)
 _PROBABILITY = re.compile(
     r"\[\s*((?:[0-9]{1,30}\.?[0-9]{0,400}|\.[0-9]{1,400})(?:[eE]-?[0-9]{1,3})?)\s*\]"
 )
@@ -46,7 +49,9 @@ def read_nltk(source: Source, name: str) -> Specification:
     reader.symbol(start)
     undefined = [s for s in reader.names.values() if s.name not in sums]
     if undefined:
-        listed = ", ".join(symbol.name for symbol in undefined[:5]) + ", ..." * (len(undefined) > 5)
+        listed = ", ".join(symbol.name for symbol in undefined[:5])
+        if len(undefined) > 5:
+            listed += ", ..."
         message = f"{source.name}: {len(undefined)} names have no rule and derive nothing: {listed}"
         warnings.warn(message, StructprWarning, stacklevel=2)
     rules += (Rule((symbol,), symbol, span=symbol.span) for symbol in undefined)
@@ -86,7 +91,7 @@ def write_nltk(grammar: Grammar, stochastic: bool, notes: list[str]) -> str:
     for left, right, weight in rules:
         # What the reader adds for a name that has no rule is taken out again.
         if left != right or weight != 1 or texts[left[0]] == start:
-            probability = [f"[{Decimal(repr(weight)):f}]"] * stochastic
+            probability = [f"[{Decimal(repr(weight)):f}]"] if stochastic else []
             lines.append(
                 " ".join([texts[left[0]], "->", *map(texts.__getitem__, right), *probability])
             )
@@ -155,11 +160,7 @@ class _Reader:
                 items.append(self.symbol(token, span))
             elif token[0] != "#":
                 at = line.start() + text.index(token, head.end())
-                place, mend = (
-                    Span(self.source, at, at + len(token)),
-                    "feature grammars are not supported" * (token[0] == "["),
-                )
-                self.faults.append(
-                    Diagnostic("syntax", f"unexpected `{token:.30}`", place, mend or None)
-                )
+                place = Span(self.source, at, at + len(token))
+                why = "feature grammars are not supported" if token[0] == "[" else None
+                self.faults.append(Diagnostic("syntax", f"unexpected `{token:.30}`", place, why))
                 return

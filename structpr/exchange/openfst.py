@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import chain, count
 
 import numpy as np
 
@@ -51,14 +52,17 @@ def read_openfst(text: str, table: dict[str, int] | None, file: str) -> Automato
     paired = _has_two_labels([row for row in rows if len(row[1]) > 2], table)
     symbol_of = cache(_namer({fields[2] for _, fields in rows if len(fields) > 2}, table))
     states: dict[int, int] = {}
-    arcs, finals, weighted = ArcList(), dict[int, float](), False
+    arcs = ArcList()
+    finals: dict[int, float] = {}
+    weighted = False
     for line, fields in rows:
         is_arc = len(fields) > 2
-        ends, rest = fields[: 1 + is_arc], fields[3 + paired if is_arc else 1 :]
-        labelled = not is_arc or len(fields) >= 3 + paired
+        ends = fields[:2] if is_arc else fields[:1]
+        width = (4 if paired else 3) if is_arc else 1
+        rest = fields[width:]
         numbers = all(map(_NUMBER.fullmatch, ends)) and all(map(_WEIGHT.fullmatch, rest))
-        if len(rest) > 1 or not labelled or not numbers:
-            wanted = f"SOURCE TARGET LABEL {'LABEL ' * paired}[WEIGHT]"
+        if len(fields) not in (width, width + 1) or not numbers:
+            wanted = f"SOURCE TARGET {'LABEL LABEL' if paired else 'LABEL'} [WEIGHT]"
             raise InputError(f"line {line}: expected `{wanted}`, or `STATE [WEIGHT]`")
         if is_arc and paired and fields[2] != fields[3]:
             raise InputError(
@@ -67,20 +71,24 @@ def read_openfst(text: str, table: dict[str, int] | None, file: str) -> Automato
             )
         numbered = [states.setdefault(int(end), len(states)) for end in ends]
         weight = float(rest[0]) if rest else 0.0
-        if weight < math.inf:
+        if not is_arc:
+            finals[numbered[0]] = weight  # as in OpenFst, a state's last line holds
+        elif weight < math.inf:
             weighted |= weight != 0
-            probability = math.exp(-min(max(weight, -700), 700))
-            if is_arc:
-                arcs.add(numbered[0], numbered[1], symbol_of(fields[2]), probability)
-            else:
-                finals[numbered[0]] = probability
-    made = arcs.automaton(finals, (f"q{state}" for state in states), Alphabet(), "stochastic")
+            arcs.add(numbered[0], numbered[1], symbol_of(fields[2]), _probability(weight))
+    weighted |= any(weight not in (0, math.inf) for weight in finals.values())
+    ending = {state: _probability(weight) for state, weight in finals.items() if weight < math.inf}
+    made = arcs.automaton(ending, (f"q{state}" for state in states), Alphabet(), "stochastic")
     made = replace(made, alphabet=Alphabet(words=any(label.words for label in made.labels)))
     scaled = as_probabilities(made) if weighted else None
     if weighted and scaled is None:
         message = f"{file}: the weights are left out, as they are not -ln of probabilities"
         warnings.warn(message, StructprWarning, stacklevel=2)
     return scaled or made.unweighted()
+
+
+def _probability(weight: float) -> float:
+    return math.exp(-min(max(weight, -700), 700))
 
 
 def as_probabilities(automaton: Automaton) -> Automaton | None:
@@ -113,17 +121,25 @@ def _has_two_labels(arcs: list[Row], table: dict[str, int] | None) -> bool:
 
 
 def _namer(labels: set[str], table: dict[str, int] | None) -> Callable[[str], SymbolSet | None]:
-    numeric = all(map(_NUMBER.fullmatch, labels))
+    numeric = bool(labels) and all(map(_NUMBER.fullmatch, labels))
     if table is None:
-        if numeric and "0" in labels:
+        if numeric:
             raise InputError(
-                "the label 0 may be the empty string or a digit, and no symbol table says which; "
+                "its labels are numbers, and no symbol table says what they stand for; "
                 "put one beside the file, with the same name and the extension .syms"
             )
         return lambda label: None if label.lower() in _EMPTY_NAMES else _symbol(label)
     names = {label: label for label in table}
+    numbered = {str(number): symbol for symbol, number in table.items()}
     if numeric and not labels <= table.keys():
-        names = {str(number): symbol for symbol, number in table.items()}
+        names = numbered
+    elif numeric and labels <= numbered.keys():
+        for label in sorted(label for label in labels if numbered[label] != label):
+            raise InputError(
+                f"by its symbol table, the label {label} may be the symbol {quote(label)} or the "
+                f"number of {quote(numbered[label])}; if labels are symbols, give the table other "
+                "numbers, and if they are numbers, first print the file with fstprint --isymbols"
+            )
     if unknown := sorted(labels - names.keys()):
         raise InputError(f"the label {quote(unknown[0])} is not in the symbol table")
     return lambda label: _symbol(names[label]) if table[names[label]] else None
@@ -158,7 +174,13 @@ def write_openfst(automaton: Automaton, notes: list[str]) -> tuple[str, str]:
     ends = automaton.final_weight
     finals = np.flatnonzero(automaton.output >= 0).tolist()
     last = [f"{state}{weight(None if ends is None else float(ends[state]))}" for state in finals]
-    if not arcs or arcs[0][0]:  # the first line names the start
+    if not arcs or arcs[0].source:  # the first line names the start
         lines.insert(0, last.pop(0) if finals[:1] == [0] else "0\tInfinity")
-    table = "".join(f"{label}\t{number}\n" for number, label in enumerate(labels.values()))
+    # No label may also be the number of another, or a reader could take it for either.
+    taken = set(labels.values())
+    numbers = chain([0], (number for number in count(1) if str(number) not in taken))
+    table = "".join(f"{x}\t{number}\n" for x, number in zip(labels.values(), numbers, strict=False))
+    # The number 0 is always that of the empty label, so an arc that cannot be taken names it.
+    if symbols == ["0"] and all(arc.symbol for arc in arcs):
+        lines.append(f"0\t0\t{labels[None]}\t{labels[None]}\tInfinity")
     return "".join(f"{line}\n" for line in lines + last), table

@@ -1,12 +1,11 @@
 """Regular expressions as text: Python's syntax in `.regex` files, and JFLAP's."""
 
 import re
-import unicodedata
 
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
-from structpr.core.symbols import CHARACTERS, SymbolSet, quote
+from structpr.core.symbols import CHARACTERS, SymbolSet, code_point, is_fragile, quote
 from structpr.exchange.machines import listed
 from structpr.grammar.definitions import ClassDefinition, Specification, start_name
 from structpr.grammar.expressions import (
@@ -87,12 +86,14 @@ def jflap_pattern(expression: Expression | None, alphabet: Alphabet) -> str:
         match item:
             case Terminal(symbols):
                 options = listed(symbols, alphabet)
-                if odd := [x for x in options if x in _FROM_JFLAP or len(x) > 1 or x.isspace()]:
+                if odd := [each for each in options if not _fits_jflap(each)]:
                     raise InputError(
                         f"JFLAP's regular expressions cannot hold the symbol {quote(odd[0])}; "
                         "its automata can, with --as nfa"
                     )
-                made = _grouped("+".join(options), level > 0 and len(options) > 1)
+                # Java holds a character beyond U+FFFF as two, of which `*` would repeat one.
+                several = len(options) > 1 or any(each > "\uffff" for each in options)
+                made = _grouped("+".join(options), level > 0 and several)
             case Choice(items):
                 made = _grouped("+".join(text(each, 0) for each in items), level > 0)
             case Concatenation(items) if items:
@@ -110,19 +111,25 @@ def jflap_pattern(expression: Expression | None, alphabet: Alphabet) -> str:
     return "∅" if expression is None else text(expression, 0)
 
 
+def _fits_jflap(symbol: str) -> bool:
+    if len(symbol) > 1 or symbol in _FROM_JFLAP:
+        return False
+    return not (symbol.isspace() or is_fragile(symbol))
+
+
 def _grouped(text: str, wanted: bool) -> str:
     return f"({text})" if wanted else text
 
 
 def _escaped(char: str, special: str = r".^$*+?{}[]\|()") -> str:
-    # A mark would merge with its neighbour when the text is read back in NFC.
-    if char == " " or not char.isprintable() or unicodedata.combining(char) or nfc(char) != char:
-        point = ord(char)
-        return f"\\x{point:02x}" if point < 256 else f"\\U{point:08x}"
-    return "\\" * (char in special) + char
+    if char == " " or not char.isprintable() or is_fragile(char):
+        return f"\\x{ord(char):02x}" if ord(char) < 256 else code_point(char)
+    return f"\\{char}" if char in special else char
 
 
 def _python_set(symbols: SymbolSet, universe: SymbolSet) -> str:
+    if not symbols:
+        return _NO_STRING
     if symbols.size == 1:
         return _escaped(symbols.example())
     rest = universe - symbols
@@ -135,4 +142,4 @@ def _python_set(symbols: SymbolSet, universe: SymbolSet) -> str:
         else "".join(_escaped(chr(x), "[]^-\\&|~:") for x in range(start, stop))
         for start, stop in (rest if negated else symbols).ranges()
     )
-    return f"[{'^' * negated}{body}]"
+    return f"[^{body}]" if negated else f"[{body}]"

@@ -22,7 +22,8 @@ from structpr.exchange.machines import Machine, MachineFile, machine_file
 from structpr.exchange.nltk import write_nltk
 from structpr.exchange.openfst import write_openfst
 from structpr.exchange.patterns import python_pattern
-from structpr.formats.outputs import refuse_to_clobber, write_atomically
+from structpr.formats.guard import GRAMMAR, TEXT, Output, guard_outputs
+from structpr.formats.outputs import write_atomically
 from structpr.grammar.definitions import ClassDefinition, Specification, start_name
 from structpr.grammar.expressions import (
     Concatenation,
@@ -86,9 +87,9 @@ def convert(
         raise InputError("an OpenFst acceptor comes with a symbol table, so name a file with -o")
     outputs = [output, symbol_table(path)] if format == "att" else [output]
     if isinstance(source, str | PathLike):
-        for each in outputs:
-            refuse_to_clobber(each, [source, *([symbols] if symbols else [])])
         source = Model(read_file(Path(source), encoding, Path(symbols) if symbols else None))
+        kinds = [GRAMMAR if file_format(path) else TEXT, GRAMMAR]
+        guard_outputs(source.specification.files, *map(Output, outputs, kinds))
     job = _Job(_as_model(source, path.stem), name, form, format)
     with naming(f"cannot write {'it' if str(output) == '-' else output}"):
         texts = job.texts()
@@ -98,7 +99,7 @@ def convert(
     with ExitStack() as files:
         for each, text in zip(outputs, texts, strict=True):
             files.enter_context(write_atomically(each)).write(text)
-    lost = [f"left out: {', '.join(dict.fromkeys(job.lost))}"] * bool(job.lost)
+    lost = [f"left out: {', '.join(dict.fromkeys(job.lost))}"] if job.lost else []
     notes = [f"{'the output' if str(output) == '-' else output}: {x}" for x in lost + job.notes]
     for note in notes:
         warnings.warn(note, StructprWarning, stacklevel=2)
@@ -148,8 +149,8 @@ class _Job:
         elif format == "jff":
             text = jflap_writing.write_automaton(machine, positions, notes)
         else:
-            named = any(x and not x.removeprefix("q").isdigit() for x in machine.names or ())
-            self.lost += ["the states' names"] * named
+            if any(x and not x.removeprefix("q").isdigit() for x in machine.names or ()):
+                self.lost.append("the states' names")
             return write_openfst(machine, notes)
         if isinstance(machine, MooreMachine) and not own:
             self.lost += self.overlaps(machine)
@@ -177,9 +178,12 @@ class _Job:
             holders = (self.model.specification, *definitions)
             if any(getattr(each, setting, None) not in (None, ()) for each in holders):
                 yield setting.replace("_", "-")
-        yield from ["the alphabet"] * (self.model.alphabet.symbols is not None)
-        yield from ["ignore-case"] * self.model.alphabet.ignore_case
-        yield from ["the examples"] * any(each.examples for each in definitions)
+        if self.model.alphabet.symbols is not None:
+            yield "the alphabet"
+        if self.model.alphabet.ignore_case:
+            yield "ignore-case"
+        if any(each.examples for each in definitions):
+            yield "the examples"
 
     def lose_weights(self, *held: str) -> None:
         kinds = (each.compiled.weighting for each in self.languages)
@@ -192,8 +196,9 @@ class _Job:
                 yield f"the strings of {language.name} that an earlier class takes"
 
     def grammar(self) -> str:
-        grammar, stochastic = only(self.languages).grammar, self.format == "pcfg"
-        self.lose_weights(*["stochastic"] * stochastic)
+        grammar = only(self.languages).grammar
+        stochastic = self.format == "pcfg"
+        self.lose_weights("stochastic" if stochastic else "plain")
         if self.format == "jff":
             return jflap_writing.write_grammar(grammar, self.notes)
         if stochastic and grammar.weighting != "stochastic":
@@ -214,9 +219,14 @@ class _Job:
         classes = tuple(map(self.definition, self.languages))
         if self.form in ("dfa", "regex"):
             self.lose_weights()
+        if self.form in ("nfa", "dfa", "regex") and file.alphabet.name:
+            self.notes.append("its sets are formed anew, so ambiguity codes may match otherwise")
         if len(classes) == len(self.model):
             return replace(file, classes=classes)
-        self.lost += ["prior"] * (classes[0].prior is not None) + ["loss"] * bool(file.loss)
+        if classes[0].prior is not None:
+            self.lost.append("prior")
+        if file.loss:
+            self.lost.append("loss")
         return replace(file, classes=(replace(classes[0], prior=None),), loss=None)
 
     def definition(self, language: Language) -> ClassDefinition:
@@ -242,8 +252,11 @@ def shortest_expression(language: Language) -> Expression | None:
     automaton, found = language.automaton(), []
     with suppress(LimitError), limits(states=min(limit("states"), 4 * automaton.n_states + 16)):
         found.append(to_expression(automaton.minimize()))
-    with suppress(*[LimitError] * len(found)):
+    try:
         found.append(to_expression(automaton))
+    except LimitError:
+        if not found:
+            raise
     return min(found, key=lambda each: 0 if each is None else expanded_size(each))
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from structpr.core.alphabet import nfc
 from structpr.core.diagnostics import Source
-from structpr.core.errors import InputError
+from structpr.core.errors import GrammarError, InputError, LimitError
 from structpr.dsl.reader import read_bytes, read_specification, read_text
 from structpr.dsl.syntax import make_source
+from structpr.exchange.unsupported import refuse_known_format
 from structpr.grammar.definitions import Specification
 
 FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex")
@@ -17,6 +18,8 @@ FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex")
 
 def file_format(path: Path) -> str | None:
     extension = path.suffix[1:].lower()
+    if extension == "jflap":
+        return "jff"
     return extension if extension in FORMATS else None
 
 
@@ -31,14 +34,28 @@ def read_file(path: Path, encoding: str = "utf-8", symbols: Path | None = None) 
     XML names its own encoding. `symbols` is the table of an OpenFst file, if it is not beside it.
     """
     format = file_format(path)
+    if symbols and format != "att":
+        raise InputError(f"{path}: only an OpenFst file, ending in .att, has a symbol table")
     if format in ("spr", None):
-        return read_specification(read_text(path), path)
-    if format != "att":
-        symbols = None
-    elif symbols is None and symbol_table(path).exists():
+        return _read_own(path)
+    if format == "att" and symbols is None and symbol_table(path).exists():
         symbols = symbol_table(path)
     files = (path, symbols) if symbols else (path,)
     return replace(_read_foreign(path, encoding, symbols), files=files)
+
+
+def _read_own(path: Path) -> Specification:
+    try:
+        specification = read_specification(read_text(path), path)
+    except (GrammarError, LimitError):
+        refuse_known_format(path)
+        raise
+    # Textbook notation takes any sign, so it would read the rules of many other tools wrongly.
+    classes = specification.classes
+    own = (each for each in classes if each.span and each.span.source.name == str(path))
+    if any(each.textbook for each in own) and "notation" not in specification.spans:
+        refuse_known_format(path)
+    return specification
 
 
 def _read_foreign(path: Path, encoding: str, symbols: Path | None) -> Specification:

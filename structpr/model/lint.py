@@ -45,10 +45,8 @@ def rule_lint(language: Language) -> Iterator[Diagnostic]:
         yield empty
     for name, rules in definition.grammar.by_head.items():
         if name not in reached:
-            message = (
-                f"{'the state ' * states}`{name}` cannot be "
-                f"reached from the start, `{grammar.start}`"
-            )
+            what = f"the state `{name}`" if states else f"`{name}`"
+            message = f"{what} cannot be reached from the start, `{grammar.start}`"
             yield _warning("unreachable", message, rules[0].span)
         elif name not in fertile and definition.form == "rules":
             mend = "it needs an alternative that ends the recursion"

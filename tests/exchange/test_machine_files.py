@@ -110,6 +110,9 @@ def test_a_comma_in_a_label_is_pointed_out(load):
         ("0\t1\ta\ta\r\n1\t2\t<eps>\t<eps>\r\n2\r\n", None, ["a"]),
         ("0 1 go\n1 2 far\n2\n1 Infinity\n", None, ["go far"]),
         ("0 1 97\n1 2 0\n2\n", "<EPS> 0\na 97\n", ["a"]),
+        ("0 1 a\n1 2 b\n1\n2 Infinity\n1 Infinity\n2 3.5\n2\n", None, ["ab"]),
+        ("0 1 1\n1 2 2\n2\n", "<eps> 0\n1 1\n2 2\n", ["12"]),
+        ("0\n", None, [""]),
         ("0 1 0 0\n1 2 - -\n2\n", "- 0\n0 1\n", ["0"]),
         ("0 1 <SPACE>\n1\n", None, [" "]),
     ],
@@ -162,6 +165,8 @@ def test_entities_are_never_expanded(load, tmp_path, name, encoding):
         ("m.att", "0 1 a b\n1\n", 'transducer, which turns "a" into "b"'),
         ("m.att", "0 1 1 2\n1\n", "outputs, or weights"),
         ("m.att", "0 1 0\n1\n", "symbol table"),
+        ("m.att", "0 1 97\n1 2 98\n2\n", "numbers, and no symbol table"),
+        ("m.jff", jff("fa", STATES + arc(3, 7, "[")), "write \\[\\[-\\[\\] for the bracket"),
         ("m.att", "0 1 a\nx y z\n", "line 2"),
         ("m.att", "", "empty"),
         ("m.att", b"\xd6\xfd\xb2~", "cannot read it as utf-8"),
@@ -174,3 +179,83 @@ def test_entities_are_never_expanded(load, tmp_path, name, encoding):
 def test_bad_files_are_named_with_the_cause(load, name, text, words):
     with pytest.raises(InputError, match=f"{name}: .*{words}"):
         load(name, text)
+
+
+@pytest.mark.parametrize(
+    ("label", "strings"),
+    [("[0,1]", ["0", "1"]), ("[a-cA-C]", ["a", "b", "c"]), ("x[a-b]", ["a", "b"]), ("[b-a]", [])],
+)
+def test_any_label_with_a_bracket_is_one_range_in_a_finite_automaton(load, label, strings):
+    with pytest.warns(StructprWarning, match="as in JFLAP, .* is the one range"):
+        assert first(load("m.jflap", jff("fa", STATES + arc(3, 7, label))), 9) == strings
+
+
+@pytest.mark.parametrize("kind", ["pda", "moore"])
+def test_other_machines_have_no_ranges(load, kind):
+    states = STATES.replace("<final/>", "<final/><output>yes</output>")
+    with pytest.warns(StructprWarning, match="only a finite automaton has ranges"):
+        assert first(load("m.jff", jff(kind, states + arc(3, 7, "[a-c]")))) == ["[a-c]"]
+
+
+@pytest.mark.filterwarnings("ignore::structpr.StructprWarning")
+@pytest.mark.parametrize("head", ["", "symbols words; "])
+def test_a_bracket_is_written_as_a_range_of_one(tmp_path, head):
+    structpr.convert(structpr.loads(head + 'S -> "["'), tmp_path / "m.jff", form="nfa")
+    assert "<read>[[-[]</read>" in (tmp_path / "m.jff").read_text()
+    assert first(structpr.load(tmp_path / "m.jff")) == ["["]
+
+
+def test_labels_that_may_be_symbols_or_their_numbers_are_refused(load):
+    with pytest.raises(InputError, match='1 may be the symbol "1" or the number of "0"'):
+        load("m.att", "0 1 1\n1 2 2\n2\n", "<eps> 0\n0 1\n1 2\n2 3\n")
+
+
+@pytest.mark.parametrize("string", ["0", "01", "12", "0123", "2"])
+def test_digits_are_written_for_openfst_without_that_doubt(tmp_path, string):
+    structpr.loads(f"class m = /{string}/").save(tmp_path / "m.att")
+    assert first(structpr.load(tmp_path / "m.att")) == [string]
+
+
+def graphml(scope, inside=""):
+    return f"""<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+      <key id="s" for="node" attr.name="start" attr.type="boolean"/>
+      <key id="f" {scope} attr.name="final" attr.type="boolean"><default>true</default></key>
+      <key id="l" {scope} attr.name="label" attr.type="string"><default>a</default></key>
+      <graph edgedefault="directed">
+        <node id="p"><data key="s">true</data><data key="f">false</data></node>
+        <node id="q">{inside}</node>
+        <edge source="p" target="q"/><edge source="p" target="q"><data key="l">b</data></edge>
+      </graph></graphml>"""
+
+
+@pytest.mark.parametrize("scope", ['for="all"', ""])
+def test_the_default_of_a_graphml_key_for_all(load, scope):
+    assert first(load("m.graphml", graphml(scope))) == ["a", "b"]
+
+
+def test_a_nested_graph_is_refused(load):
+    with pytest.raises(InputError, match=r"line 7: .* nested <graph>"):
+        load("m.graphml", graphml("", '<graph edgedefault="directed"><node id="r"/></graph>'))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("g.fcfg", "% start S\nS -> NP[NUM=?n] VP[NUM=?n]\nNP[NUM=sg] -> 'it'", "feature grammar"),
+        ("g.fcfg", "S -> A B\nA -> a\nB -> b", "feature grammar"),
+        ("g.ebnf", "S ::= a { b } S | c", "EBNF"),
+        ("g.G4", "grammar g;\ns : 'a' s | ;", "ANTLR"),
+        ("g.lark", 'start: "a"+\n%ignore " "', "Lark"),
+        ("g.hmm", "HMMER3/f [3.1b2]\nNAME  globin\n//", "HMMER"),
+        ("g.fst", b"\xd6\xfd\xb2~\x06\x00", "fstprint"),
+        ("g.pnml", '<?xml version="1.0"?>\n<pnml/>', "Petri net"),
+        ("g.ptml", '<?xml version="1.0"?>\n<ptml/>', "process tree"),
+        ("g.jaspar", ">MA0004.1 Arnt\nA [ 4 19 ]", "JASPAR"),
+        ("g.meme", "MEME version 4\n\nALPHABET= ACGT", "MEME"),
+        ("reads.fastq.gz", b"\x1f\x8b\x08\x00", "FASTQ, which is data"),
+    ],
+)
+def test_a_format_that_is_not_supported_is_named_in_one_line(load, name, text, words):
+    with pytest.raises(InputError, match=rf"\A.*{name}: by its name this is .*{words}.*\Z"):
+        load(name, text)
+    assert first(load(name, 'S ::= "a"')) == first(load(name, "notation textbook; S → a")) == ["a"]

@@ -20,6 +20,11 @@ def test_the_syntax(tmp_path):
         assert list(each["g"].generate()) == ["ran", "the dog ran", "the o'clock # ran"]
 
 
+def test_a_backslash_in_a_comment_joins_no_lines(tmp_path):
+    text = "# it's in C:\\\nS -> 'a'  # or \\\nS -> '#' \\\n '\\'\n"
+    assert list(load(tmp_path, text)["g"].generate()) == ["a", "# \\"]
+
+
 def test_probabilities(tmp_path):
     model = load(tmp_path, "S -> 'a' S [0.333] | 'b' [0.333] | 'c' [0.333]", "g.PCFG")
     assert model.log_probabilities(["a b"])[0, 0] == pytest.approx(math.log(1 / 9))
@@ -44,6 +49,7 @@ def test_another_encoding_matters_only_outside_comments(tmp_path):
         ("S -> NP[NUM=sg]", "feature grammars"),
         ("S -> 'a'\nS 'b'", "g.cfg:2:1"),
         ("S -> 'a' [0.5]", "sum to 0.5"),
+        ("S -> 'a' \\ 'b'", "g.cfg:1:10: error: unexpected `\\`"),
         ("", "no rule"),
     ],
 )

@@ -46,7 +46,8 @@ def same(first, second, samples):
 
 @pytest.mark.parametrize(("extension", "form"), [*MACHINES, *PUSHDOWN, *RULES, ("spr", "regex")])
 def test_awkward_words_come_back(through, extension, form):
-    model = structpr.loads(WORDS)
+    finite = extension == "jff" and form != "pda"  # which refuse a word with a bracket
+    model = structpr.loads(WORDS.replace("[0.5]", "[") if finite else WORDS)
     assert same(model, through(model, extension, form), strings([*AWKWARD, "a", "<"], 2))
 
 
@@ -113,6 +114,12 @@ def test_what_is_left_out_is_named(tmp_path):
         assert structpr.convert(structpr.loads('S -> "a"+'), tmp_path / "n.jff") == []
 
 
+def test_merged_sets_are_pointed_out_where_codes_can_tell_them_apart(tmp_path):
+    model = structpr.loads('alphabet dna; S -> "AC" | "GC"')
+    assert "ambiguity codes" in structpr.convert(model, tmp_path / "m.spr", form="dfa")[0]
+    assert structpr.convert(model, tmp_path / "m.spr") == []
+
+
 def test_every_setting_of_a_file_is_named(tmp_path):
     model = structpr.load(GRAMMARS / "barcodes.spr")
     voting = structpr.Model(replace(model.specification, neighbours=3))
@@ -131,6 +138,8 @@ def test_every_setting_of_a_file_is_named(tmp_path):
         ('S -> "\\u0001"', "x.jff", None, "XML cannot hold"),
         ('S -> "\\n"', "x.cfg", None, "no escapes"),
         (WORDS, "x.regex", None, "words"),
+        ('symbols words; S -> "a[0]"', "x.jff", "nfa", "for a range"),
+        (r"S -> [a\uf900] @ 1", "x.att", None, "NFC turns into another"),
         ('S -> "a"', "x.cfg", "dfa", "holds grammar"),
         ('S -> "a"', "x.doc", None, "must end in"),
     ],
@@ -139,6 +148,14 @@ def test_refusals_write_nothing(tmp_path, text, file, form, words):
     with pytest.raises(InputError, match=words):
         structpr.convert(structpr.loads(text), tmp_path / file, form=form)
     assert not list(tmp_path.iterdir())
+
+
+def test_no_file_that_is_read_is_written(tmp_path):
+    (tmp_path / "lib.spr").write_text('S -> "a"')
+    (tmp_path / "top.spr").write_text('import "lib.spr"')
+    with pytest.raises(InputError, match="would overwrite the input"):
+        structpr.convert(tmp_path / "top.spr", tmp_path / "lib.spr")
+    assert (tmp_path / "lib.spr").read_text() == 'S -> "a"'
 
 
 def test_another_files_symbol_table_is_kept(tmp_path):
