@@ -1,30 +1,20 @@
 """Labelled samples in the formats of the Abbadingo and StaMinA competitions."""
 
-from __future__ import annotations
-
-import re
-from collections.abc import Iterator
 from itertools import chain
 
 from structpr.core.errors import InputError
-from structpr.formats.files import Block, with_line_feeds
-
-_ABBADINGO = re.compile(r"\d+[ \t]+\d+[ \t]*\n\s*-?\w+[ \t]+\d+(?!\S)")
-_STAMINA = re.compile(r"[-+?](?!\S)")
-
-
-def is_sample(head: str) -> bool:
-    """Whether a text begins as either format does."""
-    return bool(_ABBADINGO.match(head) or _STAMINA.match(head))
+from structpr.formats.files import with_line_feeds
+from structpr.formats.sources import Source
 
 
 def read_sample(
-    blocks: Iterator[Block], name: str
+    source: Source,
 ) -> tuple[list[str], list[str] | list[list[str]], list[str], list[int]]:
     """Ids, strings, labels and lines. The strings are texts if every symbol is one character."""
-    text = with_line_feeds("".join(text for _, text in blocks))
+    name = source.name
+    text = with_line_feeds("".join(text for _, text in source.blocks))
     rows = {n: words for n, line in enumerate(text.split("\n"), 1) if (words := line.split())}
-    counted = not _STAMINA.match(text.lstrip())
+    counted = source.head[0].isdigit()
     if counted:
         line = next(iter(rows))
         if (promised := rows.pop(line)[0]) != str(len(rows)):
@@ -38,7 +28,7 @@ def read_sample(
             raise InputError(f"{name}:{line}: expected a label, a length and that many symbols")
         if not counted and words[0] not in ("+", "-"):
             raise InputError(f"{name}:{line}: expected + or -, a space and the symbols")
-    symbols = [words[1 + counted :] for words in rows.values()]
+    symbols = [words[2:] if counted else words[1:] for words in rows.values()]
     characters = all(len(symbol) == 1 for symbol in set(chain.from_iterable(symbols)))
     ids = list(map(("" if characters else " ").join, symbols))
     return ids, ids if characters else symbols, [words[0] for words in rows.values()], list(rows)

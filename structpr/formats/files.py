@@ -1,4 +1,4 @@
-"""Opening files: compression and encodings."""
+"""A file's bytes, decompressed, and its text in blocks of lines."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, BinaryIO, TextIO, TypeAlias
 
@@ -16,7 +17,7 @@ from structpr.core.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[int], object] | None
-Block: TypeAlias = tuple[int, str]  # whole lines, after the number of the first
+Block: TypeAlias = tuple[int, str]  # the number of a line, and text that begins in that line
 
 CHUNK_COUNT = 32_768
 CHUNK_SIZE = 4_000_000
@@ -69,7 +70,8 @@ class _Pieces(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         rest = self._rest or memoryview(next(self._pieces, b""))
         count = min(len(buffer), len(rest))
-        buffer[:count], self._rest = rest[:count], rest[count:]
+        buffer[:count] = rest[:count]
+        self._rest = rest[count:]
         return count
 
 
@@ -113,7 +115,7 @@ def _unpacked(
 
 
 @contextmanager
-def open_binary(path: FilePath, progress: Progress = None) -> Iterator[BinaryIO]:
+def open_binary(path: FilePath, progress: Progress = None) -> Iterator[io.BufferedReader]:
     """The bytes of a file, or of standard input for "-", decompressed if need be.
 
     `progress` is called with the number of bytes taken from the file as it is stored.
@@ -129,12 +131,22 @@ def open_binary(path: FilePath, progress: Progress = None) -> Iterator[BinaryIO]
         yield as_stream(stack.enter_context(closing(_unpacked(raw, name, progress, size))), name)
 
 
+@contextmanager
+def open_text(path: FilePath, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """The whole text of a file without its byte-order mark, with line feeds as its line ends."""
+    with open_binary(path) as file:
+        yield io.StringIO("".join(text for _, text in text_blocks(file, encoding)), newline=None)
+
+
 def count_lines(text: str) -> int:
     """The number of line ends, of any of the three kinds."""
-    numpy = sys.modules.get("numpy")  # several times quicker, but not worth loading for this
-    if numpy and len(text) > 10_000 and text.isascii() and "\r" not in text:
-        return int(numpy.count_nonzero(numpy.frombuffer(text.encode(), "u1") == 10))
-    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+    if "\r" in text:
+        return text.count("\n") + text.count("\r") - text.count("\r\n")
+    if len(text) < 10_000 or not text.isascii():
+        return text.count("\n")
+    import numpy as np  # several times quicker than `count`
+
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
 def with_line_feeds(text: str) -> str:
@@ -152,76 +164,47 @@ def _decoded(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
             "--encoding takes names such as utf-8, utf-16, cp1252 and latin-1"
         ) from None
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), False)
-    line, first, piece = 1, True, b"."
     advice = "name the file's encoding with --encoding, such as cp1252 or utf-16"
-    while piece:
-        piece = file.read(_PIECE)
+    line = 1
+    for piece in chain(iter(lambda: file.read(_PIECE), b""), [b""]):
         try:
             text = decoder.decode(piece, final=not piece)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
-                held = "\r" * (decoder.getstate()[1] & 1)  # in case a line feed follows
+                held = "\r" if decoder.getstate()[1] & 1 else ""  # a line feed might have followed
                 line += count_lines(held + error.object[: error.start].decode(encoding, "replace"))
             raise InputError(f"{file.name}:{line}: this is not {encoding} text; {advice}") from None
         if "\0" in text:
             line += count_lines(text[: text.index("\0")])
             raise InputError(f"{file.name}:{line}: a NUL, as in UTF-16 or a binary file; {advice}")
         ends = count_lines(text)
-        yield text.removeprefix("\ufeff") if first else text, ends
-        line, first = line + ends, False
+        yield text.removeprefix("\ufeff") if line == 1 else text, ends
+        line += ends
 
 
-@contextmanager
-def open_text(path: FilePath, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """The text of a file without its byte-order mark, with line feeds as its line ends."""
-    with open_binary(path) as file:
-        pieces = (text.encode() for text, _ in _decoded(file, encoding))
-        yield io.TextIOWrapper(as_stream(pieces, file.name), "utf-8")
-
-
-@contextmanager
-def open_blocks(
-    path: FilePath, encoding: str = "utf-8", progress: Progress = None, *, whole: bool = True
-) -> Iterator[Iterator[Block]]:
+def text_blocks(file: BinaryIO, encoding: str) -> Iterator[Block]:
     """The text in blocks of about a chunk each, with line ends as they are.
 
-    Blocks hold whole lines; but without `whole`, a line longer than a chunk comes in several.
+    Blocks hold whole lines, except that a line much longer than a chunk comes in several.
     """
-    with open_binary(path, progress) as file:
-        blocks = _blocks(_decoded(file, encoding))
-        yield whole_lines(blocks) if whole else blocks
-
-
-def whole_lines(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Blocks with those that end inside a line joined to the next."""
-    held: list[Block] = []
-    for block in blocks:
-        held.append(block)
-        if block[1].endswith(("\n", "\r")):
-            yield held[0][0], "".join(text for _, text in held)
-            held = []
-    if held:
-        yield held[0][0], "".join(text for _, text in held)
-
-
-def _blocks(pieces: Iterator[tuple[str, int]]) -> Iterator[Block]:
     held: list[str] = []
-    line, count, size = 1, 0, 0
-    for text, ends in pieces:
-        count, size = count + ends, size + len(text)
-        if ends and (count + ends > CHUNK_COUNT or size >= CHUNK_SIZE):
-            cut = max(text.rfind("\n"), text.rfind("\r")) + 1
-            yield line, "".join([*held, text[:cut]])
-            held, line, count, size = [text[cut:]], line + count, 0, len(text) - cut
-        elif size >= 2 * CHUNK_SIZE and not count:
-            yield line, "".join([*held, text])
-            held, size = [], 0
-        elif size >= 2 * CHUNK_SIZE:  # the whole lines go first, and the long one is held on
-            text = "".join([*held, text])
-            cut = max(text.rfind("\n"), text.rfind("\r")) + 1
-            yield line, text[:cut]
-            held, line, count, size = [text[cut:]], line + count, 0, len(text) - cut
-        else:
+    line = 1
+    count = size = 0
+    for text, ends in _decoded(file, encoding):
+        count += ends
+        size += len(text)
+        full = count + ends > CHUNK_COUNT or size >= CHUNK_SIZE
+        if not full or (not ends and size < 2 * CHUNK_SIZE):
             held.append(text)
+            continue
+        if not ends:  # any whole lines before the long one go first
+            text = "".join([*held, text])
+            held = []
+        cut = max(text.rfind("\n"), text.rfind("\r")) + 1 or len(text)
+        yield line, "".join([*held, text[:cut]])
+        held = [text[cut:]]
+        line += count
+        count = 0
+        size = len(text) - cut
     if size:
         yield line, "".join(held)

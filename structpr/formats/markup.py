@@ -14,20 +14,29 @@ _ESCAPES = str.maketrans(
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def parse_xml(data: bytes) -> Element:
-    """The root. Each element has its `line` among its attributes."""
-    builder, parser = TreeBuilder(), expat.ParserCreate()
+def parse_xml(data: bytes | str, namespaces: bool = False) -> Element:
+    """The root. Each element has its `line` among its attributes.
+
+    Tags stay as they are written, or with `namespaces` become `{namespace}name`.
+    """
+    builder = TreeBuilder()
+    parser = expat.ParserCreate(namespace_separator="}" if namespaces else None)
 
     def refuse(*_: object) -> None:
         raise InputError(
             f"line {parser.CurrentLineNumber} has a DOCTYPE, which could define entities; remove it"
         )
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        builder.start(tag, attributes | {"line": str(parser.CurrentLineNumber)})
+    def qualified(tag: str) -> str:
+        return "{" + tag if "}" in tag else tag
 
-    parser.StartDoctypeDeclHandler, parser.StartElementHandler = refuse, start
-    parser.EndElementHandler, parser.CharacterDataHandler = builder.end, builder.data
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        builder.start(qualified(tag), attributes | {"line": str(parser.CurrentLineNumber)})
+
+    parser.StartDoctypeDeclHandler = refuse
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda tag: builder.end(qualified(tag))
+    parser.CharacterDataHandler = builder.data
     try:
         parser.Parse(data, True)
     except (expat.ExpatError, LookupError, ValueError) as error:

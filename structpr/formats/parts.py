@@ -6,8 +6,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
-from structpr.formats.files import FilePart, is_compressed, open_blocks
+from structpr.formats.files import FilePart, is_compressed
 from structpr.formats.records import ReadOptions, format_of
+from structpr.formats.sources import open_source
 
 # In these, a byte that looks like a line end or a `>` is one.
 _PLAIN_ENCODINGS = ("utf-8", "ascii", "iso8859", "cp125")
@@ -18,8 +19,8 @@ def parts_of(path: str, options: ReadOptions, size: int) -> list[tuple[FilePart,
     """Parts of about a size, with the options to read them by. Tables and archives stay whole."""
     whole = Path(path).absolute()
     total = whole.stat().st_size
-    with open_blocks(path, options.encoding, whole=False) as blocks:
-        format = format_of(path, next(blocks, (1, ""))[1], options)
+    with open_source(path, options.encoding, options.format) as source:
+        format = format_of(source, options)
     plain = codecs.lookup(options.encoding).name.startswith(_PLAIN_ENCODINGS)
     if format not in ("lines", "fasta", "fastq") or is_compressed(path) or not plain:
         return [(FilePart(str(whole), 0, total), options)]
@@ -45,5 +46,6 @@ def _next_record(file: IO[bytes], offset: int, format: str) -> int:
             # A line of qualities may begin with @ too, but then a sequence comes two lines on.
             if format == "fastq" and [first for _, first in recent[::2]] == [b"@", b"+"]:
                 return recent[0][0]
-        begins, offset = line.endswith(b"\n"), offset + len(line)
+        begins = line.endswith(b"\n")
+        offset += len(line)
     return offset

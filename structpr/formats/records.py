@@ -4,36 +4,34 @@ from __future__ import annotations
 
 import os
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from structpr.core.errors import InputError
-from structpr.formats import competitions, sequences, tables
+from structpr.formats import sequences
+from structpr.formats.competitions import read_sample
 from structpr.formats.files import (
     CHUNK_COUNT,
     CHUNK_SIZE,
     Block,
     FilePath,
     Progress,
-    extension,
     name_of,
-    open_blocks,
-    whole_lines,
     with_line_feeds,
 )
-from structpr.formats.layout import (
+from structpr.formats.headers import (
+    DECLARED_SEPARATOR,
     ID_HEADERS,
-    LABEL_HEADERS,
     STRING_HEADERS,
-    find_layout,
+    TITLE_ROWS,
     header_key,
 )
+from structpr.formats.sources import Source, note, open_source
+from structpr.formats.tables import Cell, Table, composed, json_keys, table_of
 
 FORMATS = ("lines", "fasta", "fastq", "csv", "tsv", "jsonl")
-_EXTENSIONS = tables.EXTENSIONS | sequences.EXTENSIONS
 
 
 @dataclass(frozen=True)
@@ -100,14 +98,12 @@ def read_records(
     and each block of text passes through `tap`.
     """
     options = options or ReadOptions()
-    with open_blocks(path, options.encoding, progress, whole=False) as blocks:
-        for records in _read(path, map(tap, blocks) if tap else blocks, options):
-            if len(records) > CHUNK_COUNT:
-                parts = -(-len(records) // CHUNK_COUNT)
-                step = -(-len(records) // parts)
-                yield from (records[at : at + step] for at in range(0, len(records), step))
-            elif records:
-                yield records
+    with open_source(path, options.encoding, options.format, progress, tap) as source:
+        for records in nonempty(_read(source, options), source):
+            parts = -(-len(records) // CHUNK_COUNT)
+            step = -(-len(records) // parts)
+            for at in range(0, len(records), step):
+                yield records[at : at + step] if parts > 1 else records
 
 
 def read_labelled(
@@ -134,129 +130,167 @@ def read_labelled(
     return Records(ids, strings, labels, lines, files)
 
 
-def composed(names: list[str]) -> list[str]:
-    """The names in NFC and with plain spaces, so that what looks the same is one name."""
-    forms = {name: unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in set(names)}
-    return list(map(forms.__getitem__, names))
+def nonempty(chunks: Iterable[Records], source: Source) -> Iterator[Records]:
+    """The chunks that hold records, with a note if a file that has text has none."""
+    found = False
+    for records in filter(len, chunks):
+        found = True
+        yield records
+    if source.head and not found:
+        note(source.name, "there are no records in it")
 
 
-def format_of(path: FilePath, head: str, options: ReadOptions) -> str | None:
-    """A file's format, given its first text. None is a table of any kind."""
-    return options.format or _EXTENSIONS.get(extension(path)) or _guess(head, options)
+def format_of(source: Source, options: ReadOptions) -> str | None:
+    """The format of a file of strings. None is a table of any kind."""
+    formats = ["fasta", "fastq"]
+    if options.labelled and options.label is None and options.column is None:
+        formats.append("competition")
+    return source.recognise(*formats) or lines_or_table(source, options, STRING_HEADERS)
 
 
-def _read(path: FilePath, blocks: Iterator[Block], options: ReadOptions) -> Iterator[Records]:
-    name, first = name_of(path), next(blocks, None)
-    if first is None:
-        return
-    blocks = chain([first], blocks)
-    format = format_of(path, first[1], options)
-    if format in ("fasta", "fastq"):
-        label = (options.label or "") if options.wants_labels else None
-        for columns in sequences.read_sequences(
-            blocks, name, format, label, options.numbered, options.spool, options.packed
-        ):
-            yield Records(*columns)
-    elif format == "competition":
-        yield Records(*competitions.read_sample(whole_lines(blocks), name))
-    elif format != "lines":
-        yield from _table_records(whole_lines(blocks), name, format, options)
-    elif options.wants_labels or options.column or options.id:
-        raise InputError(f"{name}: plain lines have no columns and no labels; use a table")
-    else:
-        yield from _line_records(blocks, name, options)
-
-
-def _line_records(blocks: Iterator[Block], name: str, options: ReadOptions) -> Iterator[Records]:
-    long, begins = None, 0  # a line that runs through several blocks, and its number
-    for line, raw in chain(blocks, [(0, "")]):
-        text = with_line_feeds(raw)
-        if long or (len(text) > CHUNK_SIZE and "\n" not in text):
-            long, begins = long or sequences.Growing(name, options.spool), begins if long else line
-            part, ended, text = text.partition("\n")
-            long.add(part)
-            if ended or not raw:
-                string = long.finish()
-                string = string.strip(options.padding) if isinstance(string, str) else string
-                yield Records([string if isinstance(string, str) else ""], [string], None, [begins])
-                long, line = None, line + 1
-        if any(blank in text for blank in options.padding):
-            *whole, last = text.split("\n")
-            # A last line of blanks alone must stay a line.
-            ending = [last.strip(options.padding) or "\n" * bool(last)]
-            text = "\n".join([each.strip(options.padding) for each in whole] + ending)
-        if (
-            options.packed
-            and not (options.keep_empty or options.numbered)
-            and (cut := sequences.cut(text, False))
-        ):
-            yield Records(*cut)
-            continue
-        strings = _lines(text, options.keep_empty)
-        numbered = enumerate(text.split("\n") if options.numbered else (), line)
-        lines = [number for number, each in numbered if options.keep_empty or each.strip()]
-        yield Records(strings, strings, None, lines[: len(strings)] or None)
-
-
-def _guess(text: str, options: ReadOptions) -> str | None:
-    """The format that a file's first lines show, or None for a table of any kind."""
-    head = with_line_feeds(text).lstrip()
-    if options.column is not None:
+def lines_or_table(source: Source, options: ReadOptions, headers: Sequence[str]) -> str | None:
+    """The format "lines", unless the options or the first line call for a table."""
+    if options.column or options.id or options.wants_labels:
         return None
-    if head.startswith(">") and re.search(r"\n[^>\s]", head):
-        return "fasta"
-    if re.match(r"@.*\n.*\n\+", head):
-        return "fastq"
-    if options.labelled and options.label is None and competitions.is_sample(head):
-        return "competition"
-    if options.wants_labels or options.id is not None:
+    if source.begins_like("arff", "graphml") or DECLARED_SEPARATOR.match(source.head):
         return None
-    if any(header_key(key) in STRING_HEADERS for key in tables.json_keys(head)):
-        return "jsonl"
-    # Looking for the words first spares plain lines the trial of every separator.
-    if any(name in head[:20_000].lower() for name in STRING_HEADERS):
-        return "tsv" if find_layout(head, STRING_HEADERS, "\t").regular else "lines"
+    if any(header_key(key) in headers for key in json_keys(source.head)):
+        return None
+    cell = rf'(?im)(^|[,;\t])[ \xa0"]*+({"|".join(headers)})[ \xa0"]*+([,;\t]|$)'
+    if found := re.search(cell, source.head[:20_000]):
+        above = source.head.count("\n", 0, found.start())
+        if not above:
+            return None
+        if above < TITLE_ROWS:
+            note(source.name, "read as plain lines; if it is a table, say --input-format csv")
     return "lines"
 
 
-def _lines(text: str, keep_empty: bool) -> list[str]:
-    lines = with_line_feeds(text).split("\n")
-    if not lines[-1]:
-        lines.pop()
-    if keep_empty:
-        return lines
-    if not text.isascii() or " " in text or "\t" in text:
-        return list(filter(str.strip, lines))
-    return lines if all(lines) else list(filter(None, lines))
+def _read(source: Source, options: ReadOptions) -> Iterator[Records]:
+    format = format_of(source, options)
+    if format == "lines":
+        yield from line_records(source, options)
+    elif format in ("fasta", "fastq", "competition"):
+        source.refuse(format, column=options.column, id=options.id, keep_empty=options.keep_empty)
+        if format == "competition":
+            yield Records(*read_sample(source))
+        else:
+            yield from _sequence_records(source, format, options)
+    elif (table := table_for(source, options, STRING_HEADERS)).header:
+        column = table.column(options.column, STRING_HEADERS, "--column")
+        kind = None
+        for records, _ in table_records(table, column, options):
+            kind = kind or type(records.strings[0])
+            if table.separator is None and set(map(type, records.strings)) != {kind}:
+                row = [type(string) is kind for string in records.strings].index(False)
+                place = replace(records, files=[table.name] * len(records)).place(row)
+                raise InputError(f"{place}: texts and lists of symbols are mixed")
+            yield records
 
 
-def _table_records(
-    blocks: Iterator[Block], name: str, format: str | None, options: ReadOptions
-) -> Iterator[Records]:
-    wanted = [*(STRING_HEADERS if options.column is None else [options.column])]
-    table = tables.table_of(
-        blocks, name, [*wanted, options.label, options.id], format, options.keep_empty
-    )
-    if not table.header:
-        return
-    chosen = {"string": table.column(options.column)}
+def _sequence_records(source: Source, format: str, options: ReadOptions) -> Iterator[Records]:
+    numbered = options.numbered or options.wants_labels
+    blocks = source.blocks
+    if format == "fasta" and options.packed and not numbered:
+        blocks = yield from _packed_fasta(blocks)
+    if format == "fasta":
+        chunks = sequences.read_fasta(blocks, source.name, numbered, options.spool)
+    else:
+        chunks = sequences.read_fastq(source)
+    for headers, strings, lines in chunks:
+        labels = None
+        if options.wants_labels:
+            labels = [
+                sequences.label_in(header, options.label, f"{source.name}:{line}")
+                for header, line in zip(headers, lines, strict=True)
+            ]
+        yield Records(sequences.names_in(headers), strings, labels, lines if numbered else None)
+
+
+def _packed_fasta(blocks: Iterator[Block]) -> Generator[Records, None, Iterator[Block]]:
+    """Chunks for as long as the records are short and plain; then the blocks that remain."""
+    held = ""
+    for line, raw in blocks:
+        text = held + with_line_feeds(raw)
+        end = text.rfind("\n>") + 1
+        if not (cut := sequences.cut(text[:end], True)):
+            return chain([(line - held.count("\n"), text)], blocks)
+        yield Records(*cut)
+        held = text[end:]
+    return iter([(1, held)])
+
+
+def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
+    """Each line as a string, which is its own id."""
+    source.refuse("lines", column=options.column, id=options.id, label=options.label)
+    if options.labelled:
+        raise InputError(f"{source.name}: plain lines have no labels; use a table")
+    packed = options.packed and not (options.keep_empty or options.numbered)
+    for line, raw in source.blocks:
+        text = with_line_feeds(raw)
+        while len(text) > CHUNK_SIZE and "\n" not in text:
+            string, text = _long_line(text, source, options)
+            yield Records([string if isinstance(string, str) else ""], [string], None, [line])
+            line += 1
+        if any(blank in text for blank in options.padding):
+            lines = text.removesuffix("\n").split("\n")
+            text = "\n".join([each.strip(options.padding) for each in lines]) + "\n"
+        if packed and (cut := sequences.cut(text, False)):
+            yield Records(*cut)
+            continue
+        strings = lines = text.split("\n")
+        if not lines[-1]:
+            lines.pop()
+        if not options.keep_empty:
+            solid = text.isascii() and " " not in text and "\t" not in text and all(lines)
+            strings = lines if solid else list(filter(str.strip, lines))
+        numbered = enumerate(lines if options.numbered else (), line)
+        numbers = [number for number, each in numbered if options.keep_empty or each.strip()]
+        yield Records(strings, strings, None, numbers or None)
+
+
+def _long_line(text: str, source: Source, options: ReadOptions) -> tuple[Any, str]:
+    """The line that begins with the text and runs on through blocks, and the text after it."""
+    long = sequences.Growing(source.name, options.spool)
+    long.add(text)
+    rest = ""
+    for _, raw in source.blocks:
+        part, ended, rest = with_line_feeds(raw).partition("\n")
+        long.add(part)
+        if ended:
+            break
+    string = long.finish()
+    return string.strip(options.padding) if isinstance(string, str) else string, rest
+
+
+def table_for(source: Source, options: ReadOptions, headers: Sequence[str]) -> Table:
+    """The table whose inputs are in the column that the options give, or under a usual header."""
+    wanted = headers if options.column is None else [options.column]
+    return table_of(source, [*wanted, options.label, options.id], options.keep_empty)
+
+
+def table_records(
+    table: Table, column: int, options: ReadOptions, more: Sequence[int] = ()
+) -> Iterator[tuple[Records, list[list[Cell]]]]:
+    """Chunks of records whose strings are in a column, each with the cells of `more` columns."""
+    chosen = {"string": column}
     if options.wants_labels:
-        chosen["label"] = table.column(options.label, LABEL_HEADERS, "--label")
-        if chosen["label"] == chosen["string"]:
-            raise InputError(f"{name}: the strings and the labels are one and the same column")
-    if options.id is not None or table.find(ID_HEADERS, "--id") is not None:
-        chosen["id"] = table.column(options.id, ID_HEADERS, "--id")
-    kind = None
-    for lines, columns in table.chunks(list(chosen.values())):
-        cells = dict(zip(chosen, columns, strict=True))
-        strings, labels = cells["string"], cells.get("label")
+        chosen["label"] = table.column(options.label, table.label_headers, "--label")
+        if chosen["label"] == column:
+            raise InputError(f"{table.name}: the strings and the labels are the same column")
+    if (named := table.find(options.id, ID_HEADERS, "--id")) is not None:
+        chosen["id"] = named
+    for lines, columns in table.chunks(list(chosen.values()), more):
+        cells = dict(zip(chosen, columns, strict=False))
+        strings = cells["string"]
+        labels = cells.get("label")
         ids = cells.get("id", strings)
         if table.separator is None:
-            kind = kind or type(strings[0])
             for line, string in zip(lines, strings, strict=True):
-                if type(string) is not kind:
-                    raise InputError(f"{name}:{line}: texts and lists of symbols are mixed")
-            ids = [cell if isinstance(cell, str) else " ".join(cell) for cell in ids]
+                if isinstance(string, list) and set(map(type, string)) - {str}:
+                    fault = "this is neither text nor a list of symbols"
+                    raise InputError(f"{table.name}:{line}: {fault}")
+            ids = [cell if isinstance(cell, str) else " ".join(map(str, cell)) for cell in ids]
         if labels and (options.labelled or table.separator is None):
             table.require_text(lines, labels, "label")
-        yield Records(ids, strings, labels, lines)
+        yield Records(ids, strings, labels, lines), columns[len(chosen) :]

@@ -1,26 +1,23 @@
-"""Series of numbers, one a row. Unlike the rows of a table, they may differ in length."""
+"""Series of numbers, one a row. Unlike the rows of other tables, they may differ in length."""
 
-from __future__ import annotations
-
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
 from structpr.core.arrays import Floats
 from structpr.core.errors import InputError
-from structpr.formats.files import FilePath, name_of, open_text
-from structpr.formats.layout import ID_HEADERS, LABEL_HEADERS, NUMBER, csv_reader, header_key
-from structpr.formats.records import composed
-from structpr.formats.tables import shown
+from structpr.formats.files import FilePath
+from structpr.formats.headers import ID_HEADERS
+from structpr.formats.tables import Cell, Places, Row, Table, composed, open_table, refuse_totals
 
-_HEAD, _CHUNK = 200, 1_000_000  # rows that show the layout; numbers in one chunk
-_TOTAL = re.compile(r"(grand )?totals?\W*", re.IGNORECASE)
-_SERIES_KEYS = ("series", "values", "image", "contour")
+_FIRST_ROWS = 200  # which show what the columns hold
+_CHUNK_VALUES = 1_000_000
+_JSON_KEYS = ("series", "values", "image", "contour", "string")  # a bare list has the last
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?")
+_ADVICE = ", name this column with --label or --id if that is what it holds, or else remove it"
 
 
 @dataclass(frozen=True)
@@ -46,185 +43,148 @@ class SeriesOptions:
 
 
 def read_series(path: FilePath, options: SeriesOptions | None = None) -> Iterator[list[Series]]:
-    """The rows of CSV, TSV, space-separated text or JSON Lines, in chunks of bounded size.
-
-    A file with just one number on each line is a single series.
-    """
-    options, name = options or SeriesOptions(), name_of(path)
-    with open_text(path, options.encoding) as file:
-        lines = ((n, line) for n, line in enumerate(file, 1) if re.search(r"[^\s,;]", line))
-        head = list(islice(lines, _HEAD))
-        nested = bool(head) and head[0][1].lstrip()[0] in "[{"
-        chunk: list[Series] = []
-        size, totals, series = 0, 0, None
-        for series in (_json_rows if nested else _text_rows)(name, head, lines, options):
-            if options.labelled and not series.label:
-                raise InputError(f"{series.place}: the label is empty")
-            chunk.append(series)
-            totals += _is_total(series)
-            if (size := size + series.values.size + 100) > _CHUNK:
+    """The rows of a table, in chunks of bounded size. A lone column is a single series."""
+    options = options or SeriesOptions()
+    wanted = [options.label, options.id, options.group]
+    with open_table(path, options.encoding, wanted, ragged=True) as table:
+        if not table.header:
+            return
+        roles = _roles(table, options)
+        rows = iter(table)
+        first = list(islice(rows, _FIRST_ROWS))
+        if table.separator and first and not roles and not any(any(row[1:]) for _, row in first):
+            all_series = iter([_lone_column(table, chain(first, rows))])
+        else:
+            all_series = _each_row(table, chain(first, rows), roles, options.labelled)
+        chunk = list(islice(all_series, _FIRST_ROWS))
+        table.parser.check_marks()
+        if table.separator and options.label is None and len(chunk) > 1:
+            _check_columns(table, chunk, roles)
+        size = sum(each.values.size for each in chunk)
+        for series in all_series:
+            if size > _CHUNK_VALUES:
                 yield chunk
-                chunk, size = [], 0
-        if series and totals == 1 and _is_total(series):
-            raise InputError(f"{series.place}: this row holds totals, not a sample; remove it")
+                chunk = []
+                size = 0
+            table.parser.check_marks()
+            chunk.append(series)
+            size += series.values.size + 100
         if chunk:
+            refuse_totals([each.label for each in chunk], chunk[-1].place)
+            refuse_totals([each.id for each in chunk], chunk[-1].place)
             yield chunk
 
 
-def _is_total(series: Series) -> bool:
-    return bool(_TOTAL.fullmatch(series.label) or _TOTAL.fullmatch(series.id))
+def _roles(table: Table, options: SeriesOptions) -> dict[str, int]:
+    """The columns that hold no values, by what they hold."""
+    found = {
+        "id": table.find(options.id, ID_HEADERS, "--id"),
+        "group": table.find(options.group, (), "--group"),
+    }
+    first_is_free = not table.has_header and 0 not in found.values()
+    if options.labelled and options.label is None and first_is_free:
+        found["label"] = 0
+    elif options.labelled:
+        found["label"] = table.column(options.label, table.label_headers, "--label")
+    elif options.label != "none":
+        found["label"] = table.find(options.label, table.label_headers, "--label")
+    if table.has_index and 0 not in found.values():
+        found["id" if found["id"] is None else "index"] = 0
+    return {role: column for role, column in found.items() if column is not None}
 
 
-def _values(cells: Any, place: str) -> Floats:
-    try:
-        values = np.array(cells, float)
-    except (TypeError, ValueError, OverflowError):
-        flat = isinstance(cells, list) and all(isinstance(cell, str) for cell in cells)
-        bad = next((c for c in cells if not NUMBER.fullmatch(c)), "") if flat else cells
+def _lone_column(table: Table, rows: Iterable[Row]) -> Series:
+    mark = table.separator or ""
+    cells = {line: mark.join(row).rstrip(mark) for line, row in rows}
+    values = _values(table, list(cells.values()), list(cells), 0)
+    return Series(values, "1", table.name)
+
+
+def _each_row(
+    table: Table, rows: Iterable[Row], roles: dict[str, int], labelled: bool
+) -> Iterator[Series]:
+    taken = sorted(set(roles.values()), reverse=True)
+    keyed = [table.find(None, [key], "--column") for key in _JSON_KEYS if not table.separator]
+    for count, (line, row) in enumerate(rows, 1):
+        place = f"{table.name}:{line}"
+        if taken and len(row) <= taken[0]:
+            raise InputError(f"{place}: the row ends before column {taken[0] + 1}")
+        texts = {role: str(row[column]) for role, column in roles.items()}
+        if labelled and not texts["label"]:
+            raise InputError(f"{place}: the label is empty")
+        if table.separator:
+            columns = list(range(len(row)))
+            for column in taken:
+                del row[column], columns[column]
+            values = _values(table, row, line, columns)
+        elif filled := [column for column in keyed if column is not None and row[column] != ""]:
+            values = _nested_values(table, row[filled[0]], line, filled[0])
+        else:
+            keys = ", ".join(_JSON_KEYS[:-1])
+            raise InputError(f"{place}: the object needs one of the keys {keys}")
+        if not values.size:
+            raise InputError(f"{place}: there is no series of numbers in this row")
+        label = _label(texts.get("label", ""))
+        yield Series(values, texts.get("id") or str(count), place, label, texts.get("group", ""))
+
+
+def _check_columns(table: Table, first: list[Series], roles: dict[str, int]) -> None:
+    """Refuse a table whose labels would be taken for values, or whose values for labels."""
+    if "label" in roles:
+        fractions = {each.label for each in first if _FRACTION.fullmatch(each.label)}
+        if not table.has_header and 2 * len(fractions) > len(first):
+            raise InputError(
+                f"{table.name}: column 1 looks like values; "
+                "give the number of the column of labels with --label"
+            )
+        return
+    rows = [each.values for each in first if len(each.values) > 2]
+    pairs = not rows and not roles and table.separator == "," and len(first) > 2
+    if pairs and not any((each.values % 1).any() for each in first):
         raise InputError(
-            f"{place}: {shown(bad) if bad else 'an empty cell'} is not a number; name a column of "
-            "labels with --label, and fill any gaps in"
-        ) from None
-    if not values.size or not values.ndim:
-        raise InputError(f"{place}: there is no series of numbers in this row")
-    if not np.isfinite(values).all():
-        at = int(np.isfinite(values).argmin())
-        raise InputError(
-            f"{place}: value {at + 1} is {'NaN' if np.isnan(values.flat[at]) else 'infinite'}; "
-            "fill gaps in first, and cut off any padding, since rows may differ in length"
+            f"{table.name}: this may be one column with decimal commas; "
+            "write points if so, or else say --label none"
         )
-    return values
+    if len(rows) < 2 or np.mean(np.concatenate([row[1:-1] for row in rows]) % 1 == 0) >= 0.5:
+        return
+    columns = [at for at in range(len(rows[0]) + len(roles)) if at not in roles.values()]
+    for end in 0, -1:
+        found = {row[end] for row in rows}
+        # Many series begin at zero, and many end at one and the same value.
+        suspect = 1 < len(found) < len(rows) if end else found != {0}
+        if suspect and not any(value % 1 for value in found):
+            raise InputError(
+                f"{table.name}: column {columns[end] + 1} looks like labels; "
+                f"say --label {columns[end] + 1} if so, or else --label none"
+            )
+
+
+def _values(table: Table, cells: list[Cell], lines: Places, columns: Places) -> Floats:
+    """The numbers, without the missing ones that pad a short series at its end."""
+    values = table.numbers(cells, lines, columns, _ADVICE)
+    missing = np.isnan(values)
+    if not missing.any():
+        return values
+    length = int(missing.argmax())
+    if not missing[length:].all():
+        cell = table.describe(cells, lines, columns, length)
+        raise InputError(f"{cell} leaves a gap in the series; fill it in")
+    return values[:length]
+
+
+def _nested_values(table: Table, value: Cell, line: int, column: int) -> Floats:
+    """A JSON list of numbers, or an image or a contour as a list of such lists."""
+    nested = np.array(value, object)
+    cells = nested.ravel().tolist() if nested.ndim else []
+    if bool in map(type, cells):  # as in a binary image
+        cells = [int(cell) if isinstance(cell, bool) else cell for cell in cells]
+    values = _values(table, cells, line, column)
+    if nested.ndim > 1 and values.size < nested.size:
+        raise InputError(f"{table.name}:{line}: the last value is missing; fill it in")
+    return values.reshape(nested.shape) if nested.ndim > 1 else values
 
 
 def _label(text: str) -> str:
     """The UCR archive writes its labels as floats, such as 1.0000000e+00."""
     whole = re.fullmatch(r"[-+]?\d\.\d+[eE][-+]\d\d", text) and float(text).is_integer()
     return str(int(float(text))) if whole else composed([text])[0]
-
-
-def _json_rows(
-    name: str, head: list[tuple[int, str]], rest: Iterable[tuple[int, str]], options: SeriesOptions
-) -> Iterator[Series]:
-    for count, (line, text) in enumerate(chain(head, rest), 1):
-        place = f"{name}:{line}"
-        try:
-            row = json.loads(text)
-        except (ValueError, RecursionError):
-            raise InputError(f"{place}: not a line of JSON: {shown(text.strip())}") from None
-        row = (
-            {header_key(k): v for k, v in row.items()} if isinstance(row, dict) else {"series": row}
-        )
-        texts = []
-        for given, usual in _wanted(options).values():
-            if given not in (None, "none", *row):
-                raise InputError(f"{place}: there is no {given!r} in this object")
-            found = (row[key] for key in ([given] if given else usual) if row.get(key) is not None)
-            texts.append(str(next(found, "")))
-        if not (keys := [key for key in _SERIES_KEYS if key in row]):
-            raise InputError(f"{place}: the object needs one of the keys {', '.join(_SERIES_KEYS)}")
-        label, own, group = texts
-        yield Series(_values(row[keys[0]], place), own or str(count), place, _label(label), group)
-
-
-def _wanted(options: SeriesOptions) -> dict[str, tuple[str | None, tuple[str, ...]]]:
-    """For the label, the id and the group: the column that was asked for, and its usual names."""
-    usual = {"label": LABEL_HEADERS, "id": ID_HEADERS, "group": ()}
-    given = {key: getattr(options, key) for key in usual}
-    return {key: (given[key] and header_key(given[key]), names) for key, names in usual.items()}
-
-
-def _cells(line: str, separator: str, place: str) -> list[str]:
-    if line.count('"') % 2:
-        raise InputError(f"{place}: a quote is not closed on this line")
-    if separator == " ":
-        return line.split()
-    cells = (
-        next(iter(csv_reader([line], separator, False))) if '"' in line else line.split(separator)
-    )
-    cells = list(map(str.strip, cells))
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _header_row(rows: list[list[str]], names: set[str]) -> int:
-    """The index of the header, which only a title may lie above, or -1."""
-    for index, row in enumerate(rows):
-        counting = [str(number) for number in range(len(row))]  # how pandas heads a bare matrix
-        below = rows[index + 1] if index + 1 < len(rows) else []
-        bare = row == counting and len(row) == len(below) > 2 and "." in "".join(below)
-        if bare or row == ["", *counting[:-1]] or not names.isdisjoint(map(header_key, row)):
-            return index
-        if any(map(NUMBER.fullmatch, row)) and (len(row) > 2 or len(below) <= len(row)):
-            return index - 1
-    return -1
-
-
-def _columns(
-    name: str, header: list[str], rows: list[list[str]], options: SeriesOptions
-) -> dict[str, int]:
-    keys, columns = list(map(header_key, header)), {}
-    for role, (given, usual) in _wanted(options).items():
-        if found := [keys.index(key) for key in ([given] if given else usual) if key in keys]:
-            columns[role] = found[0]
-        elif given and given.isdecimal() and int(given):
-            columns[role] = int(given) - 1
-        elif given and given != "none":
-            listed = f"the headers are {', '.join(header):.200}" if header else "there is no header"
-            raise InputError(f"{name}: there is no column {given!r} for --{role}; {listed}")
-    if keys[:1] == [""] and 0 not in columns.values():
-        columns["index" if "id" in columns else "id"] = 0
-    if "label" in columns or (header and not options.labelled):
-        return columns
-    if options.labelled and (header or options.label or 0 in columns.values()):
-        raise InputError(f"{name}: there is no column 'label' or 'class'; name it with --label")
-    if options.labelled:
-        return columns | {"label": 0}
-    # A label that is taken for a sample would change the symbols without a word.
-    numbers = [[c.replace(",", ".") for c in row if NUMBER.fullmatch(c)] for row in rows]
-    whole = [[float(cell).is_integer() for cell in row] for row in numbers if len(row) > 2]
-    firsts, others = [row[0] for row in whole], [each for row in whole for each in row[1:]]
-    starts_at_zero = all(row and not float(row[0]) for row in numbers)
-    labels = len(firsts) > 1 and all(firsts) and 2 * sum(others) < len(others)
-    if labels and not starts_at_zero and not options.label and 0 not in columns.values():
-        raise InputError(
-            f"{name}: the first column looks like labels; say --label 1 if so, or else --label none"
-        )
-    return columns
-
-
-def _text_rows(
-    name: str, head: list[tuple[int, str]], rest: Iterable[tuple[int, str]], options: SeriesOptions
-) -> Iterator[Series]:
-    if not head:
-        return
-    last = head[-1][1].strip()
-    last = "".join(text for _, text in head[-5:]) if NUMBER.fullmatch(last) else last
-    spaced = r"(?<![,\s]) +[-+.\d]" if re.fullmatch(r"[-+.,\deE\s]+", last) else "$^"
-    marks = {"\t": "\t", ";": ";", " ": spaced, ",": ","}
-    separator = next((mark for mark, sign in marks.items() if re.search(sign, last)), " ")
-    rows = [_cells(text, separator, f"{name}:{line}") for line, text in head]
-    names = {key for given, usual in _wanted(options).values() for key in (given or "", *usual)}
-    top = _header_row(rows, {key for key in names - {"", "none"} if not key.isdecimal()})
-    # A line that is much narrower than the rows below it is a title, and names no columns.
-    header = rows[top] if top >= 0 and 2 * len(rows[top]) > len(rows[-1]) - 2 else []
-    header = rows[top] if top >= 0 and not names.isdisjoint(map(header_key, rows[top])) else header
-    columns = _columns(name, header, rows[top + 1 :], options)
-    placed = ((f"{name}:{line}", text) for line, text in chain(head[top + 1 :], rest))
-    lines = ((place, _cells(text, separator, place)) for place, text in placed)
-    if not columns and {len(row) for row in rows[top + 1 :]} == {1}:
-        values = [_values([separator.join(cells)], place) for place, cells in lines]
-        yield Series(np.concatenate(values), "1", name)
-        return
-    for count, (place, cells) in enumerate(lines, 1):
-        if len(cells) <= max(columns.values(), default=0):
-            raise InputError(f"{place}: the row has only {len(cells)} cells")
-        texts = {role: cells[column] for role, column in columns.items()}
-        for column in sorted(set(columns.values()), reverse=True):
-            del cells[column]
-        while cells and not cells[-1]:  # a short series before a last column of labels
-            cells.pop()
-        if separator != "," and "," in "".join(cells):
-            cells = [cell.replace(",", ".") for cell in cells]
-        label, own = _label(texts.get("label", "")), texts.get("id") or str(count)
-        yield Series(_values(cells, place), own, place, label, texts.get("group", ""))

@@ -1,38 +1,27 @@
 """Trees, graphs and attributed strings from files, streamed in chunks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from itertools import chain, groupby
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
-import numpy as np
-
-from structpr.core.arrays import Floats
 from structpr.core.attributes import AttributedString
 from structpr.core.errors import InputError
-from structpr.formats import tables
-from structpr.formats.files import (
-    Block,
-    FilePath,
-    Progress,
-    extension,
-    name_of,
-    open_blocks,
-    with_line_feeds,
-)
+from structpr.formats.files import FilePath, Progress
 from structpr.formats.graphml import read_graphs, require_label
-from structpr.formats.layout import (
-    ID_HEADERS,
-    LABEL_HEADERS,
-    MISSING,
-    STRING_HEADERS,
-    find_layout,
-    header_key,
+from structpr.formats.headers import ID_HEADERS, STRING_HEADERS, header_key
+from structpr.formats.records import (
+    ReadOptions,
+    Records,
+    line_records,
+    lines_or_table,
+    nonempty,
+    table_for,
+    table_records,
 )
-from structpr.formats.numbers import _Parser
-from structpr.formats.records import ReadOptions, Records, composed
+from structpr.formats.sources import Source, open_source, title
+from structpr.formats.tables import Cell, Table, composed, shown
 from structpr.grammar.definitions import Specification
 
 _HEADERS = {
@@ -40,7 +29,6 @@ _HEADERS = {
     "trees": ("tree", *STRING_HEADERS),
     "graphs": ("graph", *STRING_HEADERS),
 }
-_NUMBER = re.compile(r'[^\s,;\[\]"]+')
 _CHUNK_SYMBOLS = 200_000
 
 
@@ -48,133 +36,115 @@ def read_structures(
     path: FilePath, file: Specification, options: ReadOptions, progress: Progress = None
 ) -> Iterator[Records]:
     """The inputs for a model: one a line, a table's column, or GraphML. No chunk is empty."""
-    name, headers = name_of(path), _HEADERS[file.objects]
-    with open_blocks(path, options.encoding, progress) as blocks:
-        first = next((block for block in blocks if not block[1].isspace()), (1, ""))
-        rest, head = chain([first], blocks), with_line_feeds(first[1][:100_000]).lstrip()
-        format = options.format or tables.EXTENSIONS.get(extension(path))
-        if format in ("fasta", "fastq"):
-            raise InputError(f"{name}: {format} holds neither attributes, trees nor graphs")
-        if extension(path) == "graphml" or re.match(r"<(\?xml|graphml)", head):
-            if file.objects != "graphs":
-                raise InputError(f"{name}: GraphML is for a grammar that says `objects graphs`")
-            chunks = _graphs("".join(text for _, text in rest), name, options)
-        elif format != "lines" and (format or _is_table(head, headers, options)):
-            wanted = [*([options.column] if options.column else headers), options.label, options.id]
-            chunks = _table(tables.table_of(rest, name, wanted, format), file, options)
-        elif options.wants_labels:
-            raise InputError(f"{name}: plain lines have no labels; use a table")
-        else:
-            chunks = (_lines(block, name, options.keep_empty) for block in rest)
-        yield from filter(len, chunks)
+    padding = "".join(x for x in " \t" if file.objects != "strings" or not file.has_symbol(x))
+    options = replace(options, numbered=True, padding=padding)
+    with open_source(path, options.encoding, options.format, progress) as source:
+        for records in nonempty(_read(source, file, options), source):
+            labels = records.labels and composed(records.labels)
+            yield replace(records, labels=labels, files=[source.name] * len(records))
 
 
-def _is_table(head: str, headers: tuple[str, ...], options: ReadOptions) -> bool:
-    if options.column or options.id or options.wants_labels:
-        return True
-    if keys := tables.json_keys(head):
-        return any(header_key(key) in headers for key in keys)
-    named = any(each in head[:20_000].lower() for each in headers)
-    return named and find_layout(head, headers, "\t").regular
+def _read(source: Source, file: Specification, options: ReadOptions) -> Iterator[Records]:
+    headers = _HEADERS[file.objects]
+    format = source.recognise("graphml") or lines_or_table(source, options, headers)
+    if format in ("fasta", "fastq"):
+        raise InputError(f"{source.name}: {title(format)} holds no attributes, trees or graphs")
+    if format == "graphml":
+        if file.objects != "graphs":
+            raise InputError(f"{source.name}: GraphML is for a grammar that says `objects graphs`")
+        yield _graphs(source, options)
+    elif format == "lines":
+        yield from line_records(source, options)
+    elif (table := table_for(source, options, headers)).header:
+        yield from _table(table, file, replace(options, labelled=options.wants_labels))
 
 
-def _lines(block: Block, name: str, keep_empty: bool) -> Records:
-    texts = with_line_feeds(block[1]).removesuffix("\n").split("\n")
-    kept = {line: text for line, text in enumerate(texts, block[0]) if keep_empty or text.strip()}
-    return Records([*kept.values()], [*kept.values()], None, list(kept), [name] * len(kept))
-
-
-def _graphs(text: str, name: str, options: ReadOptions) -> Iterator[Records]:
-    ids, labels, graphs = map(
-        list, zip(*read_graphs(text, name, options.label, options.id), strict=True)
-    )
+def _graphs(source: Source, options: ReadOptions) -> Records:
+    source.refuse("graphml", column=options.column, keep_empty=options.keep_empty)
+    text = "".join(text for _, text in source.blocks)
+    found = list(read_graphs(text, source.name, options.label, options.id))
+    labels = None
     if options.wants_labels:
-        labels = composed([require_label(*each, name) for each in zip(labels, ids, strict=True)])
-    yield Records(ids, graphs, labels if options.wants_labels else None, None, [name] * len(ids))
+        labels = [require_label(label, own, source.name) for own, label, _ in found]
+    graphs: list[Any] = [graph for _, _, graph in found]
+    return Records([own for own, _, _ in found], graphs, labels)
 
 
-def _table(table: tables.Table, file: Specification, options: ReadOptions) -> Iterator[Records]:
-    if not table.header:
+def _table(table: Table, file: Specification, options: ReadOptions) -> Iterator[Records]:
+    own = table.column(options.column, _HEADERS[file.objects], "--column")
+    found = {name: table.find(None, [name], "--column") for name in file.attributes}
+    columns = {name: at for name, at in found.items() if at is not None}
+    if file.objects == "strings" and header_key(table.header[own]) == "symbol":
+        yield from _rows_of_symbols(table, own, columns, options)
         return
-    own = table.column(options.column, _HEADERS[file.objects])
-    label = table.column(options.label, LABEL_HEADERS, "--label") if options.wants_labels else None
-    long = file.objects == "strings" and header_key(table.header[own]) == "symbol"
-    named = options.id or long or table.find(ID_HEADERS, "--id") is not None
-    ident = table.column(options.id, ID_HEADERS, "--id") if named else own
-    found = {name: at for name in file.attributes if (at := table.find([name])) is not None}
-    if long:
-        yield from _rows_of_symbols(table, own, ident, label, found)
-        return
-    for lines, cells in table.chunks():
+    for records, cells in table_records(table, own, options, list(columns.values())):
+        lines = records.lines or ()
+        strings: list[Any] = list(records.strings)
         if file.objects != "strings":
-            table.require_text(lines, cells[own], file.objects[:-1])
-        if label is not None:
-            table.require_text(lines, cells[label], "label")
-        strings: list[Any] = list(cells[own])
-        for row, line in enumerate(lines if found else ()):
+            table.require_text(lines, strings, file.objects.removesuffix("s"))
+        for row, line in enumerate(lines if columns else ()):
             try:
                 inline = AttributedString.of(strings[row], file.alphabet.words)
-                given = {
-                    n: _numbers(n, cells[at][row]) for n, at in found.items() if cells[at][row]
-                }
             except InputError as error:
                 raise InputError(f"{table.name}:{line}: {error}") from None
+            count = len(inline.listed(file.alphabet.words))
+            given = {
+                name: table.numbers(_listed(column[row], count), line, at)
+                for (name, at), column in zip(columns.items(), cells, strict=True)
+                if column[row]
+            }
             strings[row] = AttributedString(inline.symbols, inline.attributes | given)
-        ids = [cell if isinstance(cell, str) else " ".join(cell) for cell in cells[ident]]
-        labels = None if label is None else composed(cells[label])
-        yield Records(ids, strings, labels, lines, [table.name] * len(ids))
+        table.parser.check_marks()
+        yield replace(records, strings=strings)
 
 
-def _numbers(name: str, cell: str | list[str]) -> Floats:
-    texts = _NUMBER.findall(cell) if isinstance(cell, str) else cell
-    try:
-        return np.array([np.nan if x.lower() in MISSING else float(x) for x in texts])
-    except ValueError:
-        raise InputError(f"`{name}` must be a list of numbers, not {tables.shown(cell)}") from None
+def _listed(cell: Cell, count: int) -> list[Cell]:
+    """The numbers in a cell. Commas are decimal if that leaves one number for each symbol."""
+    if isinstance(cell, list):
+        return cell
+    words = [word.strip(",") for word in re.findall(r"[^\s;\[\]\"]+", cell)]
+    return words if len(words) == count and all(words) else re.findall(r"[^\s,;\[\]\"]+", cell)
 
 
 def _rows_of_symbols(
-    table: tables.Table, own: int, ident: int, label: int | None, found: dict[str, int]
+    table: Table, own: int, columns: dict[str, int], options: ReadOptions
 ) -> Iterator[Records]:
     """A row for each symbol, as `encode --primitives` writes. Neighbours of one id are a string."""
-    parser = _Parser(table)
+    table.column(options.id, ID_HEADERS, "--id")
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        for lines, cells in table.chunks():
-            for at, what in (
-                (own, "symbol"),
-                (ident, "id"),
-                (own if label is None else label, "label"),
-            ):
-                table.require_text(lines, cells[at], what)
-            numbers = (parser.parse(lines, cells[at], name).tolist() for name, at in found.items())
-            yield from zip(
-                cells[ident],
-                lines,
-                cells[ident if label is None else label],
-                cells[own],
-                *numbers,
-                strict=True,
-            )
-            parser.finish()
+        for chunk, cells in table_records(table, own, options, list(columns.values())):
+            lines = chunk.lines or ()
+            table.require_text(lines, chunk.strings, "symbol")
+            table.require_text(lines, chunk.ids, "id")
+            numbers = [
+                table.numbers(column, lines, at).tolist()
+                for column, at in zip(cells, columns.values(), strict=True)
+            ]
+            table.parser.check_marks()
+            labels = composed(chunk.labels or chunk.ids)
+            yield from zip(chunk.ids, lines, labels, chunk.strings, *numbers, strict=True)
 
-    made: list[tuple[Any, ...]] = []
-    seen, size = set[str](), 0
+    made = []
+    seen = set()
+    size = 0
     for name, group in groupby(rows(), key=lambda row: row[0]):
         _, lines, labels, symbols, *numbers = zip(*group, strict=True)
-        if name in seen or len({*labels}) > 1:
+        if name in seen or len(set(labels)) > 1:
             fault = "are not next to each other" if name in seen else "have different labels"
-            raise InputError(f"{table.name}:{lines[0]}: the rows of {tables.shown(name)} {fault}")
+            raise InputError(f"{table.name}:{lines[0]}: the rows of {shown(name)} {fault}")
         seen.add(name)
-        string = AttributedString(symbols, dict(zip(found, numbers, strict=True)))
-        made.append((name, string, labels[0], lines[0], table.name))
-        if (size := size + len(symbols)) > _CHUNK_SYMBOLS:
+        string = AttributedString(symbols, dict(zip(columns, numbers, strict=True)))
+        made.append((name, string, labels[0], lines[0]))
+        size += len(symbols)
+        if size > _CHUNK_SYMBOLS:
             yield _records(made)
-            made, size = [], 0
+            made = []
+            size = 0
     if made:
         yield _records(made)
 
 
 def _records(rows: list[tuple[Any, ...]]) -> Records:
-    ids, strings, labels, lines, files = map(list, zip(*rows, strict=True))
-    return Records(ids, strings, composed(labels), lines, files)
+    ids, strings, labels, lines = map(list, zip(*rows, strict=True))
+    return Records(ids, strings, labels, lines)

@@ -1,37 +1,45 @@
-"""The table reader: CSV, TSV, semicolons and JSON Lines, streamed, with every field as text."""
-
-from __future__ import annotations
+"""The table reader: CSV, TSV, ARFF and JSON Lines, streamed, with every field as text."""
 
 import csv
 import io
 import json
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property, partial
 from itertools import chain, islice, repeat
 from typing import Any, TypeAlias
 
+from structpr.core.arrays import Floats
 from structpr.core.errors import InputError
-from structpr.formats.files import (
-    CHUNK_SIZE,
-    Block,
-    FilePath,
-    Progress,
-    extension,
-    name_of,
-    open_blocks,
-    with_line_feeds,
+from structpr.formats.arff import arff_as_csv
+from structpr.formats.decimals import NumberParser
+from structpr.formats.files import CHUNK_SIZE, Block, FilePath, with_line_feeds
+from structpr.formats.headers import (
+    LABEL_HEADERS,
+    STRING_HEADERS,
+    Layout,
+    csv_reader,
+    find_layout,
+    header_key,
 )
-from structpr.formats.layout import STRING_HEADERS, csv_reader, find_layout, header_key
+from structpr.formats.sources import Source, note, open_source, title
 
-# Line numbers, and columns as long. A cell is a str, or in JSON Lines perhaps a list of them.
-Chunk: TypeAlias = tuple[Sequence[int], list[list[Any]]]
+# A text, or in JSON Lines perhaps a list.
+Cell: TypeAlias = Any
+Row: TypeAlias = tuple[int, list[Cell]]  # after its line
+# The line of each row, and columns as long.
+Chunk: TypeAlias = tuple[Sequence[int], list[list[Cell]]]
+# One line or column for some cells, or one for each of them.
+Places: TypeAlias = int | Sequence[int]
 
-EXTENSIONS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 _LONGEST_OPEN_QUOTE = 16 * CHUNK_SIZE
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum)\W*")
+_KINDS = {None: "JSON Lines", "\t": "TSV", " ": "a table with spaces between its columns"}
 
 
 def shown(value: object) -> str:
@@ -40,18 +48,39 @@ def shown(value: object) -> str:
     return text if len(text) <= 50 else text[:47] + "..."
 
 
+def composed(names: Sequence[str]) -> list[str]:
+    """The names in NFC and with plain spaces, so that what looks the same is one name."""
+    forms = {name: unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in set(names)}
+    return list(map(forms.__getitem__, names))
+
+
+def refuse_totals(names: list[str], place: str) -> None:
+    """Refuse a last row that sums the others up, given a column of labels or of rows' names."""
+    if _TOTAL.fullmatch(names[-1]) and names.count(names[-1]) == 1:
+        raise InputError(f"{place}: this row holds totals, not a sample; remove it")
+
+
 class Table(ABC):
-    """A header, and rows that can be read once: singly, or a chunk of columns at a time."""
+    """A header, and rows that can be read once."""
 
     name: str
     header: list[str]
     has_header: bool = True
     separator: str | None = None  # None in JSON Lines
+    label_headers: Sequence[str] = LABEL_HEADERS
 
-    def find(self, names: Sequence[str], option: str = "--column") -> int | None:
-        """The index of the first of these names that the header has."""
+    @abstractmethod
+    def chunks(self, required: Sequence[int], optional: Sequence[int] = ()) -> Iterator[Chunk]:
+        """These columns, in chunks of bounded size. A JSON object may lack the optional ones."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Row]:
+        """Each row, however many cells it has."""
+
+    def find(self, given: str | int | None, usual: Sequence[str], option: str) -> int | None:
+        """The index of the column given by name or 1-based number, or of a usual one, if any."""
         keys = [header_key(cell) for cell in self.header]
-        for key in map(header_key, names):
+        for key in map(header_key, usual if given is None else [str(given)]):
             if keys.count(key) > 1:
                 raise InputError(
                     f"{self.name}: several columns are named {key!r}; "
@@ -59,21 +88,25 @@ class Table(ABC):
                 )
             if key in keys:
                 return keys.index(key)
-        return None
+        if given is None:
+            return None
+        if re.fullmatch(r"[0-9]{1,9}", str(given)) and 1 <= int(given) <= len(self.header):
+            return int(given) - 1
+        raise self._lacks([str(given)], option)
 
-    def column(
-        self,
-        name: str | int | None = None,
-        defaults: Sequence[str] = STRING_HEADERS,
-        option: str = "--column",
-    ) -> int:
-        """The index of a column given by name or 1-based number, or else of a default one."""
-        names = defaults if name is None else [str(name)]
-        if (index := self.find(names, option)) is not None:
-            return index
-        if re.fullmatch(r"[0-9]{1,9}", str(name)) and 1 <= int(names[0]) <= len(self.header):
-            return int(names[0]) - 1
-        raise InputError(
+    def column(self, given: str | int | None, usual: Sequence[str], option: str) -> int:
+        """As `find`, for a column that must be there."""
+        if (index := self.find(given, usual, option)) is None:
+            raise self._lacks(usual, option)
+        return index
+
+    @property
+    def has_index(self) -> bool:
+        """Whether the first column is the index of a data frame, which has no name."""
+        return self.header[:1] in ([""], ["Unnamed: 0"])
+
+    def _lacks(self, names: Sequence[str], option: str) -> InputError:
+        return InputError(
             f"{self.name}: there is no column {' or '.join(map(repr, names[:3]))}; "
             f"give its name or number with {option}. {self._listing()}"
         )
@@ -86,61 +119,85 @@ class Table(ABC):
         more = f" and {len(self.header) - 30} more" if len(self.header) > 30 else ""
         return f"The headers are {', '.join(map(shown, self.header[:30]))}{more}."
 
-    @abstractmethod
-    def chunks(self, columns: Sequence[int] | None = None) -> Iterator[Chunk]:
-        """The chosen columns, or all, in chunks of bounded size."""
-
-    def __iter__(self) -> Iterator[tuple[int, list[Any]]]:
-        for lines, columns in self.chunks():
-            yield from zip(lines, map(list, zip(*columns, strict=True)), strict=True)
-
-    def require_text(self, lines: Sequence[int], cells: list[Any], what: str) -> None:
+    def require_text(self, lines: Sequence[int], cells: Sequence[Cell], what: str) -> None:
         """Refuse a column in which a cell is empty, or is a list."""
         if not all(cells) or (self.separator is None and list in map(type, cells)):
             row = next(i for i, cell in enumerate(cells) if not cell or isinstance(cell, list))
             fault = "a list" if cells[row] else "empty"
             raise InputError(f"{self.name}:{lines[row]}: the {what} is {fault}")
 
+    @cached_property
+    def parser(self) -> NumberParser:
+        """Spreadsheets separate by semicolons where the decimal mark is a comma."""
+        return NumberParser("," if self.separator == ";" else ".")
+
+    def describe(self, cells: Sequence[Cell], lines: Places, columns: Places, index: int) -> str:
+        """One of the cells and its place, for a message."""
+        line, column = (at if isinstance(at, int) else at[index] for at in (lines, columns))
+        named = self.has_header and column < len(self.header) and self.header[column]
+        return f"{self.name}:{line}: {shown(cells[index])} in column {shown(named or column + 1)}"
+
+    def numbers(
+        self, cells: Sequence[Cell], lines: Places, columns: Places, advice: str = ""
+    ) -> Floats:
+        """The cells' values, with NaN for missing ones."""
+        texts = cells if self.separator else list(map(str, cells))
+        return self.parser.parse(texts, partial(self.describe, cells, lines, columns), advice)
+
 
 @contextmanager
 def open_table(
     path: FilePath,
-    *,
     encoding: str = "utf-8",
     wanted: Collection[str | int | None] = STRING_HEADERS,
-    format: str | None = None,
-    progress: Progress = None,
+    ragged: bool = False,
 ) -> Iterator[Table]:
-    """Open a table. `wanted` holds the names or numbers of the columns that will be asked for.
-
-    The names tell the header from a title above it. With a number among them, or with none at
-    all, the table need not have a header.
-    """
-    with open_blocks(path, encoding, progress) as blocks:
-        yield table_of(blocks, name_of(path), wanted, format or EXTENSIONS.get(extension(path)))
+    """`table_of` a file that can be nothing but a table."""
+    with open_source(path, encoding) as source:
+        yield table_of(source, wanted, ragged=ragged)
 
 
 def table_of(
-    blocks: Iterator[Block],
-    name: str,
+    source: Source,
     wanted: Collection[str | int | None],
-    format: str | None,
     keep_empty: bool = False,
+    ragged: bool = False,
 ) -> Table:
-    """The table in a text that is open already."""
-    first = next((block for block in blocks if not block[1].isspace()), (1, ""))
-    blocks = chain([first], blocks)
-    if format == "jsonl" or (format is None and json_keys(first[1])):
-        return _JsonLines(name, blocks)
-    names = [str(column) for column in wanted if column is not None]
-    return _Delimited(name, blocks, names, "\t" if format == "tsv" else ",", keep_empty)
+    """The table in a file. `wanted` holds the names or numbers of columns that will be asked for.
+
+    The names tell the header from a title above it. With a number among them, or with none at
+    all, the table need not have a header. `ragged` is for rows of numbers of any length.
+    """
+    format = source.recognise("arff") or source.begins_like("fasta", "fastq", "graphml")
+    if format not in (None, "csv", "tsv", "jsonl", "arff"):
+        raise InputError(
+            f"{source.name}: this is {title(format)}, which this command does not read"
+        )
+    blocks = source.whole_lines()
+    nested = json_keys(source.head) or (ragged and source.head.startswith(("[", "{")))
+    table: Table
+    if format == "jsonl" or (format is None and nested):
+        table = _JsonLines(source.name, blocks)
+    elif format == "arff":
+        header, label, blocks = arff_as_csv(source.name, blocks)
+        table = _Delimited(source.name, blocks, Layout(",", header, True, 0), keep_empty)
+        table.label_headers = [*LABEL_HEADERS, *label]
+    else:
+        first = next(blocks, (1, ""))
+        names = [str(column) for column in wanted if column is not None]
+        layout = find_layout(first[1], names, "\t" if format == "tsv" else ",", ragged)
+        table = _Delimited(source.name, chain([first], blocks), layout, keep_empty)
+    if format is None and source.head:
+        note(source.name, f"read as {_KINDS.get(table.separator, 'CSV')}, from its content")
+    if keep_empty and (table.separator is None or len(table.header) > 1):
+        raise InputError(f"{source.name}: --keep-empty is for plain lines or a single column")
+    return table
 
 
-def json_keys(text: str) -> list[str]:
-    """The keys of the JSON object on the first line, if there is one."""
+def json_keys(head: str) -> list[str]:
+    """The keys of the JSON object that a text begins with, if it does."""
     try:
-        line = re.match(r"\s*(\{.*)", text)
-        return list(_JSON.raw_decode(line[1])[0]) if line else []
+        return list(_JSON.raw_decode(head)[0]) if head.startswith("{") else []
     except (ValueError, RecursionError):
         return []
 
@@ -149,27 +206,51 @@ class _Delimited(Table):
     separator: str
 
     def __init__(
-        self, name: str, blocks: Iterator[Block], wanted: list[str], likely: str, keep_empty: bool
+        self, name: str, blocks: Iterator[Block], layout: Layout, keep_empty: bool
     ) -> None:
+        self.name = name
+        self.separator = layout.separator
+        self.header = layout.header
+        self.has_header = layout.has_header
+        self._keep_empty = keep_empty
         line, text = next(blocks)
-        layout = find_layout(text, wanted, likely)
-        self.name, self.separator = name, layout.separator
-        self.header, self.has_header = layout.header, layout.has_header
         above = "".join(islice(io.StringIO(text, newline=""), layout.skipped))
         self._blocks = chain([(line + layout.skipped, text[len(above) :])], blocks)
-        self._keep_empty = keep_empty and len(self.header) == 1
         if any("\n" in cell for cell in self.header) and above.count('"') % 2:
             raise InputError(f"{name}:{line}: a quote in the header is never closed")
 
-    def chunks(self, columns: Sequence[int] | None = None) -> Iterator[Chunk]:
-        chosen = range(len(self.header)) if columns is None else columns
+    def chunks(self, required: Sequence[int], optional: Sequence[int] = ()) -> Iterator[Chunk]:
+        chosen = [*required, *optional]
+        width = len(self.header)
         for line, text in self._blocks:
             if plain := self._split(text, chosen):
                 yield range(line, line + len(plain[0])), plain
                 continue
             for lines, rows in self._parse(line, text):
+                for at, row in zip(lines, rows, strict=True):
+                    if len(row) < width or any(row[width:]):
+                        raise self._misfit(at, row)
                 if rows:
                     yield lines, [[row[column] for row in rows] for column in chosen]
+
+    def __iter__(self) -> Iterator[Row]:
+        for line, text in self._blocks:
+            if '"' in text:
+                for lines, rows in self._parse(line, text):
+                    yield from zip(lines, rows, strict=True)
+                continue
+            for at, each in enumerate(with_line_feeds(text).split("\n"), line):
+                cells = each.split() if self.separator == " " else each.split(self.separator)
+                if any(row := list(map(str.strip, cells))):
+                    yield at, row
+
+    def _misfit(self, line: int, row: list[str]) -> InputError:
+        width = len(self.header)
+        advice = f"; a field with {self.separator!r} in it needs quotes" if len(row) > width else ""
+        return InputError(
+            f"{self.name}:{line}: the table has {width} {'column' if width == 1 else 'columns'}, "
+            f"but this row has {len(row)}: {shown(self.separator.join(row))}{advice}"
+        )
 
     def _split(self, text: str, chosen: Sequence[int]) -> list[list[str]] | None:
         """The columns of a block in a few passes, if it has no quote and no odd row."""
@@ -209,14 +290,17 @@ class _Delimited(Table):
         try:
             for fields in csv_reader(feed(), self.separator):
                 raw = "".join(source)
-                if (row := self._fitted(fields, raw, line)) is not None:
+                row = _unpadded(fields, raw)
+                if any(row) or self._keep_empty or (len(self.header) == 1 and '"' in raw):
                     lines.append(line)
-                    rows.append(row)
-                line, size = line + len(source), size + len(raw)
+                    rows.append(row or [""])
+                line += len(source)
+                size += len(raw)
                 source.clear()
                 if size > CHUNK_SIZE:
                     yield lines, rows
-                    lines, rows, size = [], [], 0
+                    lines, rows = [], []
+                    size = 0
         except csv.Error:
             raise InputError(
                 f"{self.name}:{line}: a quote is not closed, or text follows the closing one; "
@@ -224,34 +308,28 @@ class _Delimited(Table):
             ) from None
         yield lines, rows
 
-    def _fitted(self, fields: list[str], raw: str, line: int) -> list[str] | None:
-        """The row without padding and as wide as the header, or None if it is empty."""
-        row = list(map(str.strip, fields))
-        if row != fields:  # spaces inside quotes are meant
-            row = [
-                field if field != cell and '"' + field.replace('"', '""') + '"' in raw else cell
-                for field, cell in zip(fields, row, strict=True)
-            ]
-        width = len(self.header)
-        if not any(row):
-            return [""] if self._keep_empty or (width == 1 and '"' in raw) else None
-        if len(row) < width or any(row[width:]):
-            advice = f"; a field with {self.separator!r} in it needs quotes" * (len(row) > width)
-            raise InputError(
-                f"{self.name}:{line}: the table has {width} column{'s' * (width != 1)}, "
-                f"but this row has {len(row)}: {shown(raw.strip())}{advice}"
-            )
+
+def _unpadded(fields: list[str], raw: str) -> list[str]:
+    """The fields without the spaces around them, unless those stand inside quotes."""
+    row = list(map(str.strip, fields))
+    if '"' not in raw or row == fields:
         return row
+    return [
+        field if field != cell and '"' + field.replace('"', '""') + '"' in raw else cell
+        for field, cell in zip(fields, row, strict=True)
+    ]
 
 
 class _JsonLines(Table):
+    """A line that is no object has its value in the column `string`."""
+
     def __init__(self, name: str, blocks: Iterator[Block]) -> None:
         self.name = name
-        first = self._objects(next(blocks))
+        first = self._objects(next(blocks, (1, "")))
         self.header = list(dict.fromkeys(chain.from_iterable(first.values())))
         self._parsed = chain([first], map(self._objects, blocks))
 
-    def _objects(self, block: Block) -> dict[int, dict[str, Any]]:
+    def _objects(self, block: Block) -> dict[int, dict[str, object]]:
         objects = {}
         for line, text in enumerate(with_line_feeds(block[1]).split("\n"), block[0]):
             if not text or text.isspace():
@@ -263,30 +341,34 @@ class _JsonLines(Table):
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", getattr(error, "reason", "nested too deeply"))
                 raise InputError(
-                    f"{self.name}:{line}: not a line of JSON ({cause}): {shown(text)}"
+                    f"{self.name}:{line}: not a line of JSON ({cause}): {shown(text)}; "
+                    "JSON Lines has one whole record on each line"
                 ) from None
             objects[line] = value if isinstance(value, dict) else {"string": value}
         return objects
 
-    def chunks(self, columns: Sequence[int] | None = None) -> Iterator[Chunk]:
-        """A key that is asked for must be in every object; otherwise a missing one is empty."""
-        keys = self.header if columns is None else [self.header[column] for column in columns]
+    def chunks(self, required: Sequence[int], optional: Sequence[int] = ()) -> Iterator[Chunk]:
+        keys = [self.header[column] for column in (*required, *optional)]
         for objects in filter(None, self._parsed):
-            cells = [[row.get(key) for row in objects.values()] for key in keys]
-            for key, column in zip(keys, cells, strict=True):
-                if set(map(type, column)) != {str}:
-                    column[:] = (
-                        self._cell(line, row, key, columns is not None)
-                        for line, row in objects.items()
-                    )
-            yield list(objects), cells
+            columns = [[row.get(key) for row in objects.values()] for key in keys]
+            for index, cells in enumerate(columns):
+                if set(map(type, cells)) == {str}:
+                    continue
+                for line, row in objects.items() if index < len(required) else ():
+                    if (key := keys[index]) not in row:
+                        raise InputError(f"{self.name}:{line}: there is no {key!r} in this object")
+                    if isinstance(row[key], dict):
+                        raise InputError(f"{self.name}:{line}: {key!r} is neither text nor a list")
+                cells[:] = map(_cell, cells)
+            yield list(objects), columns
 
-    def _cell(self, line: int, row: dict[str, Any], key: str, required: bool) -> str | list[str]:
-        value = row.get(key)
-        if isinstance(value, str) or (isinstance(value, list) and set(map(type, value)) <= {str}):
-            return value
-        if required and key not in row:
-            raise InputError(f"{self.name}:{line}: there is no {key!r} in this object")
-        if required and isinstance(value, dict | list):
-            raise InputError(f"{self.name}:{line}: {key!r} is neither text nor a list of symbols")
-        return "" if value is None else json.dumps(value, ensure_ascii=False)
+    def __iter__(self) -> Iterator[Row]:
+        for objects in self._parsed:
+            for line, row in objects.items():
+                yield line, [_cell(row.get(key)) for key in self.header]
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, str | list):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

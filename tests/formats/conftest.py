@@ -1,4 +1,5 @@
 import io
+import logging
 import sys
 
 import pytest
@@ -26,3 +27,10 @@ def pipe(monkeypatch):
         return "-"
 
     return feed
+
+
+@pytest.fixture
+def notes(caplog):
+    """The lines for standard error so far, without the file's name."""
+    caplog.set_level(logging.INFO, "structpr.notes")
+    return lambda: [message.rpartition(": ")[2] for message in caplog.messages]

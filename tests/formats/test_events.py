@@ -34,6 +34,11 @@ def test_interleaved_cases_are_sorted_stably(save):
         ("2024/10/1", "2024/9/30"),
         ("1 Feb 2024", "January 31, 2024"),
         ("10:00", "9:59:59"),
+        ("20240201", "20240131"),
+        ("20240201080000", "20240131090000"),
+        ("01022024 08:00", "31012024 09:00"),
+        ("13/01/00", "31/12/99"),
+        ("10000000", "9999999"),
     ],
 )
 def test_forms_of_time(save, later, earlier):
@@ -56,6 +61,9 @@ def test_day_or_month_first(save):
         (["2024-01-01T09:00Z", "2024-01-01T10:00"], ":3: .* has no time zone"),
         (["2024-01-01 09:00", "10:00"], ":3: .* has no date"),
         (["999", "1,000"], ":3: .* thousands"),
+        (["31/12/68", "13/01/69"], ":2: the time '31/12/68' may be in either century"),
+        (["31012024", "01022024"], "may be number or day-first.*--time-format day-first"),
+        (["310124", "10224"], "may be number or day-first"),
         (["1", ""], ":3: the time is empty"),
     ],
 )
@@ -77,3 +85,38 @@ def test_logs_without_a_known_column_of_times(save):
     with pytest.raises(InputError, match="'when' seems to hold times"):
         read_events(path, "who", "what")
     assert read_events(path, "who", "what", "when").strings == [["a", "b"]]
+
+
+@pytest.mark.parametrize("later", ["01022024", "1022024"])
+def test_dates_of_digits_alone(save, later):
+    path = save(log("31012024", later))
+    assert read_events(path, time_format="day-first").strings == [["0", "1"]]
+    assert read_events(path, time_format="number").strings == [["1", "0"]]
+
+
+LIFECYCLES = (
+    "case,activity,lifecycle:transition,time\n"
+    "c,a,start,1\nc,b,start,2\nc,b,COMPLETE,3\nc,a,complete,4\nc,z,,5\nd,a,schedule,1\n"
+)
+
+
+def test_only_complete_events_count(save, notes):
+    read = read_events(save(LIFECYCLES))
+    assert (read.ids, read.strings) == (["c", "d"], [["b", "a", "z"], []])
+    assert notes() == [
+        "only complete events are read; --lifecycle all keeps 'schedule', 'start' too"
+    ]
+
+
+def test_other_transitions(save):
+    path = save(LIFECYCLES)
+    assert read_events(path, lifecycle="all").strings == [list("abbaz"), ["a"]]
+    assert read_events(path, lifecycle="Start, schedule").strings == [["a", "b"], ["a"]]
+    with pytest.raises(InputError, match=r"no event has the transition 'strat'.*'start'"):
+        read_events(path, lifecycle="complete,strat")
+
+
+@pytest.mark.parametrize("option", [{"lifecycle": "start"}, {"time_format": "day-first"}])
+def test_options_without_their_column(save, option):
+    with pytest.raises(InputError, match=r"--(lifecycle|time-format) needs a column"):
+        read_events(save("case,activity\nc,a\n"), **option)

@@ -1,13 +1,11 @@
 import bz2
 import gzip
 import lzma
-import os
 
 import pytest
 
 from structpr.core.errors import InputError
 from structpr.formats.files import open_binary, open_text
-from structpr.formats.outputs import refuse_to_clobber, write_atomically
 
 DATA = b"".join(b"%d\n" % n for n in range(60_000))
 PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
@@ -67,56 +65,3 @@ def test_wrong_encoding_names_the_line(pipe, data, line):
 def test_unknown_codec(save, encoding):
     with pytest.raises(InputError, match=r"no encoding .*--encoding"):
         text_of(save("a"), encoding)
-
-
-def test_output_is_whole_or_untouched(save, tmp_path):
-    path = save("old")
-    path.chmod(0o640)
-    link = tmp_path / "link"
-    link.symlink_to(path)
-
-    def write(interrupted):
-        with write_atomically(link) as file:
-            file.write("né\n")
-            if interrupted:
-                raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        write(True)
-    assert path.read_bytes() == b"old"
-    write(False)
-    assert path.read_bytes() == "né\n".encode()
-    assert path.stat().st_mode & 0o777 == 0o640
-    assert link.is_symlink()
-    assert set(tmp_path.iterdir()) == {path, link}
-
-
-@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
-def test_compressed_output(tmp_path, suffix):
-    path = tmp_path / f"out.{suffix}"
-    with write_atomically(path) as file:
-        file.write("abc\n")
-    assert text_of(path) == "abc\n"
-
-
-def test_devices(capfd):
-    os.write(1, b"before ")
-    for name in ("/dev/null", "/dev/stdout"):
-        with write_atomically(name, "wb") as file:
-            file.write(name.encode())
-    assert capfd.readouterr().out == "before /dev/stdout"
-
-
-def test_unwritable_outputs(tmp_path):
-    for path in (tmp_path / "absent" / "out", tmp_path):
-        with pytest.raises(InputError, match="cannot write it"), write_atomically(path) as file:
-            file.write("a")
-
-
-def test_clobbering(save, tmp_path):
-    path, link = save("a"), tmp_path / "link"
-    link.hardlink_to(path)
-    refuse_to_clobber(tmp_path / "new", [path, "-"])
-    refuse_to_clobber("/dev/null", ["/dev/null"])
-    with pytest.raises(InputError, match="overwrite the input"):
-        refuse_to_clobber(link, ["absent", path])

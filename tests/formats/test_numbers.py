@@ -11,6 +11,9 @@ from structpr.formats.numbers import read_numbers
         "x,y,label\n1.5,,007\n-2e3,4,NA\n",
         "Results\n\nx;y;Class\n1,500;n/a;007\n-2000;4;NA\n",
         ",x,y,label\n0,1.5,NaN,007\n1,-2000,4,NA\n",
+        ",id,x,y,label\n0,8,1.5,NaN,007\n1,9,-2000,4,NA\n",
+        "@relation r\n@attribute x real\n@attribute y real\n@attribute kind {007,NA}\n@data\n"
+        "1.5,?,007\n-2000,4,NA\n",
         'id,x,y,label\n8,"1,5",?,007\n9,-2000,4,NA\n',
         '{"x": 1.5, "y": null, "label": "007"}\n{"x": -2000, "y": 4, "label": "NA"}\n',
     ],
@@ -40,6 +43,7 @@ def test_chosen_columns(save):
         ("x,y\n1,2\n3,1_0\n", ":3: '1_0'"),
         ("x;y\n1.234;2,5\n", "one decimal mark"),
         ('x,y\n"1,234",2\n', "decimal or a thousands comma"),
+        ("x;y\n1.234;2\n", "decimal or a thousands point"),
         ("label,x\na,1\nb,2\nTotal,3\n", ":4: this row holds totals"),
         ("x,y\n1,2\n3,4\n\nx,y\n5,6\n", ":5: 'x'"),
         ("label,x\n", "no rows"),

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from structpr.core.errors import InputError
+from structpr.formats import files, sequences
 from structpr.formats.records import ReadOptions, read_labelled, read_records
 
 
@@ -18,7 +19,7 @@ def pairs(path, **options):
         ("a.FA", "\n> a first\nAC\ngt \n\n>b\n"),
         ("a.fastq", "\n@a first \nACgt \n+ \nIIII\n@b\n\n+\n\n\n\n"),
         ("a.csv", "Name,Sequence\na,ACgt\nb,\n"),
-        ("a.tsv", "Title\n\nid\tstring\na\tACgt\nb\t\n"),
+        ("a.tsv", "\nid\tstring\na\tACgt\nb\t\n"),
         ("a.jsonl", '{"id": "a", "string": "ACgt"}\n{"id": "b", "string": null}\n'),
     ],
 )
@@ -35,6 +36,96 @@ def test_plain_lines_are_verbatim(pipe, text):
     assert pairs(pipe(text)) == [(line, line) for line in text.split("\n")]
 
 
+def test_only_the_start_decides_the_format(save, notes):
+    lines = ["num", "num,string", "num,num", "string,bad"]
+    assert pairs(save("\n".join(lines), "l.txt")) == [(line, line) for line in lines]
+    assert notes() == ["read as plain lines; if it is a table, say --input-format csv"]
+    assert pairs(save("Title\n\nid,string\na,b\n", "l.txt"), format="csv") == [("a", "b")]
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        (">r\nAC\n", "FASTA"),
+        ("; a comment\n\n; and another\n>r\nA\n;inside\nC\n", "FASTA"),
+        ("@r\nAC\n+\nII\n", "FASTQ"),
+        ("id,string\nr,AC\n", "CSV"),
+        ("sep=|\nid|string\nr|AC\n", "CSV"),
+        ("id\tstring\nr\tAC\n", "TSV"),
+        ('{"id": "r", "string": "AC"}', "JSON Lines"),
+        ("@relation x\n@attribute id string\n@attribute string string\n@data\nr,'AC'", "ARFF"),
+    ],
+)
+def test_a_guessed_format_is_named(pipe, notes, text, format):
+    assert pairs(pipe(text)) == [("r", "AC")]
+    assert notes() == [f"read as {format}, from its content"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("a.txt", "ab\n", []),
+        ("a.fa", ">r\nAC\n", []),
+        ("a.csv", "string\nab\n", []),
+        ("a.csv", "string\n", ["there are no records in it"]),
+        ("a.txt", " \n\n", ["the file has only blank lines"]),
+        *((f"a.{end}", "", ["the file is empty"]) for end in ("txt", "fa", "fq", "csv", "jsonl")),
+    ],
+)
+def test_a_file_without_records_gets_a_note(save, notes, name, text, said):
+    assert len(pairs(save(text, name))) == (0 if said else 1)
+    assert notes() == said
+
+
+@pytest.mark.parametrize("blank", [" ", "\t", "\xa0", " \n "])
+@pytest.mark.parametrize("options", [{}, {"packed": True}, {"spool": True}])
+@pytest.mark.parametrize("width", ["\n", ""])
+def test_blanks_in_fasta_are_no_symbols(save, monkeypatch, blank, options, width):
+    monkeypatch.setattr(files, "CHUNK_SIZE", 100)
+    monkeypatch.setattr(files, "_PIECE", 70)
+    monkeypatch.setattr(sequences, "LEAST_PACKED", 1)
+    monkeypatch.setattr(sequences, "LONGEST_IN_MEMORY", 300)
+    line = f"AAAAAAAGAA{blank}TTCAAAAAAA{blank}GAATTCAAAA{width}"
+    plain = ">p one\nAC\nGT\n" * 40
+    found = pairs(save(f"{plain}>x\n{line * 50}\n{plain}", "a.fa"), **options)
+    others = [("p", "ACGT")] * 40
+    expected = [*others, ("x", "AAAAAAAGAATTCAAAAAAAGAATTCAAAA" * 50), *others]
+    assert [(name, string[:]) for name, string in found] == expected
+
+
+def test_fasta_files_that_were_joined_with_their_marks(save):
+    assert pairs(save("\ufeff>a\nA\n\ufeff>b\nC\n", "a.fa")) == [("a", "A"), ("b", "C")]
+
+
+@pytest.mark.parametrize(
+    "text", ["@r\nACGGAA\nTTCACG\n+\nGAATTC\nIIIIII\n", "@r\nACGGAA\n+\nGAA\nTTC\n"]
+)
+def test_wrapped_fastq_is_refused(pipe, text):
+    with pytest.raises(InputError, match=r"<stdin>:[34]: not valid FASTQ.*wrapping"):
+        pairs(pipe(text))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "flag"),
+    [
+        *(
+            ("a.txt", "a\n", {"format": "lines", key: "1"}, key)
+            for key in ("column", "id", "label")
+        ),
+        ("a.txt", ">r\nAC\n", {"column": "1"}, "column"),
+        ("a.fa", ">r\nAC\n", {"id": "name"}, "id"),
+        ("a.fa", ">r\nAC\n", {"keep_empty": True}, "keep-empty"),
+        ("a.fq", "@r\nAC\n+\nII\n", {"column": "2"}, "column"),
+        ("a.csv", "id,string\nr,AC\n", {"keep_empty": True}, "keep-empty"),
+        ("a.jsonl", '"AC"\n', {"keep_empty": True}, "keep-empty"),
+        ("a.train", "+ 0 1\n", {"labelled": True, "id": "1"}, "id"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(save, name, text, options, flag):
+    with pytest.raises(InputError, match=f"{name}: --{flag} "):
+        pairs(save(text, name), **options)
+
+
 def test_options(save, pipe):
     assert pairs(save(">a\nb\n", "a.fa"), format="lines") == [(">a", ">a"), ("b", "b")]
     assert pairs(pipe("a\n\n \nb\n")) == [("a", "a"), ("b", "b")]
@@ -42,7 +133,7 @@ def test_options(save, pipe):
     assert pairs(pipe("k;w\n1;a\n"), column="W", id="k") == [("1", "a")]
     assert pairs(pipe(">é\nλ\n".encode("utf-16")), encoding="utf-16") == [("é", "λ")]
     assert pairs(save('["log in", 1.50]\n', "a.jsonl")) == [("log in 1.50", ["log in", "1.50"])]
-    assert pairs(save("")) == []
+    assert pairs(save("string\n\na\n"), keep_empty=True) == [("", ""), ("a", "a")]
 
 
 @pytest.mark.parametrize(

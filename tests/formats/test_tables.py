@@ -14,8 +14,8 @@ CLEAN = "string,label\n007,NA\nab c,x\n"
 
 def rows_of(path, wanted=("string", "label")):
     with open_table(path, wanted=wanted) as table:
-        columns = [table.column(name) for name in wanted]
-        return [[fields[column] for column in columns] for _, fields in table]
+        chunks = table.chunks([table.column(name, (), "--column") for name in wanted])
+        return [list(row) for _, columns in chunks for row in zip(*columns, strict=True)]
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -98,4 +98,5 @@ def test_agrees_with_the_csv_module_wherever_blocks_end(tmp_path, rows, separato
         patch.setattr(files, "_PIECE", piece)
         patch.setattr(files, "CHUNK_SIZE", 1)
         with open_table(path) as table:
-            assert list(table) == [(n + 1, list(row)) for n, row in zip(ends, rows, strict=False)]
+            found = list(table)
+    assert found == [(n + 1, list(row)) for n, row in zip(ends, rows, strict=False)]

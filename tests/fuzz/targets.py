@@ -7,6 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 import structpr
+from structpr.formats.events import read_events
+from structpr.formats.files import open_text
+from structpr.formats.numbers import read_numbers
+from structpr.formats.records import ReadOptions, read_labelled, read_records
+from structpr.formats.series import read_series
+from structpr.formats.structures import read_structures
 
 ROOT = Path(__file__).parents[2]
 # Low limits, so that each input is quick and the refusals are fuzzed too.
@@ -45,6 +51,40 @@ def file_reader(suffix):
     return read
 
 
+def data_reader(read):
+    """The file has no extension, so that its content chooses the format."""
+
+    def feed_file(data):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "input")
+            path.write_bytes(data)
+            read(path)
+
+    return feed_file
+
+
+def graphs(path):
+    file = structpr.loads('objects graphs; class c = etalons "a:C"').specification
+    return list(read_structures(path, file, ReadOptions()))
+
+
+def data_files():
+    return [
+        "; c\n>r label=a\nAC GT\n>s b\nA\n",
+        "@r a\nAC\n+\nII\n",
+        'Title\n\nid;string;label\nr;"a;b";x\n',
+        '{"string": ["a", "b"], "label": 1, "series": [[1, 2.5]]}\n',
+        "2 2\n1 1 0\n0 2 1 0\n",
+        ",label,x,y\n0,a,0.5,1\n1,b,2,NaN\n",
+        "1 0,5 2\n2 3 4 -5,5\n",
+        "@relation r\n@attribute x real\n@attribute c {a,'b c'}\n@data\n1,'b c' % note\n",
+        "case,activity,time,lifecycle\nc,a,31/01/24 9:05 PM,start\nc,b,1/2/24,complete\n",
+        "case,activity,time\nc,a,31012024\nc,b,20240131120000\n",
+        '<graphml><key id="w" attr.type="int"><default>1</default></key><graph><node id="a">'
+        '<data key="w">2</data></node><edge source="a" target="a"/></graph></graphml>',
+    ]
+
+
 def saved_model(data):
     from structpr import features
 
@@ -73,7 +113,6 @@ def grammar_files():
 
 def converted(suffix):
     """Seeds made by our own writer."""
-    from structpr.formats.files import open_text
 
     def seeds():
         with tempfile.TemporaryDirectory() as folder:
@@ -107,6 +146,12 @@ TARGETS = {
     "jflap": (file_reader(".jff"), converted(".jff")),
     "att": (file_reader(".att"), converted(".att")),
     "saved": (saved_model, saved_models),
+    "records": (data_reader(lambda path: list(read_records(path))), data_files),
+    "labelled": (data_reader(read_labelled), data_files),
+    "series": (data_reader(lambda path: list(read_series(path))), data_files),
+    "numbers": (data_reader(read_numbers), data_files),
+    "events": (data_reader(read_events), data_files),
+    "graphs": (data_reader(graphs), data_files),
 }
 
 

@@ -1,0 +1,118 @@
+"""The one way into a data file: its text, and the format that its name or its start shows."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+
+from structpr.core.errors import InputError
+from structpr.formats import files
+from structpr.formats.files import Block, FilePath, Progress
+from structpr.formats.unsupported import refuse_unsupported
+
+_EXTENSIONS = {
+    **dict.fromkeys(("fa", "fasta", "fas", "fna", "faa", "ffn", "frn", "fsa", "mfa"), "fasta"),
+    **dict.fromkeys(("fq", "fastq"), "fastq"),
+    **dict.fromkeys(("tsv", "tab"), "tsv"),
+    **dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl"),
+    **{format: format for format in ("csv", "arff", "graphml")},
+}
+_STARTS = {
+    "fasta": r"([;#].*\n\s*)*+>.*\n\s*+(>.*\n\s*)*+[^>\s]",
+    "fastq": r"@.*\n(.*\n|\s*+([A-Za-z.*-]+\s*\n)++)\+",
+    "arff": r"(?i)(%.*\n\s*)*+@relation\s",
+    "graphml": r"(?s)(<[?!].*?)?<(\w+:)?graphml\b",
+    "competition": r"\d+[ \t]+\d+[ \t]*\n\s*-?\w+[ \t]+\d+(?!\S)|[-+?](?!\S)",
+}
+_TITLES = {
+    "lines": "plain lines",
+    "jsonl": "JSON Lines",
+    "graphml": "GraphML",
+    "competition": "an Abbadingo or StaMinA sample",
+}
+
+
+def title(format: str) -> str:
+    """What messages call a format."""
+    return _TITLES.get(format, format.upper())
+
+
+def note(name: str, text: str) -> None:
+    """Say how a file was read. The command line shows this on standard error."""
+    logging.getLogger("structpr.notes").info("%s: %s", name, text)
+
+
+@dataclass(frozen=True)
+class Source:
+    """An open data file, which can be read once."""
+
+    name: str
+    format: str | None  # as an option or the extension gives it
+    head: str  # the first block of text, with line feeds and without the blanks before it
+    blocks: Iterator[Block]
+
+    def begins_like(self, *formats: str) -> str | None:
+        """The first of these formats that the text begins like."""
+        return next((each for each in formats if re.match(_STARTS[each], self.head)), None)
+
+    def recognise(self, *formats: str) -> str | None:
+        """The given format, or else one of these, with a note that it was guessed."""
+        if self.format is None and (format := self.begins_like(*formats)):
+            note(self.name, f"read as {title(format)}, from its content")
+            return format
+        return self.format
+
+    def refuse(self, format: str, **options: object) -> None:
+        """Refuse whichever of these options is given, since the format has no use for it."""
+        for option, value in options.items():
+            if value is not None and value is not False:
+                flag = "--" + option.replace("_", "-")
+                raise InputError(f"{self.name}: {flag} does not apply to {title(format)}")
+
+    def whole_lines(self) -> Iterator[Block]:
+        """Blocks that end where lines do, from the first line that is not blank."""
+        held: list[Block] = []
+        begun = False
+        for line, text in self.blocks:
+            if not begun:
+                if text.isspace():
+                    continue
+                blank = text[: len(text) - len(text.lstrip())]
+                line += files.count_lines(blank)
+                text = text[max(blank.rfind("\n"), blank.rfind("\r")) + 1 :]
+                begun = True
+            held.append((line, text))
+            if text.endswith(("\n", "\r")):
+                yield held[0][0], "".join(part for _, part in held)
+                held = []
+        if held:
+            yield held[0][0], "".join(part for _, part in held)
+
+
+@contextmanager
+def open_source(
+    path: FilePath,
+    encoding: str = "utf-8",
+    format: str | None = None,
+    progress: Progress = None,
+    tap: Callable[[Block], Block] | None = None,
+) -> Iterator[Source]:
+    """Open a file, or standard input for "-". Each block of text passes through `tap`."""
+    name = files.name_of(path)
+    with files.open_binary(path, progress) as file:
+        if format is None:
+            refuse_unsupported(name, files.extension(path), file.peek())
+            format = _EXTENSIONS.get(files.extension(path))
+        blocks = files.text_blocks(file, encoding)
+        if tap:
+            blocks = map(tap, blocks)
+        first: list[Block] = []
+        head = ""
+        while not head and (block := next(blocks, None)):
+            first.append(block)
+            head = files.with_line_feeds(block[1]).lstrip()
+        if not head and not (isinstance(path, files.FilePart) and path.begin):
+            note(name, "the file has only blank lines" if first else "the file is empty")
+        yield Source(name, format, head, chain(first, blocks))
