@@ -116,8 +116,8 @@ class SymbolSet:
 
     def notation(self, universe: SymbolSet) -> str:
         """The set as the grammar language writes it, where `.` stands for `universe`."""
-        if self.size == 1 and not self.negated and all(map(is_normal, self)):
-            return quote(next(iter(self)))
+        if self.size == 1 and not self.negated and is_normal(only := next(iter(self))):
+            return quote(only)
         if self == universe:
             return "."
         shorter = self.other_words or (self.size > 1000 and (universe - self).size < self.size)

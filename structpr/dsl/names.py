@@ -222,7 +222,7 @@ def _refuse_clash(name: str, places: list[tuple[Outline, Mention]], files: list[
 
 def _replaced(text: str, changes: Iterable[tuple[Span, str]]) -> str:
     """The changes come in the order of the text."""
-    parts = []
+    parts: list[str] = []
     done = 0
     for span, spelling in changes:
         parts += text[done : span.start], spelling

@@ -22,7 +22,7 @@ _DECLARATION = re.compile(
 _USUAL_TERMINAL = re.compile(
     rf"""(?P<found>(?:^|;)[ \t]*(?:alphabet|objects|attributes)(?![\w']|[ \t]*{ARROW})
             | \b(?:accepts|rejects|class)[ \t]*{ARROW}
-            | \bclass\s*(?:{STRING}|\w+'*)[\w\t :,-]*+=)
+            | \bclass\s*(?:{STRING}|\w+'*)[\w\t :,-]{{0,200}}+=)
       | \#.*
       | \b(?:accepts|rejects)(?:{STRING}|\#.*|[ \t,()\w]|\n(?=(?:\s|\#.*)*+["()]))*+
       | \b(?:costs|noise|loss|encode[ \t]+\w+)(?:\s|\#.*)*+\{{(?:{STRING}|{SET}|\#.*|[^{{}}])*+\}}

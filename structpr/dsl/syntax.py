@@ -111,7 +111,7 @@ def _statement_keywords() -> Iterator[str]:
 
 def masked(text: str, rules: Iterable[Span]) -> str:
     """The text with a usual rule of the same length in the place of each of these."""
-    parts = []
+    parts: list[str] = []
     done = 0
     for rule in sorted(rules, key=lambda span: span.start):
         size = rule.end - rule.start

@@ -27,7 +27,7 @@ MEANINGS = [
     ("class x = /(?x) ^ a b{1,2}? $ # c/", ["ab", "abb"], ["a b"]),
     ('alphabet "ab" [x-z] 0\nS -> . [^a] 0 z', ["ab0z", "0y0z"], ["qb0z", "aa0z", "aq0z"]),
     ("alphabet 0 1 2; S -> [0 2]", ["0", "2"], ["1", " "]),
-    ('alphabet DNA; S -> "acgu" [^a] .', ["ACGTCA", "acgugu"], ["ACGTAA", "ACGTCN"]),
+    ('alphabet DNA; S -> "acgu" [^a] .', ["ACGTCA", "acgugu", "ACGTCN"], ["ACGTAA", "ACGTNC"]),
     ('alphabet protein; class x = prosite "<M-x(1,2)-{P}-[KR>]."', ["mAAK", "MAAA"], ["MAP"]),
     ('class x = iupac "TAWR"', ["TAAG", "TATA"], ["TACA"]),
     ('ignore-case; S -> "Héllo" [A-C] [^x]', ["hÉLLObY"], ["hélloAX"]),

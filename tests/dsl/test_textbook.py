@@ -66,8 +66,8 @@ SAME = [
         'max-distance 1.5; costs { substitute "a" -> [bc]: .5 }; S -> "ab"; accepts "ab" "a->b"',
     ),
     (
-        'class a: context-free { S -> a{S} | b }\nclass "b c"\n{\n start T\n S -> }\n T -> S<a>\n}',
-        'class a: context-free { S -> "a{" S "}" | "b" }; class "b c" { start T; S -> "}"; T -> S a }',
+        'class a: fuzzy { S -> a{S} | b }\nclass "b c"\n{\n start T\n S -> }\n T -> S<a>\n}',
+        'class a: fuzzy { S -> "a{" S "}" | "b" }; class "b c" { start T; S -> "}"; T -> S a }',
     ),
     (
         "symbols words\nS -> the N := (N)\nN -> dog",
