@@ -33,7 +33,9 @@ def lsp(
     limit: o.Limits = None,
 ) -> None:
     """Run the language server for an editor, on standard input and output."""
+    import asyncio
+
     with editor_extra():
         from structpr.workbench.lsp import language_server
 
-    language_server(timeout).start_io()
+    raise typer.Exit(asyncio.run(language_server(timeout).serve()))

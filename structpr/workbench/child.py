@@ -3,13 +3,12 @@
 import gc
 import os
 import pickle
-import sys
 import threading
 import traceback
 import warnings
 from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, BinaryIO
 
 from numba.core import event
 
@@ -39,10 +38,10 @@ class _Compiling(event.Listener):  # type: ignore[misc]
             self.send("compiling", False)
 
 
-def _listen(requests: SimpleQueue[bytes]) -> None:
+def _listen(pipe: BinaryIO, requests: SimpleQueue[bytes]) -> None:
     """A thread of its own, so that the process ends with its parent even in the midst of a job."""
-    while header := sys.stdin.buffer.read(LENGTH.size):
-        requests.put(sys.stdin.buffer.read(*LENGTH.unpack(header)))
+    while header := pipe.read(LENGTH.size):
+        requests.put(pipe.read(*LENGTH.unpack(header)))
     os._exit(0)
 
 
@@ -63,6 +62,10 @@ def _work(request: bytes) -> tuple[str, Any]:
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the answers
+    # On Windows, a library that looks at standard input as it loads waits for any pending read of
+    # it, for ever. Jobs import libraries too, so the pipe moves to a descriptor of its own.
+    pipe = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def send(kind: str, value: object) -> None:
         try:
@@ -71,10 +74,10 @@ def main() -> None:
         except BrokenPipeError:
             os._exit(0)
 
-    requests: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     warnings.simplefilter("ignore", StructprWarning)  # `check` gives these as diagnostics
     _warm_up()
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     event.register("numba:compile", _Compiling(send))
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

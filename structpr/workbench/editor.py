@@ -2,7 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
+import sys
+import threading
+from collections.abc import Coroutine, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -11,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from lsprotocol import types as lsp
+from pygls.io_ import StdinAsyncReader, StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 
@@ -34,6 +37,31 @@ class Editor(LanguageServer):
         # Generating strings can be slow, and must not hold up the diagnostics.
         self.checker, self.generator = Worker(seconds, announce), Worker(seconds, announce)
         self.last_sound: dict[str, str] = {}  # of each document, the latest text that loaded
+        self._tasks: set[asyncio.Task[None]] = set()  # the event loop holds them only weakly
+
+    def in_background(self, work: Coroutine[None, None, None]) -> None:
+        """Start work that may be cut short. pygls prints a traceback if `exit` ends a handler."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def serve(self) -> int:
+        """Answer on standard input and output until the editor leaves, and give the exit code.
+
+        `start_io` would lose that code, close `sys.stdout`, and leave the workers to be cancelled.
+        """
+        requests = StdinAsyncReader(sys.stdin.buffer, self.thread_pool)
+        with open(sys.stdout.fileno(), "wb", closefd=False) as answers:
+            self.protocol.set_writer(StdoutWriter(answers))
+            try:
+                report = self.report_server_error
+                await run_async(threading.Event(), requests, self.protocol, error_handler=report)
+            except SystemExit as ending:  # which is how pygls obeys `exit`
+                return int(ending.code or 0)
+            finally:
+                await self.checker.stop()
+                await self.generator.stop()
+        return 0
 
     def _announce_compiling(self) -> None:
         message = "structpr: compiling kernels for this machine, once"
@@ -80,6 +108,7 @@ class Editor(LanguageServer):
     async def check(self, first: str | None = None) -> None:
         """Publish the diagnostics of a document, and of those that may import it."""
         # pygls keeps the future of every notification for ever, about 4 kB for each keystroke.
+        # It has no public way to drop them, which is why pyproject.toml caps its version.
         futures = self.protocol._request_futures
         for key in [key for key, future in futures.items() if future.done()]:
             del futures[key]

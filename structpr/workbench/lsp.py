@@ -50,31 +50,26 @@ def _span(file: Outline, mention: Mention) -> Span:
     return Span(file.source, mention.start, mention.end)
 
 
-async def initialized(ls: Editor, _: lsp.InitializedParams) -> None:
-    await ls.checker.start()
+def initialized(ls: Editor, _: lsp.InitializedParams) -> None:
+    ls.in_background(ls.checker.start())
 
 
-async def shut_down(ls: Editor, _: None) -> None:
-    await ls.checker.stop()
-    await ls.generator.stop()
+def opened(ls: Editor, params: lsp.DidOpenTextDocumentParams) -> None:
+    ls.in_background(ls.check(params.text_document.uri))
 
 
-async def opened(ls: Editor, params: lsp.DidOpenTextDocumentParams) -> None:
-    await ls.check(params.text_document.uri)
+def changed(ls: Editor, params: lsp.DidChangeTextDocumentParams) -> None:
+    ls.in_background(ls.check(params.text_document.uri))
 
 
-async def changed(ls: Editor, params: lsp.DidChangeTextDocumentParams) -> None:
-    await ls.check(params.text_document.uri)
+def saved(ls: Editor, params: lsp.DidSaveTextDocumentParams) -> None:
+    ls.in_background(ls.check(params.text_document.uri))
 
 
-async def saved(ls: Editor, params: lsp.DidSaveTextDocumentParams) -> None:
-    await ls.check(params.text_document.uri)
-
-
-async def closed(ls: Editor, params: lsp.DidCloseTextDocumentParams) -> None:
+def closed(ls: Editor, params: lsp.DidCloseTextDocumentParams) -> None:
     ls.last_sound.pop(params.text_document.uri, None)
     ls.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(params.text_document.uri, []))
-    await ls.check()
+    ls.in_background(ls.check())
 
 
 def formatting(ls: Editor, params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit] | None:
@@ -86,7 +81,9 @@ def formatting(ls: Editor, params: lsp.DocumentFormattingParams) -> list[lsp.Tex
     except StructprError as error:
         raise _refusal(error) from None
     whole = ls.positions(draft.source).range(0, len(draft.text))
-    return [lsp.TextEdit(whole, formatted.removeprefix("\ufeff"))] * (formatted != draft.text)
+    if formatted == draft.text:
+        return []
+    return [lsp.TextEdit(whole, formatted.removeprefix("\ufeff"))]
 
 
 def colours(ls: Editor, params: lsp.SemanticTokensParams) -> lsp.SemanticTokens:
@@ -214,7 +211,9 @@ async def hover(ls: Editor, params: lsp.HoverParams) -> lsp.Hover | None:
     title = "Shortest strings" if more else "All strings" if strings else "No strings"
     # Each line starts with a quote or a bracket, so none can end the fence.
     block = "\n".join(["```spr", *lines, "```"] if lines else [])
-    text = f"{title} of this {mention.kind}{', guards aside' * guarded}{note}\n{block}"
+    if guarded:
+        note = f", guards aside{note}"
+    text = f"{title} of this {mention.kind}{note}\n{block}"
     return lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.Markdown, text), place)
 
 
@@ -223,7 +222,6 @@ def language_server(seconds: float) -> Editor:
     server = Editor(seconds)
     answers: dict[str, Callable[..., object]] = {
         lsp.INITIALIZED: initialized,
-        lsp.SHUTDOWN: shut_down,
         lsp.TEXT_DOCUMENT_DID_OPEN: opened,
         lsp.TEXT_DOCUMENT_DID_CHANGE: changed,
         lsp.TEXT_DOCUMENT_DID_SAVE: saved,

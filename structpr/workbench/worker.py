@@ -20,6 +20,7 @@ LENGTH = struct.Struct("<Q")  # of the pickle that follows, on the pipes to and 
 # A new process takes about a second to start, so outdated work gets as long to end by itself.
 _GRACE = 1.0
 _TICK = 0.1
+_ENDING = 10.0  # how long a killed process is awaited
 
 
 class OutdatedError(Exception):
@@ -32,10 +33,20 @@ def frame(message: object) -> bytes:
 
 
 class Worker:
-    """Runs one job at a time. Time spent on compiling kernels does not count against `seconds`."""
+    """Runs one job at a time. Time spent on compiling kernels does not count against `seconds`.
 
-    def __init__(self, seconds: float, on_compiling: Callable[[], object] = lambda: None) -> None:
-        self.seconds, self._on_compiling = seconds, on_compiling
+    Nor does the start of the process, which may take `start_seconds`.
+    """
+
+    def __init__(
+        self,
+        seconds: float,
+        on_compiling: Callable[[], object] = lambda: None,
+        start_seconds: float = 120,
+    ) -> None:
+        self.seconds = seconds
+        self.start_seconds = start_seconds
+        self._on_compiling = on_compiling
         self._limits = {name: limit(name) for name in DEFAULTS}
         self._latest: dict[Hashable, object] = {}
         self._turn = asyncio.Lock()
@@ -69,8 +80,10 @@ class Worker:
     async def start(self) -> None:
         """Have the process ready before the first job."""
         async with self._turn:
-            with suppress(EOFError):
+            try:
                 await self._started()
+            except (EOFError, TimeoutError):  # the first job tries again, and reports the failure
+                await self._end()
 
     async def stop(self) -> None:
         """End the process, with the job that it runs and those that wait."""
@@ -90,7 +103,8 @@ class Worker:
     async def _end(self) -> None:
         self._kill()
         if self._process:
-            await self._process.communicate()
+            with suppress(TimeoutError):  # a process that it started may keep the pipe open
+                await asyncio.wait_for(self._process.communicate(), _ENDING)
         self._process = None
 
     async def _started(self) -> asyncio.subprocess.Process:
@@ -103,7 +117,7 @@ class Worker:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 start_new_session=True,  # Ctrl-C is for the parent
             )
-            await _receive(process)
+            await asyncio.wait_for(_receive(process), self.start_seconds)
             return process
         return self._process
 
@@ -120,6 +134,8 @@ class Worker:
             )
         except EOFError:
             error = StructprError("the work stopped without an answer, perhaps out of memory")
+        except TimeoutError:
+            error = StructprError(f"the worker process did not start in {self.start_seconds:g} s")
         await self._end()
         return "error", error
 

@@ -91,7 +91,7 @@ def test_formatting(editor, path):
     assert edited(TEXT[:-2], edits(TEXT[:-2])) == tidy
     assert edited("\ufeffS->ε", edits("\ufeffS->ε")) == "\ufeffS -> ε\n"
     assert not edits(tidy)
-    assert not edits("S->(")
+    assert not edits('S->("a"')
 
 
 def test_semantic_colours(editor, path):

@@ -56,7 +56,7 @@ def test_only_its_own_page_with_the_token_is_served(served, path):
 def test_imports_are_read_only_below_the_folder(served, path):
     outside = path.parents[1] / "private.spr"
     for file in (outside, path.parent / "below" / "part.spr"):
-        file.write_text("class c { S -> Hidden }")
+        file.write_text('class c { S -> "a" Hidden }')
     (path.parent / "link.spr").symlink_to(outside)
     assert messages(served, 'import "below/part.spr"') == ["`Hidden` has no rule"]
     for name in ("../private.spr", outside.as_posix(), "link.spr", "../absent.spr"):

@@ -25,6 +25,7 @@ def test_jobs_that_are_outdated_abandoned_or_fatal_leave_the_worker_usable():
         with pytest.raises(StructprError, match="stopped without an answer"):
             await worker.run("a", os._exit, 1)
 
+        await worker.run("a", compile_for, 0)  # so that its imports are not on the clock below
         worker.seconds = 0.5
         assert await worker.run("a", compile_for, 1) == "compiled"
         with pytest.raises(LimitError, match="cancelled"):
@@ -38,3 +39,23 @@ def test_jobs_that_are_outdated_abandoned_or_fatal_leave_the_worker_usable():
                 await job
 
     asyncio.run(work(Worker(500)))
+
+
+def test_a_process_that_is_slow_to_start_is_given_up_and_tried_again():
+    async def work(worker):
+        await worker.start()
+        with pytest.raises(StructprError, match="did not start in"):
+            await worker.run("a", abs, -1)
+        worker.start_seconds = 500
+        assert await worker.run("a", abs, -1) == 1
+        await worker.stop()
+
+    asyncio.run(work(Worker(500, start_seconds=0.001)))
+
+
+def test_a_job_that_reads_standard_input_does_not_wait_for_the_listener():
+    async def work(worker):
+        assert await worker.run("a", os.read, 0, 1) == b""
+        await worker.stop()
+
+    asyncio.run(work(Worker(30)))
