@@ -51,7 +51,9 @@ def classify(
     time: Annotated[str | None, _event_column("times")] = None,
     time_format: Annotated[
         str | None,
-        typer.Option(metavar="FORMAT", help="day-first, month-first or a strptime pattern."),
+        typer.Option(
+            metavar="FORMAT", help="day-first, month-first, number or a strptime pattern."
+        ),
     ] = None,
     lifecycle: Annotated[
         str,
@@ -114,7 +116,7 @@ def classify(
         progress = stack.enter_context(Progress(paths, writer.stream))
         nested = writer.format == "jsonl"
         for path in paths if events else ():
-            cases = read_events(path, case, activity, time, encoding, time_format)
+            cases = read_events(path, case, activity, time, encoding, time_format, lifecycle)
             statuses |= logs.write_cases(writer, model, cases, jobs, settings, explain)
         job: Any = ClassifyJob(model, settings, bool(label), explain, nested, bool(split))
         made = encoded_records(model, paths, strings, series) if raw else None

@@ -117,8 +117,10 @@ def _on_cluster(
                 )
             path, part, future = pending.popleft()
             done = _result(future, path, inputs.options)
+            # A piece without records says nothing about the rest of its file.
+            whole = part.end - part.begin == Path(path).stat().st_size
             # A worker knows the file by its full path, and the user by the name that was typed.
-            for note in done.notes:
+            for note in done.notes if done.rows or whole else ():
                 logging.getLogger(NOTES).info(note.replace(part.path, path))
             for message in done.warnings:
                 warnings.warn(message.replace(part.path, path), stacklevel=1)

@@ -8,13 +8,13 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any
 
 from structpr.core.errors import InputError
-from structpr.formats.files import COMPRESSIONS, FilePath, name_of
+from structpr.formats.files import COMPRESSIONS, FilePath
 
 _drafts: set[Path] = set()
 STANDARD_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
@@ -102,23 +102,3 @@ def _discard(draft: Path) -> None:
     with suppress(OSError):
         draft.unlink()
     _drafts.discard(draft)
-
-
-def refuse_to_clobber(output: FilePath | None, inputs: Iterable[FilePath]) -> None:
-    """Refuse an output that is one of the inputs, under whatever name or link."""
-    if output is None or (written := _identity(output, sys.stdout)) is None:
-        return
-    for path in inputs:
-        if _identity(path, sys.stdin) == written:
-            raise InputError(
-                f"{os.fspath(output)}: the output would overwrite the input {name_of(path)}; "
-                "choose another name"
-            )
-
-
-def _identity(path: FilePath, standard: TextIO) -> tuple[int, int] | None:
-    try:
-        status = os.fstat(standard.fileno()) if os.fspath(path) == "-" else Path(path).stat()
-    except (OSError, ValueError):
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

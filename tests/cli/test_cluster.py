@@ -72,6 +72,20 @@ def test_faults_are_those_of_a_local_run(cli, client):
     )
 
 
+def test_notes_are_those_of_a_local_run(cli, client):
+    files = {
+        "g.spr": GRAMMAR,
+        "packed": gzip.compress(b">r\nACG\n"),
+        "header.csv": "id,string\n",
+        "empty.txt": "",
+        "gap.txt": "ACG\n" + "\n" * 30_000,
+    }
+    local = cli("classify", *files, files=files)
+    assert [name for name in files if name in local.err] == ["packed", "header.csv", "empty.txt"]
+    done = cli("classify", *files, "--scheduler", client.scheduler.address)
+    assert sorted(done.err.splitlines()) == sorted(local.err.splitlines())
+
+
 def test_bags_and_dataframes(client):
     model, strings = structpr.loads(GRAMMAR), READS[:200]
     bag = db.from_sequence(strings, npartitions=3)

@@ -76,7 +76,7 @@ def test_options_replace_the_file(cli):
 @pytest.mark.parametrize(
     ("arguments", "files", "code", "words"),
     [
-        (["b.spr", "-s", "a"], {"b.spr": "S -> aSb"}, 2, "b.spr:1:6"),
+        (["b.spr", "-s", "a"], {"b.spr": 'S -> Absent "a"'}, 2, "b.spr:1:6"),
         (["b.spr", "-s", "a"], {"b.spr": 'S -> "a"{1000000000}'}, 3, "b.spr:1:6"),
         (
             ["b.spr", "-s", "a", "--limit", "expansion=5"],
@@ -179,3 +179,9 @@ def test_the_packed_path_gives_the_same_bytes(cli, monkeypatch, format, odd):
         ]
     assert outcomes[0].out.count("\n") > 900
     assert outcomes[:2] == outcomes[2:]
+
+
+def test_each_note_is_said_once(cli):
+    for _ in range(2):
+        done = cli("classify", "g.spr", "e.txt", "e.txt", files=FILES | {"e.txt": ""})
+        assert (done.rows, done.err) == ([HEADER], "structpr: e.txt: the file is empty\n")

@@ -6,7 +6,7 @@ UNTIDY, TIDY = 'S->"é"S|ε#end\n', 'S -> "é" S | ε  #end\n'
 
 
 def test_files_are_replaced_and_a_broken_one_is_left_alone(cli, tmp_path):
-    files = {"bad.spr": "S->(\n", "latin.spr": b"\n#\xe9", "a.spr": UNTIDY, "b.spr": TIDY}
+    files = {"bad.spr": 'S->("a"\n', "latin.spr": b"\n#\xe9", "a.spr": UNTIDY, "b.spr": TIDY}
     outcome = cli("fmt", *files, "absent.spr", ".", files=files)
     assert outcome.code == 2
     for said in ("bad.spr:1:4: error", "latin.spr:2: ", "absent.spr: ", "a folder", "a.spr: ref"):
@@ -14,7 +14,12 @@ def test_files_are_replaced_and_a_broken_one_is_left_alone(cli, tmp_path):
     assert "b.spr" not in outcome.err
     stored = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     tidy = TIDY.encode()
-    assert stored == {"bad.spr": b"S->(\n", "latin.spr": b"\n#\xe9", "a.spr": tidy, "b.spr": tidy}
+    assert stored == {
+        "bad.spr": b'S->("a"\n',
+        "latin.spr": b"\n#\xe9",
+        "a.spr": tidy,
+        "b.spr": tidy,
+    }
 
 
 def test_a_link_and_the_mode_are_kept(cli, tmp_path):
@@ -37,7 +42,7 @@ def test_check_and_diff_write_nothing(cli, tmp_path):
 
 def test_standard_input_is_filtered(cli):
     assert cli("fmt", "-", stdin=UNTIDY.encode()) == (0, TIDY, "")
-    assert cli("fmt", "-", stdin=b"S -> (")[:2] == (2, "")
+    assert cli("fmt", "-", stdin=b'S -> ("a"')[:2] == (2, "")
 
 
 def test_a_file_that_changed_meanwhile_is_not_replaced(tmp_path):

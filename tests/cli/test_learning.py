@@ -139,7 +139,7 @@ def test_encode(cli):
         ("learn c.csv --set k=3", "one of the names folds"),
         ("learn c.csv --method k-testable --set k=x", "`k` must be a whole number"),
         ("learn c.csv --method reestimate", "--grammar"),
-        ("learn n.csv --encode sax", "n.csv:2: value 2 is NaN"),
+        ("learn n.csv --encode sax", "n.csv:2: 'nan' in column 3 leaves a gap"),
         ("learn i.csv --encode chain", "i.csv:2: 3 pixels"),
         ("learn i.csv", "no column 'string'"),
         ("evaluate m.spr c.csv --folds 3", "--folds is for cross-validation"),
@@ -151,7 +151,7 @@ def test_encode(cli):
 )
 def test_bad_input_changes_no_file(cli, line, message):
     files = {"c.csv": "label,string\nx,a\ny,b\ny,a\n", "m.spr": 'S -> "a"'}
-    files |= {"n.csv": "a,1,2\nb,1,nan\n", "i.csv": "a,1,0,0,1\nb,1,0,1\n"}
+    files |= {"n.csv": "a,1,2,3\nb,1,nan,3\n", "i.csv": "a,1,0,0,1\nb,1,0,1\n"}
     outcome = cli(*line.split(), files=files)
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err

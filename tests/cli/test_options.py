@@ -90,3 +90,14 @@ def test_an_event_log_is_explained(cli):
     assert row["corrected"] == ["open", "pay", "close"]
     header, row = cli(*line.split()).rows
     assert (header[-2:], "missing" in row[-1]) == (["corrected", "edits"], True)
+
+
+@pytest.mark.parametrize(
+    ("options", "cost"), [("--events", 0), ("--lifecycle all", 1), ("--lifecycle start", 2)]
+)
+def test_lifecycle_chooses_the_events(cli, options, cost):
+    events = ["open,start", "open,complete", "pay,complete", "close,complete"]
+    rows = "".join(f"1,2024-01-0{day},{event}\n" for day, event in enumerate(events, 1))
+    files = {"l.csv": "case,time,activity,lifecycle:transition\n" + rows}
+    done = cli("classify", "words.spr", "l.csv", *options.split(), "--format", "jsonl", files=files)
+    assert json.loads(done.out)["cost"] == cost

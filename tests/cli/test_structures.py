@@ -59,7 +59,7 @@ def test_attributes_in_every_layout(cli, name, content):
     [
         ("PR{h=1}\n\nPR\n", 'a:3: the symbol "R" at 1 has no attribute `h`'),
         ("string,h\nPR,1 2\nPR,1\n", "a:3: there are 2 symbols, but 1 numbers"),
-        ("string,h\nPR,1 high\n", "a:2: `h` must be a list of numbers"),
+        ("string,h\nPR,1 high\n", "a:2: 'high' in column 'h' is not a finite number"),
         ("id,symbol,h\na,P,1\nb,P,1\na,R,1\n", "a:4: the rows of 'a' are not next to each other"),
     ],
 )
