@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array, Bools, Floats
 from structpr.core.longtext import LongText
-from structpr.model.language import Language
 from structpr.parsing.alignment import Edit
 from structpr.parsing.search.texts import reverse_complement
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from structpr.model.search import Searcher
 
 _OPERATIONS = {"match": "=", "substitute": "X", "extra": "I", "missing": "D"}
 
@@ -57,41 +57,48 @@ class Hit:
         return "".join(f"{len(list(run))}{_OPERATIONS[kind]}" for kind, run in runs)
 
 
+class Columns(NamedTuple):
+    """Hits, column by column."""
+
+    records: Array
+    starts: Array
+    ends: Array
+    classes: Array
+    minus: Bools
+    costs: Floats
+    held: Array  # the bits of the class's anchors that hold
+
+    @staticmethod
+    def join(parts: Sequence[Columns]) -> Columns:
+        none = np.zeros(0, np.int64)
+        empty = Columns(none, none, none, none, np.zeros(0, bool), np.zeros(0), none)
+        return Columns(*map(np.concatenate, zip(empty, *parts, strict=True)))
+
+    def take(self, rows: Array) -> Columns:
+        return Columns._make(column[rows] for column in self)
+
+
 class Hits(Sequence[Hit]):
     """Hits in the order of record, start and end.
 
     `records`, `starts`, `ends`, `labels`, `costs` and `strands` are whole columns.
     """
 
-    def __init__(
-        self,
-        texts: Sequence[Any],
-        languages: Sequence[Language],
-        wildcard: str | None,
-        records: Array,
-        starts: Array,
-        ends: Array,
-        classes: Array,
-        minus: Bools,
-        costs: Floats,
-    ) -> None:
-        self._texts, self._languages, self._classes, self._wildcard = (
-            texts,
-            languages,
-            classes,
-            wildcard,
-        )
-        self.records, self.starts, self.ends, self.costs = records, starts, ends, costs
-        self.labels = np.array([each.name for each in languages], object)[classes]
-        self.strands = np.array(["+", "-"], object)[minus.astype(np.intp)]
-        self._symbols = lru_cache(maxsize=1)(
-            lambda record: (
-                languages[0].alphabet.split(texts[record])
-                if languages[0].alphabet.words
-                else texts[record]
-            )
-        )
-        self._alignments: dict[tuple[int, Any], list[Edit]] = {}
+    def __init__(self, texts: Sequence[Any], searcher: Searcher, columns: Columns) -> None:
+        self._texts = texts
+        self._searcher = searcher
+        self._columns = columns
+        self.records = columns.records
+        self.starts = columns.starts
+        self.ends = columns.ends
+        self.costs = columns.costs
+        self.labels = np.array(searcher.names, object)[columns.classes]
+        self.strands = np.array(["+", "-"], object)[columns.minus.astype(np.intp)]
+        self._last_split: tuple[int, list[str]] = -1, []
+        self._alignments: dict[Hashable, list[Edit]] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Hits, (self._texts, self._searcher, self._columns)
 
     def __len__(self) -> int:
         return len(self.costs)
@@ -104,7 +111,8 @@ class Hits(Sequence[Hit]):
         if isinstance(index, slice):
             return [self[row] for row in range(len(self))[index]]
         span = int(self.starts[index]), int(self.ends[index])
-        cost, record = float(self.costs[index]), int(self.records[index])
+        cost = float(self.costs[index])
+        record = int(self.records[index])
         return Hit(*span, self.labels[index], cost, self.strands[index], record, self, index)
 
     def __eq__(self, other: object) -> bool:
@@ -114,53 +122,55 @@ class Hits(Sequence[Hit]):
         more = f", ... {len(self) - 5} more" if len(self) > 5 else ""
         return f"Hits([{', '.join(map(repr, self[:5]))}{more}])"
 
+    def _symbols(self, record: int) -> Any:
+        """A record as something that is sliced by symbols."""
+        text = self._texts[record]
+        alphabet = self._searcher.alphabet
+        if isinstance(text, str | LongText) and not alphabet.words:
+            return text
+        split = self._last_split
+        if split[0] != record:
+            split = self._last_split = record, alphabet.split(text)
+        return split[1]
+
     def matched(self, row: int) -> String:
-        record, start, end = int(self.records[row]), int(self.starts[row]), int(self.ends[row])
-        text, alphabet = self._texts[record], self._languages[0].alphabet
-        split = alphabet.words or not isinstance(text, str | LongText)
-        symbols = self._symbols(record) if split else text
-        part = symbols[start:end] + symbols[: max(0, end - len(symbols))]
-        if self.strands[row] == "-":
-            part = (
-                reverse_complement(part)
-                if isinstance(part, str)
-                else list(map(reverse_complement, part[::-1]))
-            )
-        joined: String = alphabet.join(part) if isinstance(text, str) and alphabet.words else part
-        return joined
+        record = int(self.records[row])
+        start, end = int(self.starts[row]), int(self.ends[row])
+        symbols = self._symbols(record)
+        part: String = symbols[start:end] + symbols[: max(0, end - len(symbols))]
+        if self.strands[row] == "-" and isinstance(part, str):
+            part = reverse_complement(part)
+        elif self.strands[row] == "-":
+            part = list(map(reverse_complement, part[::-1]))
+        alphabet = self._searcher.alphabet
+        if alphabet.words and isinstance(self._texts[record], str):
+            return alphabet.join(part)
+        return part
 
     def beyond_origin(self) -> Array:
         """How far each hit runs past the origin of its circle; 0 if it does not."""
+        if not self._searcher.options.circular:
+            return np.zeros(len(self), np.int64)
         records, places = np.unique(self.records, return_inverse=True)
         lengths = np.array([len(self._symbols(record)) for record in records.tolist()], np.int64)
-        return np.maximum(0, self.ends - lengths[places])
+        beyond: Array = np.maximum(0, self.ends - lengths[places])
+        return beyond
 
     def likeness(self, row: int) -> Hashable:
         """A key that is equal for hits that have the same class, text and alignment."""
         matched = self.matched(row)
-        return self.labels[row], matched if isinstance(matched, str) else tuple(matched)
+        text = matched if isinstance(matched, str) else tuple(matched)
+        return self.labels[row], text, int(self._columns.held[row])
 
     def alignment(self, row: int) -> list[Edit]:
-        """Empty for a stochastic class."""
-        language, matched = self._languages[self._classes[row]], self.matched(row)
-        key = int(self._classes[row]), matched if isinstance(matched, str) else tuple(matched)
+        """The cheapest with the fewest missing and extra symbols. Empty for a stochastic class."""
+        key = self.likeness(row)
         if key not in self._alignments:
-            cost = float(self.costs[row]) * (1 + 1e-9)
-            found = (
-                language.align(matched, cost)
-                if language.compiled.weighting != "stochastic"
-                else None
-            )
-            self._alignments[key] = [
-                edit._replace(kind="match")
-                if edit.kind == "substitute" and self._is_wild(edit)
-                else edit
-                for edit in found or ()
-            ]
+            index = int(self._columns.classes[row])
+            held = int(self._columns.held[row])
+            cost = float(self.costs[row])
+            self._alignments[key] = self._searcher.alignment(index, self.matched(row), cost, held)
         return self._alignments[key]
-
-    def _is_wild(self, edit: Edit) -> bool:
-        return self._languages[0].alphabet.canonical(edit.observed or "") == self._wildcard
 
     def by_text(self) -> list[list[tuple[int, int, str, float, str]]]:
         """For each text, the start, end, label, cost and strand of its hits."""

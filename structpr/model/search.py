@@ -5,36 +5,44 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from structpr.core.alphabet import String
-from structpr.core.arrays import Array
-from structpr.core.batch import as_list
+from structpr.core.batch import Batch, as_list
 from structpr.core.costs import Costs, Entry, exact_number
 from structpr.core.errors import InputError
 from structpr.core.symbols import SymbolSet, quote
+from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.definitions import Specification
-from structpr.model.hits import Hits
+from structpr.model.hits import Columns, Hits
 from structpr.model.language import Language
+from structpr.parsing.alignment import Edit
 from structpr.parsing.compiled import Compiled
 from structpr.parsing.deriving import ContextFree
+from structpr.parsing.search import selection
+from structpr.parsing.search.engine import DistanceEngine, Engine, Matches
 from structpr.parsing.search.regular import RegularSearch
-from structpr.parsing.search.selection import Engine, best_of, on_circle
+from structpr.parsing.search.sought import Sought
 from structpr.parsing.search.texts import Texts, positions_as_given
 from structpr.parsing.search.windowed import DistanceSearch, OddsSearch
+
+if TYPE_CHECKING:
+    from structpr.parsing.search.lazy import LazySearch
 
 _STRANDS = {"both": (False, True), "+": (False,), "-": (True,)}
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """The keywords of `Model.search`."""
+    """The keywords of `Model.search`. One that no class of the search has a use for is refused."""
 
     max_distance: float | None = None  # by default the class's or the file's, or else 0
     strand: str | None = None  # "both", "+" or "-"; by default both in DNA
-    all: bool = False  # keep every candidate, not only the best of those that overlap
+    all: bool = False  # give the first match for each end, however they overlap
     circular: bool = False
     match_n: bool = False  # N in the text, or in a protein X, matches any terminal
     window: int | None = None  # the longest match of a context-free or stochastic class
@@ -49,9 +57,9 @@ class SearchOptions:
         **options: Any,
     ) -> SearchOptions:
         frequencies = None if background is None else tuple(background.items())
-        named = (
-            None if classes is None else (classes,) if isinstance(classes, str) else tuple(classes)
-        )
+        if isinstance(classes, str):
+            classes = [classes]
+        named = None if classes is None else tuple(classes)
         return SearchOptions(background=frequencies, classes=named, **options)
 
     def __post_init__(self) -> None:
@@ -59,130 +67,187 @@ class SearchOptions:
             exact_number(self.max_distance, "the maximum distance")
         if self.strand not in (None, *_STRANDS):
             raise InputError(f"the strand is both, + or -; not {self.strand!r}")
-        if self.window is not None and self.window < 1:
-            raise InputError(f"the window must be at least 1, not {self.window}")
+        if self.window is not None and not (isinstance(self.window, Integral) and self.window > 0):
+            raise InputError(f"the window must be a whole number from 1 on, not {self.window}")
         if self.min_score is not None and math.isnan(self.min_score):
             raise InputError("the least score must be a number")
+        if self.classes == ():
+            raise InputError("`classes` names no class; leave it out to search for all")
+
+
+class _Finder(NamedTuple):
+    """What finds the hits of one class."""
+
+    engine: Engine
+    lazy: LazySearch | None = None
+
+    def hits(self, texts: Texts, every: bool, n_jobs: int | None) -> Matches:
+        if self.lazy:
+            return self.lazy.hits(texts, every, n_jobs)
+        return (selection.candidates if every else selection.hits)(self.engine, texts, n_jobs)
 
 
 class Searcher:
-    """A model's classes, made ready for one kind of search."""
+    """A model's classes, made ready for one kind of search. It is pickled without its engines."""
 
     def __init__(
         self, file: Specification, languages: Sequence[Language], options: SearchOptions
     ) -> None:
-        self.file, self.options, self.alphabet = file, options, file.alphabet
+        self.file = file
+        self.options = options
+        self.alphabet = file.alphabet
+        self.names = [language.name for language in languages]
         dna = self.alphabet.name == "dna"
         self.strands = _STRANDS[options.strand or ("both" if dna else "+")]
         if True in self.strands and not dna:
-            raise InputError("only a file with `alphabet dna` has a minus strand")
+            raise _unused("strand", "only a file with `alphabet dna` has a minus strand")
         unknown = "X" if self.alphabet.name == "protein" else "N"
         self.wildcard = self.alphabet.canonical(unknown) if options.match_n else None
-        self.languages = [self._with_wildcard(each) for each in languages]
-        self.engines = [self._engine(language.compiled) for language in self.languages]
+        self._finders = [self._finder(language.compiled) for language in languages]
+        self._refuse_unused([language.compiled for language in languages])
 
-    def _with_wildcard(self, language: Language) -> Language:
-        if self.wildcard is None:
-            return language
-        free = Costs.of(
-            [
-                Entry(
-                    "substitute",
-                    exact_number(0, ""),
-                    self.alphabet.universe,
-                    SymbolSet.of(self.wildcard),
-                )
-            ]
-        )
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_finders"}
+
+    @cached_property
+    def _finders(self) -> list[_Finder]:
         definitions = {each.name: each for each in self.file.classes}
-        own = replace(
-            language.compiled.definition, costs=free.over(language.compiled.definition.costs)
-        )
-        return Language(Compiled(own, self.file, definitions))
+        classes = (Compiled(definitions[name], self.file, definitions) for name in self.names)
+        return list(map(self._finder, classes))
 
-    def _engine(self, compiled: Compiled) -> Engine:
-        options, name = self.options, compiled.definition.name
-        limits = (options.max_distance, compiled.definition.max_distance, self.file.max_distance, 0)
-        limit = float(next(each for each in limits if each is not None))
+    def _with_wildcard(self, compiled: Compiled) -> Compiled:
+        if self.wildcard is None:
+            return compiled
+        wild = SymbolSet.of(self.wildcard)
+        free = Costs.of([Entry("substitute", exact_number(0, ""), self.alphabet.universe, wild)])
+        definitions = {each.name: each for each in self.file.classes}
+        own = replace(compiled.definition, costs=free.over(compiled.definition.costs))
+        return Compiled(own, self.file, definitions)
+
+    def _finder(self, compiled: Compiled) -> _Finder:
+        sought = Sought(self._with_wildcard(compiled))
+        engine = self._engine(sought)
+        if not (sought.is_lazy and isinstance(engine, DistanceEngine)):
+            return _Finder(engine)
+        from structpr.parsing.search.lazy import LazySearch
+
+        return _Finder(engine, LazySearch(sought, engine))
+
+    def _engine(self, sought: Sought) -> Engine:
+        options = self.options
+        compiled = sought.compiled
+        name = compiled.definition.name
         if compiled.type.number < 2:
             raise InputError(
                 f"the class {quote(name)} is {compiled.type}; "
                 "only types 2 and 3 can be searched for"
             )
-        if compiled.weighting != "stochastic" and limit == math.inf:
+        if compiled.weighting == "stochastic":
+            if sought.anchors or sought.is_lazy:
+                what = "an anchor" if sought.anchors else "a lazy repeat"
+                raise InputError(f"the class {quote(name)} is scored by odds, so {what} has no use")
+            assert isinstance(compiled.parser, ContextFree)
+            background = None if options.background is None else dict(options.background)
+            scoring = background, options.min_score or 0, options.window
+            return OddsSearch(name, compiled.parser.plain, compiled.noise, *scoring)
+        limits = (options.max_distance, compiled.definition.max_distance, self.file.max_distance, 0)
+        limit = float(next(each for each in limits if each is not None))
+        if limit == math.inf:
             raise InputError("a search needs a finite maximum distance")
-        windowed = compiled.weighting == "stochastic" or (
-            compiled.type.number == 2 and options.window
-        )
-        if compiled.is_finite_state and not windowed:
-            return RegularSearch(compiled, compiled.costs, limit)
+        windowed = compiled.type.number == 2 and options.window is not None
+        if compiled.is_finite_state and not windowed and not _is_lazy_and_left_recursive(sought):
+            return RegularSearch(sought, limit)
         assert isinstance(compiled.parser, ContextFree)
-        if compiled.weighting != "stochastic":
-            return DistanceSearch(
-                name, compiled.parser.plain, compiled.costs, limit, options.window
-            )
-        background = None if options.background is None else dict(options.background)
-        scoring = background, self.wildcard, options.min_score or 0, options.window
-        return OddsSearch(name, compiled.parser.plain, compiled.noise, *scoring)
+        return DistanceSearch(name, compiled.parser.plain, compiled.costs, limit, options.window)
+
+    def _refuse_unused(self, classes: list[Compiled]) -> None:
+        options = self.options
+        stochastic = [each.weighting == "stochastic" for each in classes]
+        if options.max_distance is not None and all(stochastic):
+            raise _unused("max_distance", "a stochastic class is found by its score; set the least")
+        if options.min_score is not None and not any(stochastic):
+            raise _unused("min_score", "no class of the search is stochastic")
+        if options.background is not None and not any(stochastic):
+            raise _unused("background", "no class of the search is stochastic")
+        regular = all(isinstance(finder.engine, RegularSearch) for finder in self._finders)
+        if options.window is not None and regular:
+            raise _unused("window", "no class of the search is context-free or stochastic")
 
     def search(self, texts: Iterable[String], n_jobs: int | None) -> Hits:
         listed = as_list(texts)
-        groups = [[text] for text in listed] if self.options.circular else [listed]
-        parts = [self._rows(Texts.of(group, self.alphabet), n_jobs) for group in groups]
-        for record, part in enumerate(parts if self.options.circular else ()):
-            part[0] += record
-        rows = np.hstack([np.zeros((6, 0)), *parts])
-        # Sorted by record, start, end, class and strand; of twins on both strands, + comes first.
-        rows = rows[:, np.lexsort(rows[4::-1])]
-        twin = (rows[[0, 1, 2, 3, 5], 1:] == rows[[0, 1, 2, 3, 5], :-1]).all(axis=0)
-        rows = rows[:, np.append(True, ~twin)[: rows.shape[1]]]
-        records, starts, ends, classes, minus = rows[:5].astype(np.int64)
-        self._restore_positions(listed, records, starts, ends)
-        return Hits(
-            listed,
-            self.languages,
-            self.wildcard,
-            records,
-            starts,
-            ends,
-            classes,
-            minus > 0,
-            rows[5],
-        )
+        circular = self.options.circular
+        parts = []
+        for first, group in enumerate([[text] for text in listed] if circular else [listed]):
+            parts += self._columns(Texts.of(group, self.alphabet, circular), first, n_jobs)
+        columns = _in_order(Columns.join(parts))
+        self._restore_positions(listed, columns)
+        return Hits(listed, self, columns)
 
-    def _rows(self, forward: Texts, n_jobs: int | None) -> Array:
-        """Six rows: the record, start, end, class, strand and cost of each hit."""
-        parts, size = [np.zeros((6, 0))], len(forward)
-        period = size if self.options.circular else 0
+    def _columns(self, forward: Texts, first_record: int, n_jobs: int | None) -> list[Columns]:
+        """The hits of each strand and class."""
+        parts = []
+        size = len(forward)
         for minus in self.strands if size else ():
             texts = forward.on_minus_strand() if minus else forward
-            for index, engine in enumerate(self.engines):
-                found = (
-                    on_circle(engine, texts, n_jobs) if period else engine.candidates(texts, n_jobs)
+            for index, finder in enumerate(self._finders):
+                starts, ends, costs, _ = finder.hits(texts, self.options.all, n_jobs)
+                held = texts.held(finder.engine.anchors, starts, at_end=False)
+                held |= texts.held(finder.engine.anchors, ends, at_end=True)
+                lefts = (size - ends if minus else starts) % size
+                records = forward.record_at(lefts)
+                lefts -= forward.offsets[records]
+                found = Columns(
+                    records=records + first_record,
+                    starts=lefts,
+                    ends=lefts + ends - starts,
+                    classes=np.full(len(costs), index),
+                    minus=np.full(len(costs), minus),
+                    costs=costs,
+                    held=held,
                 )
-                starts, ends, costs = found if self.options.all else best_of(found, period)
-                lengths = ends - starts
-                starts = (size - ends) % size if minus else starts
-                records = np.searchsorted(forward.offsets, starts, "right") - 1
-                starts = starts - forward.offsets[records]
-                tags = np.full(len(costs), index), np.full(len(costs), minus)
-                parts.append(np.array([records, starts, starts + lengths, *tags, costs]))
-        return np.hstack(parts)
+                parts.append(found)
+        return parts
 
-    def _restore_positions(
-        self, texts: list[Any], records: Array, starts: Array, ends: Array
-    ) -> None:
+    def _restore_positions(self, texts: list[Any], columns: Columns) -> None:
         """Where NFC has changed a text, count in the text as it was given."""
-        for record in dict.fromkeys(records.tolist()):
+        for record in dict.fromkeys(columns.records.tolist()):
             text = texts[record]
             if (
                 isinstance(text, str)
                 and not text.isascii()
                 and (given := positions_as_given(text, self.alphabet))
             ):
-                rows = slice(*np.searchsorted(records, [record, record + 1]))
-                turns, last = np.divmod(ends[rows] - 1, len(given[0]))
-                starts[rows], ends[rows] = (
-                    given[0][starts[rows]],
-                    given[1][last] + turns * len(text),
-                )
+                begins, ends = given
+                rows = slice(*np.searchsorted(columns.records, [record, record + 1]))
+                turns, last = np.divmod(columns.ends[rows] - 1, len(begins))
+                columns.starts[rows] = begins[columns.starts[rows]]
+                columns.ends[rows] = ends[last] + turns * len(text)
+
+    def alignment(self, index: int, matched: String, cost: float, held: int) -> list[Edit]:
+        """That of a hit of a class, given the bits of the anchors that hold for it."""
+        batch = Batch.pack([matched], self.alphabet.words)
+        edits = self._finders[index].engine.alignment(batch, cost, held)
+        return [edit._replace(kind="match") if self._is_wild(edit) else edit for edit in edits]
+
+    def _is_wild(self, edit: Edit) -> bool:
+        observed = self.alphabet.canonical(edit.observed or "")
+        return edit.kind == "substitute" and observed == self.wildcard
+
+
+def _unused(option: str, reason: str) -> InputError:
+    return InputError(f"--{option.replace('_', '-')} (`{option}`) does not apply: {reason}")
+
+
+def _is_lazy_and_left_recursive(sought: Sought) -> bool:
+    """An automaton for such rules would take their choices in another order than a parser."""
+    return sought.is_lazy and bool(left_recursive_parts(useful(sought.grammar)))
+
+
+def _in_order(hits: Columns) -> Columns:
+    """By record, start, end, class and strand. Of twins on both strands, that on + stays."""
+    hits = hits.take(np.lexsort((hits.minus, hits.classes, hits.ends, hits.starts, hits.records)))
+    twin = hits.minus.copy()
+    twin[:1] = False
+    for column in hits.records, hits.starts, hits.ends, hits.classes, hits.costs:
+        twin[1:] &= column[1:] == column[:-1]
+    return hits.take(~twin) if twin.any() else hits

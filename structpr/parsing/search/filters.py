@@ -20,10 +20,11 @@ from structpr.core.arrays import Array, offsets_of, ragged_range
 from structpr.core.batch import Batch
 from structpr.core.costs import Costs
 from structpr.core.decisions import TOLERANCE
-from structpr.core.symbols import EVERYTHING
+from structpr.core.symbols import EVERYTHING, SymbolSet
 from structpr.parsing.acceptors import small_dfa
 from structpr.parsing.channels import LABEL_ROWS, Channel, CostTable
 from structpr.parsing.layout import Layout
+from structpr.parsing.search.texts import merged_spans
 from structpr.parsing.sweeping import DistanceSweeper
 
 MOST_BIT_ROWS = 3000
@@ -35,10 +36,14 @@ LEAST_SWEPT = 4000
 
 def beginnings(automaton: Automaton, depth: int, reverse: bool) -> tuple[Automaton, int]:
     """An acyclic automaton of the strings cut to at most a depth, and the depth it could afford."""
-    leaving: list[list[Any]] = [[] for _ in range(automaton.n_states)]
+    leaving: list[list[tuple[int, SymbolSet | None]]] = [[] for _ in range(automaton.n_states)]
     for source, target, symbols, _ in merged_arcs(automaton):
         leaving[source].append((target, symbols))
-    layer, count, arcs, finals, reached = {0: 0}, 1, [], [], 0
+    layer = {0: 0}
+    count = 1
+    arcs = []
+    finals = []
+    reached = 0
     while (
         layer
         and reached < depth
@@ -51,7 +56,10 @@ def beginnings(automaton: Automaton, depth: int, reverse: bool) -> tuple[Automat
                 continue
             for target, symbols in leaving[state]:
                 arcs.append((number, following.setdefault(target, count + len(following)), symbols))
-        layer, count, reached = following, count + len(following), reached + bool(following)
+        layer = following
+        count += len(following)
+        if following:
+            reached += 1
     finals += layer.values()
     made = ArcList()
     for source, target, symbols in arcs:
@@ -85,7 +93,9 @@ class Filter:
     ) -> None:
         from structpr.kernels.bitfilter import SPAN
 
-        self.costs, self.limit, self.edits = costs, limit, edits
+        self.costs = costs
+        self.limit = limit
+        self.edits = edits
         # A beginning must be several times longer than the edits in it, to rule anything out.
         self.automaton, depth = beginnings(automaton, max(SPAN - edits, 4 * edits), minus)
         self.span = depth + edits  # the most symbols that a beginning's match can have
@@ -121,10 +131,11 @@ class Filter:
     def _pattern(self, batch: Batch) -> Any:
         from structpr.kernels.bitfilter import Pattern
 
-        (layout, channel), (key, pattern) = self._layout, self._last_pattern
+        layout, channel = self._layout
+        key, pattern = self._last_pattern
         lookup = channel.lookup(batch)
         if key != lookup.tobytes():
-            fold = 32 * (channel.alphabet.ignore_case and len(lookup) == 128)
+            fold = 32 if channel.alphabet.ignore_case and len(lookup) == 128 else 0
             ranges = []
             for row in range(LABEL_ROWS, len(channel.defaults)):
                 free = np.zeros(258, np.int8)
@@ -146,9 +157,8 @@ class Filter:
         found = match_ends(*rings, self._pattern(batch), self.edits + 1, batch.codes)
         words = found[:, 1].view(np.uint64)
         lowest, highest = (np.frexp(each.astype(float))[1] - 1 for each in (words & -words, words))
-        return _merged(
-            found[:, 0] + lowest - self.span, found[:, 0] + highest + 1, len(batch.codes)
-        )
+        spans = merged_spans(found[:, 0] + lowest - self.span, found[:, 0] + highest + 1)
+        return spans.clip(0, len(batch.codes))
 
     @cached_property
     def _sweeper(self) -> DistanceSweeper:
@@ -174,13 +184,4 @@ class Filter:
         )
         ends = np.minimum(begins + stride + self.span, np.repeat(spans[:, 1], counts))
         near = self._sweeper.distances(batch.windows(begins, ends), self.limit, 1)[0] < np.inf
-        return _merged(begins[near], ends[near], len(batch.codes))
-
-
-def _merged(begins: Array, ends: Array, size: int) -> Array:
-    order = np.argsort(begins, kind="stable")
-    begins, ends = begins[order].clip(0, size), np.maximum.accumulate(ends[order]).clip(0, size)
-    apart = np.flatnonzero(begins[1:] > ends[:-1])
-    return np.column_stack(
-        [np.append(begins[:1], begins[apart + 1]), np.append(ends[apart], ends[-1:])]
-    )
+        return merged_spans(begins[near], ends[near])

@@ -1,142 +1,214 @@
 """The candidates of a context-free or stochastic class, from a dense chart of limited height."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from structpr.core.arrays import Floats
+from structpr.core.arrays import Array, Floats
+from structpr.core.batch import Batch
 from structpr.core.costs import Costs
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
 from structpr.core.parallel import map_chunks
+from structpr.core.semirings import MIN_PLUS
 from structpr.core.symbols import SymbolSet, quote
 from structpr.grammar.plain import PlainGrammar
+from structpr.grammar.proper import ProperGrammar
+from structpr.parsing.alignment import Edit, align, edit_surcharge
 from structpr.parsing.channels import CostTable, odds_channel
 from structpr.parsing.context_free import Parser
-from structpr.parsing.search.texts import Candidates, Texts
-from structpr.parsing.sweeping import bound_in_units, narrowest
+from structpr.parsing.search.engine import DistanceEngine, Engine, Matches
+from structpr.parsing.search.scale import Scale
+from structpr.parsing.search.texts import Texts, positions_in
+from structpr.parsing.sweeping import narrowest
+from structpr.parsing.unfolding import Unfolder
 
 # Enough positions to make the overlap of chunks cheap; few enough to keep the chart near the cache.
 CHUNK_WINDOWS = 12
 _LEAST_CHUNK = 1024
+_MOST_CHART_BYTES = 100e6
 # Odds over a longer window could overflow a float.
 _MOST_PRODUCT_WINDOW = 150
 # Without a window, a text up to this long is its own.
 _MOST_UNWINDOWED = 1000
+# A float holds the sum of any two whole numbers up to this.
+_CAPACITY = 2**52
 
 
-class WindowedSearch(ABC):
-    """A candidate's cost is its distance, or for a stochastic class minus its log-odds in bits."""
+class _Charting(NamedTuple):
+    """How to fill a chart, and how to read it."""
 
-    def __init__(self, name: str, parser: Parser, window: int | None) -> None:
-        self.name, self.parser, self.window = name, parser, window
-        self.longest = min(window or math.inf, parser.proper.longest[parser.proper.grammar.start])
-
-    @abstractmethod
-    def _ring(self, window: int) -> tuple[str, type, float]:
-        """The semiring, the dtype, and the sign that makes less better."""
-
-    @abstractmethod
-    def _costs(self, weights: Floats, window: int) -> Floats:
-        """The costs of signed weights, and `inf` for those that do not qualify."""
-
-    def candidates(self, texts: Texts, n_jobs: int | None) -> Candidates:
-        from structpr.kernels.lanes import Ring
-        from structpr.kernels.scan import best_spans
-
-        window = int(min(self.longest, texts.turn or np.diff(texts.offsets).max(initial=0)))
-        if self.window is None and window > _MOST_UNWINDOWED:
-            raise InputError(
-                f"the class {quote(self.name)} is parsed within a window: "
-                "give --window, the length of its longest match"
-            )
-        if not window:
-            return Candidates.join([])
-        name, dtype, sign = self._ring(window)
-        ring, dense, size = (
-            Ring.of(name, dtype),
-            self.parser.dense,
-            max(_LEAST_CHUNK, CHUNK_WINDOWS * window),
-        )
-        while (
-            size > window
-            and dense.cells(size + window, 1, ring.width, window) * ring.dtype.itemsize > 100e6
-        ):
-            size //= 2
-        cells = dense.cells(min(len(texts), size + window), 1, ring.width, window)
-        check_limit("chart", cells * ring.dtype.itemsize, f"a window of {window}")
-
-        def best(chunk: tuple[int, int]) -> Candidates:
-            begin, end = max(0, chunk[0] - window + 1), chunk[1]
-            _, chart = dense.run(ring, texts.batch(begin, end), np.arange(1), 1, window)
-            records = np.searchsorted(texts.offsets, np.arange(begin, end), "right") - 1
-            weights, lengths = best_spans(
-                dense.tables(ring), chart, texts.offsets[records] - begin, sign
-            )
-            costs = self._costs(weights, window)
-            lasts = np.flatnonzero(costs < np.inf)
-            lasts = lasts[lasts >= chunk[0] - begin]
-            return Candidates(begin + lasts + 1 - lengths[lasts], begin + lasts + 1, costs[lasts])
-
-        return Candidates.join(list(map_chunks(best, texts.chunks(size), n_jobs)))
+    parser: Parser
+    semiring: str
+    dtype: type
+    sign: float  # which makes a lesser weight better
+    judged: Callable[[Floats], tuple[Floats, Array]]  # costs, `inf` for no match, and gaps
 
 
-class DistanceSearch(WindowedSearch):
+class DistanceSearch(DistanceEngine):
     def __init__(
         self, name: str, plain: PlainGrammar, costs: Costs, limit: float, window: int | None
     ) -> None:
-        self.table, self.bound = CostTable(costs, plain.labels), bound_in_units(costs, limit)
-        self.dtype, channel = narrowest(costs, self.bound), self.table.channel(plain.alphabet)
-        # Edits that alone reach the bound are forbidden, which keeps them out of the grammar.
-        channel = channel.mapped(lambda values: np.where(values < self.bound, values, np.inf))
-        super().__init__(name, Parser(plain.reweighed(lambda _: 0.0), channel), window)
+        super().__init__(plain.alphabet, costs, limit, window)
+        self.name = name
+        self.plain = plain.reweighed(lambda _: 0.0)
+        self._parsers: dict[Scale, Parser] = {}
+        self._explainers: dict[Scale, tuple[CostTable, Parser, Unfolder]] = {}
 
-    def _ring(self, _: int) -> tuple[str, type, float]:
-        return "min_plus", self.dtype, 1.0
+    @cached_property
+    def _exact(self) -> ProperGrammar:
+        return ProperGrammar.of(self.plain, MIN_PLUS)
 
-    def _costs(self, weights: Floats, _: int) -> Floats:
-        return np.where(weights < self.bound, self.table.cost(weights), np.inf)
+    def _shortest_string(self) -> float:
+        start = self._exact.grammar.start
+        return 0 if self._exact.empty[start] == 0 else self._exact.shortest[start]
+
+    def _longest_string(self) -> float:
+        return self._exact.longest[self._exact.grammar.start]
+
+    def _new_scale(self, limit: float, length: int) -> Scale:
+        # Around each symbol that is read, a derivation may pass through the whole grammar.
+        sizes = [size for size in self._exact.shortest if size < math.inf]
+        most_missing = 2 * (length + 1) * int(min(sum(sizes), _CAPACITY))
+        return Scale.of(self.costs, limit, length, most_missing, _CAPACITY)
+
+    def candidates(self, texts: Texts, n_jobs: int | None) -> Matches:
+        window = _window(self.name, self.longest, self.window, texts)
+        scale = self.scale(texts.longest)
+        if scale not in self._parsers:
+            channel = scale.channel(self.plain.labels, self.alphabet)
+            self._parsers[scale] = Parser(self.plain, channel)
+
+        def judged(weights: Floats) -> tuple[Floats, Array]:
+            costs, gaps = scale.split(np.minimum(weights, scale.bound))
+            return np.where(weights < scale.bound, costs, np.inf), gaps
+
+        dtype = narrowest(scale.costs, scale.bound)
+        charting = _Charting(self._parsers[scale], "min_plus", dtype, 1.0, judged)
+        return _candidates(charting, texts, window, n_jobs)
+
+    def _align(self, match: Batch, scale: Scale, _: int) -> list[Edit]:
+        if scale not in self._explainers:
+            table = CostTable(scale.costs, self.plain.labels)
+            parser = Parser(self.plain, table.channel(self.alphabet, edit_surcharge(scale.costs)))
+            self._explainers[scale] = table, parser, Unfolder(parser.proper, trees=False)
+        table, parser, unfolder = self._explainers[scale]
+        steps = parser.best_steps(match)[1]
+        extra = len(self.plain.labels)
+        read = [(-1 if ~step == extra else ~step, True) for step in steps if step < 0]
+        return align(unfolder.unfold(steps, read), match.symbols(0), table, self.alphabet)
 
 
-class OddsSearch(WindowedSearch):
+class OddsSearch(Engine):
+    """A match's cost is minus its log-odds in bits."""
+
     def __init__(
         self,
         name: str,
         plain: PlainGrammar,
         noise: Costs | None,
         background: Mapping[str, float] | None,
-        wildcard: str | None,
         min_score: float,
         window: int | None,
     ) -> None:
+        self.name = name
         self.min_score = min_score
-        symbols = plain.alphabet.symbols or SymbolSet.union(plain.labels)
-        channel = odds_channel(
-            plain.labels, plain.alphabet, noise, _shares(symbols, background, plain)
+        self.window = window
+        shares = _shares(background, plain)
+        self.parser = Parser(plain, odds_channel(plain.labels, plain.alphabet, noise, shares))
+
+    @property
+    def shortest(self) -> float:
+        return self.parser.proper.shortest[self.parser.proper.grammar.start]
+
+    @property
+    def longest(self) -> float:
+        proper = self.parser.proper
+        return min(proper.longest[proper.grammar.start], self.window or math.inf)
+
+    def candidates(self, texts: Texts, n_jobs: int | None) -> Matches:
+        window = _window(self.name, self.longest, self.window, texts)
+        products = min(self.longest, texts.longest) <= _MOST_PRODUCT_WINDOW
+
+        def judged(weights: Floats) -> tuple[Floats, Array]:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                bits = np.log2(-weights) if products else -weights / math.log(2)
+            bits = bits.round(9)  # so that equal odds are equal, in whatever order they were summed
+            enough = (bits >= self.min_score) & (bits > -np.inf)
+            return np.where(enough, 0 - bits, np.inf), np.zeros(len(bits), np.int64)
+
+        semiring = "sum_product" if products else "log"
+        charting = _Charting(self.parser, semiring, np.float64, -1.0, judged)
+        return _candidates(charting, texts, window, n_jobs)
+
+    def alignment(self, *_: object) -> list[Edit]:
+        """A score sums over all alignments, so none is given."""
+        return []
+
+
+def _window(name: str, longest: float, given: int | None, texts: Texts) -> int:
+    window = int(min(longest, texts.longest, np.diff(texts.offsets).max(initial=0)))
+    if given is None and window > _MOST_UNWINDOWED:
+        raise InputError(
+            f"the class {quote(name)} is parsed within a window: "
+            "give --window, the length of its longest match"
         )
-        super().__init__(name, Parser(plain, channel), window)
-
-    def _ring(self, window: int) -> tuple[str, type, float]:
-        return "sum_product" if window <= _MOST_PRODUCT_WINDOW else "log", np.float64, -1.0
-
-    def _costs(self, weights: Floats, window: int) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            bits = np.log2(-weights) if window <= _MOST_PRODUCT_WINDOW else -weights / math.log(2)
-        bits = bits.round(9)  # so that equal odds are equal, in whatever order they were summed
-        return np.where((bits >= self.min_score) & (bits > -np.inf), 0 - bits, np.inf)
+    return window
 
 
-def _shares(
-    symbols: SymbolSet, background: Mapping[str, float] | None, plain: PlainGrammar
-) -> dict[SymbolSet, float]:
+def _candidates(charting: _Charting, texts: Texts, window: int, n_jobs: int | None) -> Matches:
+    from structpr.kernels.lanes import Ring
+    from structpr.kernels.scan import best_spans
+
+    if not window:
+        return Matches.join([])
+    ring = Ring.of(charting.semiring, charting.dtype)
+    dense = charting.parser.dense
+
+    def chart_bytes(size: int) -> int:
+        return dense.cells(size, 1, ring.width, window) * int(ring.dtype.itemsize)
+
+    size = max(_LEAST_CHUNK, CHUNK_WINDOWS * window)
+    while size > window and chart_bytes(size + window) > _MOST_CHART_BYTES:
+        size //= 2
+    check_limit("chart", chart_bytes(min(len(texts), size + window)), f"a window of {window}")
+
+    def best(chunk: tuple[int, int]) -> Matches:
+        begin, end = max(0, chunk[0] - window + 1), chunk[1]
+        _, chart = dense.run(ring, texts.batch(begin, end), np.arange(1), 1, window)
+        earliest = texts.offsets[texts.record_at(np.arange(begin, end))] - begin
+        seeded = np.zeros(end - begin, bool)
+        seeded[positions_in(texts.seeds_within(begin, end))] = True
+        weights, lengths = best_spans(dense.tables(ring), chart, earliest, seeded, charting.sign)
+        costs, gaps = charting.judged(weights)
+        lasts = np.flatnonzero(costs < np.inf)
+        lasts = lasts[lasts >= chunk[0] - begin]
+        ends = begin + lasts + 1
+        return Matches(ends - lengths[lasts], ends, costs[lasts], gaps[lasts])
+
+    return Matches.join(list(map_chunks(best, texts.chunks(size), n_jobs)))
+
+
+def _shares(background: Mapping[str, float] | None, plain: PlainGrammar) -> dict[SymbolSet, float]:
     """The background's probability of each symbol of some sets."""
+    alphabet = plain.alphabet
+    symbols = alphabet.symbols or SymbolSet.union(plain.labels)
     if background is None:
         return {symbols: 1 / max(1, symbols.size)}
-    given = {plain.alphabet.canonical(symbol): float(share) for symbol, share in background.items()}
-    lacking = next((symbol for symbol in symbols if not 0 < given.get(symbol, 0) < math.inf), None)
+    given: dict[str, float] = {}
+    for spelt, share in background.items():
+        symbol = alphabet.canonical(spelt)
+        if symbol in given:
+            raise InputError(f"the background gives {quote(symbol)} twice")
+        if symbol not in alphabet.universe:
+            raise InputError(f"the background names {quote(spelt)}, which is not in the alphabet")
+        given[symbol] = float(share)
+    listed = symbols | SymbolSet.listing(given)
+    lacking = next((symbol for symbol in listed if not 0 < given.get(symbol, 0) < math.inf), None)
     if lacking is not None:
         raise InputError(f"the background needs a frequency above 0 for {quote(lacking)}")
-    total = sum(given[symbol] for symbol in symbols)
-    return {SymbolSet.of(symbol): given[symbol] / total for symbol in symbols}
+    total = sum(given.values())
+    return {SymbolSet.of(symbol): share / total for symbol, share in given.items()}
