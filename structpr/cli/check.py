@@ -1,6 +1,7 @@
 """`structpr check`."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -27,11 +28,13 @@ def check(
 
 
 def _check_file(path: Path, encoding: str) -> int:
+    from structpr.dsl.notations import NotationWarning
     from structpr.formats.guard import PRINTED, guard_outputs
     from structpr.model.model import load
 
     try:
-        model = load(path, encoding)
+        with warnings.catch_warnings(action="ignore", category=NotationWarning):
+            model = load(path, encoding)  # The report holds those warnings.
         guard_outputs(model.specification.files, PRINTED)
         report = model.check()
         described = report.classes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,6 +30,7 @@ def classify(
     strings: o.Strings = None,
     decide: o.Decide = None,
     max_distance: o.MaxDistance = None,
+    match_n: o.MatchN = False,
     explain: Annotated[bool, typer.Option("--explain", help="Add each string's repair.")] = False,
     fail_on_reject: Annotated[
         bool, typer.Option("--fail-on-reject", help="Exit with 1 if a string is rejected.")
@@ -82,6 +84,8 @@ def classify(
     from structpr.model.model import load
 
     model = load(grammar, encoding)
+    if match_n:
+        model = model.matching_n
     paths = input_paths(files, strings)
     events = bool(given(context, _FOR_EVENTS))
     raw = model.specification.encode is not None and not (encoded or events)
@@ -109,6 +113,7 @@ def classify(
     bounded = model.specification.matching == "bound" and rule == "nearest"
     header = logs.header(explain) if events else _header(bool(label), explain, bounded)
     statuses: set[str] = set()
+    outsiders = 0
     with ExitStack() as stack:
         # The splitter comes first, because it makes the folder in which the rows may lie.
         splitter = stack.enter_context(Splitter(targets, encoding)) if split else None
@@ -131,8 +136,12 @@ def classify(
         for rows in run_job(job, inputs, progress, jobs, scheduler, splitter):
             writer.write(*rows.columns, index=rows.picks)
             statuses |= rows.statuses
+            outsiders += rows.outsiders
             if splitter:
                 splitter.write(rows.lines, rows.files)
+    if outsiders:
+        strings_held = "1 rejected string" if outsiders == 1 else f"{outsiders:,} rejected strings"
+        print(f"structpr: {strings_held} held a symbol outside the alphabet", file=sys.stderr)
     if "unknown" in statuses:
         raise typer.Exit(3)
     if fail_on_reject and "rejected" in statuses:

@@ -7,16 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from structpr.core.arrays import Array
+from structpr.core.batch import Batch
+from structpr.core.decisions import REJECTED
 from structpr.formats.records import Records
 from structpr.model.explanation import Explanation
 from structpr.model.model import Model
+from structpr.model.results import Results
 from structpr.parsing.alignment import Edit
+from structpr.parsing.uncertain import holding_outsiders
 
 
 class Classified(NamedTuple):
     columns: list[Any]
     picks: Array | None  # the `index` of `RowWriter.write`
     statuses: set[str]
+    outsiders: int  # how many rejected strings held a symbol outside the alphabet
     lines: Sequence[int]  # for a splitter: where each record begins,
     files: list[int]  # and its class, or after the classes its status
 
@@ -40,12 +45,21 @@ class ClassifyJob:
         if self.explain:
             explanations = self.model.explain_all(records.strings, results, n_jobs=n_jobs)
             columns += zip(*map(self._repair, explanations), strict=True)
+        statuses = set(shown.statuses)
+        outsiders = self._outsiders(records, results) if "rejected" in statuses else 0
         if not self.split:
-            return Classified(columns, picks, set(shown.statuses), (), [])
+            return Classified(columns, picks, statuses, outsiders, (), [])
         winner = results.decisions.winner
         status = results.decisions.status.astype(int)
         files = np.where(status, len(results.classes) - 1 + status, winner).tolist()
-        return Classified(columns, picks, set(shown.statuses), records.lines or (), files)
+        return Classified(columns, picks, statuses, outsiders, records.lines or (), files)
+
+    def _outsiders(self, records: Records, results: Results) -> int:
+        alphabet = self.model.alphabet
+        if alphabet.symbols is None or self.model.specification.reads_structures:
+            return 0
+        holding = holding_outsiders(Batch.read(records.strings, alphabet), alphabet)
+        return int((holding & (results.decisions.status == REJECTED)).sum())
 
     def _repair(self, explanation: Explanation) -> tuple[Any, ...]:
         edits = edit_cells(explanation.edits, self.nested)

@@ -44,6 +44,9 @@ Decide = Annotated[
     Rule | None,
     typer.Option(help="The decision rule, instead of the file's.", case_sensitive=False),
 ]
+MatchN = Annotated[
+    bool, typer.Option("--match-n", help="Let N and other codes match where some base would.")
+]
 MaxDistance = Annotated[
     float | None, typer.Option(metavar="D", help="The greatest distance, instead of the file's.")
 ]

@@ -50,9 +50,7 @@ def search(
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Give the best match for each end.")] = False,
     circular: Annotated[bool, typer.Option("--circular", help="Each record is a circle.")] = False,
-    match_n: Annotated[
-        bool, typer.Option("--match-n", help="N in the text (in proteins, X) matches anything.")
-    ] = False,
+    match_n: o.MatchN = False,
     window: Annotated[
         int | None,
         typer.Option(metavar="N", help="The longest match of a context-free or stochastic class."),

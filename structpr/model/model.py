@@ -150,6 +150,11 @@ class Model:
             decider = Decider(self.specification, self._compiled, decide, max_distance)
             for diagnostic in decider.ignored():
                 _warn(diagnostic)
+            if decider.rule == "bayes" and self.alphabet.match_n:
+                raise InputError(
+                    "--match-n (`match_n`) does not apply: "
+                    "`decide bayes` sums over what a code may stand for"
+                )
             if decider.rule == "bayes":
                 self._warn_of_lost_mass()
             self._deciders[decide, max_distance] = decider
@@ -324,8 +329,9 @@ class Model:
 
         chosen = SearchOptions.of(max_distance=max_distance, **options)
         if chosen not in self._searchers:
-            languages = [self[name] for name in dict.fromkeys(chosen.classes or self.classes)]
-            self._searchers[chosen] = Searcher(self.specification, languages, chosen)
+            model = self.matching_n if chosen.match_n else self
+            languages = [model[name] for name in dict.fromkeys(chosen.classes or self.classes)]
+            self._searchers[chosen] = Searcher(model.specification, languages, chosen)
         return self._searchers[chosen].search(texts, n_jobs)
 
     def conformance(

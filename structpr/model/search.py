@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,9 +13,9 @@ import numpy as np
 
 from structpr.core.alphabet import String
 from structpr.core.batch import Batch, as_list
-from structpr.core.costs import Costs, Entry, exact_number
+from structpr.core.costs import exact_number
 from structpr.core.errors import InputError
-from structpr.core.symbols import SymbolSet, quote
+from structpr.core.symbols import quote
 from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.definitions import Specification
 from structpr.model.hits import Columns, Hits
@@ -44,7 +44,7 @@ class SearchOptions:
     strand: str | None = None  # "both", "+" or "-"; by default both in DNA
     all: bool = False  # give the first match for each end, however they overlap
     circular: bool = False
-    match_n: bool = False  # N in the text, or in a protein X, matches any terminal
+    match_n: bool = False  # an uncertain symbol matches where some of its meanings would
     window: int | None = None  # the longest match of a context-free or stochastic class
     min_score: float | None = None  # of a stochastic class, in bits; by default 0
     background: tuple[tuple[str, float], ...] | None = None  # symbols' frequencies; by default even
@@ -101,8 +101,6 @@ class Searcher:
         self.strands = _STRANDS[options.strand or ("both" if dna else "+")]
         if True in self.strands and not dna:
             raise _unused("strand", "only a file with `alphabet dna` has a minus strand")
-        unknown = "X" if self.alphabet.name == "protein" else "N"
-        self.wildcard = self.alphabet.canonical(unknown) if options.match_n else None
         self._finders = [self._finder(language.compiled) for language in languages]
         self._refuse_unused([language.compiled for language in languages])
 
@@ -115,17 +113,8 @@ class Searcher:
         classes = (Compiled(definitions[name], self.file, definitions) for name in self.names)
         return list(map(self._finder, classes))
 
-    def _with_wildcard(self, compiled: Compiled) -> Compiled:
-        if self.wildcard is None:
-            return compiled
-        wild = SymbolSet.of(self.wildcard)
-        free = Costs.of([Entry("substitute", exact_number(0, ""), self.alphabet.universe, wild)])
-        definitions = {each.name: each for each in self.file.classes}
-        own = replace(compiled.definition, costs=free.over(compiled.definition.costs))
-        return Compiled(own, self.file, definitions)
-
     def _finder(self, compiled: Compiled) -> _Finder:
-        sought = Sought(self._with_wildcard(compiled))
+        sought = Sought(compiled)
         engine = self._engine(sought)
         if not (sought.is_lazy and isinstance(engine, DistanceEngine)):
             return _Finder(engine)
@@ -165,6 +154,8 @@ class Searcher:
         stochastic = [each.weighting == "stochastic" for each in classes]
         if options.max_distance is not None and all(stochastic):
             raise _unused("max_distance", "a stochastic class is found by its score; set the least")
+        if options.match_n and all(stochastic):
+            raise _unused("match_n", "a stochastic class sums over what a code may stand for")
         if options.min_score is not None and not any(stochastic):
             raise _unused("min_score", "no class of the search is stochastic")
         if options.background is not None and not any(stochastic):
@@ -226,12 +217,7 @@ class Searcher:
     def alignment(self, index: int, matched: String, cost: float, held: int) -> list[Edit]:
         """That of a hit of a class, given the bits of the anchors that hold for it."""
         batch = Batch.pack([matched], self.alphabet.words)
-        edits = self._finders[index].engine.alignment(batch, cost, held)
-        return [edit._replace(kind="match") if self._is_wild(edit) else edit for edit in edits]
-
-    def _is_wild(self, edit: Edit) -> bool:
-        observed = self.alphabet.canonical(edit.observed or "")
-        return edit.kind == "substitute" and observed == self.wildcard
+        return self._finders[index].engine.alignment(batch, cost, held)
 
 
 def _unused(option: str, reason: str) -> InputError:

@@ -187,6 +187,7 @@ class StructureModel(Model):
         decider, rule = Decider(self.specification, self._compiled), None
         skeletons = [each.skeleton for each in self._own]
         diagnostics = [fault for each in skeletons for fault in rule_lint(each)]
+        diagnostics += self.specification.warnings
         try:
             rule = decider.rule
             diagnostics += decider.ignored()

@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,3 +142,25 @@ def test_which_strings_hold_codes_and_outsiders(strings, padding):
     batch, dna = Batch.pack(strings), BUILT_IN["dna"]
     assert holding_codes(batch, dna).tolist() == ["n" in each for each in strings]
     assert holding_outsiders(batch, dna).tolist() == [bool({*"-!é"} & {*x}) for x in strings]
+
+
+@pytest.mark.parametrize("match_n", [False, True])
+@pytest.mark.parametrize("pattern", ["GAT.{2,4}[AG]CCGTAGC", "(GAT|.CA)+G[AG]TTACGGA"])
+def test_the_filter_of_a_long_search_loses_no_hit_with_codes(pattern, match_n):
+    model = structpr.loads(f"alphabet dna; max-distance 1; class one = /{pattern}/")
+    copies = ["GATNNNRCCGTAGC", "GNTAAGCCGTAGC", "GATNCAGRTTACGGA", "NCANCAGATTNCGGA"]
+    filler = "T" * 3000
+    whole = model.search(filler.join(copies), match_n=match_n)
+    apart = [model.search(f"TT{each}TT", match_n=match_n) for each in copies]
+    assert len(whole) >= 2
+    assert [(x.matched, x.cost) for x in whole] == [(x.matched, x.cost) for h in apart for x in h]
+
+
+def test_no_shared_read_is_rejected_for_its_n(shared):
+    import dnaio
+
+    with dnaio.open(shared / "data" / "reads" / "ERR127302_1_subset.fastq.gz") as file:
+        reads = [each.sequence for each in file]
+    with_n = [each for each in reads if "N" in each]
+    results = structpr.load(Path(__file__).parents[2] / "grammars" / "hairpin.spr").classify(with_n)
+    assert (len(with_n), set(results.statuses)) == (529, {"ok"})

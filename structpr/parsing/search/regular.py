@@ -18,6 +18,7 @@ from structpr.core.errors import LimitError
 from structpr.core.parallel import map_chunks
 from structpr.grammar.anchors import without
 from structpr.grammar.expressions import Anchor
+from structpr.parsing.acceptors import over_observed
 from structpr.parsing.alignment import Edit
 from structpr.parsing.layout import Layout
 from structpr.parsing.search.engine import DistanceEngine, Matches
@@ -116,7 +117,7 @@ class RegularSearch(DistanceEngine):
             return None
         if texts.backward not in self._filters:
             self._filters[texts.backward] = Filter.of(
-                self._without_epsilon, self.costs, self.limit, texts.backward
+                over_observed(self._without_epsilon), self.costs, self.limit, texts.backward
             )
         return self._filters[texts.backward]
 

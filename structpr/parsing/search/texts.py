@@ -39,10 +39,11 @@ class Texts:
         """Only a single text can be circular."""
         first = texts[0] if len(texts) == 1 and not alphabet.words else None
         if isinstance(first, LongText):
-            made = Texts(first, ASCII, np.array([0, len(first)]), len(first))
+            size = len(first) - (first[len(first) - 1 :] == alphabet.stop)
+            made = Texts(first, ASCII, np.array([0, size]), size)
         else:
             held = [text[:] if isinstance(text, LongText) else text for text in texts]
-            batch = Batch.pack(held, alphabet.words)
+            batch = Batch.read(held, alphabet)
             longest = int(batch.lengths.max(initial=0))
             made = Texts(batch.codes, batch.vocabulary, batch.offsets, longest)
         return replace(made, period=len(made)) if circular else made
