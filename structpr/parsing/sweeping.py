@@ -20,7 +20,7 @@ from structpr.parsing.channels import (
 )
 from structpr.parsing.layout import Layout
 from structpr.parsing.tasks import Task, gather, plan
-from structpr.parsing.uncertain import holding_codes
+from structpr.parsing.uncertain import holding_codes, holding_unnamed, is_only_for_outsiders
 
 # With more states than this, three columns of full vectors would take hundreds of megabytes.
 _MOST_VECTOR_STATES = 250_000
@@ -84,7 +84,11 @@ class ProbabilitySweeper:
 
     def __init__(self, layout: Layout, alphabet: Alphabet, noise: Costs | None) -> None:
         self.layout, self.alphabet, self.noise = layout, alphabet, noise
-        self._certain = Sweeper(layout, certain_probability_channel(layout.labels, alphabet, noise))
+        # Learnt models have noise that changes nothing for most strings, which then go without it.
+        spared = is_only_for_outsiders(noise, alphabet)
+        self._holding = holding_unnamed if spared else holding_codes
+        usual = certain_probability_channel(layout.labels, alphabet, None if spared else noise)
+        self._certain = Sweeper(layout, usual)
 
     @cached_property
     def _uncertain(self) -> Sweeper:
@@ -93,7 +97,7 @@ class ProbabilitySweeper:
 
     def log_probabilities(self, batch: Batch, n_jobs: int | None) -> Floats:
         """Shape (outputs, strings)."""
-        uncertain = holding_codes(batch, self.alphabet)
+        uncertain = self._holding(batch, self.alphabet)
         if not uncertain.any():
             return self._certain.log_probabilities(batch, n_jobs)
         scores = np.empty((self.layout.n_outputs, len(batch)))
