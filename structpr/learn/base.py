@@ -27,8 +27,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The base of the learners. After `fit`, `model_` is the model and `classes_` the labels.
 
     alphabet : "dna", "protein", "words" (text splits at white space), or symbols to allow beside
-        those of the training strings. Any other symbol is taken for an unknown one of these, which
-        only `StateMerging` rejects.
+        those of the training strings. Any other symbol is taken for an unknown one of these.
     """
 
     alphabet: Any

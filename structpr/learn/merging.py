@@ -18,7 +18,7 @@ from structpr.core.symbols import SymbolSet, quote
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.learn.base import Learner
 from structpr.learn.sample import Sample
-from structpr.learn.writing import Machine, specification
+from structpr.learn.writing import Machine, noise_for_unseen, specification
 
 _STEPS_PER_CALL = 20_000_000  # so that Ctrl-C gets in
 
@@ -119,7 +119,9 @@ class StateMerging(Learner):
         output = tree.outputs(tree.reds) - 1
         machine = Automaton(source, target, symbol, labels, output, sample.alphabet)
         self.moore_ = MooreMachine.of(machine, sample.names)
-        return Specification(tuple(_classes(sample, machine)), sample.alphabet, decide="exact")
+        classes = tuple(_classes(sample, machine))
+        noise = noise_for_unseen(sample.alphabet)
+        return Specification(classes, sample.alphabet, noise=noise, decide="exact")
 
 
 def _classes(sample: Sample, machine: Automaton) -> Iterator[ClassDefinition]:

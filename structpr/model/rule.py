@@ -16,6 +16,7 @@ from structpr.grammar.weights import share
 from structpr.model.voting import Voters
 from structpr.parsing.compiled import Compiled
 from structpr.parsing.scoring import Scorer
+from structpr.parsing.uncertain import holding_unnamed, is_only_for_outsiders
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Decider:
                 severity="warning",
             )
             for hint in self.hints
-            if hint.rule != self.rule
+            if hint.rule != self.rule and not (self._fills_in and hint.what == "`noise`")
         ]
 
     @cached_property
@@ -123,9 +124,33 @@ class Decider:
         wanted = (file.neighbours or 1) > 1 or file.linkage == "average"
         return Voters(file, self.classes, self.limits) if wanted else None
 
+    @cached_property
+    def _fills_in(self) -> bool:
+        """Whether exact matching lets a symbol outside the alphabet stand for those within it."""
+        file = self.specification
+        plain = self.rule == "exact" and file.is_plain
+        return plain and is_only_for_outsiders(file.noise, file.alphabet)
+
+    def _filled_in(
+        self, made: decisions.Decisions, scorer: Scorer, batch: Batch, n_jobs: int | None
+    ) -> decisions.Decisions:
+        """Give each rejected string with unknown symbols to the only class that it may be of."""
+        rows = np.flatnonzero(made.status == decisions.REJECTED)
+        if len(rows):
+            rows = rows[holding_unnamed(batch.take(rows), self.specification.alphabet)]
+        if len(rows):
+            scores = scorer.log_probabilities(batch.take(rows), n_jobs)
+            possible = np.isfinite(scores)
+            sure = (possible.sum(axis=1) == 1) & ~np.isnan(scores).any(axis=1)
+            made.winner[rows[sure]] = possible[sure].argmax(axis=1)
+            made.status[rows[sure]] = decisions.OK
+            made.score[rows[sure]] = 1
+        return made
+
     def decide(self, scorer: Scorer, batch: Batch, n_jobs: int | None) -> decisions.Decisions:
         if self.rule == "exact":
-            return scorer.exact(batch, n_jobs)
+            made = scorer.exact(batch, n_jobs)
+            return self._filled_in(made, scorer, batch, n_jobs) if self._fills_in else made
         if self.rule == "nearest" and self._voters:
             return self._voters.decide(batch, n_jobs)
         if self.rule == "nearest":

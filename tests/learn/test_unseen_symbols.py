@@ -65,3 +65,14 @@ def test_the_final_star_of_a_protein_is_no_residue():
     plain = KTestable(alphabet="protein").fit(["MKV", "MLL"], ["x", "y"])
     starred = KTestable(alphabet="protein").fit(["MKV*", "MLL"], ["x", "y"])
     assert starred.model_.dumps() == plain.model_.dumps()
+
+
+@pytest.mark.parametrize("alphabet", [None, "dna"])
+def test_a_machine_decides_where_the_unseen_symbol_cannot_matter(alphabet):
+    reads = ["".join(bases) for size in range(6) for bases in product("ACGT", repeat=size)]
+    learner = StateMerging(alphabet=alphabet).fit(reads, ["GA" in read for read in reads])
+    loaded = structpr.loads(learner.model_.dumps())
+    assert not loaded.check().diagnostics
+    for model in (learner.model_, loaded):
+        decided = model.predict(["TNTGAT", "TT?TCC", "TGNT"]).tolist()
+        assert decided == ["True", "False", None]
