@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -13,16 +13,19 @@ from typing import Any, Literal, TypeAlias
 
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError
-from structpr.core.symbols import SymbolSet
+from structpr.core.symbols import SymbolSet, quote
 
 Kind: TypeAlias = Literal["missing", "extra", "substitute"]
 KINDS: tuple[Kind, ...] = ("missing", "extra", "substitute")
+Side: TypeAlias = Literal["ideal", "observed"]
 
 # Exact, or `math.inf`.
 Number: TypeAlias = Fraction | float
 
 # Beyond this many units a cost counts as an arbitrary float: sums of them would soon be inexact.
 _MOST_UNITS = 2**32
+# A float holds every whole number up to this one, so a unit's two terms convert without rounding.
+_MOST_EXACT = 2**53
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,26 @@ class Costs:
             for entry in self.entries
         )
 
+    @cached_property
+    def _words(self) -> dict[Side, str]:
+        """For each side, the first symbol of several characters that an entry names."""
+        words: dict[Side, str] = {}
+        for entry in self.entries:
+            if entry.ideal and entry.ideal.words:
+                words.setdefault("ideal", min(entry.ideal.words))
+            if entry.observed and entry.observed.words:
+                words.setdefault("observed", min(entry.observed.words))
+        return words
+
+    def check_characters(self, side: Side, strings: Sequence[object]) -> None:
+        """Refuse an entry that names a word on a side whose strings are all text."""
+        if side in self._words and all(isinstance(each, str) for each in strings) and any(strings):
+            raise InputError(
+                f"the costs name {quote(self._words[side])}, but the symbols of the {side} "
+                "strings are single characters, and an edit takes one symbol; "
+                "if symbols are words, give each string as a list of them"
+            )
+
     def transposed(self) -> Costs:
         """The costs of the edits that lead from the observed string back to the ideal one."""
         opposite: dict[Kind, Kind] = {"missing": "extra", "extra": "missing"}
@@ -140,7 +163,7 @@ class Costs:
             return Fraction(1)
         denominator = math.lcm(*(value.denominator for value in finite))
         unit = Fraction(math.gcd(*(int(value * denominator) for value in finite)), denominator)
-        modest = max(int(max(finite) / unit), unit.numerator, unit.denominator) <= _MOST_UNITS
+        modest = max(finite) / unit <= _MOST_UNITS and max(unit.as_integer_ratio()) <= _MOST_EXACT
         return unit if modest else None
 
 

@@ -47,11 +47,14 @@ def cdist(
     """
     if not isinstance(costs, Costs | None):
         raise TypeError(f"costs must be a structpr.Costs, not {costs!r:.40}")
-    etalons = Batch.pack(as_list(ideals)).canonical(_AS_SPELT)
-    scorer = EtalonDistances(
-        etalons, np.arange(len(etalons)), len(etalons), costs or _UNIT_COSTS, _AS_SPELT
-    )
-    return scorer.distances(Batch.pack(as_list(observed)), np.inf, n_jobs)
+    costs = costs or _UNIT_COSTS
+    ideals = as_list(ideals)
+    observed = as_list(observed)
+    costs.check_characters("ideal", ideals)
+    costs.check_characters("observed", observed)
+    etalons = Batch.pack(ideals).canonical(_AS_SPELT)
+    scorer = EtalonDistances(etalons, np.arange(len(etalons)), len(etalons), costs, _AS_SPELT)
+    return scorer.distances(Batch.pack(observed), np.inf, n_jobs)
 
 
 class EtalonDistances:

@@ -22,7 +22,7 @@ from structpr.parsing.context_free import FLOAT_LANES, Parser, with_warning
 from structpr.parsing.layout import Layout
 from structpr.parsing.sparse import Parsed, most_steps
 from structpr.parsing.sweeping import bound_in_units, narrowest, rising_bounds, widening
-from structpr.parsing.tracing import Tracer
+from structpr.parsing.tracing import Tracer, surcharged_bound
 from structpr.parsing.unfolding import Unfolder
 
 # A string whose dense chart takes fewer vector steps than this is not worth a sparse attempt.
@@ -32,6 +32,8 @@ SPARSE_SHARE = 1
 _MOST_ATTEMPTS = 40
 # The search for the most natural of equally cheap repairs is given up after this many steps.
 _MOST_LATE_STEPS = 500_000
+# Costs without a unit are summed with rounding: two sums this close, relatively, count as equal.
+_ROUNDING = 1e-11
 
 
 class Repairer:
@@ -79,17 +81,10 @@ class Repairer:
     def alignment(self, batch: Batch, distance: float) -> list[Edit]:
         """For a batch of one string, whose finite distance is known."""
         parser, length = self._explainer, len(batch.codes)
-        # The margin is for the surcharges.
-        last = bound_in_units(self.costs, distance * (1 + 1e-9)) * (1 + 1e-9) - 0.5 * bool(
-            self.costs.unit
-        )
-        parsed = self._late_repair(batch, last + 1e-9) if length else None
-        if (
-            parsed is None
-            and length
-            and parser.dense.steps(length, FLOAT_LANES) > LEAST_DENSE_STEPS
-        ):
-            parsed = self._sparsely(parser, batch, last + 1e-9, FLOAT_LANES, optimal=last + 1e-9)
+        last = surcharged_bound(self.costs, distance)
+        parsed = self._late_repair(batch, last) if length else None
+        if parsed is None and parser.dense.steps(length, FLOAT_LANES) > LEAST_DENSE_STEPS:
+            parsed = self._sparsely(parser, batch, last, FLOAT_LANES, optimal=last)
         if parsed is not None and parsed.weights[0] < np.inf:
             steps = parser.sparse.best_steps(parsed)
         else:
@@ -138,7 +133,7 @@ class Repairer:
             return parser.sparse.parse(ring, batch, np.arange(1), steps, bounds)
 
         # First find some repair quickly, allowing more only from where the parse gets stuck.
-        margin = 0.5 if self.costs.unit else max(least, self.cheapest) * 1e-9
+        margin = 0.5 if self.costs.unit else max(least, self.cheapest) * _ROUNDING
         allowed, stuck, step = np.full(length + 1, least + margin), -1, self.cheapest
         for _ in range(_MOST_ATTEMPTS):
             found = attempt(np.minimum(allowed, last) - to_come) if least < last else None
@@ -159,13 +154,9 @@ class Repairer:
             return found
         # Then show that nothing is cheaper, or find it.
         better = attempt(min(last, weight - margin) - to_come)
-        return (
-            None
-            if better.reached[0] < 0
-            else better
-            if better.weights[0] < weight or weight == np.inf
-            else found
-        )
+        if better.reached[0] < 0:
+            return None
+        return better if better.weights[0] < weight or weight == np.inf else found
 
     @cached_property
     def _superset(self) -> Tracer:

@@ -17,9 +17,22 @@ from structpr.parsing.sweeping import bound_in_units
 
 # The values of the lattice that are held at a time, at eight bytes each.
 STRETCH_CELLS = 32_000_000
+# The surcharges of this many edits come to half a unit.
+_MOST_EDITS = 2**23
 
 # A position, and its column's lowest state and values.
 Checkpoint = tuple[int, int, Floats]
+
+
+def surcharged_bound(costs: Costs, distance: float) -> float:
+    """A bound, in units, that repairs of this distance stay under with their surcharges.
+
+    Dearer repairs do not, unless rounding hides the difference.
+    """
+    beyond = bound_in_units(costs, distance)
+    if costs.unit:
+        return beyond - 0.5
+    return beyond + edit_surcharge(costs) * _MOST_EDITS
 
 
 class Tracer:
@@ -41,8 +54,9 @@ class Tracer:
         """For a batch of one string, whose finite distance is known."""
         from structpr.kernels.trace import EXTRA, SKIP, trace_back
 
-        # The margin is for the surcharges.
-        bound = bound_in_units(self.costs, distance * (1 + 1e-6)) + len(batch.codes) * 2.0**-20 + 1
+        # The bound only prunes, so it can be wide enough for any rounding and all surcharges.
+        surcharges = edit_surcharge(self.costs) * (2 * _MOST_EDITS + 16 * len(batch.codes))
+        bound = bound_in_units(self.costs, distance * (1 + 1e-6)) + surcharges
         lattice = _Lattice(self, self.channel.lookup(batch)[batch.codes], bound)
         stretches = list(lattice.stretches())
         state, _ = lattice.best_final()

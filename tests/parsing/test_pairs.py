@@ -85,6 +85,29 @@ def test_bad_arguments():
         Costs(substitute={"ab": 1})
 
 
+@pytest.mark.parametrize(
+    "costs",
+    [
+        Costs(substitute={("ie", "ei"): 1}),
+        Costs(substitute={("i", "ie"): 1}),
+        Costs(missing={"ie": 1}),
+        Costs(extra={"ie": 1}),
+    ],
+)
+def test_costs_of_words_are_refused_for_characters(costs):
+    with pytest.raises(structpr.InputError, match=r'name "ie".*single characters'):
+        distance("receive", "recieve", costs)
+    with pytest.raises(structpr.InputError, match='name "ie"'):
+        cdist(["receive", ""], np.array(["recieve"]), costs)
+
+
+def test_costs_of_words_hold_for_the_side_that_has_words():
+    costs = Costs(missing={"ie": 0.25}, substitute={("ie", "x"): 0.5})
+    assert cdist([["ie"]], ["x", ""], costs).tolist() == [[0.5, 0.25]]
+    assert distance(["a"], ["b"], costs) == 1
+    assert distance("é", "", Costs(missing={"e\u0301": 0.5})) == 0.5
+
+
 def test_chromosomes(shared):
     def half(name):
         lines = (shared / "data" / "chromosomes" / name).read_text().splitlines()[1:]
