@@ -12,7 +12,7 @@ from structpr.automata.finite import ArcList, Automaton
 from structpr.core.alphabet import Alphabet
 from structpr.core.batch import Batch
 from structpr.core.errors import InputError
-from structpr.core.limits import limit, limit_error
+from structpr.core.limits import Budget
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.expressions import (
@@ -22,9 +22,13 @@ from structpr.grammar.expressions import (
     Nonterminal,
     Repeat,
     Terminal,
+    expanded_size,
 )
 from structpr.grammar.rules import Grammar, Weighting
 from structpr.grammar.weights import weigh
+
+# The symbols in copies of rules that are free of the limit `expansion`.
+_FREE_COPIES = 200_000
 
 
 def from_grammar(grammar: Grammar, weighting: Weighting | None = None) -> Automaton:
@@ -58,7 +62,10 @@ class _Builder:
         self.finals: dict[int, float] = {}
         self.states: dict[tuple[str, int], int] = {}
         self.pending: list[tuple[str, int, int]] = []
-        self.end, self.most_states = -1, 2 * limit("expansion")
+        self.end = -1
+        what = "the finite automaton of the grammar"
+        self.state_budget = Budget("expansion", what, share=2)
+        self.copy_budget = Budget("expansion", what, free=_FREE_COPIES)
         self.certain = float(grammar.weighting != "cost")  # the weight that changes nothing
 
     def build(self) -> Automaton:
@@ -71,8 +78,16 @@ class _Builder:
             self.finals[self.end] = self.certain
             self.names[first], self.states[start, self.end] = start, first
             self.pending.append((start, first, self.end))
+        sizes: dict[str, int] = {}
+        laid = set()
         for name, source, target in self.pending:  # which grows meanwhile
-            for rule in self.grammar.by_head.get(name, ()):
+            rules = self.grammar.by_head.get(name, ())
+            if name in laid:  # the first copy was counted when the grammar was read
+                if name not in sizes:
+                    sizes[name] = sum(1 + expanded_size(rule.right) for rule in rules)
+                self.copy_budget.spend(sizes[name])
+            laid.add(name)
+            for rule in rules:
                 self.lay(rule.right, source, target, float(rule.weight or 0))
         made = self.arcs.automaton(
             self.finals, self.names, self.grammar.alphabet, self.grammar.weighting
@@ -81,8 +96,7 @@ class _Builder:
         return contract_epsilon(made.select(order).trim())
 
     def new_state(self, name: str | None = None) -> int:
-        if len(self.names) > self.most_states:
-            raise limit_error("expansion", "the finite automaton of the grammar")
+        self.state_budget.spend(1)
         self.names.append(name)
         return len(self.names) - 1
 

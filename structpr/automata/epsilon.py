@@ -8,13 +8,14 @@ import numpy as np
 
 from structpr.automata.finite import EPSILON, Automaton
 from structpr.core.arrays import offsets_of, ragged_range
-from structpr.core.errors import LimitError
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget, limit_error
 from structpr.core.semirings import MAX_MIN, MIN_PLUS, SUM_PRODUCT, path_sums
 
 Machine = TypeVar("Machine", bound=Automaton)
 
 SEMIRINGS = {"plain": MAX_MIN, "fuzzy": MAX_MIN, "stochastic": SUM_PRODUCT, "cost": MIN_PLUS}
+# Prices in entries of the limit `arcs`: of a state that another reaches, and of a new arc.
+_PAIR, _ARC = 24, 12
 
 
 def remove_epsilon(automaton: Machine, most_arcs: float = math.inf) -> Machine:
@@ -29,9 +30,11 @@ def remove_epsilon(automaton: Machine, most_arcs: float = math.inf) -> Machine:
     weight = np.ones(automaton.n_arcs) if automaton.weight is None else automaton.weight
     nodes, ends = np.unique([automaton.source[empty], automaton.target[empty]], return_inverse=True)
     edges = list(zip(*ends.tolist(), weight[empty], strict=True))
-    sums = path_sums(len(nodes), edges, semiring, most_arcs)
+    size = n_states + automaton.n_arcs
+    budget = Budget("arcs", "removing empty arcs", free=(_PAIR + _ARC) * size)
+    sums = path_sums(len(nodes), edges, semiring, min(most_arcs, budget.left / _PAIR))
     if sums is None:
-        raise LimitError("removing empty arcs makes too many others")
+        raise limit_error(budget.name, budget.what)
     # Triples (state, a state that it reaches, the weight of getting there).
     others = np.setdiff1d(np.arange(n_states), nodes)
     states = np.concatenate([others, np.repeat(nodes, [len(each) for each in sums])])
@@ -41,9 +44,9 @@ def remove_epsilon(automaton: Machine, most_arcs: float = math.inf) -> Machine:
     reading = np.flatnonzero(~empty)
     reading = reading[np.argsort(automaton.source[reading], kind="stable")]
     degree = np.bincount(automaton.source[reading], minlength=n_states)
-    check_limit("arcs", degree[reached].sum(), "removing empty arcs")
+    budget.spend(degree[reached].sum() * _ARC)
     if degree[reached].sum() > most_arcs:
-        raise LimitError("removing empty arcs makes too many others")
+        raise limit_error(budget.name, budget.what)
     arcs = reading[ragged_range(offsets_of(degree)[reached], degree[reached])]
     triples = np.repeat(states, degree[reached]), automaton.target[arcs], automaton.label[arcs]
     (source, target, label), twin = np.unique(triples, axis=1, return_inverse=True)

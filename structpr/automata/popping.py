@@ -13,7 +13,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 from structpr.core.alphabet import String
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget
 from structpr.grammar.expressions import Expression, Nonterminal, Terminal, concatenate
 from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name
 
@@ -31,9 +31,14 @@ Waiter: TypeAlias = tuple[Goal, "Move | None", tuple[Triple, ...], Stack]
 
 # Under the bottom lies a floor, so that moves which pop nothing work on an empty stack.
 _FLOOR, _DONE = "", None
+# Prices in symbols of the limit `expansion`: of an entry of the agenda, of a move that is looked
+# at, and of each stack symbol that either copies.
+_ENTRY, _MOVE, _COPY = 2, 1 / 8, 1 / 32
 
 
-def _stepper(machine: PushdownAutomaton) -> Callable[[Hashable, str], Iterator[Step]]:
+def _stepper(
+    machine: PushdownAutomaton, budget: Budget
+) -> Callable[[Hashable, str], Iterator[Step]]:
     """The machine with exactly one symbol popped a step, accepting by popping the floor."""
     moves: dict[tuple[Hashable, Stack], list[Move]] = {}
     for move in dict.fromkeys(machine.moves):
@@ -47,11 +52,15 @@ def _stepper(machine: PushdownAutomaton) -> Callable[[Hashable, str], Iterator[S
     def steps(state: Hashable, top: str) -> Iterator[Step]:
         if isinstance(state, tuple):  # halfway through popping several symbols
             rest, target, push = state
-            yield from [(None, *popping(rest[1:], target, push))] if rest[0] == top else []
+            budget.spend((len(rest) + len(push)) * _COPY)
+            if rest[0] == top:
+                yield None, *popping(rest[1:], target, push)
             return
         for move in moves.get((state, (top,)), ()):
+            budget.spend(_MOVE + len(move.pop) * _COPY)
             yield move, *popping(move.pop[1:], move.target, move.push)
         for move in moves.get((state, ()), ()):
+            budget.spend(_MOVE + len(move.push) * _COPY)
             yield move, move.target, (*move.push, top)
         ends = top == _FLOOR if machine.by_empty_stack else state in machine.finals
         if (ends and state not in inner) or state is _DONE:
@@ -61,7 +70,7 @@ def _stepper(machine: PushdownAutomaton) -> Callable[[Hashable, str], Iterator[S
 
 
 def _ways(
-    start: Goal, steps: Callable[[Hashable, str], Iterable[Step]], what: str
+    start: Goal, steps: Callable[[Hashable, str], Iterable[Step]], budget: Budget
 ) -> dict[Triple, list[Way]]:
     """The ways to each triple. The first uses only triples that were found before it."""
     ways: dict[Triple, list[Way]] = {}
@@ -77,8 +86,10 @@ def _ways(
             agenda.extend(((goal, move, (), push), to) for move, to, push in steps(state, stack[0]))
 
     open_goal(start)
-    for count, ((goal, move, done, rest), state) in enumerate(agenda):  # which grows meanwhile
-        check_limit("expansion", count, what)
+    paid = 0
+    for (goal, move, done, rest), state in agenda:  # which grows meanwhile
+        budget.spend((len(agenda) - paid) * _ENTRY + (len(goal[1]) + len(rest)) * _COPY)
+        paid = len(agenda)
         if rest:
             size = 1 if len(goal[1]) > 1 and not done else len(rest)
             wanted, waiter = (state, rest[:size]), (goal, move, done, rest[size:])
@@ -98,7 +109,8 @@ def _ways(
 
 def accepting_moves(machine: PushdownAutomaton, string: String) -> list[Move] | None:
     symbols = list(map(machine.alphabet.canonical, machine.alphabet.split(string)))
-    own = _stepper(machine)
+    budget = Budget("expansion", "the run of the pushdown automaton")
+    own = _stepper(machine, budget)
 
     def steps(place: Hashable, top: str) -> Iterator[Step]:
         assert isinstance(place, tuple)
@@ -110,21 +122,24 @@ def accepting_moves(machine: PushdownAutomaton, string: String) -> list[Move] | 
                 yield move, (target, position + 1), push
 
     start: Goal = (machine.start, 0), (machine.bottom, _FLOOR)
-    ways = _ways(start, steps, "the run of the pushdown automaton")
+    ways = _ways(start, steps, budget)
     moves: list[Move] = []
     pending: list[Triple] = [(*start, (_DONE, len(symbols)))]
     if pending[0] not in ways:
         return None
     while pending:
+        budget.spend(_MOVE * 2)
         move, parts = ways[pending.pop()][0]
-        moves += [move] if move else []
+        if move:
+            moves.append(move)
         pending += reversed(parts)
     return moves
 
 
 def pushdown_grammar(machine: PushdownAutomaton) -> Grammar:
     start: Goal = machine.start, (machine.bottom, _FLOOR)
-    ways = _ways(start, _stepper(machine), "the grammar of the pushdown automaton")
+    budget = Budget("expansion", "the grammar of the pushdown automaton")
+    ways = _ways(start, _stepper(machine, budget), budget)
     root: Triple = (*start, _DONE)
     taken: set[str] = set()
 
@@ -146,6 +161,7 @@ def pushdown_grammar(machine: PushdownAutomaton) -> Grammar:
         items: list[Expression] = []
         pending: list[Way | Triple] = [way]
         while pending:
+            budget.spend(_MOVE * 2)
             item = pending.pop()
             if len(item) == 2:
                 move, parts = item

@@ -9,7 +9,10 @@ import numpy as np
 from structpr.automata.finite import EPSILON, Automaton
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array, offsets_of
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget
+
+# A state's arcs are tried this many to a step of the limit `search`.
+_ARCS_A_STEP = 3
 
 
 class Run(NamedTuple):
@@ -37,16 +40,18 @@ def best_run(automaton: Automaton, string: String) -> Run:
     queue = [(0.0, 0, (0, 0), (0, 0), -1)] if automaton.n_states else []
     came: dict[tuple[int, int], tuple[tuple[int, int], int]] = {}
     price = 0.0
+    budget = Budget("search", "the path of the string")
     while queue and end not in came:
         price, length, place, before, arc = heapq.heappop(queue)
         if place in came:
             continue
         came[place], (position, state) = (before, arc), place
-        check_limit("search", len(came), "the path of the string")
+        leaving = order[first[state] : first[state + 1]].tolist() if state >= 0 else []
+        budget.spend(max(1, len(leaving) / _ARCS_A_STEP))
         if position == len(symbols) and state >= 0 and automaton.output[state] >= 0:
             total = extended(price, automaton.final_weight, state)
             heapq.heappush(queue, (total, length, end, place, -1))
-        for arc in order[first[state] : first[state + 1]].tolist() if state >= 0 else ():
+        for arc in leaving:
             reads = bool(automaton.label[arc] != EPSILON)
             label = matching[automaton.label[arc]] if reads else ()
             if not reads or (position < len(symbols) and symbols[position] in label):

@@ -5,7 +5,7 @@ The engines do the same jobs by quicker methods whose steps no textbook shows.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 
@@ -13,7 +13,10 @@ from structpr.automata.determinize import label_atoms
 from structpr.automata.finite import EPSILON, ArcList, Automaton, MooreMachine
 from structpr.automata.views import label_text
 from structpr.core.errors import InputError
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget
+
+# Prices in steps of the limit `search`: of a cell, and of looking at one state or arc for it.
+_CELL, _LOOK = 1 / 2, 1 / 16
 
 
 @dataclass(frozen=True)
@@ -55,31 +58,37 @@ class _Moves:
         self.columns = sorted(used, key=lambda atom: partition.atoms[atom].example())
         self.symbols = [partition.atoms[atom] for atom in self.columns]
         self.header = [label_text(each, automaton.alphabet) for each in self.symbols]
-        self.check(automaton.n_states)
+        self.budget = Budget("search", "the table")
+        self.pay_for(automaton.n_states)
         self.targets: list[dict[int, set[int]]] = [{} for _ in self.names]
         arcs = automaton.source.tolist(), automaton.label.tolist(), automaton.target.tolist()
         for source, label, target in zip(*arcs, strict=True):
-            for column in of_label.get(label, [EPSILON]):
+            columns = of_label.get(label, [EPSILON])
+            self.budget.spend(len(columns) * _LOOK)
+            for column in columns:
                 self.targets[source].setdefault(column, set()).add(target)
 
-    def check(self, rows: int) -> None:
-        check_limit("search", rows * (len(self.columns) + 1), "the table")
+    def pay_for(self, rows: int) -> None:
+        self.budget.spend(rows * (len(self.columns) + 1) * _CELL)
 
-    def after(self, states: Iterable[int], column: int) -> set[int]:
-        return {target for state in states for target in self.targets[state].get(column, ())}
+    def after(self, states: Collection[int], column: int) -> set[int]:
+        targets = [self.targets[state].get(column, ()) for state in states]
+        self.budget.spend((1 + len(states) + sum(map(len, targets))) * _LOOK)
+        return set[int]().union(*targets)
 
     def closure(self, states: set[int]) -> frozenset[int]:
-        new = states
-        while new := self.after(new, EPSILON) - states:
-            states = states | new
-        return frozenset(states)
+        reached = set(states)
+        while states := self.after(states, EPSILON) - reached:
+            reached |= states
+        return frozenset(reached)
 
     def subsets(self) -> tuple[list[frozenset[int]], list[list[int | None]]]:
         """The sets of states, breadth first, and the number of each one's target in each column."""
         order = [self.closure({0})] if self.names else []
-        number, targets, size = dict.fromkeys(order, 0), [], 0
+        number = dict.fromkeys(order, 0)
+        targets = []
         for subset in order:  # which grows meanwhile
-            self.check(size := size + len(subset))
+            self.pay_for(1)
             reached = [self.closure(self.after(subset, column)) for column in self.columns]
             for each in reached:
                 if each and each not in number:
@@ -159,7 +168,7 @@ def minimization_steps(automaton: Automaton) -> Table:
         rows.append([str(len(rows)), " ".join(map(moves.listing, blocks.values())), reason])
         if len(blocks) == count:
             return Table(["round", "blocks", "split"], rows, "each last block is one state")
-        moves.check(len(rows) * len(states))
+        moves.pay_for(len(states))
         count = len(blocks)
         block = {state: own[0] for own in blocks.values() for state in own}
         goes = [

@@ -15,8 +15,8 @@ DEFAULTS = MappingProxyType(
         "states": 1_000_000,  # of a deterministic automaton
         "arcs": 50_000_000,  # of any automaton
         "chart": 2_000_000_000,  # bytes for parsing one string with a context-free grammar
-        "search": 500_000,  # sentential forms or strings that one search looks at
-        "tree_steps": 30_000_000_000,  # pairs of forests in the edit distance of two trees
+        "search": 500_000,  # steps of one search, each some microseconds of work
+        "tree_steps": 4_000_000_000,  # pairs of forests in the edit distance of two trees
         "exact_nodes": 14,  # of a graph whose exact edit distance takes a search
         "drawn_states": 150,  # of one picture
         "drawn_arcs": 400,  # arrows of one picture
@@ -65,3 +65,34 @@ def check_limit(name: str, amount: float, what: str) -> None:
     """Refuse `what` if its `amount` is over the limit."""
     if amount > limit(name):
         raise limit_error(name, what)
+
+
+class Budget:
+    """The work that one job has done, which is refused once it passes a limit.
+
+    Each piece of work is priced by its size, so that the limit bounds time and memory whatever
+    the shape of the job. A job may have a `share` of the limit, and some work `free` of it.
+
+    >>> budget = Budget("search", "the job", share=2)
+    >>> budget.spend(600_000)
+    >>> budget.left
+    400000.0
+    """
+
+    __slots__ = ("most", "name", "spent", "what")
+
+    def __init__(self, name: str, what: str, share: float = 1, free: float = 0) -> None:
+        self.name = name
+        self.what = what
+        self.most = share * limit(name) + free
+        self.spent = 0.0
+
+    @property
+    def left(self) -> float:
+        return self.most - self.spent
+
+    def spend(self, work: float) -> None:
+        """Raises `LimitError` if there is not so much left."""
+        self.spent += work
+        if self.spent > self.most:
+            raise limit_error(self.name, self.what)

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Generator, Iterable, Iterator
+from functools import cache
 from itertools import count, groupby, product
 from typing import Any, TypeAlias
 
 from structpr.core.alphabet import Alphabet, String
+from structpr.core.limits import Budget
 from structpr.core.partition import Partition
 from structpr.core.semirings import MAX_MIN
 from structpr.core.symbols import SymbolSet
@@ -28,10 +30,17 @@ Key: TypeAlias = tuple[int, int]  # a symbol and a length
 Stream: TypeAlias = Generator[tuple[Key, int] | None, Spelt, None]
 
 _SURROGATES = SymbolSet.span("\ud800", "\udfff")
+# Prices in steps of the limit `search`: of starting a stream, of joining two strings, and of each
+# byte of the result.
+_STREAM, _JOIN, _BYTE = 2, 1 / 2, 1 / 400
 
 
-def generate(grammar: Grammar, longest: float = float("inf")) -> Iterator[String]:
+def generate(
+    grammar: Grammar, longest: float = float("inf"), budget: Budget | None = None
+) -> Iterator[String]:
     """The distinct strings, lazily, of at most `longest` symbols.
+
+    All of them are paid for from `budget`. Without one, each string may take the limit `search`.
 
     >>> import itertools, structpr
     >>> grammar = structpr.loads('S -> "(" S ")" S | ε')["main"].grammar
@@ -39,7 +48,11 @@ def generate(grammar: Grammar, longest: float = float("inf")) -> Iterator[String
     ['', '()', '(())', '()()']
     """
     strings = _context_free if grammar.is_context_free else _by_search
-    return map(grammar.alphabet.join, strings(grammar, longest))
+    own = budget or Budget("search", "the search for the next string")
+    for string in strings(grammar, longest, own):
+        yield grammar.alphabet.join(string)
+        if budget is None:
+            own.spent = 0
 
 
 def by_examples(grammars: Iterable[Grammar]) -> list[Grammar]:
@@ -64,9 +77,9 @@ def by_examples(grammars: Iterable[Grammar]) -> list[Grammar]:
     ]
 
 
-def _context_free(grammar: Grammar, longest: float) -> Iterator[Spelt]:
+def _context_free(grammar: Grammar, longest: float, budget: Budget) -> Iterator[Spelt]:
     proper = ProperGrammar.of(PlainGrammar.of(grammar, "plain"), MAX_MIN, acyclic=True)
-    start, streams = proper.grammar.start, _Streams(proper, grammar.alphabet)
+    start, streams = proper.grammar.start, _Streams(proper, grammar.alphabet, budget)
     if proper.empty[start]:
         yield ""
     if not proper.grammar.by_head[start]:
@@ -81,8 +94,10 @@ def _context_free(grammar: Grammar, longest: float) -> Iterator[Spelt]:
 
 
 class _Streams:
-    def __init__(self, proper: ProperGrammar, alphabet: Alphabet) -> None:
-        self.proper, self.words = proper, alphabet.words
+    def __init__(self, proper: ProperGrammar, alphabet: Alphabet, budget: Budget) -> None:
+        self.proper = proper
+        self.words = alphabet.words
+        self.budget = budget
         self.found: dict[Key, list[Spelt]] = {}
         self.running: dict[Key, Stream] = {}
 
@@ -92,6 +107,7 @@ class _Streams:
         while wanted:
             key, index = wanted[-1]
             if key not in self.found:
+                self.budget.spend(_STREAM)
                 self.found[key] = []
                 self.running[key] = self._stream(*key)
             found = self.found[key]
@@ -117,6 +133,7 @@ class _Streams:
         heap: list[tuple[Spelt, tuple[Key, ...], tuple[int, ...]]] = []
         # For each product, the indices to try next: the first that exist are its next string.
         tries = [(parts, [(0,) * len(parts)]) for parts in self._products(symbol, length)]
+        joining = _JOIN + length * (8 if self.words else 1) * _BYTE
         while True:
             for parts, options in tries:
                 for indices in options:
@@ -124,6 +141,7 @@ class _Streams:
                     for request in zip(parts, indices, strict=True):
                         pieces.append((yield request))
                     if None not in pieces:
+                        self.budget.spend(joining)
                         heapq.heappush(
                             heap,
                             (pieces[0] + pieces[1] if pieces[1:] else pieces[0], parts, indices),
@@ -142,13 +160,18 @@ class _Streams:
         for first, *rest in (grammar.productions[index].body for index in grammar.by_head[symbol]):
             least = max(shortest[first], length - sum(longest[each] for each in rest))
             most = min(longest[first], length - sum(shortest[each] for each in rest))
+            self.budget.spend((1 + max(0, most - least)) * _STREAM / 2)
             for size in range(int(least), int(most) + 1):
                 yield ((first, size), *((each, length - size) for each in rest))
 
 
-def _by_search(grammar: Grammar, longest: float) -> Iterator[Spelt]:
+def _by_search(grammar: Grammar, longest: float, budget: Budget) -> Iterator[Spelt]:
     system = Rewriting(grammar)
-    for forms in system.members_by_length(longest):
+
+    @cache
+    def members(code: str) -> tuple[str, ...]:
+        return tuple(system.atoms[ord(code)] - _SURROGATES)
+
+    for forms in system.members_by_length(longest, budget):
         for _, alike in groupby(sorted(forms, key=len), key=len):
-            sets = ([system.atoms[ord(code)] - _SURROGATES for code in form] for form in alike)
-            yield from heapq.merge(*(product(*each) for each in sets))
+            yield from heapq.merge(*(product(*map(members, form)) for form in alike))

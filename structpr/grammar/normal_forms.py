@@ -1,16 +1,15 @@
 """Equivalent context-free grammars in a wanted form. Probabilities and grades are kept."""
 
-import math
 from dataclasses import replace
 
 from structpr.core.errors import InputError
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget, limit_error
 from structpr.core.semirings import MAX_MIN, SUM_PRODUCT, Semiring, components, path_sums
 from structpr.grammar.expressions import Nonterminal, concatenate, literal
 from structpr.grammar.plain import PlainGrammar, Production
 from structpr.grammar.proper import ProperGrammar
 from structpr.grammar.rules import Grammar, Rule, claim_name
-from structpr.grammar.totals import totals
+from structpr.grammar.totals import given_an_end
 from structpr.grammar.weights import SUM_TOLERANCE
 
 
@@ -45,19 +44,26 @@ def _normal(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:
     grammar, n_symbols = proper.grammar, len(proper.grammar.names)
     units = [(p.head, p.body[0], p.weight) for p in grammar.productions if len(p.body) == 1]
     weights: dict[tuple[int, tuple[int, ...]], float] = {}
-    for head, reached in enumerate(path_sums(n_symbols, units, semiring) or ()):
-        for symbol, factor in reached.items() if head >= grammar.n_leaves else ():
-            own = (grammar.productions[index] for index in grammar.by_head[symbol])
-            # In a pair, a leaf is replaced by a new symbol that derives just it.
-            options = [
-                (tuple(s + n_symbols * (s < grammar.n_leaves) for s in each.body), each.weight)
-                for each in own
-                if len(each.body) == 2
-            ]
-            for body, weight in options if symbol >= grammar.n_leaves else [((symbol,), 1.0)]:
+    budget = Budget("expansion", "the Chomsky normal form")
+    sums = path_sums(n_symbols, units, semiring, budget.left)
+    if sums is None:
+        raise limit_error(budget.name, budget.what)
+    # In a pair, a leaf is replaced by a new symbol that derives just it.
+    options: list[list[tuple[tuple[int, ...], float]]] = [[] for _ in range(n_symbols)]
+    for leaf in range(grammar.n_leaves):
+        options[leaf].append(((leaf,), 1.0))
+    for head, body, weight, _ in grammar.productions:
+        if len(body) == 2:
+            pair = tuple(s + n_symbols if s < grammar.n_leaves else s for s in body)
+            options[head].append((pair, weight))
+    heads = range(grammar.n_leaves, n_symbols)
+    sizes = [sum(1 + len(body) for body, _ in own) for own in options]
+    budget.spend(sum(sizes[symbol] for head in heads for symbol in sums[head]))
+    for head in heads:
+        for symbol, factor in sums[head].items():
+            for body, weight in options[symbol]:
                 earlier = weights.get((head, body), semiring.zero)
                 weights[head, body] = semiring.plus(earlier, semiring.times(factor, weight))
-        check_limit("expansion", len(weights), "the Chomsky normal form")
     weights |= {(n_symbols + leaf, (leaf,)): 1.0 for leaf in range(len(grammar.labels))}
     if proper.empty[grammar.start]:
         weights[grammar.start, ()] = proper.empty[grammar.start]
@@ -92,14 +98,20 @@ def _left_corner(grammar: PlainGrammar) -> PlainGrammar:
     recursive = {symbol for members in cycles for symbol in members}
     productions = [each for each in grammar.productions if each.head not in recursive]
     names, taken = list(grammar.names), {name for name in grammar.names if name}
+    budget = Budget("expansion", "removing left recursion")
+    # A symbol that only ever begins the rules of its own cycle is left with no use.
+    cycle_of = {symbol: members[0] for members in cycles for symbol in members}
+    used = {grammar.start}
+    for head, body, _, _ in grammar.productions:
+        inner = body and head in cycle_of and cycle_of.get(body[0]) == cycle_of[head]
+        used.update(body[1:] if inner else body)
     for members in cycles:
         own = [
             grammar.productions[index] for symbol in members for index in grammar.by_head[symbol]
         ]
-        check_limit(
-            "expansion", len(productions) + len(members) * len(own), "removing left recursion"
-        )
-        for goal in members:
+        goals = [symbol for symbol in members if symbol in used]
+        budget.spend(len(goals) * sum(2 + len(each.body) for each in own))
+        for goal in goals:
             # rest[B] derives what is left of the goal once a B has been read at its beginning.
             rest = {corner: len(names) + index for index, corner in enumerate(members)}
             for corner in members:
@@ -124,18 +136,15 @@ def _finished(plain: PlainGrammar, original: Grammar) -> Grammar:
     """As rules. Probabilities are moved so that each left side's sum to 1, which keeps products."""
     if original.weighting != "stochastic" or not plain.productions:
         return plain.to_grammar(original.weighting)
-    masses = totals(plain, [1.0] * plain.n_leaves, SUM_PRODUCT)
-    productions = [
-        Production(head, body, weight * math.prod(masses[s] for s in body) / masses[head])
-        for head, body, weight, _ in plain.productions
-    ]
-    mass = masses[plain.start]
+    ending, mass = given_an_end(plain)
     if mass > 1 - SUM_TOLERANCE:
-        return plain.having(productions).to_grammar("stochastic")
+        return ending.to_grammar("stochastic")
     # A new start gives the share of the derivations that never ended to a symbol that never ends.
     start = len(plain.names)
-    productions += [
-        Production(start, p.body, p.weight * mass) for p in productions if p.head == plain.start
+    productions = ending.productions + [
+        Production(start, p.body, p.weight * mass)
+        for p in ending.productions
+        if p.head == plain.start
     ]
     made = replace(plain.having(productions, 1), start=start).trimmed().to_grammar("stochastic")
     taken = set(made.nonterminals)

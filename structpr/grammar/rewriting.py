@@ -9,13 +9,15 @@ from __future__ import annotations
 
 import heapq
 import math
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import count
 from typing import NamedTuple
 
 from structpr.core.errors import LimitError
-from structpr.core.limits import check_limit, limit, limit_error, limits
+from structpr.core.limits import Budget, limit_error
 from structpr.core.partition import Partition
 from structpr.grammar.expressions import (
     Choice,
@@ -32,8 +34,13 @@ from structpr.grammar.weights import weigh
 
 # In type 0, repeats are written out to this many symbols beyond the wanted string.
 _SLACK = 8
-# Each form counts against the budget once, and once more for every so many symbols.
-_SYMBOLS_PER_FORM = 100
+# Prices in steps of the limit `search`. A form is scanned whenever it is searched or copied, and
+# one that is kept is also ranked and stored.
+_SCAN, _SCAN_A_SYMBOL = 1 / 32, 1 / 8000
+_KEEP, _KEEP_A_SYMBOL = 1 / 3, 1 / 120
+_RULE = 5  # preparing one for a search
+# The shares of a budget for a first search in any order, and for one length in type 0.
+_ANAGRAM_SHARE, _LENGTH_SHARE = 1 / 10, 1 / 50
 
 
 class Move(NamedTuple):
@@ -49,7 +56,21 @@ class Found(NamedTuple):
     cost: float
 
 
+def search_budget(share: float = 1) -> Budget:
+    return Budget("search", "the search for a derivation", share)
+
+
+def _scanning(length: int) -> float:
+    return _SCAN + length * _SCAN_A_SYMBOL
+
+
+def _keeping(length: int) -> float:
+    return _KEEP + length * _KEEP_A_SYMBOL
+
+
 class Rewriting:
+    """Each search raises `LimitError` when its budget runs out."""
+
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = weigh(grammar, grammar.weighting)
         used = (x for rule in self.grammar.rules for x in (*rule.left, *leaves(rule.right)))
@@ -63,14 +84,19 @@ class Rewriting:
         canonical = map(self.grammar.alphabet.canonical, symbols)
         return "".join(chr(self.partition.atom_of(symbol)) for symbol in canonical)
 
-    def derive(self, target: str) -> Found | None:
-        """The best derivation, or None if there is none. Raises `LimitError` if it cannot tell."""
-        space = _Space(self, len(target))
-        counts = [(code, target.count(code)) for code in space.lasting]
+    def derive(self, target: str, budget: Budget) -> Found | None:
+        """The best derivation, or None if there is none."""
+        space = _Space(self, len(target), budget)
+        wanted = Counter(target)
+        # A move can give too many only of the terminals that it writes.
+        written = {move.right: space.lasting.intersection(move.right) for move in space.moves}
 
-        def hopeful(form: str) -> bool:
-            fixed = len(form) - len(form.lstrip(space.untouched))
-            return target.startswith(form[:fixed]) and all(form.count(c) <= n for c, n in counts)
+        def hopeful(form: str, right: str) -> bool:
+            budget.spend((2 + len(written[right])) * _scanning(len(form)))
+            changeable = space.changeable.search(form)
+            if not target.startswith(form[: changeable.start()] if changeable else form):
+                return False
+            return all(form.count(code) <= wanted[code] for code in written[right])
 
         order = count()
 
@@ -89,50 +115,56 @@ class Rewriting:
                 return Found(forms[::-1], rules[::-1], cost)
         return None
 
-    def members(self, longest: int) -> tuple[list[str], bool]:
-        """All strings up to a length, and whether longer ones may exist. Raises `LimitError`."""
-        space = _Space(self, longest)
-        forms = (form for form, _ in space.explore(lambda _: True, len))
-        return [form for form in forms if self.terminals(form) == len(form) <= longest], space.cut
+    def members(self, longest: int, budget: Budget) -> tuple[list[str], float]:
+        """All strings up to a length, and the least length that a longer one may have, or `inf`."""
+        space = _Space(self, longest, budget)
+        forms = (form for form, _ in space.explore(_always, len))
+        strings = [form for form in forms if self.terminals(form) == len(form)]
+        beyond = min([space.beyond, *(len(each) for each in strings if len(each) > longest)])
+        return [each for each in strings if len(each) <= longest], beyond
 
-    def members_by_length(self, longest: float) -> Iterator[list[str]]:
+    def members_by_length(self, longest: float, budget: Budget) -> Iterator[list[str]]:
         """The strings of each length in turn.
 
         In type 0 the search for one length may never end. From there on, strings come as found.
         """
-        space, spent = _Space(self, 0), 0
-        for length in count():
-            if length > longest:
+        by_length = _Space(self, 0, budget).by_length
+        length = 0
+        while True:
+            if by_length:
+                forms, beyond = self.members(length, budget)
+            else:
+                attempt = search_budget(_LENGTH_SHARE)
+                try:
+                    forms, beyond = self.members(length, attempt)
+                except LimitError:
+                    break
+                budget.spend(attempt.spent)
+            yield [form for form in forms if len(form) == length]
+            if beyond == math.inf or beyond > longest:
                 return
-            try:
-                with limits(search=limit("search") // (1 if space.by_length else 50) or 1):
-                    forms, more = self.members(length)
-            except LimitError:
-                if space.by_length:
-                    raise
-                break
-            new = [form for form in forms if len(form) == length]
-            spent = 0 if new else spent + length**2
-            check_limit("search", spent, "the search for a longer string")
-            yield new
-            if not more:
-                return
-        space = _Space(self, length)
+            length = int(beyond)
+        space = _Space(self, length, budget)
         space.by_terminals = False
-        for form, _ in space.explore(lambda _: True, len):
+        for form, _ in space.explore(_always, len):
             if length <= self.terminals(form) == len(form) <= longest:
                 yield [form]
 
     def terminals(self, form: str) -> int:
         return len(form.translate(self._drop_nonterminals))
 
-    def expansions(self, expression: Expression, longest: int) -> tuple[dict[str, float], bool]:
+    def expansions(
+        self, expression: Expression, longest: int, budget: Budget
+    ) -> tuple[dict[str, float], bool]:
         """A right side's forms with their best probability, and whether it has longer ones."""
         cut = False
 
         def join(firsts: dict[str, float], seconds: dict[str, float]) -> dict[str, float]:
             nonlocal cut
-            check_limit("search", len(firsts) * len(seconds), "writing out a rule")
+            length = max(map(len, firsts), default=0) + max(map(len, seconds), default=0)
+            # The first pair merely takes the place of its first part.
+            added = max(0, len(firsts) * len(seconds) - 1)
+            budget.spend(_KEEP + _scanning(length) + added * _keeping(length))
             pairs = [(a + b, p * q) for a, p in firsts.items() for b, q in seconds.items()]
             cut |= any(len(form) > longest for form, _ in pairs)
             return _best([pair for pair in pairs if len(pair[0]) <= longest])
@@ -142,9 +174,9 @@ class Rewriting:
                 case Nonterminal(name):
                     return {self.codes[name]: 1}
                 case Terminal(symbols):
-                    return {
-                        chr(atom): 1 / symbols.size for atom in self.partition.atoms_of(symbols)
-                    }
+                    atoms = self.partition.atoms_of(symbols)
+                    budget.spend(len(atoms) * _KEEP)
+                    return dict.fromkeys(map(chr, atoms), 1 / max(1, symbols.size))
                 case Concatenation(items):
                     return reduce(join, map(expand, items), {"": 1.0})
                 case Choice(items):
@@ -160,6 +192,7 @@ class Rewriting:
                                 if most is None
                                 else 1 / (most - least + 1)
                             )
+                            budget.spend(_keeping(max(map(len, power))))
                             found += [(form, p * share) for form, p in power.items()]
                         if copies == most or not (power := join(power, once)):
                             break
@@ -173,92 +206,127 @@ def _best(options: list[tuple[str, float]]) -> dict[str, float]:
     return dict(sorted(options, key=lambda option: option[1]))
 
 
+def _always(_form: str, _right: str) -> bool:
+    return True
+
+
 class _Space:
     """The forms from which a string of at most `size` symbols may still come."""
 
-    def __init__(self, system: Rewriting, size: int) -> None:
-        self.system, self.size = system, size
-        self.moves: list[Move] = []
-        widest = max(
-            (len(rule.left) + len([*leaves(rule.right)]) for rule in system.grammar.rules),
-            default=0,
-        )
-        self.partial = False  # whether some right sides were too long to be written out
-        for rule in system.grammar.rules:
-            ((left, _),) = system.expansions(concatenate(rule.left), widest)[0].items()
-            rights, cut = system.expansions(rule.right, size + widest + _SLACK)
-            self.partial |= cut
-            weight = float(rule.weight or 0)
-            for right, share in rights.items():
-                cost = (
-                    -math.log(weight * share or 5e-324)
-                    if system.grammar.weighting == "stochastic"
-                    else 0
-                )
-                self.moves.append(Move(left, right, -weight if system.fuzzy else cost, rule))
-        recurs = any(system.start in move.right for move in self.moves)
-        ordinary = [move for move in self.moves if recurs or move.left != system.start]
-        self.by_length = all(len(move.right) >= len(move.left) for move in ordinary)
+    def __init__(self, system: Rewriting, size: int, budget: Budget) -> None:
+        self.system = system
+        self.size = size
+        self.budget = budget
+        rules = system.grammar.rules
+        widest = max((len(rule.left) + len([*leaves(rule.right)]) for rule in rules), default=0)
+        start = Nonterminal(system.grammar.start)
+        recurs = any(leaf == start for rule in rules for leaf in leaves(rule.right))
+        for longest in max(size, widest), size + widest + _SLACK:
+            # `partial` says whether some right sides were too long to be written out.
+            self.moves, self.partial = self._written_out(longest)
+            ordinary = [move for move in self.moves if recurs or move.left != system.start]
+            self.by_length = all(len(move.right) >= len(move.left) for move in ordinary)
+            if self.by_length or not self.partial:
+                break
         self.by_terminals = all(
             system.terminals(m.right) >= system.terminals(m.left) for m in ordinary
         )
-        codes = [chr(atom) for atom in range(len(system.atoms))]
-        self.lasting = [
-            c for c in codes if all(m.right.count(c) >= m.left.count(c) for m in ordinary)
-        ]
-        self.untouched = "".join(c for c in codes if all(c not in move.left for move in self.moves))
+        terminals = set(map(chr, range(len(system.atoms))))
+        removed = (Counter(move.left) - Counter(move.right) for move in ordinary)
+        self.lasting = terminals.difference(*removed)
+        on_the_left = {code for move in self.moves for code in move.left}
+        changeable = on_the_left.union(system.codes.values())
+        self.changeable = re.compile(f"[{re.escape(''.join(sorted(changeable)))}]")
         self.parents: dict[str, tuple[str, Rule] | None] = {}
-        self.cut = self.partial  # whether anything was left out for its size
+        # The least length of a string that may have been left out for its size.
+        self.beyond = size + 1 if self.partial else math.inf
+
+    def _written_out(self, longest: int) -> tuple[list[Move], bool]:
+        system = self.system
+        moves = []
+        partial = False
+        for rule in system.grammar.rules:
+            (left,), _ = system.expansions(concatenate(rule.left), len(rule.left), self.budget)
+            rights, cut = system.expansions(rule.right, longest, self.budget)
+            self.budget.spend(_RULE + _keeping(len(left)) * len(rights))
+            partial |= cut
+            weight = float(rule.weight or 0)
+            for right, share in rights.items():
+                cost = -weight if system.fuzzy else 0.0
+                if system.grammar.weighting == "stochastic":
+                    cost = -math.log(weight * share or 5e-324)
+                moves.append(Move(left, right, cost, rule))
+        return moves, partial
 
     def has_anagram(self, target: str) -> bool:
         """Whether the target's symbols can be made in any order, which is a far smaller search."""
-        moves = {(move.left, move.right) for move in self.moves}
-        seen, pending = {self.system.start}, [self.system.start]
-        while pending and len(seen) < limit("search") // 10:
+        moves = dict.fromkeys((move.left, move.right) for move in self.moves)
+        seen = {self.system.start}
+        pending = [self.system.start]
+        enough = self.budget.spent + self.budget.left * _ANAGRAM_SHARE
+        while pending:
             form = pending.pop()
             for left, right in moves:
+                if self.budget.spent > enough:
+                    return True
+                self.budget.spend((2 + len(left)) * _scanning(len(form)))
                 rest = form
                 for code in left:
                     rest = rest.replace(code, "", 1)
-                made = "".join(sorted(rest + right))
-                if (
-                    len(rest) + len(left) == len(form)
-                    and len(made) <= self.size
-                    and made not in seen
-                ):
-                    seen.add(made)
-                    pending.append(made)
-        return bool(pending) or "".join(sorted(target)) in seen
+                if len(rest) + len(left) == len(form) and len(rest) + len(right) <= self.size:
+                    made = "".join(sorted(rest + right))
+                    self.budget.spend(_keeping(len(made)) / 2)
+                    if made not in seen:
+                        seen.add(made)
+                        pending.append(made)
+        return "".join(sorted(target)) in seen
+
+    def _measure(self, form: str) -> int:
+        """What no move makes smaller, which is 0 if there is no such thing."""
+        if self.by_length:
+            return len(form)
+        return self.system.terminals(form) if self.by_terminals else 0
 
     def explore(
-        self, hopeful: Callable[[str], bool], promise: Callable[[str], object]
+        self, hopeful: Callable[[str, str], bool], promise: Callable[[str], object]
     ) -> Iterator[tuple[str, float]]:
-        """Each form once, by least cost and then by `promise`."""
-        system, spent = self.system, 0
+        """Each form once, by least cost and then by `promise`.
+
+        `hopeful` is asked about each new form, with the right side that made it.
+        """
+        system = self.system
+        spend = self.budget.spend
+        moves = [
+            (*move, self._measure(move.right) - self._measure(move.left)) for move in self.moves
+        ]
         first = -1.0 if system.fuzzy else 0.0
-        heap, costs = [(first, promise(system.start), system.start)], {system.start: first}
+        heap = [(first, promise(system.start), system.start)]
+        costs = {system.start: first}
         self.parents[system.start] = None
         while heap:
             cost, _, form = heapq.heappop(heap)
             if cost > costs[form]:
                 continue
             yield form, cost
-            check_limit("search", spent, "the search for a derivation")
-            for left, right, price, rule in self.moves:
-                total = max(cost, price) if system.fuzzy else cost + price
+            spend(len(moves) * _scanning(len(form)))
+            measure = self._measure(form)
+            for left, right, price, rule, growth in moves:
                 at = form.find(left)
+                if at < 0:
+                    continue
+                if measure + growth > self.size:
+                    self.beyond = min(self.beyond, measure + growth)
+                    continue
+                total = max(cost, price) if system.fuzzy else cost + price
+                rewriting = 4 * _scanning(len(form) + len(right))
                 while at >= 0:
+                    spend(rewriting)
                     made = form[:at] + right + form[at + len(left) :]
                     at = form.find(left, at + 1)
-                    if costs.get(made, math.inf) <= total:
-                        continue
-                    measure = (
-                        len(made) if self.by_length else self.by_terminals * system.terminals(made)
-                    )
-                    self.cut |= measure > self.size
-                    if measure <= self.size and hopeful(made):
-                        costs[made], self.parents[made] = total, (form, rule)
+                    if total < costs.get(made, math.inf) and hopeful(made, right):
+                        spend(_keeping(len(made)))
+                        costs[made] = total
+                        self.parents[made] = form, rule
                         heapq.heappush(heap, (total, promise(made), made))
-                        spent += 1 + len(made) // _SYMBOLS_PER_FORM
         if self.partial and not self.by_length:
             raise limit_error("search", "writing out the repeats of a type 0 grammar")

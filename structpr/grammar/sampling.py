@@ -1,13 +1,17 @@
 """Random strings of a grammar."""
 
+import math
 import random
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
-from itertools import accumulate, count, islice
+from itertools import accumulate, count
+from typing import NamedTuple
 
 from structpr.core.alphabet import String
-from structpr.core.errors import InputError
-from structpr.core.limits import limit, limit_error
+from structpr.core.errors import InputError, LimitError
+from structpr.core.limits import Budget
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.analysis import useful
 from structpr.grammar.expressions import (
@@ -18,21 +22,25 @@ from structpr.grammar.expressions import (
     Repeat,
     Symbol,
     Terminal,
-    concatenate,
 )
+from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar
+from structpr.grammar.totals import given_an_end
 from structpr.grammar.weights import by_left_side, weigh
 
 # Without probabilities nothing says how long a string should be, so a derivation is kept short.
 _PLAIN_STEPS = 2000
-_ATTEMPTS = 1000
+# Prices in steps of the limit `search`: of choosing a rule, of each part of its right side, and of
+# holding a symbol of a form against one of a left side.
+_RULE, _PART, _MATCH = 1, 1 / 2, 1 / 25
 _PRINTABLE = SymbolSet.span(" ", "~")
 
 
 def sample(grammar: Grammar, seed: int | None = None) -> Iterator[String]:
     """Strings drawn by the grammar's probabilities, or with all alternatives equally likely.
 
-    A derivation that gets stuck, or passes the limit `search` in steps, is drawn again.
+    A derivation that gets stuck, or passes the limit `search`, is drawn again. The attempts at one
+    string may take twice that limit together.
     """
     stochastic = grammar.weighting == "stochastic"
     grammar = weigh(grammar, "stochastic" if stochastic else "plain")
@@ -41,22 +49,29 @@ def sample(grammar: Grammar, seed: int | None = None) -> Iterator[String]:
             raise InputError("the language has no strings to draw")
         grammar = grammar if stochastic else trimmed
     sampler = _Sampler(grammar, random.Random(seed))
-    draw = sampler.leftmost if grammar.is_context_free else sampler.anywhere
-    steps = limit("search") if stochastic and grammar.is_context_free else _PLAIN_STEPS
-    return (grammar.alphabet.join(_first_success(draw, steps)) for _ in count())
+    return (grammar.alphabet.join(sampler.draw()) for _ in count())
 
 
-def _first_success(draw: Callable[[int], list[str] | None], steps: int) -> list[str]:
-    for attempt in range(_ATTEMPTS):
-        # Room grows for grammars whose shortest derivation is long.
-        if (symbols := draw(min(limit("search"), steps << attempt // 100))) is not None:
-            return symbols
-    raise limit_error("search", "drawing a derivation that ends")
+def _always_ending(grammar: Grammar) -> Grammar:
+    """A context-free grammar that draws only the derivations that end, in the same proportions."""
+    plain = PlainGrammar.of(grammar, grammar.weighting)
+    if grammar.weighting == "plain":
+        rivals = plain.by_head
+        plain = plain.having(p._replace(weight=1 / len(rivals[p.head])) for p in plain.productions)
+    return given_an_end(plain)[0].to_grammar("stochastic")
 
 
 class _Sampler:
     def __init__(self, grammar: Grammar, generator: random.Random) -> None:
-        self.start, self.random = Nonterminal(grammar.start), generator
+        self.random = generator
+        self.context_free = grammar.is_context_free
+        self.short = grammar.weighting == "plain" or not self.context_free
+        # The grammar is replaced if its derivations turn out not to end.
+        self.original: Grammar | None = grammar if self.context_free else None
+        self.use(grammar)
+
+    def use(self, grammar: Grammar) -> None:
+        self.start = Nonterminal(grammar.start)
         self.options = {
             rules[0].left: (
                 [r.right for r in rules],
@@ -64,19 +79,38 @@ class _Sampler:
             )
             for rules in by_left_side(grammar)
         }
+        self.left_symbols = sum(map(len, self.options))
+
+    def draw(self) -> list[str]:
+        what = "drawing a derivation that ends"
+        budget = Budget("search", what, share=2)
+        steps = _PLAIN_STEPS if self.short else math.inf
+        derive = self.leftmost if self.context_free else self.anywhere
+        while True:
+            self.attempt = Budget("search", what)
+            with suppress(LimitError):
+                if (symbols := derive(steps)) is not None:
+                    return symbols
+            budget.spend(self.attempt.spent)
+            if budget.spent > budget.most / 5:
+                steps *= 2  # the shortest derivation may be a long one
+                if self.original is not None:
+                    self.use(_always_ending(self.original))
+                    self.original = None
 
     def right_side(self, left: tuple[Symbol, ...]) -> Expression:
+        self.attempt.spend(_RULE)
         rights, weights = self.options[left]
         return self.random.choices(rights, cum_weights=weights)[0]
 
     def choices(self, expression: Expression) -> Iterator[Symbol]:
         """A right side with its groups, repeats and sets decided."""
+        self.attempt.spend(_PART)
         match expression:
             case Nonterminal():
                 yield expression
             case Terminal(symbols):
-                members = _members(symbols)
-                yield self.random.choice(members) if members else Nonterminal("")
+                yield self.member(symbols)
             case Choice(items):
                 yield from self.choices(self.random.choice(items))
             case Concatenation(items):
@@ -86,9 +120,21 @@ class _Sampler:
                 copies = self.random.randint(least, least if most is None else most)
                 while most is None and self.random.random() < 0.5:
                     copies += 1
-                yield from self.choices(concatenate([item] * copies))
+                for _ in range(copies):
+                    yield from self.choices(item)
 
-    def leftmost(self, steps: int) -> list[str] | None:
+    def member(self, symbols: SymbolSet) -> Symbol:
+        """A random member. An empty set gives a nonterminal with no rules."""
+        listed, ends, stops = _members(symbols)
+        if listed:
+            return self.random.choice(listed)
+        if not ends:
+            return Nonterminal("")
+        index = self.random.randrange(ends[-1])
+        at = bisect_right(ends, index)
+        return Terminal(SymbolSet.of(chr(stops[at] - ends[at] + index)))
+
+    def leftmost(self, steps: float) -> list[str] | None:
         symbols: list[str] = []
         pending: list[Symbol] = [self.start]
         while pending:
@@ -101,10 +147,11 @@ class _Sampler:
                 pending += reversed(list(self.choices(self.right_side((symbol,)))))
         return symbols
 
-    def anywhere(self, steps: int) -> list[str] | None:
+    def anywhere(self, steps: float) -> list[str] | None:
         """Each step rewrites one of the places where a left side stands, all equally likely."""
         form: list[Symbol] = [self.start]
         while steps > 0:
+            self.attempt.spend(self.left_symbols * (1 + len(form)) * _MATCH)
             places = [
                 (at, left)
                 for left in self.options
@@ -120,8 +167,20 @@ class _Sampler:
         return None
 
 
+class _Members(NamedTuple):
+    """The members of a set, or if they are many characters its ranges."""
+
+    listed: list[Terminal]
+    ends: list[int]  # how many characters there are up to the end of each range
+    stops: tuple[int, ...]  # the code point after each range
+
+
 @lru_cache(maxsize=1024)
-def _members(symbols: SymbolSet) -> list[Terminal]:
+def _members(symbols: SymbolSet) -> _Members:
     """Of a set as wide as `.` without an alphabet, only what is printable ASCII."""
-    listed = (symbols & _PRINTABLE or symbols) if symbols.size > 500_000 else symbols
-    return [Terminal(SymbolSet.of(symbol)) for symbol in islice(listed, 500_000)]
+    if symbols.size > 500_000:
+        symbols = symbols & _PRINTABLE or symbols
+    if symbols.size <= 256 or (symbols.words and not symbols.other_words):
+        return _Members([Terminal(SymbolSet.of(symbol)) for symbol in symbols], [], ())
+    ends = list(accumulate(stop - start for start, stop in symbols.ranges()))
+    return _Members([], ends, symbols.bounds[1::2])

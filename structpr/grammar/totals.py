@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from structpr.core.arrays import Floats
+from structpr.core.limits import Budget
 from structpr.core.semirings import COUNTING, SUM_PRODUCT, WIDE_SUM_PRODUCT, Semiring, components
 from structpr.grammar.plain import PlainGrammar, Production
 
@@ -90,6 +91,18 @@ def mass_and_length(grammar: PlainGrammar) -> tuple[float, float]:
     return mass, float(slopes[grammar.start] / mass) if mass else math.nan
 
 
+def given_an_end(grammar: PlainGrammar) -> tuple[PlainGrammar, float]:
+    """The grammar with its probabilities given that a derivation ends, and how likely that is."""
+    masses = totals(grammar, [1.0] * grammar.n_leaves, SUM_PRODUCT)
+    productions = (
+        Production(each.head, each.body, _term(each, masses, SUM_PRODUCT) / masses[each.head])
+        if masses[each.head]
+        else each
+        for each in grammar.productions
+    )
+    return grammar.having(productions), masses[grammar.start]
+
+
 def _term(production: Production, values: list[Any], semiring: Semiring) -> Any:
     return reduce(semiring.times, map(values.__getitem__, production.body), production.weight)
 
@@ -157,7 +170,9 @@ def _wide_solution(
     known = {symbol: float(values[symbol]) for each in productions for symbol in each.body}
     with np.errstate(under="ignore"):
         solution = [Decimal(value) for value in _newton(members, floats, known).tolist()]
+    budget = Budget("expansion", "summing probabilities that are too small for floats")
     for _ in range(_WIDE_ROUNDS + len(members)):
+        budget.spend(len(productions))
         for symbol, value in zip(members, solution, strict=True):
             values[symbol] = value
         sums = dict.fromkeys(members, Decimal(0))

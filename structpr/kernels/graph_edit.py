@@ -18,6 +18,8 @@ import numpy as np
 from structpr.kernels.jit import Array, borrowing, kernel
 
 NONE, OPEN = -1, -2  # the image of a node that is missing, and of one that is not placed yet
+# One step of a budget pays for this much of the work that `_relaxing` counts.
+_WORK_A_STEP = 6000
 
 
 class Graphs(NamedTuple):
@@ -174,6 +176,18 @@ def _relax(graphs: Graphs, pair: _Pair, rows: Array, columns: Array, advice: Arr
 
 
 @borrowing
+def _relaxing(pair: _Pair, placed: int) -> float:
+    """About how many entries `_relax` goes over once so many nodes are placed, in steps."""
+    rows, columns = pair.n - placed, max(1, pair.m - placed)
+    edges, others = pair.edge_gain.shape
+    degree, other_degree = 2 * edges / max(1, pair.n), 2 * others / max(1, pair.m)
+    # A pair of nodes scans its edges, and assigns those that lead to open nodes.
+    own, rivals = degree * rows / max(1, pair.n), other_degree * columns / max(1, pair.m)
+    each = 4 + degree + own * other_degree + own * rivals * min(own, rivals) + min(rows, columns)
+    return float((rows * columns * each + 4 * (pair.n + pair.m + edges)) / _WORK_A_STEP)
+
+
+@borrowing
 def _put(pair: _Pair, node: int, other: int) -> None:
     if pair.image[node] >= 0:
         pair.owner[pair.image[node]] = NONE
@@ -295,7 +309,8 @@ def _search(
     """The most that a mapping can gain, and what the one in `found` gains."""
     advice, order, tried, start = room[2], room[3], room[4], room[5]
     most = best = slack = gains[0] = 0.0
-    depth = steps = 0
+    depth = 0
+    steps = 0.0
     while True:
         promise = gains[depth] + _relax(graphs, pair, room[0], room[1], advice)
         if not steps:
@@ -307,7 +322,7 @@ def _search(
                 found[node] = advice[node]
         if steps >= budget:
             return (best if most <= best + slack else most), best
-        steps += 1
+        steps += max(1.0, _relaxing(pair, depth))
         if depth < pair.n and promise > best + slack and promise >= needed - slack:
             order[depth] = _most_bound(graphs, pair)
             tried[depth], start[depth], depth = 0, advice[order[depth]], depth + 1

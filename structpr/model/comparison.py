@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from os import PathLike
@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from structpr.core.alphabet import String
 from structpr.core.errors import InputError, LimitError, StructprError
-from structpr.core.limits import limit
+from structpr.core.limits import Budget
 from structpr.core.symbols import quote
 from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.generation import by_examples, generate
+from structpr.grammar.rewriting import Rewriting
+from structpr.grammar.weights import weigh
 from structpr.model.language import Language
 from structpr.parsing.compiled import Compiled
 
@@ -22,8 +24,9 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
 
 DEFAULT_LENGTH = 12
-# A generated string costs about as much as this many forms of a search.
-_STRING_PRICE = 10
+# Prices in steps of the limit `search`: of comparing a string, and of parsing one, by its symbols.
+_COMPARE, _COMPARE_A_SYMBOL = 1, 1 / 100
+_PARSE, _PARSE_A_SYMBOL = 50, 1
 
 
 class Comparison(NamedTuple):
@@ -103,6 +106,19 @@ def _over_words(language: Language) -> Language:
     return Language(Compiled(definition, Specification((definition,), alphabet), {}))
 
 
+def _acceptor(language: Language, budget: Budget) -> Callable[[list[str]], bool]:
+    """The test of membership, paid for from a budget."""
+    if not language.grammar.is_context_free:
+        system = Rewriting(weigh(language.grammar, "plain"))
+        return lambda symbols: system.derive(system.encode(symbols), budget) is not None
+
+    def parses(symbols: list[str]) -> bool:
+        budget.spend(_PARSE + len(symbols) * _PARSE_A_SYMBOL)
+        return symbols in language
+
+    return parses
+
+
 def _compare(first: Language, second: Language, length: int) -> Comparison:
     if len({x.alphabet.ignore_case and x.alphabet for x in (first, second)}) > 1:
         raise InputError("the two files read their input differently: one ignores letter case")
@@ -119,21 +135,23 @@ def _compare(first: Language, second: Language, length: int) -> Comparison:
     if (one.start, set(one.rules)) == (other.start, set(other.rules)):
         return Comparison(up_to=length)  # without a search, which in type 0 may never end
     grammars = by_examples([first.grammar, second.grammar])
+    budget = Budget("search", "comparing the classes")
+    accepts = [_acceptor(language, budget) for language in (first, second)]
 
     def tagged(side: int) -> Iterator[tuple[int, list[str], int]]:
-        strings = map(first.alphabet.split, generate(grammars[side], length))
-        return ((len(symbols), symbols, side) for symbols in strings)
+        for string in generate(grammars[side], length, budget):
+            symbols = first.alphabet.split(string)
+            budget.spend(_COMPARE + len(symbols) * _COMPARE_A_SYMBOL)
+            yield len(symbols), symbols, side
 
     size = 0
     try:
         merged = groupby(heapq.merge(tagged(0), tagged(1)), key=lambda each: each[:2])
-        for count, ((size, symbols), group) in enumerate(merged):
+        for (size, symbols), group in merged:  # noqa: B007
             sides = [side for _, _, side in group]
             # A type 0 grammar may give its strings out of order, so the other side is asked.
-            if len(sides) == 1 and symbols not in (second, first)[sides[0]]:
+            if len(sides) == 1 and not accepts[1 - sides[0]](symbols):
                 return Comparison(first.alphabet.join(symbols), sides[0], first.name)
-            if count * _STRING_PRICE > limit("search"):
-                return Comparison(up_to=size - 1)
     except LimitError:
         if not size or 0 in (first.chomsky_type, second.chomsky_type):
             raise

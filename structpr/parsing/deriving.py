@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,21 +10,26 @@ import numpy as np
 from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
 from structpr.core.costs import Costs
+from structpr.core.limits import Budget
 from structpr.core.semirings import MAX_MIN, MIN_PLUS
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar
-from structpr.grammar.trees import Derivation
+from structpr.grammar.trees import Derivation, Tree
 from structpr.parsing.alignment import Edit
 from structpr.parsing.channels import exact_channel, probability_channel
 from structpr.parsing.context_free import Parser, too_long
 from structpr.parsing.counting import Counter
-from structpr.parsing.ranking import ranked_steps
+from structpr.parsing.ranking import Ranking
 from structpr.parsing.repairing import Repairer
 from structpr.parsing.unfolding import Unfolder
 
 # Added to each production's -ln p, so that no cycle is free, whatever the rounding.
 _SIZE_COST = 2.0**-44
+# In steps of the limit `search`: what ranking may spend on each symbol of a string besides, and the
+# price of a parser for one more grade, to begin with and for each production.
+_FREE_A_SYMBOL = 50
+_GRADE, _GRADE_A_PRODUCTION = 200, 4
 
 
 class DeadEnd(NamedTuple):
@@ -109,34 +113,46 @@ class ContextFree:
         return self._rankers[grade]
 
     def derivations(self, batch: Batch, count: int) -> list[Derivation]:
-        """The best derivations of one string."""
+        """The best derivations of one string, no two of which have the same tree."""
+        budget = Budget("search", "ranking the parses", free=_FREE_A_SYMBOL * len(batch.codes))
+        if count > 1 and not self.counter.is_ambiguous(batch):
+            count = 1
+        found: list[Derivation] = []
+        better: set[Tree] = set()  # the trees of higher grades
+        for grade in self._grades(batch, budget):
+            better.update(each.tree for each in found[len(better) :] if each.tree)
+            for weight, tree in self._ranked(batch, grade, budget if count > 1 else None):
+                if not better or tree not in better:
+                    score = {"stochastic": -weight, "fuzzy": grade}.get(self.grammar.weighting)
+                    found.append(Derivation(self.grammar.alphabet, score, tree))
+                    if len(found) == count:
+                        return found
+        return found
+
+    def _grades(self, batch: Batch, budget: Budget) -> Iterator[float]:
+        """The grades that a derivation of one string may have, from the highest. 0 if not fuzzy."""
         if self.grammar.weighting != "fuzzy":
-            return list(islice(self._ranked(batch, 0, count), count))
+            yield 0
+            return
         (best,) = self.memberships(batch, 1)
         if math.isnan(best):
             raise too_long()
-        found: list[Derivation] = []
-        for grade in sorted(
-            {p.weight for p in self.plain.productions if p.weight <= best}, reverse=True
-        ):
-            # Those of a higher grade have all been found, so they are few.
-            ranked = self._ranked(batch, grade, count)
-            own = (
-                each for each in ranked if min(float(r.weight or 0) for r in each.rules) == grade
-            )
-            found += islice(own, count - len(found))
-            if len(found) == count:
-                break
-        return found
+        productions = self.plain.productions
+        for grade in sorted({p.weight for p in productions if p.weight <= best}, reverse=True):
+            yield grade
+            budget.spend(_GRADE + len(productions) * _GRADE_A_PRODUCTION)
 
-    def _ranked(self, batch: Batch, grade: float, count: int) -> Iterator[Derivation]:
+    def _ranked(
+        self, batch: Batch, grade: float, budget: Budget | None
+    ) -> Iterator[tuple[float, Tree]]:
+        """The trees of at least a grade with their weights; without a budget, only the best."""
         parser, unfolder = self.ranker(grade)
-        several = count > 1 and self.counter.counts(batch, 1)[0] > 1
-        for weight, steps in ranked_steps(parser, batch) if several else [parser.best_steps(batch)]:
-            if weight < np.inf:
-                (tree,) = unfolder.unfold(steps, batch.symbols(0), binary=several)
-                score = {"stochastic": -weight, "fuzzy": grade}.get(self.grammar.weighting)
-                yield Derivation(self.grammar.alphabet, score, tree)
+        if budget is not None:
+            yield from Ranking(parser, batch, budget).trees()
+            return
+        weight, steps = parser.best_steps(batch)
+        if weight < np.inf:
+            yield weight, unfolder.unfold(steps, batch.symbols(0))[0]
 
     def dead_end(self, batch: Batch) -> DeadEnd | None:
         """None if the one string is in the language."""

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from structpr.core.costs import Costs
 from structpr.core.decisions import TOLERANCE
 from structpr.core.diagnostics import Diagnostic
 from structpr.core.errors import GrammarError, InputError, LimitError, StructprWarning
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget
 from structpr.grammar.expressions import Nonterminal
-from structpr.grammar.rewriting import Found, Rewriting
+from structpr.grammar.rewriting import Found, Rewriting, search_budget
 from structpr.grammar.rules import Grammar
 from structpr.grammar.trees import Derivation, Form
 from structpr.grammar.weights import weigh
@@ -24,6 +25,16 @@ from structpr.parsing.layout import Layout
 from structpr.parsing.sweeping import DistanceSweeper
 from structpr.parsing.tracing import Tracer
 
+# Prices, in steps of the limit `search`, of setting some members against a string: for starting,
+# for each of their symbols, and for each pair of such a symbol and one of the string.
+_SWEEP, _SWEEP_A_SYMBOL, _SWEEP_A_CELL = 100, 1 / 20, 1 / 1000
+
+
+class _Members(NamedTuple):
+    forms: list[str]
+    beyond: float  # the least length that a longer one may have
+    work: float  # that it took to find them
+
 
 class General:
     """Scores are NaN for a string whose search passes the limit `search`."""
@@ -31,7 +42,7 @@ class General:
     def __init__(self, name: str, grammar: Grammar, costs: Costs) -> None:
         self.name, self.grammar, self.costs = name, grammar, costs
         self.weighted, self.system = Rewriting(grammar), Rewriting(weigh(grammar, "plain"))
-        self._members: dict[int, tuple[list[str], bool]] = {}
+        self._members: dict[int, _Members] = {}
 
     def _each(self, batch: Batch, score: Callable[[Batch], float]) -> Floats:
         known: dict[tuple[str, ...], float] = {}
@@ -46,7 +57,7 @@ class General:
         return np.array([known[symbols] for symbols in strings], float)
 
     def _derive(self, system: Rewriting, one: Batch) -> Found | None:
-        return system.derive(system.encode(one.symbols(0)))
+        return system.derive(system.encode(one.symbols(0)), search_budget())
 
     def accepts(self, batch: Batch, _: int | None) -> Floats:
         return self._each(batch, lambda one: self._derive(self.system, one) is not None)
@@ -101,26 +112,39 @@ class General:
 
     def _nearest(self, one: Batch, limit: float) -> tuple[float, str]:
         """Ever longer members are tried, until their missing symbols alone would cost too much."""
-        if found := self._derive(self.system, one):
+        budget = Budget("search", "the search for a nearest string")
+        if found := self.system.derive(self.system.encode(one.symbols(0)), budget):
             return 0.0, found.forms[-1]
-        missing, size = self.costs.least("missing"), len(one.codes)
-        longest, best, spent = size, (math.inf, ""), 0
+        missing = self.costs.least("missing")
+        size = len(one.codes)
+        longest = size
+        best = math.inf, ""
         while limit > 0 or 0 in self.costs.values:
-            if longest not in self._members:
-                self._members[longest] = self.system.members(longest)
-            members, more = self._members[longest]
-            if members:
-                sweeper = DistanceSweeper(self._layout(members), self.costs, self.grammar.alphabet)
-                best = min(
-                    zip(sweeper.distances(one, limit, 1)[:, 0].tolist(), members, strict=True)
-                )
-            longest += 1
-            beyond = (longest - size) * missing
-            if not more or beyond >= best[0] or beyond > limit * (1 + TOLERANCE):
+            members = self._members_up_to(longest, budget)
+            untried = [form for form in members.forms if longest in (size, len(form))]
+            if untried:
+                each = _SWEEP_A_SYMBOL + size * _SWEEP_A_CELL
+                budget.spend(_SWEEP + len(self.system.atoms) + sum(map(len, untried)) * each)
+                sweeper = DistanceSweeper(self._layout(untried), self.costs, self.grammar.alphabet)
+                distances = sweeper.distances(one, limit, 1)[:, 0].tolist()
+                best = min(best, *zip(distances, untried, strict=True))
+            if members.beyond == math.inf:
                 break
-            spent += longest**2
-            check_limit("search", spent, "the search for a nearest string")
+            longest = int(members.beyond)
+            least = (longest - size) * missing
+            if least >= best[0] or least > limit * (1 + TOLERANCE):
+                break
         return best
+
+    def _members_up_to(self, longest: int, budget: Budget) -> _Members:
+        """Known members are paid for again, so that a result does not change with its batch."""
+        if longest in self._members:
+            budget.spend(self._members[longest].work)
+        else:
+            before = budget.spent
+            forms, beyond = self.system.members(longest, budget)
+            self._members[longest] = _Members(forms, beyond, budget.spent - before)
+        return self._members[longest]
 
     def _layout(self, members: list[str]) -> Layout:
         codes = np.array([ord(code) for member in members for code in member], np.uint32)

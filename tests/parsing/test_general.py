@@ -36,7 +36,7 @@ def test_a_derivation_applies_one_rule_a_step():
 @pytest.mark.filterwarnings("ignore:.*limit search")
 def test_type_1_distances(table, strings):
     members = ["a" * n + "b" * n + "c" * n for n in range(1, 12)]
-    with structpr.limits(search=3000):
+    with structpr.limits(search=20_000):
         explanations = list(structpr.loads(f"costs {table}; {ABC}").explain_all(strings))
         for each in (each for each in explanations if not math.isnan(each.cost)):
             assert each.cost == pytest.approx(
@@ -72,6 +72,30 @@ def test_type_0_rejects_what_it_can_rule_out():
     assert model.accepts(["001", "0011", "10"])[:, 0].tolist() == [False, True, False]
     assert model.distances(["001", "110"])[:, 0].tolist() == [1, 2]
     assert list(islice(model["main"].generate(), 3)) == ["01", "0011", "000111"]
+
+
+def test_a_finite_type_0_language_is_listed_though_its_rules_erase_terminals():
+    model = structpr.loads('costs {}; S -> A "x" "bb"; A "x" -> "a"')
+    assert list(model["main"].generate()) == ["abb"]
+    erasing = structpr.loads('costs {}; S -> "x" A "bb"; "x" A -> ε')
+    assert list(erasing["main"].generate()) == ["bb"]
+    assert erasing.distances(["b"]).tolist() == [[1]]
+
+
+def test_a_long_repeat_in_a_type_1_grammar_is_written_out_only_as_far_as_the_string():
+    own = structpr.loads('S -> A [xy]+; A "x" -> "b" "x"')["main"]
+    assert "bx" + "xy" * 5 in own
+
+
+@pytest.mark.filterwarnings("ignore:.*limit search")
+@pytest.mark.parametrize("steps", [200, 400, 800, 1600, 3200])
+def test_a_distance_does_not_depend_on_the_strings_before_it(steps):
+    model = structpr.loads(f"costs {{}}; {ABC}")
+    with structpr.limits(search=steps):
+        alone = model.distances(["aaaabbbcccc"]).tolist()
+    assert model.distances(["aaaabbbcccc"]).tolist() == [[1]]
+    with structpr.limits(search=steps):
+        assert repr(model.distances(["aaaabbbcccc"]).tolist()) == repr(alone)
 
 
 def test_repeats_and_sets_in_a_type_1_grammar():

@@ -14,10 +14,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from structpr.core.limits import limit
+from structpr.core.errors import LimitError
+from structpr.core.limits import Budget
 from structpr.grammar.attributed_trees import AttributedTree
 from structpr.grammar.expressions import Anchor, Nonterminal, Symbol, Terminal, replace_leaves
-from structpr.grammar.formulas import Call, Evaluator, evaluator, formula_text, inputs, variables
+from structpr.grammar.formulas import (
+    Call,
+    Evaluator,
+    Formula,
+    evaluator,
+    formula_text,
+    inputs,
+    variables,
+)
 from structpr.grammar.marks import guard_of, label_of
 from structpr.grammar.rules import Grammar, Rule
 from structpr.grammar.weights import weigh
@@ -25,7 +34,10 @@ from structpr.parsing.structures.guarded import guarded_terminals
 from structpr.parsing.structures.measured import Guarded, Guards, Measured
 from structpr.parsing.structures.rows import arcs_of, numbered, row_automaton
 
-_ITEMS_PER_SYMBOL = 100  # that are free of the limit `search`
+# In steps of the limit `search`: what each symbol may take besides, and the price of an item, of
+# trying an arc, and of each character of a formula that is worked out.
+_FREE_A_SYMBOL = 200
+_ITEM, _ARC, _CHARACTER = 1 / 2, 1 / 16, 1 / 64
 _END = 1  # the bit of the string's end among those of the terminals
 
 # How each aggregate takes in one more value. `mean` holds a sum, and is divided at the end.
@@ -54,6 +66,7 @@ class _Arc(NamedTuple):
     symbol: int | str  # a terminal's bit, or a nonterminal
     guard: Evaluator | None
     folds: list[tuple[int, Callable[[float, float], float], Evaluator]]
+    price: float  # of taking it
 
 
 class _Plan:
@@ -61,6 +74,7 @@ class _Plan:
 
     def __init__(self, rule: Rule) -> None:
         self.rule, self.clauses = rule, [(n, evaluator(x)) for n, x in rule.action]
+        self.price = _ITEM + sum(_ARC + _price(formula) for _, formula in rule.action)
         self.slots: dict[str, tuple[str, str, Evaluator]] = {}
         for each in (each for _, formula in rule.action for each in inputs(formula)):
             if label := next(variables(each)).label:
@@ -87,6 +101,10 @@ class _Plan:
             elif not clause(values):
                 return None
         return attributes
+
+
+def _price(formula: Formula | None) -> float:
+    return 0 if formula is None else len(formula_text(formula)) * _CHARACTER
 
 
 def _plain(value: Any) -> float:
@@ -116,16 +134,22 @@ class AttributeParser:
         def number(leaf: Symbol | Anchor) -> Terminal:
             slots, guard = enumerate(plan.slots.values()), guard_of(leaf)
             folds = [(at, _FOLDS[kind], x) for at, (own, kind, x) in slots if own == label_of(leaf)]
+            price = _ITEM + len(plan.slots) * _ARC + (plan.price - _ITEM if folds else 0)
             if isinstance(leaf, Nonterminal):
-                made.append(_Arc(0, leaf.name, None if guard is None else evaluator(guard), folds))
+                test = None if guard is None else evaluator(guard)
+                made.append(_Arc(0, leaf.name, test, folds, price + _price(guard)))
             elif isinstance(leaf, Terminal):
-                made.append(_Arc(0, self.bits[Guarded(leaf.symbols, guard)], None, folds))
+                made.append(_Arc(0, self.bits[Guarded(leaf.symbols, guard)], None, folds, price))
             return numbered(len(made) - 1)
 
         row = row_automaton(replace_leaves(rule.right, number))
-        self.arcs += (
-            [made[x]._replace(target=first + to) for x, to in own] for own in arcs_of(row)
-        )
+        leaving = arcs_of(row)
+        for own in leaving:
+            self.arcs.append([])
+            for symbol, target in own:
+                # An arc also pays for trying those that leave its target.
+                price = made[symbol].price + len(leaving[target]) * _ARC
+                self.arcs[-1].append(made[symbol]._replace(target=first + target, price=price))
         self.ends += (plan if output >= 0 else None for output in row.output.tolist())
         weight, kind = float(rule.weight or 0), self.grammar.weighting
         cost = {"stochastic": max(0, -math.log(weight)), "fuzzy": -weight}.get(kind, 0.0)
@@ -164,15 +188,17 @@ class AttributeParser:
         for first, stop in pairwise(offsets):
             columns = {name: x.tolist() for name, x in measured.at(slice(first, stop)).items()}
             rows = [{name: x[at] for name, x in columns.items()} for at in range(stop - first)]
-            with np.errstate(all="ignore"):
-                found = self._parse(
-                    [*(masks[x] for x in kinds.codes[first:stop].tolist()), _END], rows
-                )
+            own = [masks[x] for x in kinds.codes[first:stop].tolist()]
+            try:
+                with np.errstate(all="ignore"):
+                    found: Parse | bool = self._parse([*own, _END], rows) or False
+            except LimitError:
+                found = True
             yield found
 
-    def _parse(self, masks: list[int], rows: list[dict[str, float]]) -> Parse | bool:
+    def _parse(self, masks: list[int], rows: list[dict[str, float]]) -> Parse | None:
         arcs, ahead, join, start = self.arcs, self.ahead, self.join, self.grammar.start
-        budget = limit("search") + _ITEMS_PER_SYMBOL * len(rows)
+        spend = Budget("search", "parsing with attributes", free=_FREE_A_SYMBOL * len(rows)).spend
         waiting: list[dict[str, list[Any]]] = []
         following: list[Any] = [
             (state, 0, held, cost, None) for state, held, cost in self.starts.get(start, ())
@@ -180,6 +206,7 @@ class AttributeParser:
         best: Parse | None = None
 
         def complete(arc: _Arc, item: Any, parse: Parse) -> None:
+            spend(arc.price)
             if ahead[arc.target] & mask and (arc.guard is None or arc.guard(parse.attributes)):
                 held, cost = _folded(arc, item[2], parse.attributes), join(item[3], parse.cost)
                 agenda.append((arc.target, item[1], held, cost, (item[4], parse)))
@@ -193,22 +220,26 @@ class AttributeParser:
                 state, origin, held, cost, chain = item
                 if not ahead[state] & mask or seen.get(key := item[:3], math.inf) <= cost:
                     continue
-                if len(agenda) > budget:
-                    return True
                 seen[key] = cost
                 for arc in arcs[state]:
                     if isinstance(name := arc.symbol, int):
                         if name & mask:
+                            spend(arc.price)
                             after = _folded(arc, held, rows[at])
                             following.append((arc.target, origin, after, cost, (chain, at)))
                         continue
                     if name not in waiting[at]:
-                        agenda += ((s, at, h, c, None) for s, h, c in self.starts.get(name, ()))
+                        starts = self.starts.get(name, ())
+                        spend(len(starts) * _ITEM)
+                        agenda += ((s, at, h, c, None) for s, h, c in starts)
                     waiting[at].setdefault(name, []).append((arc, item))
                     for parse in empty.get(name, ()):
                         complete(arc, item, parse)
                 plan = self.ends[state]
-                if plan is None or (attributes := plan.finish(held)) is None:
+                if plan is None:
+                    continue
+                spend(plan.price)
+                if (attributes := plan.finish(held)) is None:
                     continue
                 name, parse = plan.rule.head, Parse(cost, plan.rule, attributes, chain)
                 if done.get(whole := (name, origin, *attributes.items()), math.inf) <= cost:
@@ -220,10 +251,9 @@ class AttributeParser:
                     complete(arc, earlier, parse)
                 if (name, origin, mask) == (start, 0, _END) and (best is None or cost < best.cost):
                     best = parse
-            budget -= len(agenda)
             if not following:
                 break
-        return best or False
+        return best
 
 
 def _folded(arc: _Arc, held: tuple[Any, ...], attributes: dict[str, float]) -> tuple[Any, ...]:

@@ -7,7 +7,11 @@ from typing import Any
 from structpr.core.decisions import TOLERANCE
 from structpr.core.errors import InputError
 from structpr.core.labelled_graphs import LabelledGraph
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget
+
+# Prices in steps of the limit `search`: of trying a pair of nodes or of edges, and of each node or
+# neighbour that VF2 looks at meanwhile.
+_PAIR, _LOOK = 1 / 2, 1 / 32
 
 
 def isomorphisms(
@@ -22,11 +26,10 @@ def isomorphisms(
         needs, has = (Counter(each.label for each in side.values()) for side in (wanted, given))
         if not (needs <= has if part else needs == has):
             return
-    steps = 0
+    budget = Budget("search", "matching the graphs")
 
     def alike(seen: dict[str, Any], ideal: dict[str, Any]) -> bool:
-        nonlocal steps
-        check_limit("search", steps := steps + 1, "matching the graphs")
+        budget.spend(_PAIR + len(tolerances) * _LOOK)
         if seen["label"] != ideal["label"]:
             return False
         for name in (each for each in tolerances if each in ideal):
@@ -39,7 +42,19 @@ def isomorphisms(
     directed = pattern.directed or graph.directed
     sides = [each.to_networkx() for each in (graph, pattern)]
     kind = isomorphism.DiGraphMatcher if directed else isomorphism.GraphMatcher
-    matcher = kind(*(each.to_directed() if directed else each for each in sides), alike, alike)
+    whole, wanted = (each.to_directed() if directed else each for each in sides)
+    degrees = dict(whole.degree), dict(wanted.degree)
+
+    class Matcher(kind):  # type: ignore[misc, valid-type]
+        def candidate_pairs_iter(self) -> Iterator[tuple[Any, Any]]:
+            # Each new state goes over the neighbours of all the nodes that are matched so far.
+            near = sum(degrees[0][node] + degrees[1][own] for node, own in self.core_1.items())
+            budget.spend(_PAIR + (2 * near + len(wanted)) * _LOOK)
+            for node, own in super().candidate_pairs_iter():
+                budget.spend(_PAIR + (degrees[0][node] + degrees[1][own]) * _LOOK)
+                yield node, own
+
+    matcher = Matcher(whole, wanted, alike, alike)
     for found in matcher.subgraph_monomorphisms_iter() if part else matcher.isomorphisms_iter():
-        steps = 0
+        budget.spent = 0
         yield {node: image for image, node in found.items()}
