@@ -94,12 +94,11 @@ def mass_and_length(grammar: PlainGrammar) -> tuple[float, float]:
 def given_an_end(grammar: PlainGrammar) -> tuple[PlainGrammar, float]:
     """The grammar with its probabilities given that a derivation ends, and how likely that is."""
     masses = totals(grammar, [1.0] * grammar.n_leaves, SUM_PRODUCT)
-    productions = (
-        Production(each.head, each.body, _term(each, masses, SUM_PRODUCT) / masses[each.head])
-        if masses[each.head]
-        else each
-        for each in grammar.productions
-    )
+    productions = []
+    for head, body, weight, _ in grammar.productions:
+        if masses[head]:
+            weight = weight * math.prod(masses[symbol] for symbol in body) / masses[head]
+        productions.append(Production(head, body, weight))
     return grammar.having(productions), masses[grammar.start]
 
 
