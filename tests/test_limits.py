@@ -71,7 +71,7 @@ JOBS = {
     "drawn_boxes": lambda: structpr.loads('S -> "a" S | ε').explain("a" * 5000).draw("tree.svg"),
     "drawn_seconds": endless_layout,
     "file_size": huge_file,
-    "nesting": lambda: language("S -> " + "(" * 100_000),
+    "nesting": lambda: language('S -> "a" ' + "(" * 100_000),
     "expansion": lambda: language('S -> ("a"{50000}){50000}'),
     "states": lambda: language("S -> /[ab]*a[ab]{60}/").automaton().determinize(),
     "arcs": too_many_arcs,
