@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from structpr.core.attributes import numbers_text
-from structpr.core.labelled_graphs import LabelledGraph, Part
+from structpr.core.labelled_graphs import EdgeKey, LabelledGraph, Part
 from structpr.core.labelled_trees import LabelledTree
 from structpr.core.limits import check_limit
 from structpr.draw.diagram import (
@@ -29,6 +29,7 @@ from structpr.grammar.trees import Tree
 from structpr.parsing.structures.matching import Matching
 
 _GAP = 22
+_SWING = 36
 _EXTRA = object()  # keeps an unmatched observed node apart from an ideal one of its name
 _FILLS = {"substitute": TERMINAL_FILL, "missing": REPAIR_FILL, "extra": PATH_FILL}
 
@@ -110,26 +111,32 @@ class _Side:
             diagram.nodes.append(
                 Node(ids[key], lines, "pill", fill, at=at(key) + shift, size=self.size(key))
             )
-        for (source, target), part in self.edges.items():
-            kind, lines = (
-                self.edited.get(("edge", (source, target))),
-                _number_lines(part.attributes),
-            )
-            edge = Edge(ids[source], ids[target], [part.label] * bool(part.label) + lines)
+        for key, part in self.edges.items():
+            source, target = key[:2]
+            kind = self.edited.get(("edge", key))
+            lines = _number_lines(part.attributes)
+            if part.label:
+                lines.insert(0, part.label)
+            edge = Edge(ids[source], ids[target], lines)
             edge.colour, edge.bold, edge.arrow = REPAIR if kind else INK, bool(kind), self.arrows
             edge.stroke = "dashed" if kind in ("missing", "extra") else "solid"
-            self._route(edge, at(source) + shift, at(target) + shift, source, target)
+            self._route(edge, at(source) + shift, at(target) + shift, key)
             diagram.edges.append(edge)
         return max(((at(k) + self.size(k) / 2).real + shift for k in self.lines), default=left)
 
-    def _route(self, edge: Edge, start: complex, end: complex, source: Any, target: Any) -> None:
+    def _route(self, edge: Edge, start: complex, end: complex, key: EdgeKey) -> None:
+        """Each parallel edge swings further out than the one before it."""
+        source, target = key[:2]
+        swing = _SWING * (key[2] - 1) if len(key) > 2 else 0
         size, text = self.size(target), text_size(edge.lines, self.font)
         if source == target:
             top = end - size.imag / 2 * 1j
-            edge.curve = [top - 6, top - 24 - 36j, top + 24 - 36j, top + 6 + (3 - 7j) * edge.arrow]
+            left = top - 24 - 36j - swing * (1 + 1j)
+            right = top + 24 - 36j + swing * (1 - 1j)
+            edge.curve = [top - 6, left, right, top + 9 - 7j if edge.arrow else top + 6]
             edge.tip, edge.label_at = (
                 top + 6 if edge.arrow else None,
-                top - 30j - text.imag / 2 * 1j,
+                top - (30 + 0.75 * swing + text.imag / 2) * 1j,
             )
             return
         way = (end - start) / abs(end - start)
@@ -138,6 +145,8 @@ class _Side:
         if edge.arrow:
             edge.tip = end - way * _reach(size, way) + aside
         edge.curve = straight(start + aside, end if edge.tip is None else edge.tip - 8 * way)
+        edge.curve[1:3] = (point + swing * 1j * way for point in edge.curve[1:3])
+        edge.label_at += 0.75 * swing * 1j * way
 
 
 def _reach(size: complex, way: complex) -> float:
@@ -155,7 +164,7 @@ def _graph_places(sides: list[_Side], sources: Mapping[Any, Any]) -> dict[Any, c
     union = nx.Graph()
     for number, side in enumerate(sides):
         union.add_nodes_from(shared(number, node) for node in side.lines)
-        union.add_edges_from((shared(number, a), shared(number, b)) for a, b in side.edges)
+        union.add_edges_from((shared(number, a), shared(number, b)) for a, b, *_ in side.edges)
     near = dict(nx.all_pairs_shortest_path_length(union))
     apart = 1 + max((max(row.values()) for row in near.values()), default=0)
     lengths = {a: {b: near[a].get(b, apart) for b in union} for a in union}

@@ -9,13 +9,14 @@ lowered by swaps, is an upper bound. The exact search places one node after anot
 and leaves a branch once the lower bound reaches the best mapping so far.
 
 Costs are held as *gains*: what keeping a pair saves against losing one and adding the other.
+Parallel edges count as one, whose gain is that of the best assignment between the two bundles.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from structpr.kernels.jit import Array, borrowing, kernel
+from structpr.kernels.jit import Array, borrowing, helper, kernel
 
 NONE, OPEN = -1, -2  # the image of a node that is missing, and of one that is not placed yet
 # One step of a budget pays for this much of the work that `_relaxing` counts.
@@ -29,12 +30,14 @@ class Graphs(NamedTuple):
     n_nodes: Array
     first_link: Array  # of each part, though only nodes have any
     links: Array  # (links, 3): the other node, the edge within the graph, and 1 if it leads here
+    bundle: Array  # of each part: for the first edge between two nodes their number, or else 0
     code: Array
     group: Array
     missing: Array
     extra: Array
     substitute: Array  # by groups
     numbers: Array  # (parts, attributes), each times its cost; NaN where there is none
+    has_parallel_edges: bool
 
 
 class _Pair(NamedTuple):
@@ -269,6 +272,8 @@ def graph_bounds(
             np.empty((3, size)),
         )
         worst = _prepare(graphs, pair)
+        if graphs.has_parallel_edges:
+            _join_bundles(graphs, pair)
         room, gains = np.empty((6, size), np.int64), np.empty(size)
         most, best = _search(graphs, pair, worst - enough, budget, images[index], room, gains)
         bounds[index, 0], bounds[index, 1] = worst - most, worst - best
@@ -300,6 +305,23 @@ def _prepare(graphs: Graphs, pair: _Pair) -> float:
     for part in range(pair.m + others):
         worst += graphs.extra[pair.second + part]
     return worst
+
+
+@helper
+def _join_bundles(graphs: Graphs, pair: _Pair) -> None:
+    """Give the first edges of any two bundles, which alone have links, the gain of the whole."""
+    edges, others = pair.edge_gain.shape
+    room = max(edges, others) + 1
+    gains = np.empty(edges * others)
+    integers, floats = np.empty((3, room), np.int64), np.empty((3, room))
+    for edge in range(edges):
+        n = graphs.bundle[pair.first + pair.n + edge]
+        for other in range(others):
+            m = graphs.bundle[pair.second + pair.m + other]
+            if n * m > 1:
+                for at in range(n * m):
+                    gains[at] = pair.edge_gain[edge + at // m, other + at % m]
+                pair.edge_gain[edge, other] = _assign(gains, n, m, integers, floats)
 
 
 @borrowing

@@ -139,10 +139,6 @@ def test_a_large_graph_is_named_or_gets_a_labelled_bound(cli):
         ("<graphml><graph", "this is not GraphML"),
         ("<graphml/>", "no <graph>"),
         ('<!DOCTYPE g [<!ENTITY a "b">]><graphml/>', "entities"),
-        (
-            graphml(("twice", "x", "CC", [(0, 1), (0, 1)])),
-            "graph twice: the graph has several edges",
-        ),
     ],
 )
 def test_bad_graphml(cli, content, said):

@@ -16,13 +16,13 @@ parts = st.fixed_dictionaries({"label": st.sampled_from(LABELS), "x": st.sampled
 
 
 @st.composite
-def graphs(draw, directed, most=5, loops=True):
-    graph, size = nx.DiGraph() if directed else nx.Graph(), draw(st.integers(1, most))
+def graphs(draw, directed, most=5, loops=True, multi=False):
+    graph, size = nx.MultiDiGraph() if directed else nx.MultiGraph(), draw(st.integers(1, most))
     graph.add_nodes_from((node, draw(parts)) for node in range(size))
     ends = st.tuples(st.integers(0, size - 1), st.integers(0, size - 1))
-    pairs = draw(st.lists(ends, max_size=12))
+    pairs = draw(st.lists(ends, max_size=6 if multi else 12))
     graph.add_edges_from((a, b, draw(parts)) for a, b in pairs if loops or a != b)
-    return graph
+    return graph if multi else (nx.DiGraph if directed else nx.Graph)(graph)
 
 
 def pairs_of(**options):
@@ -33,25 +33,35 @@ def mapping_cost(ideal, observed, image, nodes, edges, per_x):
     def change(tables, a, b):
         return tables[2].get((a["label"], b["label"]), 0) + per_x * abs(a["x"] - b["x"])
 
-    total, left = 0, observed.copy()
+    total = 0
     for node, data in ideal.nodes(data=True):
         kept = node in image
         total += (
             change(nodes, data, observed.nodes[image[node]]) if kept else nodes[0][data["label"]]
         )
     total += sum(nodes[1][x] for n, x in observed.nodes(data="label") if n not in image.values())
-    for a, b, data in ideal.edges(data=True):
-        cost = edges[0][data["label"]]
-        if observed.has_edge(image.get(a), image.get(b)):
-            seen = observed.edges[image[a], image[b]]
-            cost = min(cost + edges[1][seen["label"]], change(edges, data, seen))
-            left.remove_edge(image[a], image[b])
-        total += cost
-    return total + sum(edges[1][label] for *_, label in left.edges(data="label"))
+
+    def ends(a, b):
+        return (a, b) if ideal.is_directed() else {a, b}
+
+    def least(own, theirs):
+        if not own:
+            return sum(edges[1][seen["label"]] for *_, seen in theirs)
+        (a, b, data), *rest = own
+        options = [edges[0][data["label"]] + least(rest, theirs)]
+        for at, (x, y, seen) in enumerate(theirs):
+            if ends(image.get(a), image.get(b)) == ends(x, y):
+                others = theirs[:at] + theirs[at + 1 :]
+                options.append(change(edges, data, seen) + least(rest, others))
+        return min(options)
+
+    return total + least(list(ideal.edges(data=True)), list(observed.edges(data=True)))
 
 
 @settings(max_examples=150)
-@given(pairs_of(most=4), prices(), prices(), st.sampled_from([0, 0.7]))
+@given(
+    pairs_of(most=4) | pairs_of(most=3, multi=True), prices(), prices(), st.sampled_from([0, 0.7])
+)
 def test_distance_is_the_least_over_all_mappings(pair, nodes, edges, per_x):
     ideal, observed = pair
     costs, tables = GraphCosts(nodes[1], edges[1], {"x": per_x}), (nodes[0], edges[0], per_x)
@@ -163,3 +173,28 @@ def test_tolerances_of_exact_matches():
     assert list(found) == [{"p": "a"}]
     assert len(list(relational.exact_matches(pattern, graph, part=True))) == 2
     assert not list(relational.exact_matches(pattern, graph))
+
+
+@settings(max_examples=60)
+@given(pairs_of(most=3, multi=True))
+def test_multigraphs_match_exactly_where_no_edit_is_needed(pair):
+    ideal, observed = pair
+    free_extras = structpr.Costs(extra=0)
+    within = relational.graph_distance(ideal, observed, GraphCosts(free_extras, free_extras)) == 0
+    assert any(relational.exact_matches(ideal, observed, part=True)) == within
+    assert any(relational.exact_matches(*pair)) == (relational.graph_distance(*pair) == 0)
+    text = str(LabelledGraph.of(ideal))
+    assert any(relational.exact_matches(ideal, text, tolerances={"x": 0}))
+
+
+def test_one_node_with_two_loops(tmp_path):
+    loops = nx.MultiGraph([(0, 0), (0, 0)], label="knot")
+    assert relational.graph_distance(loops, nx.Graph()) == 3
+    nx.write_graphml(loops, tmp_path / "g.graphml")
+    assert relational.graph_cdist([""], relational.read_graphml(tmp_path / "g.graphml")) == 3
+    (tmp_path / "g.spr").write_text('objects graphs; import "g.graphml"')
+    assert structpr.load(tmp_path / "g.spr").distances(["", loops]).tolist() == [[3], [0]]
+    matching = relational.graph_matching("a b a-b:x a-b:y a-a", "p q q-p:x q-q")
+    assert list(map(str, matching.edits)) == ['missing edge "y" at a-b #2']
+    matching.draw(tmp_path / "m.svg")
+    assert (tmp_path / "m.svg").read_text().count("stroke-dasharray") == 1

@@ -12,7 +12,7 @@ from structpr.core.costs import KINDS, Costs, Entry
 from structpr.core.decisions import TOLERANCE
 from structpr.core.errors import InputError
 from structpr.core.graph_costs import GraphCosts
-from structpr.core.labelled_graphs import LabelledGraph, Part
+from structpr.core.labelled_graphs import EdgeKey, LabelledGraph, Part
 from structpr.core.limits import limit, limit_error
 from structpr.core.parallel import map_chunks
 from structpr.core.record_errors import BadRecordError, LargeRecordError, RecordError
@@ -61,8 +61,10 @@ class GraphPairs:
         missing, extra, substitute = (
             np.minimum(x, self.forbidden) for x in (missing[codes], extra[codes], substitute)
         )
-        head = self.first_part, self.sizes[:, 0].copy(), *self._links()
-        self.graphs = Graphs(*head, codes, group[codes], missing, extra, substitute, numbers)
+        first_link, links, bundle = self._links()
+        head = self.first_part, self.sizes[:, 0].copy(), first_link, links, bundle
+        prices = missing, extra, substitute, numbers
+        self.graphs = Graphs(*head, codes, group[codes], *prices, bool((bundle > 1).any()))
 
     def _fault(self, graph: int, cause: str) -> RecordError | InputError:
         if graph < self.n_ideals:
@@ -118,17 +120,27 @@ class GraphPairs:
             column *= float(cost)
         return numbers
 
-    def _links(self) -> tuple[Array, Array]:
+    def _links(self) -> tuple[Array, Array, Array]:
+        """The kernel's `first_link`, `links` and `bundle`."""
+        bundle = np.zeros(self.first_part[-1], np.int64)
         links: list[tuple[int, int, int, int]] = []
         for graph, first in zip(self.all, self.first_part.tolist(), strict=False):
             number = {node: index for index, node in enumerate(graph.nodes)}
-            for edge, (source, target) in enumerate(graph.edges):
+            first_edge = first + len(number)
+            bundle[first_edge : first_edge + len(graph.edges)] = 1
+            for edge, key in enumerate(graph.edges):
+                if len(key) > 2:
+                    bundle[first_edge + edge] = 0
+                    bundle[first_edge + edge + 1 - key[2]] += 1
+                    continue
+                source, target = key
                 links.append((first + number[source], number[target], edge, 0))
                 if source != target:
                     links.append((first + number[target], number[source], edge, graph.directed))
         table = np.array(links, np.int64).reshape(-1, 4)
         first_link = offsets_of(np.bincount(table[:, 0], minlength=self.first_part[-1]))
-        return first_link, np.ascontiguousarray(table[np.argsort(table[:, 0], kind="stable"), 1:])
+        by_node = np.ascontiguousarray(table[np.argsort(table[:, 0], kind="stable"), 1:])
+        return first_link, by_node, bundle
 
     def _run(self, row: int, columns: Array, budget: int, enough: float) -> tuple[Floats, Array]:
         from structpr.kernels.graph_edit import graph_bounds
@@ -202,31 +214,59 @@ class GraphPairs:
         mapping = {
             n: keys[at] for n, at in zip(ideal.nodes, images.tolist(), strict=True) if at >= 0
         }
-        edges = {
-            ends: edge
-            for ends in ideal.edges
-            if all(end in mapping for end in ends)
-            and (edge := observed.edge(*(mapping[end] for end in ends)))
-        }
+        edges = dict(self._kept_edges(ideal, observed, mapping))
         edits = chain(
             self._edits("node", ideal.nodes, observed.nodes, mapping),
             self._edits("edge", ideal.edges, observed.edges, edges),
         )
         return Matching(ideal, observed, mapping, list(edits), cost, lower)
 
+    def _kept_edges(
+        self, ideal: LabelledGraph, observed: LabelledGraph, mapping: dict[Any, Any]
+    ) -> Iterator[tuple[EdgeKey, EdgeKey]]:
+        """The edges that a mapping of the nodes sets on each other."""
+        for ends in ideal.edges:
+            if len(ends) > 2 or ends[0] not in mapping or ends[1] not in mapping:
+                continue
+            own = ideal.bundle(*ends)
+            theirs = observed.bundle(mapping[ends[0]], mapping[ends[1]])
+            if len(own) * len(theirs) <= 1:
+                yield from zip(own, theirs, strict=False)
+                continue
+            from scipy.optimize import linear_sum_assignment
+
+            gains = [[self._gain(ideal.edges[a], observed.edges[b]) for b in theirs] for a in own]
+            rows, columns = linear_sum_assignment(gains, maximize=True)
+            yield from ((own[r], theirs[c]) for r, c in zip(rows, columns, strict=True))
+
+    def _gain(self, ideal: Part, observed: Part) -> float:
+        """What keeping two edges saves against losing one and adding the other."""
+        costs = self.costs.edges
+        prices = (
+            costs.cost("missing", ideal.label),
+            costs.cost("extra", observed=observed.label),
+            self._change(costs, ideal, observed),
+        )
+        missing, extra, change = (min(x, self.forbidden * float(self.unit)) for x in prices)
+        return float(max(0, missing + extra - change))
+
+    def _change(self, costs: Costs, ideal: Part, observed: Part) -> float:
+        return costs.cost("substitute", ideal.label, observed.label) + sum(
+            float(cost) * abs(ideal.attributes[name] - observed.attributes[name])
+            for name, cost in self.costs.attributes.items()
+            if name in ideal.attributes and name in observed.attributes
+        )
+
     def _edits(
         self, kind: Literal["node", "edge"], ideal: Any, observed: Any, mapping: dict[Any, Any]
     ) -> Iterator[PartEdit]:
         costs, left = self.costs.nodes if kind == "node" else self.costs.edges, dict(observed)
-        for key, (label, numbers) in ideal.items():
+        for key, part in ideal.items():
+            label = part.label
             missing = costs.cost("missing", label)
             if key in mapping:
-                seen, others = observed[mapping[key]]
-                price = costs.cost("substitute", label, seen) + sum(
-                    float(cost) * abs(numbers[name] - others[name])
-                    for name, cost in self.costs.attributes.items()
-                    if name in numbers and name in others
-                )
+                seen = observed[mapping[key]].label
+                price = self._change(costs, part, observed[mapping[key]])
                 if kind == "node" or price <= missing + costs.cost("extra", observed=seen):
                     del left[mapping[key]]
                     if price or label != seen:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from structpr.core.decisions import TOLERANCE
 from structpr.core.errors import InputError
 from structpr.core.labelled_graphs import LabelledGraph
@@ -18,6 +20,7 @@ def isomorphisms(
     pattern: LabelledGraph, graph: LabelledGraph, part: bool, tolerances: Mapping[str, float]
 ) -> Iterator[dict[Any, Any]]:
     """Mappings of the pattern's nodes under which labels are equal and some attributes close."""
+    import networkx as nx
     from networkx.algorithms import isomorphism
 
     if pattern.edges and graph.edges and pattern.directed != graph.directed:
@@ -39,9 +42,21 @@ def isomorphisms(
                 return False
         return True
 
+    def bundles_alike(seen: dict[int, Any], ideal: dict[int, Any]) -> bool:
+        """Whether each of the pattern's parallel edges can have one of the graph's to itself."""
+        from scipy.optimize import linear_sum_assignment
+
+        fits = np.array([[alike(x, y) for x in seen.values()] for y in ideal.values()])
+        return bool(fits[linear_sum_assignment(fits, maximize=True)].sum() == len(ideal))
+
     directed = pattern.directed or graph.directed
+    parallel = pattern.has_parallel_edges or graph.has_parallel_edges
     sides = [each.to_networkx() for each in (graph, pattern)]
-    kind = isomorphism.DiGraphMatcher if directed else isomorphism.GraphMatcher
+    if parallel:
+        kind = isomorphism.MultiDiGraphMatcher if directed else isomorphism.MultiGraphMatcher
+        sides = list(map(nx.MultiDiGraph if directed else nx.MultiGraph, sides))
+    else:
+        kind = isomorphism.DiGraphMatcher if directed else isomorphism.GraphMatcher
     whole, wanted = (each.to_directed() if directed else each for each in sides)
     degrees = dict(whole.degree), dict(wanted.degree)
 
@@ -54,7 +69,7 @@ def isomorphisms(
                 budget.spend(_PAIR + (degrees[0][node] + degrees[1][own]) * _LOOK)
                 yield node, own
 
-    matcher = Matcher(whole, wanted, alike, alike)
+    matcher = Matcher(whole, wanted, alike, bundles_alike if parallel else alike)
     for found in matcher.subgraph_monomorphisms_iter() if part else matcher.isomorphisms_iter():
         budget.spent = 0
         yield {node: image for image, node in found.items()}

@@ -24,7 +24,7 @@ class PartEdit(NamedTuple):
 
     kind: Literal["substitute", "missing", "extra"]
     part: Literal["node", "edge"]
-    source: Any  # the part in the ideal structure: a node, or a pair of them
+    source: Any  # the part in the ideal structure: a node, or the key of an edge
     target: Any  # the part in the observed one
     ideal: str | None  # their labels
     observed: str | None
@@ -33,8 +33,10 @@ class PartEdit(NamedTuple):
     def __str__(self) -> str:
         labels = " -> ".join(quote(x) for x in (self.ideal, self.observed) if x is not None)
         place = self.source if self.kind == "missing" else self.target
-        shown = "-".join(map(str, place)) if self.part == "edge" else place
-        return f"{self.kind} {self.part} {labels} at {shown}"
+        if self.part == "edge":
+            source, target, *parallel = place
+            place = f"{source}-{target}" + "".join(f" #{number}" for number in parallel)
+        return f"{self.kind} {self.part} {labels} at {place}"
 
 
 @dataclass(frozen=True)
