@@ -10,7 +10,11 @@ from typing import Any
 import numpy as np
 
 from structpr.core.arrays import Array
-from structpr.core.limits import check_limit
+from structpr.core.limits import Budget, check_limit
+
+# Prices in entries of the limit `arcs`: of adding one path to a sum, in an array of floats, and in
+# Python.
+_IN_FLOATS, _IN_PYTHON = 1 / 8, 4
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,11 @@ class Semiring:
     def close(self, matrix: Array) -> Array:
         """The sum over all paths, the empty one included, between each pair of nodes."""
         paths = matrix.copy()
+        budget = Budget("arcs", "summing the paths round a cycle")
+        price = _IN_PYTHON if paths.dtype == object else _IN_FLOATS
         for node in range(len(paths)):
             into, out = (np.flatnonzero(each != self.zero) for each in (paths.T[node], paths[node]))
+            budget.spend(len(into) * len(out) * price)
             around = self.array_times(paths[into, node], self.star(paths[node, node]))
             through = self.array_times.outer(around, paths[node, out])
             paths[np.ix_(into, out)] = self.array_plus(paths[np.ix_(into, out)], through)
@@ -115,6 +122,7 @@ def path_sums(
         leaving[source].append((target, weight))
     sums: list[dict[int, float]] = [{} for _ in range(n_nodes)]
     pairs = 0
+    budget = Budget("arcs", "removing empty arcs", free=20 * _IN_PYTHON * len(edges))
     for members in components(n_nodes, (edge[:2] for edge in edges)):
         check_limit("arcs", pairs + len(members) ** 2, "removing empty arcs")
         if pairs + len(members) ** 2 > most:
@@ -127,10 +135,12 @@ def path_sums(
                 if target in place:
                     inner[index, place[target]] = semiring.plus(inner[index, place[target]], weight)
                 else:
+                    budget.spend(len(sums[target]) * _IN_PYTHON)
                     _add_scaled(onward[index], sums[target], weight, semiring)
         if (inner == semiring.zero).all() and len(members) == 1:
             sums[members[0]] = onward[0]
         else:
+            budget.spend(len(members) * sum(map(len, onward)) * _IN_PYTHON)
             for node, row in zip(members, semiring.close(inner).tolist(), strict=True):
                 for reached, weight in zip(onward, row, strict=True):
                     _add_scaled(sums[node], reached, weight, semiring)

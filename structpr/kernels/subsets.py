@@ -12,6 +12,8 @@ import numpy as np
 from structpr.kernels.jit import Array, kernel
 
 FULL = -1
+# The moves and empty arcs that may be followed for each arc that there is room for.
+_WORK_AN_ARC = 12
 
 
 class Source(NamedTuple):
@@ -55,6 +57,7 @@ def subsets(source: Source, n_atoms: int, n_moves: int, room: Room) -> tuple[int
     following, moved = np.zeros(n_moves + 2, np.int64), np.zeros(n_moves + 2, np.int64)
     head[0], n_touched, current = 1, 1, -1
     n_subsets = n_arcs = stamp = 0
+    work = _WORK_AN_ARC * len(arcs)
     while True:
         for turn in range(n_touched):
             atom, size, scanned, cut, winner = touched[turn], 0, 0, n_states, -1
@@ -76,6 +79,9 @@ def subsets(source: Source, n_atoms: int, n_moves: int, room: Room) -> tuple[int
                         mark[targets[arc]], found[size] = stamp, targets[arc]
                         size += 1
                     arc += 1
+                work -= 1 + arc - first_arc[state]
+            if work < 0:
+                return n_subsets, FULL
             size = digest = 0
             for index in range(scanned):
                 state = found[index]
@@ -125,3 +131,4 @@ def subsets(source: Source, n_atoms: int, n_moves: int, room: Room) -> tuple[int
                         n_touched += 1
                     move += 1
                     following[move], moved[move], head[atom] = head[atom], targets[arc], move
+        work -= move

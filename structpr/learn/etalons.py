@@ -187,7 +187,12 @@ class NearestEtalons(Learner):
         )
 
     def _costs(self, sample: Sample) -> Costs | None:
-        if self.costs is None or isinstance(self.costs, Costs):
+        if self.costs is None:
+            return None
+        if isinstance(self.costs, Costs):
+            if not sample.alphabet.words:
+                self.costs.check_characters("ideal", sample.batch.vocabulary)
+                self.costs.check_characters("observed", sample.batch.vocabulary)
             return self.costs
         if self._choice("costs", "learn", "levels") == "learn":
             return EditCosts(n_jobs=self.n_jobs)._fit(sample).costs_

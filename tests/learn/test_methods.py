@@ -259,3 +259,9 @@ def test_k_is_chosen_to_outvote_wrong_labels():
 def test_levels_cost_their_gap():
     model = NearestEtalons(costs="levels", alphabet="abcdefgh").fit(["ab"], ["x"]).model_
     assert model.distances(["db", "ag", "a"]).ravel().tolist() == [3, 5, 6]
+
+
+def test_costs_that_name_a_word_are_refused_for_text():
+    learner = learn.NearestEtalons(costs=structpr.Costs(missing={"ab": 0.5}))
+    with pytest.raises(structpr.InputError, match='"ab"'):
+        learner.fit(["ab", "ba"], ["x", "y"])
