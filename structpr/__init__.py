@@ -1,7 +1,8 @@
 """Structural pattern recognition: classify symbol strings with grammars, damaged or not."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from structpr.core.lazy import lazy_names
 
 # Each name loads on first use, so that the command line starts without NumPy.
 _HOMES = {
@@ -15,7 +16,7 @@ _HOMES = {
     "Hits": "model.hits",
     "convert": "model.conversion",
     "mark": "model.comparison",
-    "Edit": "parsing.alignment",
+    "Edit": "core.edits",
     "Explanation": "model.explanation",
     "Grammar": "grammar.rules",
     "GrammarError": "core.errors",
@@ -29,8 +30,8 @@ _HOMES = {
     "StructprError": "core.errors",
     "StructprWarning": "core.errors",
     "SymbolSet": "core.symbols",
-    "cdist": "parsing.pairs",
-    "distance": "parsing.pairs",
+    "cdist": "engines.etalons.edit_distance",
+    "distance": "engines.etalons.edit_distance",
     "limits": "core.limits",
     "load": "model.model",
     "loads": "model.model",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from structpr.automata.finite import MooreMachine as MooreMachine
     from structpr.automata.pushdown import PushdownAutomaton as PushdownAutomaton
     from structpr.core.costs import Costs as Costs
+    from structpr.core.edits import Edit as Edit
     from structpr.core.errors import GrammarError as GrammarError
     from structpr.core.errors import InputError as InputError
     from structpr.core.errors import LimitError as LimitError
@@ -49,6 +51,8 @@ if TYPE_CHECKING:
     from structpr.core.errors import StructprWarning as StructprWarning
     from structpr.core.limits import limits as limits
     from structpr.core.symbols import SymbolSet as SymbolSet
+    from structpr.engines.etalons.edit_distance import cdist as cdist
+    from structpr.engines.etalons.edit_distance import distance as distance
     from structpr.grammar.rules import Grammar as Grammar
     from structpr.grammar.trees import Derivation as Derivation
     from structpr.grammar.trees import Tree as Tree
@@ -64,17 +68,6 @@ if TYPE_CHECKING:
     from structpr.model.model import loads as loads
     from structpr.model.results import Result as Result
     from structpr.model.results import Results as Results
-    from structpr.parsing.alignment import Edit as Edit
-    from structpr.parsing.pairs import cdist as cdist
-    from structpr.parsing.pairs import distance as distance
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'structpr' has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(f"structpr.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy_names(globals(), _HOMES)

@@ -118,7 +118,10 @@ def distance(grammar, string, prices):
 
 
 def probability(grammar, string, noise=None, letters="abc", plus=operator.add):
-    """`noise` is a `Prices` of rates, whose defaults are totals over `letters`."""
+    """`noise` is a `Prices` of rates, whose defaults are totals over `letters`.
+
+    Any other symbol is seen as often as one of those that no rate names.
+    """
     noise = noise or Prices((0, 0, 0))
     shares = {"missing": 1, "extra": len(letters), "substitute": len(letters) - 1}
 
@@ -127,11 +130,11 @@ def probability(grammar, string, noise=None, letters="abc", plus=operator.add):
 
     def extras(text):
         stop = 1 - sum(rate("extra", x) for x in letters)
-        return stop * math.prod(rate("extra", x) * (x in letters) for x in text)
+        return stop * math.prod(rate("extra", x) for x in text)
 
     def seen(a, x):
         lost = rate("missing", a) + sum(rate("substitute", a, y) for y in letters if y != a)
-        return 1 - lost if a == x else rate("substitute", a, x) * (x in letters)
+        return 1 - lost if a == x else rate("substitute", a, x)
 
     def leaf(terminal, text):
         missed = sum(extras(text) * rate("missing", a) for a in terminal)

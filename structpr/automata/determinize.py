@@ -63,7 +63,7 @@ def determinize(automaton: Machine) -> Machine:
 
 def find_subsets(automaton: Machine, outranks: Array | None = None) -> Subsets[Machine]:
     """Determinise an automaton whose states are all live. For `outranks` see the kernel."""
-    from structpr.kernels.subsets import FULL, Room, Source, subsets
+    from structpr.kernels.finite.subsets import FULL, Room, Source, subsets
 
     n_states, empty = automaton.n_states, automaton.label == EPSILON
     if not n_states:
@@ -108,6 +108,7 @@ def find_subsets(automaton: Machine, outranks: Array | None = None) -> Subsets[M
         label=room.arcs[:n_arcs, 1],
         target=room.arcs[:n_arcs, 2],
         labels=partition.atoms,
+        positions=None,
         output=np.minimum.reduceat(outputs, first_member[:-1]).astype(np.int32),
         names=None,
     )

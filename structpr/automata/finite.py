@@ -13,6 +13,7 @@ import numpy as np
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.arrays import Array, Floats
 from structpr.core.symbols import SymbolSet
+from structpr.grammar.positions import Position
 from structpr.grammar.rules import Grammar, Weighting
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Automaton:
     weighting: Weighting = "plain"
     weight: Floats | None = None  # of each arc; a probability is shared among the arc's symbols
     final_weight: Floats | None = None  # of each state
+    positions: Sequence[Position] | None = None  # one for each label, where a grammar gave them
 
     def __post_init__(self) -> None:
         for name in ("source", "target", "label", "output"):
@@ -67,6 +69,11 @@ class Automaton:
     @property
     def n_arcs(self) -> int:
         return len(self.source)
+
+    @property
+    def label_positions(self) -> Sequence[Position]:
+        """The position that each label stands for."""
+        return list(map(Position, self.labels)) if self.positions is None else self.positions
 
     @cached_property
     def is_deterministic(self) -> bool:
@@ -112,7 +119,7 @@ class Automaton:
 
     def trim(self) -> Self:
         """Only the live states: those on a path from the start to a final state."""
-        from structpr.kernels.graphs import finishing_order
+        from structpr.kernels.depth_first import finishing_order
 
         starts, finals = np.arange(min(1, self.n_states)), np.flatnonzero(self.output >= 0)
         votes = np.zeros(self.n_states, np.int8)
@@ -185,7 +192,7 @@ class Automaton:
 
     def accepts(self, string: String) -> bool:
         """Whether one string is accepted. `Model.accepts` is for many."""
-        from structpr.parsing.acceptors import automaton_output
+        from structpr.engines.finite.acceptors import automaton_output
 
         return automaton_output(self, string) >= 0
 
@@ -252,7 +259,7 @@ class MooreMachine(Automaton):
 
     def classify(self, string: String) -> str | None:
         """The output after one string. `Model.predict` is for many."""
-        from structpr.parsing.acceptors import automaton_output
+        from structpr.engines.finite.acceptors import automaton_output
 
         output = automaton_output(self, string)
         return self.classes[output] if output >= 0 else None
@@ -264,12 +271,15 @@ class ArcList:
     def __init__(self) -> None:
         self.rows: list[tuple[int, int, int]] = []
         self.weights: list[float] = []
-        self._labels: dict[SymbolSet, int] = {}
+        self._labels: dict[SymbolSet | Position, int] = {}
 
-    def add(self, source: int, target: int, symbols: SymbolSet | None, weight: float = 1) -> None:
-        if symbols is None or symbols:
+    def add(
+        self, source: int, target: int, read: SymbolSet | Position | None, weight: float = 1
+    ) -> None:
+        """An arc that reads nothing, or one symbol. One with an empty set is left out."""
+        if read is None or (read.symbols if isinstance(read, Position) else read):
             labels = self._labels
-            label = EPSILON if symbols is None else labels.setdefault(symbols, len(labels))
+            label = EPSILON if read is None else labels.setdefault(read, len(labels))
             self.rows.append((source, target, label))
             self.weights.append(weight)
 
@@ -285,8 +295,15 @@ class ArcList:
         output, final_weight = np.full(len(names), -1), np.zeros(len(names))
         output[list(finals)], final_weight[list(finals)] = 0, list(finals.values())
         source, target, label = np.array(self.rows, np.int64).reshape(-1, 3).T
-        weights = (None, None) if weighting == "plain" else (np.array(self.weights), final_weight)
-        labels = list(self._labels)
-        return Automaton(
-            source, target, label, labels, output, alphabet, names, weighting, *weights
+        positions = [x if isinstance(x, Position) else Position(x) for x in self._labels]
+        labels = [position.symbols for position in positions]
+        plain = Automaton(source, target, label, labels, output, alphabet, names)
+        if weighting == "plain":
+            return replace(plain, positions=positions)
+        return replace(
+            plain,
+            weighting=weighting,
+            weight=np.array(self.weights),
+            final_weight=final_weight,
+            positions=positions,
         )

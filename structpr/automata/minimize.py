@@ -10,7 +10,7 @@ from structpr.automata.epsilon import Machine
 
 def minimize(automaton: Machine) -> Machine:
     """Merge the states that no string tells apart by its output."""
-    from structpr.kernels.refine import partition_by, refine
+    from structpr.kernels.finite.refine import partition_by, refine
 
     dfa = automaton.trim().unweighted() if automaton.is_deterministic else automaton.determinize()
     if not dfa.n_states:
@@ -31,6 +31,7 @@ def minimize(automaton: Machine) -> Machine:
         target=number[target[leaving]],
         label=atoms[leaving],
         labels=partition.atoms,
+        positions=None,
         output=dfa.output[kept],
         # A subset's name would mislead once other subsets have merged into it.
         names=names if names and not any(name and "," in name for name in names) else None,

@@ -77,6 +77,7 @@ def complete(automaton: Machine) -> Machine:
         target=np.append(dfa.target, [dfa.n_states] * len(lacking)),
         label=np.append(dfa.label, [number[frozenset(read[state])] for state in lacking]),
         labels=[*dfa.labels, *rests.values()],
+        positions=None,
         output=np.append(dfa.output, -1),
         names=[*(dfa.names or [None] * dfa.n_states), "∅"],
     )

@@ -7,7 +7,7 @@ from itertools import count
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from structpr.automata.popping import accepting_moves, pushdown_grammar
+from structpr.automata.stack_summaries import accepting_moves, pushdown_grammar
 from structpr.automata.views import label_text
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.errors import InputError

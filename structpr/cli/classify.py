@@ -107,10 +107,10 @@ def classify(
         encoding,
         keep_empty,
         numbered=bool(split),
-        packed=not model.specification.reads_structures,
+        packed=not model.specification.domain.is_structured,
         padding=model.specification.padding,
     )
-    bounded = model.specification.matching == "bound" and rule == "nearest"
+    bounded = model.domain.bounds_distances and rule == "nearest"
     header = logs.header(explain) if events else _header(bool(label), explain, bounded)
     statuses: set[str] = set()
     outsiders = 0
@@ -125,7 +125,7 @@ def classify(
             statuses |= logs.write_cases(writer, model, cases, jobs, settings, explain)
         job: Any = ClassifyJob(model, settings, bool(label), explain, nested, bool(split))
         made = encoded_records(model, paths, strings, series) if raw else None
-        if model.specification.reads_structures and not events:
+        if model.specification.domain.is_structured and not events:
             from structpr.cli import structures
 
             made = structures.inputs(
@@ -166,7 +166,7 @@ def _refuse_unused(
     if raw:
         unused = "--split --scheduler --input-format --column --keep-empty"
         refuse(context, unused, "is for strings, and the model takes numbers; add --encoded")
-    if model.specification.reads_structures:
+    if model.specification.domain.is_structured:
         refuse(context, "--split --scheduler", "is for plain strings")
 
 

@@ -15,7 +15,7 @@ from structpr.core.errors import GrammarError, LimitError, StructprError
 from structpr.core.symbols import quote
 
 if TYPE_CHECKING:
-    from structpr.grammar.definitions import Specification
+    from structpr.classes.definitions import Specification
     from structpr.model.comparison import Comparison
 
 _HEADER = ["file", "verdict", "counterexample", "accepted_by", "class", "note"]
@@ -74,7 +74,7 @@ def compare(
 
 def _readable(paths: list[Path], encoding: str) -> list[Specification]:
     """A first look at the submissions, for their imports. Marking reports what is wrong in them."""
-    from structpr.model.files import read_file
+    from structpr.model.loading import read_file
 
     files = []
     with warnings.catch_warnings(action="ignore"):

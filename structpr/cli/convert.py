@@ -37,7 +37,7 @@ def convert(
 ) -> None:
     """Convert among .spr, JFLAP, NLTK, OpenFst, GraphML and regular expressions."""
     from structpr.model import conversion
-    from structpr.model.files import file_format
+    from structpr.model.loading import file_format
 
     refuse_unused_encoding(context, [source])
     if file_format(source) != "att":

@@ -57,7 +57,7 @@ def evaluate(
     from structpr.cli.evaluation import print_evaluation, refuse_unseen_errors, write_report
     from structpr.cli.streams import files_read, input_paths
     from structpr.formats.guard import PRINTED, REPORT, Output, guard_outputs
-    from structpr.model.files import file_format
+    from structpr.model.loading import file_format
     from structpr.model.model import load
 
     outputs = PRINTED, Output(report, REPORT)
@@ -94,12 +94,21 @@ def _names(paths: list[str]) -> str:
 
 
 def _own_etalons(context: typer.Context, model: Model) -> Evaluation:
-    from structpr.cli.structures import cross_validated
+    from structpr.model.cross_validation import cross_validate_etalons
 
     unused = "--input-format --column --label --id --encoded"
     refuse(context, unused, "is for labelled files, and here the grammar's own etalons are used")
     refuse_unused_encoding(context, context.params["files"])
-    return cross_validated(model, context.params)
+    options = context.params
+    return cross_validate_etalons(
+        model,
+        options["folds"],
+        options["seed"] or 0,
+        options["worst"],
+        decide=options["decide"] and str(options["decide"]),
+        max_distance=options["max_distance"],
+        n_jobs=options["jobs"],
+    )
 
 
 def _tested(context: typer.Context, model: Model, paths: list[str]) -> Evaluation:
@@ -110,7 +119,7 @@ def _tested(context: typer.Context, model: Model, paths: list[str]) -> Evaluatio
     raw = model.specification.encode is not None and not options["encoded"]
     if raw:
         training.refuse_for_numbers(context)
-    if model.specification.reads_structures:
+    if model.specification.domain.is_structured:
         return structures.tested(model, paths, options, raw)
     data = training.read_data(paths, options, raw)
     strings = data.samples

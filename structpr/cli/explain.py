@@ -102,8 +102,7 @@ def _lines(explanation: Explanation) -> Iterator[str]:
             options.append("the end")
         expected = " or ".join(options) or "nothing"
         yield f"stuck at:  {stuck.position}, expecting {expected:.300}"
-    matching = getattr(explanation, "matching", None)  # of graphs, which may give only a bound
-    bound = "at most " if matching is not None and not matching.exact else ""
+    bound = "at most " if explanation.repair and not explanation.repair.exact else ""
     yield f"cost:      {bound}{explanation.cost:.12g}".replace("nan", "unknown")
     if explanation.corrected is not None:
         yield f"corrected: {show(explanation.corrected)}"
@@ -126,15 +125,14 @@ def _print_alignment(explanation: Explanation) -> None:
 
 
 def _has_parses(language: Language) -> bool:
-    return language.compiled.definition.form in ("rules", "automaton")
+    return language.body.names_its_parts
 
 
 def _parses(explanation: Explanation, count: int, steps: bool) -> Iterator[str]:
     language = explanation.language
-    string = explanation.corrected
-    if string is None or not count or not _has_parses(language):
+    if not count or not _has_parses(language):
         return
-    for number, derivation in enumerate(language.derivations(string, count), 1):
+    for number, derivation in enumerate(explanation.derivations(count), 1):
         measure = "grade" if language.compiled.weighting == "fuzzy" else "ln p"
         score = "" if derivation.score is None else f" ({measure} = {derivation.score:.6g})"
         tree = None if steps else derivation.tree

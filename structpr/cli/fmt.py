@@ -40,7 +40,7 @@ def _format_file(name: str, check: bool, diff: bool) -> int:
     from structpr.dsl.formatter import format_text
     from structpr.dsl.lexer import print_grammar
     from structpr.dsl.stored import read_exactly, replace_text
-    from structpr.model.files import file_format
+    from structpr.model.loading import file_format
 
     piped = name == "-"
     if not piped and Path(name).is_dir():

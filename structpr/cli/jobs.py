@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from structpr.classes.domain import Change
 from structpr.core.arrays import Array
 from structpr.core.batch import Batch
 from structpr.core.decisions import REJECTED
+from structpr.engines.uncertain import holding_outsiders
 from structpr.formats.records import Records
 from structpr.model.explanation import Explanation
 from structpr.model.model import Model
 from structpr.model.results import Results
-from structpr.parsing.alignment import Edit
-from structpr.parsing.uncertain import holding_outsiders
 
 
 class Classified(NamedTuple):
@@ -56,7 +56,7 @@ class ClassifyJob:
 
     def _outsiders(self, records: Records, results: Results) -> int:
         alphabet = self.model.alphabet
-        if alphabet.symbols is None or self.model.specification.reads_structures:
+        if alphabet.symbols is None or self.model.specification.domain.is_structured:
             return 0
         holding = holding_outsiders(Batch.read(records.strings, alphabet), alphabet)
         return int((holding & (results.decisions.status == REJECTED)).sum())
@@ -66,5 +66,5 @@ class ClassifyJob:
         return explanation.language.name, explanation.cost, explanation.corrected, edits
 
 
-def edit_cells(edits: list[Edit], nested: bool) -> Any:
+def edit_cells(edits: Sequence[Change], nested: bool) -> Any:
     return [edit._asdict() for edit in edits] if nested else "; ".join(map(str, edits))

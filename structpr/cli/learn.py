@@ -195,7 +195,7 @@ def learn(
     from structpr.core.symbols import escape
     from structpr.formats.guard import GRAMMAR, Output, guard_outputs
     from structpr.learn import Auto, Learner
-    from structpr.model.files import file_format, symbol_table
+    from structpr.model.loading import file_format, symbol_table
     from structpr.model.model import load
 
     if method_of(context) != "auto":

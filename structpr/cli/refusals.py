@@ -35,7 +35,7 @@ def refuse(context: typer.Context, flags: str, reason: str) -> None:
 
 def refuse_unused_encoding(context: typer.Context, grammars: Iterable[str | Path]) -> None:
     """For a command that reads only these grammar files."""
-    from structpr.model.files import file_format
+    from structpr.model.loading import file_format
 
     decoded = any(file_format(Path(path)) in _IN_ANY_ENCODING for path in grammars)
     if not decoded and context.params["encoding"].lower() not in ("utf-8", "utf8"):

@@ -6,19 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from structpr.cli.encode import with_places
 from structpr.cli.jobs import Classified, ClassifyJob
 from structpr.cli.streams import Progress, paced
 from structpr.core.errors import InputError
-from structpr.core.record_errors import named, renumbered
+from structpr.core.record_errors import named
 from structpr.formats.records import ReadOptions, Records
 from structpr.formats.series import SeriesOptions, read_series
-from structpr.formats.structures import read_structures
 from structpr.formats.tables import shown
-from structpr.grammar.definitions import Etalons
-from structpr.model.assessment import Assessment, evaluate_model
+from structpr.model.assessment import evaluate_model
 from structpr.model.model import Model
 
 if TYPE_CHECKING:
@@ -40,9 +36,9 @@ def inputs(
         if raw:
             yield from _encoded(model, path, raw)
         elif progress is None:
-            yield from read_structures(path, model.specification, options)
+            yield from model.domain.read(path, model.specification, options)
         else:
-            chunks = read_structures(path, model.specification, options, progress.reader(index))
+            chunks = model.domain.read(path, model.specification, options, progress.reader(index))
             yield from paced(chunks, progress)
 
 
@@ -88,7 +84,7 @@ def tested(model: Model, paths: list[str], options: dict[str, Any], raw: bool) -
     chunks = list(inputs(model, paths, None, replace(reading, labelled=True), series))
     rows = [(records, index) for records in chunks for index in range(len(records))]
     if not rows:
-        raise InputError(f"there are no labelled {model.specification.objects} in the input")
+        raise InputError(f"there are no labelled {model.domain.noun} in the input")
     with named(lambda row: _place(*rows[row])):
         return evaluate_model(
             model,
@@ -98,37 +94,3 @@ def tested(model: Model, paths: list[str], options: dict[str, Any], raw: bool) -
             n_worst=options["worst"],
             **_settings(options),
         )
-
-
-def cross_validated(model: Model, options: dict[str, Any]) -> Evaluation:
-    """Each of the model's own etalons, decided by those of the other folds."""
-    from structpr.core.folds import deal
-    from structpr.relational.copies import structure_copies
-
-    file = model.specification
-    bodies = [each.body for each in file.classes if isinstance(each.body, Etalons)]
-    if not file.reads_structures or len(bodies) < len(model):
-        raise InputError(
-            "--folds takes labelled strings, or a grammar with only etalons of trees, "
-            "graphs or attributed strings"
-        )
-    texts = [text for body in bodies for text in body.strings]
-    codes = np.repeat(np.arange(len(bodies)), [len(body.strings) for body in bodies])
-    if len(texts) < 2:
-        raise InputError("cross-validation needs at least two etalons")
-    ids = [
-        f"{n} #{k + 1}" for n, b in zip(model, bodies, strict=True) for k in range(len(b.strings))
-    ]
-    folds = deal(codes, structure_copies(texts, file), options["folds"], options["seed"] or 0)
-    assessment = Assessment([model.classes[code] for code in codes], ids)
-    for train, rows in folds.splits():
-        kept = (train[codes[train] == code] for code in range(len(bodies)))
-        classes = (
-            replace(each, body=Etalons(tuple(texts[row] for row in rows), file.alphabet))
-            for each, rows in zip(file.classes, kept, strict=True)
-            if len(rows)
-        )
-        rest = Model(replace(file, classes=tuple(classes)))
-        with named(lambda row: f"the etalon {ids[row]}"), renumbered(rows.__getitem__):
-            assessment.add(rest, [texts[row] for row in rows], rows, **_settings(options))
-    return assessment.evaluation(options["worst"], folds.numbers)

@@ -139,6 +139,12 @@ class Costs:
                 "if symbols are words, give each string as a list of them"
             )
 
+    def beside_prices(self, dearest: float) -> Costs:
+        """The same edits, for use beside other prices: any floats from 0 to `dearest`."""
+        nothing = SymbolSet()
+        others = (Entry("substitute", price, nothing, nothing) for price in (0.0, dearest))
+        return Costs.of([*self.entries, *others])
+
     def transposed(self) -> Costs:
         """The costs of the edits that lead from the observed string back to the ideal one."""
         opposite: dict[Kind, Kind] = {"missing": "extra", "extra": "missing"}
@@ -158,6 +164,8 @@ class Costs:
 
         Counted in this unit, distances are sums of integers: exact, and fit for narrow lanes.
         """
+        if any(isinstance(entry.value, float) and entry.value < math.inf for entry in self.entries):
+            return None
         finite = [value for value in self.values if isinstance(value, Fraction) and value]
         if not finite:
             return Fraction(1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -73,3 +74,16 @@ class Diagnostic:
         if self.mend:
             lines.append(f"  help: {self.mend}")
         return "\n".join(lines)
+
+
+def warning(code: str, message: str, span: Span | None, mend: str | None = None) -> Diagnostic:
+    return Diagnostic(code, message, span, mend, "warning")
+
+
+def suggest(word: str, known: Sequence[str]) -> str | None:
+    """A mend that names the known word which was probably meant."""
+    from difflib import get_close_matches
+
+    folded = {name.casefold(): name for name in known[:5000]}
+    close = get_close_matches(word.casefold(), folded, 1, 0.7)
+    return f"did you mean `{folded[close[0]]}`?" if close else None

@@ -8,7 +8,7 @@ goes through in chunks of rows. No result depends on the order of the etalons or
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -85,6 +85,24 @@ def decide(
     share = votes.shares[np.arange(len(first.winner)), first.winner]
     merged = Decisions(first.winner, first.status, share, second.tied)
     return reject(merged, (first.winner < 0) | (share < min_share * (1 - TOLERANCE)))
+
+
+def by_etalons(distances: Floats, labels: Array, limits: Floats, k: int | None) -> Decisions:
+    """The class of the `k` nearest etalons, or without `k` that of the least mean distance.
+
+    `limits` has each class's maximum distance. The score is a distance, as under `nearest`.
+    """
+    if not k:
+        return decisions.nearest(class_means(distances, labels, len(limits)), limits)
+    distances[distances > limits[labels] * (1 + TOLERANCE)] = np.inf
+    return at_distance(vote(distances, labels, len(limits), k))
+
+
+def at_distance(votes: Votes) -> Decisions:
+    """The decisions of a vote, each scored by the distance of its class's nearest voter."""
+    made = decide(votes)
+    nearest = votes.nearest[np.arange(len(made.winner)), made.winner]
+    return replace(made, score=np.where(made.winner < 0, np.nan, nearest))
 
 
 def reject(made: Decisions, unwanted: Bools) -> Decisions:

@@ -10,6 +10,7 @@ from itertools import pairwise, product
 from structpr.automata.views import symbol_text
 from structpr.core.alphabet import Alphabet
 from structpr.core.costs import Costs
+from structpr.core.edits import Edit
 from structpr.core.limits import check_limit
 from structpr.draw.diagram import (
     FAINT,
@@ -30,7 +31,6 @@ from structpr.draw.diagram import (
 from structpr.grammar.expressions import EMPTY, Nonterminal, Terminal, leaves
 from structpr.grammar.notation import expression_text
 from structpr.grammar.rules import Grammar
-from structpr.parsing.alignment import Edit
 
 _MOST_RULES = 40  # that are listed beside the triangle
 _MOST_NAMES = 12  # in one of its cells

@@ -6,8 +6,8 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from structpr.automata.views import symbol_text
+from structpr.core.edits import Edit
 from structpr.draw.diagram import printable
-from structpr.parsing.alignment import Edit
 
 # A mark says it too, for where there is no colour.
 _LOOKS = {

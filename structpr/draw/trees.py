@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 
 from structpr.automata.views import symbol_text
+from structpr.core.edits import Edit
 from structpr.core.limits import check_limit
 from structpr.draw.diagram import (
     FAINT,
@@ -20,7 +21,6 @@ from structpr.draw.diagram import (
 )
 from structpr.draw.render import svg_or_none, write_picture
 from structpr.grammar.trees import Tree
-from structpr.parsing.alignment import Edit
 
 _LEVEL, _GAP = 50, 10
 

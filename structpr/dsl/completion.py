@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from lark import Token, UnexpectedInput
 
+from structpr.classes.definitions import DECISION_RULES
 from structpr.core.alphabet import BUILT_IN
 from structpr.core.symbols import quote
 from structpr.dsl.classes import KINDS
@@ -14,7 +15,6 @@ from structpr.dsl.colours import stretches
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS
 from structpr.dsl.syntax import keywords, masked, parser
-from structpr.grammar.definitions import DECISION_RULES
 from structpr.grammar.expressions import BARE_NAME
 
 _OPTIONS = {

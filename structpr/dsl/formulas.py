@@ -6,8 +6,8 @@ from itertools import pairwise
 from lark import Token
 
 from structpr.core.alphabet import nfc
+from structpr.core.diagnostics import suggest
 from structpr.core.limits import check_limit
-from structpr.dsl.settings import suggest
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader
 from structpr.grammar.formulas import (

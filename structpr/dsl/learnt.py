@@ -5,13 +5,13 @@ from typing import Any
 
 from lark import Token
 
+from structpr.classes.definitions import Specification
+from structpr.classes.encoding import FITTED, SETTINGS, Encoding
 from structpr.core.diagnostics import Diagnostic
-from structpr.core.encoding import FITTED, SETTINGS, Encoding
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
 from structpr.dsl.settings import Statements, read_choice
 from structpr.dsl.tokens import subtrees, tokens
-from structpr.grammar.definitions import Specification
 from structpr.grammar.notation import number_text
 
 LINKAGES = ("nearest", "average")
@@ -36,7 +36,7 @@ def voting_faults(file: Specification) -> Iterator[Diagnostic]:
         )
         yield Diagnostic("choice", message, file.spans.get("linkage"), mend)
     keyword = "neighbours" if file.neighbours else "linkage"
-    other = next((each for each in file.classes if each.form != "etalons"), None)
+    other = next((each for each in file.classes if not each.body.etalons), None)
     if other and (file.neighbours or file.linkage == "average"):
         message = f"`{keyword}` is for classes of etalons, and {quote(other.name)} is not one"
         yield Diagnostic("misplaced", message, file.spans.get(keyword))

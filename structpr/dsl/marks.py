@@ -1,6 +1,7 @@
 """Labels, guards, actions and the nodes of trees, from their syntax trees."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from lark import Token, Tree
 
@@ -10,15 +11,15 @@ from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees
 from structpr.grammar.expressions import (
     EMPTY,
+    Anchor,
     Expression,
-    Terminal,
+    Symbol,
     choose,
-    concatenate,
+    field_of,
     leaves,
     replace_leaves,
 )
 from structpr.grammar.formulas import Formula, all_of, variables
-from structpr.grammar.marks import CLOSING, Opening, label_of, marked
 
 MARKS = ("labelled", "braced", "node")
 
@@ -36,9 +37,10 @@ def split_action(reader: Reader, row: Node) -> tuple[Node, tuple[tuple[str, Form
     label, item = last.children if last.data == "labelled" else (None, last)
     if isinstance(item, Token) or not _is_action(item):
         return row, ()
-    if reader.objects == "trees":
+    if not reader.dialect.has_fields:
         return row, ()
-    rest, reader.marked = item.children[0], True
+    reader.attributed = True
+    rest = item.children[0]
     rest = rest if label is None else Tree("labelled", [label, rest], last.meta)
     return Tree("row", [*before, rest], row.meta), tuple(_clauses(reader, item))
 
@@ -65,28 +67,21 @@ def read_marked(
     reader: Reader, node: Node, expression: Callable[[Reader, Node | Token], Expression]
 ) -> Expression:
     """One of `MARKS`. `expression` reads what is within it."""
-    inner, reader.marked = expression(reader, node.children[node.data == "labelled"]), True
-    if (node.data == "node") != (reader.objects == "trees"):
-        if node.data == "node":
-            mend = "say `objects trees`, or put `<` in quotes; a nonterminal has no angle brackets"
-            reader.fault(
-                "misplaced", "only the nodes of trees have children in `<...>`", node, mend
-            )
-        else:
-            reader.fault("misplaced", "tree grammars have no labels, guards or attributes", node)
-        return inner
+    inner = expression(reader, node.children[node.data == "labelled"])
     if node.data == "node":
-        if not isinstance(inner, Terminal):
-            mend = 'write a terminal or a set before `<`, as in "plus"<Left Right>'
-            reader.fault("tree", "a node begins with its label", node.children[0], mend)
-            return inner
         rows = [expression(reader, row) for row in node.children[1:]]
-        return concatenate([Opening(inner.symbols), choose(rows) if rows else EMPTY, CLOSING])
+        return reader.dialect.node(reader, node, inner, choose(rows) if rows else EMPTY)
+    if not reader.dialect.has_fields:
+        reader.fault("misplaced", "tree grammars have no labels, guards or attributes", node)
+        return inner
     if node.data == "labelled":
         label = nfc(str(node.children[0])[:-1])
-        if any(map(label_of, leaves(inner))):
+        if any(map(field_of, leaves(inner))):
             reader.fault("formula", f"the label `{label}` lies over another one", node.children[0])
-        return replace_leaves(inner, lambda leaf: marked(leaf, label))
+        return replace_leaves(
+            inner, lambda x: x if isinstance(x, Anchor) else replace(x, field=label)
+        )
+    reader.attributed = True
     if _is_action(node):
         mend = "move them there; a guard is a bare condition, with `==` for equality"
         reader.fault("formula", "attribute rules stand at the end of an alternative", node, mend)
@@ -97,4 +92,10 @@ def read_marked(
             message = "ε has no attributes to guard" if guards else "these braces are empty"
             reader.fault("formula", message, node, "a repeat is {m}, {m,n} or {m,}")
         return inner
-    return replace_leaves(inner, lambda leaf: marked(leaf, guard=all_of(guards)))
+    return replace_leaves(inner, lambda leaf: _guarded(leaf, all_of(guards)))
+
+
+def _guarded(leaf: Symbol | Anchor, guard: Formula) -> Expression:
+    if isinstance(leaf, Anchor):
+        return leaf
+    return replace(leaf, guard=guard if leaf.guard is None else all_of([leaf.guard, guard]))

@@ -15,7 +15,7 @@ from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.diagnostics import Source, Span
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.symbols import quote
-from structpr.dsl.settings import Statements, read_alphabet
+from structpr.dsl.settings import Statements, read_alphabet, read_dialect
 from structpr.dsl.syntax import Node, Syntax, hold, make_source
 from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
 from structpr.dsl.tokens import Reader, subtrees, tokens
@@ -66,7 +66,9 @@ class Outline:
     @cached_property
     def alphabet(self) -> Alphabet:
         try:
-            return read_alphabet(Statements(self._reader, self.syntax.statements))
+            statements = Statements(self._reader, self.syntax.statements)
+            read_dialect(statements)
+            return read_alphabet(statements)
         except LimitError:
             return Alphabet()
 

@@ -7,6 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
+from structpr.classes.definitions import (
+    DECISION_RULES,
+    ClassDefinition,
+    DecisionRule,
+    Specification,
+)
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.costs import Costs
 from structpr.core.diagnostics import Diagnostic, Span
@@ -18,20 +24,10 @@ from structpr.dsl.classes import CLASS_KEYWORDS, define_class, read_class
 from structpr.dsl.learnt import LINKAGES, read_encode, read_neighbours, voting_faults
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS, warn
-from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_loss
-from structpr.dsl.structures import graph_classes, read_declarations, with_structures
+from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_dialect, read_loss
 from structpr.dsl.syntax import Node, Syntax, make_source, parse
 from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
 from structpr.dsl.tokens import Reader, tokens
-from structpr.grammar.definitions import (
-    DECISION_RULES,
-    ClassDefinition,
-    DecisionRule,
-    Etalons,
-    Form,
-    Specification,
-)
-from structpr.grammar.expressions import Terminal
 from structpr.grammar.terminals import within
 
 
@@ -108,7 +104,7 @@ class _Loader:
         self.lost += syntax.lost
         statements = Statements(reader, syntax.statements)
         statements.choice("notation", NOTATIONS)
-        read_declarations(statements)
+        read_dialect(statements)
         name = nfc(path.stem) if path else "main"
         file = _File(name, reader, syntax, statements, read_alphabet(statements))
         self.files.append(file)
@@ -134,7 +130,9 @@ class _Loader:
             text = self.read(target)
             self.imported.append(target)
             if target.suffix.lower() == ".graphml":
-                file.graphs[id(node)] = graph_classes(file.reader, node, text, target.name)
+                reader = file.reader
+                graphs = reader.dialect.imported_graphs(reader, node, text, target.name)
+                file.graphs[id(node)] = graphs
                 return
         except GrammarError as error:
             self.faults += error.diagnostics
@@ -195,7 +193,13 @@ class _Loader:
         if not self.faults:
             self.faults += file_faults(specification)
             self.faults += voting_faults(specification)
-        return with_structures(specification, statements, [each.reader for each in self.files])
+        readers, dialect = [each.reader for each in self.files], root.reader.dialect
+        for other in (each for each in readers if each.dialect.objects != dialect.objects):
+            about = f"{other.source.name} is about {other.dialect.objects}"
+            mend = "say the same `objects` in both"
+            message = f"{about}, but this file about {dialect.objects}"
+            root.reader.fault("import", message, statements.all("import")[0], mend)
+        return dialect.finish(specification, statements, readers)
 
     def _classes(self, file: _File, alphabet: Alphabet) -> list[ClassDefinition]:
         """The file's classes and those that it imports, in order, under the root's alphabet."""
@@ -209,10 +213,7 @@ class _Loader:
             if id(node) in file.imports and _fits(file, node, alphabet):
                 classes += self._classes(file.imports[id(node)], alphabet)
             elif id(node) in file.graphs:
-                classes += (
-                    replace(c, body=replace(c.body, alphabet=alphabet))
-                    for c in file.graphs[id(node)]
-                )
+                classes += (_moved(each, alphabet) for each in file.graphs[id(node)])
             elif node.data == "class_" or (rules and node is rules[0]):
                 if node.data == "class_":
                     definition = read_class(reader, node)
@@ -254,17 +255,11 @@ def _fits(file: _File, node: Node, alphabet: Alphabet) -> bool:
 
 def _moved(definition: ClassDefinition, alphabet: Alphabet) -> ClassDefinition:
     """A class that was read under a narrower alphabet, as one of a file with this alphabet."""
-    body, spelt = definition.body, alphabet.canonical_set
+    spelt = alphabet.canonical_set
     if definition.costs:
         entries = (
             replace(e, ideal=e.ideal and spelt(e.ideal), observed=e.observed and spelt(e.observed))
             for e in definition.costs.entries
         )
         definition = replace(definition, costs=Costs.of(entries))
-    if isinstance(body, Etalons):
-        return replace(definition, body=replace(body, alphabet=alphabet))
-    grammar = body.map_symbols(
-        lambda s: replace(s, symbols=spelt(s.symbols)) if isinstance(s, Terminal) else s
-    )
-    form: Form = "automaton" if definition.form == "automaton" else "rules"
-    return replace(definition, body=replace(grammar, alphabet=alphabet), form=form, pattern="")
+    return replace(definition, body=definition.body.under(alphabet))

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from lark import Token, Tree
 
+from structpr.bodies.automaton_block import Arc
 from structpr.core.alphabet import nfc
 from structpr.dsl.marks import MARKS, read_marked, split_action
 from structpr.dsl.syntax import Node
@@ -99,21 +100,18 @@ def _repeat(reader: Reader, node: Node) -> Expression:
     return Repeat(_expression(reader, node.children[0]), least, most, lazy)
 
 
-def read_arcs(reader: Reader, automaton: Node) -> Iterator[Rule]:
-    """The right-linear rules of an automaton block: one an arc, and an empty one a final state."""
-
-    def state(token: Token) -> Nonterminal:
-        return Nonterminal(reader.text(token), reader.span(token))
-
+def read_arcs(reader: Reader, nodes: list[Node]) -> Iterator[Arc]:
+    """The arcs and the final states among the statements of an automaton block."""
     finals: set[str] = set()
-    for node in subtrees(automaton):
+    for node in nodes:
         weight = _weight(reader, node)
         if node.data == "final":
-            for name in map(state, tokens(node)):
-                if name.name not in finals:
-                    finals.add(name.name)
-                    yield Rule((name,), EMPTY, weight, name.span)
+            for token in tokens(node):
+                if (name := reader.text(token)) not in finals:
+                    finals.add(name)
+                    yield Arc(name, weight=weight, span=reader.span(token))
         elif node.data == "arc":
             source, _, target, label = tokens(node)
-            right = concatenate([*map(Terminal, reader.row(label)), state(target)])
-            yield Rule((state(source),), right, weight, reader.span(node))
+            ends = reader.text(source), reader.text(target)
+            spans = reader.span(node), reader.span(target)
+            yield Arc(*ends, tuple(reader.row(label)), weight, *spans)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import cast
 
 from lark import Token
 
 from structpr.core.alphabet import BUILT_IN, Alphabet, fold_case
 from structpr.core.costs import Costs, Entry, Kind, Number
+from structpr.core.diagnostics import suggest
 from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.dialects import OBJECTS, dialect_of
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
-from structpr.grammar.definitions import OBJECTS
 
 _MOST_SYMBOLS = 500_000
 
@@ -56,13 +56,6 @@ def keyword_of(node: Node) -> str:
     return str(node.data).rstrip("_").replace("_", "-")
 
 
-def suggest(word: str, known: Sequence[str]) -> str | None:
-    """A mend that names the known word which was probably meant."""
-    folded = {name.casefold(): name for name in known[:5000]}
-    close = get_close_matches(word.casefold(), folded, 1, 0.7)
-    return f"did you mean `{folded[close[0]]}`?" if close else None
-
-
 def read_choice(reader: Reader, token: Token, allowed: Sequence[str], what: str) -> str | None:
     if token.lower() in allowed:
         return token.lower()
@@ -71,10 +64,31 @@ def read_choice(reader: Reader, token: Token, allowed: Sequence[str], what: str)
     return None
 
 
+def read_dialect(statements: Statements) -> None:
+    """Tell the file's reader what its objects and attributes are, and refuse what they rule out."""
+    reader = statements.reader
+    names = (reader.text(token) for node in statements.all("attributes") for token in tokens(node))
+    reader.attributes = tuple(dict.fromkeys(names))
+    reader.attributed = bool(reader.attributes or statements.all("attribute-costs"))
+    objects = statements.choice("objects", OBJECTS) or "strings"
+    reader.dialect = dialect = dialect_of(objects, bool(reader.attributes))
+    tops = [node for nodes in statements.by_keyword.values() for node in nodes]
+    if dialect.is_structured:
+        tops = [node for top in tops for node in top.iter_subtrees_topdown()]
+    for node in tops:
+        if node.data in dialect.unused:
+            message = f"a file of {objects} has no use for this `{keyword_of(node)}`"
+            reader.fault("misplaced", message, node, dialect.mend_for_unused)
+        elif node.data == "class_" and dialect.is_structured and subtrees(node, "etalons"):
+            for kind in tokens(subtrees(node)[0]):
+                if kind.lower() in ("stochastic", "fuzzy"):
+                    reader.fault("choice", f"etalons with structure cannot be `{kind}`", kind)
+
+
 def read_alphabet(statements: Statements) -> Alphabet:
     """What the file itself says about symbols."""
     words = statements.choice("symbols", ("characters", "words")) == "words"
-    words |= statements.choice("objects", OBJECTS) in OBJECTS[1:]
+    words |= statements.reader.dialect.objects != "strings"
     plain = Alphabet(words=words, ignore_case=bool(statements.all("ignore-case")))
     node = statements.one("alphabet")
     if node is None:

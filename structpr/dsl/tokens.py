@@ -16,9 +16,9 @@ from structpr.core.costs import Number
 from structpr.core.diagnostics import Diagnostic, Source, Span
 from structpr.core.errors import LimitError
 from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.dialects import Dialect
 from structpr.dsl.syntax import Node
 from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES, STRING
-from structpr.grammar.definitions import Objects
 from structpr.grammar.expressions import EMPTY_NAMES
 from structpr.grammar.regex import character_set
 from structpr.grammar.terminals import PatternError, within
@@ -48,9 +48,9 @@ class Reader:
     faults: list[Diagnostic]
     lost: str = ""  # the statements that did not parse
     alphabet: Alphabet = field(default_factory=Alphabet)
-    objects: Objects = "strings"
+    dialect: Dialect = field(default_factory=Dialect)
     attributes: tuple[str, ...] = ()
-    marked: bool = False  # whether some rule has a label, a guard or an action
+    attributed: bool = False  # whether it declares attributes, or some rule tests or computes one
     textbook: bool = False
     empty_names: frozenset[str] = OTHER_EMPTY_NAMES  # those of them that nothing defines
 

@@ -1,44 +1,32 @@
 """A `Specification` as `.spr` text that reads back to the same model."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from structpr.core.alphabet import Alphabet, String, nfc, show
+from structpr.classes.definitions import ClassDefinition, Specification
+from structpr.core.alphabet import Alphabet, String, show
 from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import Source
 from structpr.core.symbols import EVERYTHING, SymbolSet, is_normal, quote
 from structpr.dsl.learnt import encode_lines
-from structpr.dsl.structures import setting_lines
 from structpr.dsl.syntax import is_textbook
 from structpr.grammar.chomsky import TYPE_NAMES
-from structpr.grammar.definitions import ClassDefinition, Etalons, Specification
 from structpr.grammar.expressions import (
     BARE_NAME,
-    EMPTY,
-    Concatenation,
-    Nonterminal,
-    concatenate,
 )
-from structpr.grammar.marks import marked_lines
 from structpr.grammar.notation import (
-    expression_text,
-    grammar_lines,
+    block,
     number_text,
-    regex_text,
-    weight_text,
+    wrapped,
 )
-from structpr.grammar.rules import Grammar, claim_name, is_free_name
-
-_WIDTH = 96
 
 
 def write_specification(specification: Specification) -> str:
     """Imported classes are written out, so that the text stands alone."""
     alphabet = specification.alphabet
     head = encode_lines(specification.encode) if specification.encode else []
-    head += setting_lines(specification)
-    implied = specification.objects != "strings"
+    head += specification.domain.lines()
+    implied = specification.domain.implies_words
     head += (
         line for line in _alphabet_lines(alphabet) if not (implied and line == "symbols words")
     )
@@ -51,11 +39,12 @@ def write_specification(specification: Specification) -> str:
         max_distance=specification.max_distance, min_posterior=specification.min_posterior
     )
     head += _edit_lines("costs", specification.costs, alphabet)
-    head += _edit_lines("edge-costs", specification.edge_costs, alphabet)
+    for keyword, costs in specification.domain.cost_blocks.items():
+        head += _edit_lines(keyword, costs, alphabet)
     head += _edit_lines("noise", specification.noise, alphabet)
     if specification.loss is not None:
         losses = specification.loss.items()
-        head += _block(
+        head += block(
             "loss", (f"{_name(a)} -> {_name(b)}: {number_text(x)}" for (a, b), x in losses)
         )
     names = {each.name for each in specification.classes}
@@ -74,22 +63,8 @@ def _numbers(**settings: Number | None) -> list[str]:
     return [f"{keyword} {number_text(value)}" for keyword, value in given]
 
 
-def _block(head: str, lines: Iterable[str]) -> list[str]:
-    return [f"{head} {{", *(f"  {line}" for line in lines), "}"]
-
-
-def _wrapped(head: str, items: Iterable[str]) -> list[str]:
-    lines = [head]
-    for item in items:
-        if len(lines[-1]) + len(item) < _WIDTH:
-            lines[-1] += f" {item}"
-        else:
-            lines.append(f"  {item}")
-    return lines
-
-
 def _strings(head: str, strings: Iterable[String]) -> list[str]:
-    return _wrapped(head, map(show, strings))
+    return wrapped(head, map(show, strings))
 
 
 def _alphabet_lines(alphabet: Alphabet) -> Iterator[str]:
@@ -116,7 +91,7 @@ def _edit_lines(keyword: str, table: Costs | None, alphabet: Alphabet) -> list[s
 
     if table is None:
         return []
-    return _block(
+    return block(
         keyword,
         (f"{e.kind}{named(e.ideal, e.observed)}: {number_text(e.value)}" for e in table.entries),
     )
@@ -125,48 +100,11 @@ def _edit_lines(keyword: str, table: Costs | None, alphabet: Alphabet) -> list[s
 def _class_lines(definition: ClassDefinition, alphabet: Alphabet, classes: set[str]) -> list[str]:
     body, declared = definition.body, definition.declared_type
     kinds = [] if declared is None else [TYPE_NAMES[declared]]
-    kinds += [body.weighting] if isinstance(body, Grammar) and body.weighting != "plain" else []
+    if body.weighting != "plain":
+        kinds.append(body.weighting)
     head = f"class {_name(definition.name)}" + (f": {' '.join(kinds)}" if kinds else "")
     rest = _numbers(prior=definition.prior, max_distance=definition.max_distance)
     rest += _edit_lines("costs", definition.costs, alphabet)
     for accepted, examples in groupby(definition.examples, key=lambda each: each.accepted):
         rest += _strings("accepts" if accepted else "rejects", (each.string for each in examples))
-    if isinstance(body, Etalons):
-        lines = _strings(f"{head} = etalons", body.strings)
-    elif definition.form == "rules":
-        lines_of = marked_lines if definition.beyond else grammar_lines
-        return _block(head, [*lines_of(_writable(body, classes)), *rest])
-    elif definition.form == "automaton":
-        lines = _block(f"{head} = automaton", _automaton_lines(body))
-    elif definition.form == "regex":
-        lines = [f"{head} = {regex_text(definition.pattern)}"]
-    else:
-        lines = [f"{head} = {definition.form} {quote(definition.pattern)}"]
-    return lines[:-1] + _block(lines[-1], rest) if rest else lines
-
-
-def _writable(grammar: Grammar, classes: set[str]) -> Grammar:
-    """With names that the language allows, which those of a foreign grammar may not be."""
-    taken = {*grammar.nonterminals, *classes}
-    names = {
-        name: claim_name("_" + re.sub(r"\W+", "_", nfc(name)), taken)
-        for name in grammar.nonterminals
-        if not is_free_name(name, grammar.alphabet)
-        and (name in grammar.by_head or name not in classes)
-    }
-    return grammar.renamed(names) if names else grammar
-
-
-def _automaton_lines(grammar: Grammar) -> Iterator[str]:
-    yield f"start {grammar.start}"
-    if grammar.normalize:
-        yield "normalize"
-    for rule in grammar.rules:
-        *read, target = (
-            rule.right.items or [EMPTY] if isinstance(rule.right, Concatenation) else [rule.right]
-        )
-        if isinstance(target, Nonterminal):
-            label = expression_text(concatenate(read), grammar.alphabet)
-            yield f"{rule.head} -> {target.name}: {label}{weight_text(rule.weight)}"
-        else:
-            yield f"final {rule.head}{weight_text(rule.weight)}"
+    return body.lines(head, rest, classes)

@@ -16,13 +16,14 @@ import numpy as np
 
 from structpr.automata.finite import ArcList, MooreMachine
 from structpr.automata.pushdown import Move, PushdownAutomaton
+from structpr.bodies.rules import Rules
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError, StructprWarning
 from structpr.core.symbols import SymbolSet, quote
 from structpr.exchange.machines import Machine, machine_file
 from structpr.exchange.patterns import from_jflap, read_pattern
 from structpr.formats.markup import parse_xml
-from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import EMPTY_NAMES, Nonterminal, Symbol, Terminal, concatenate
 from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name
 
@@ -46,7 +47,7 @@ def read_jflap(data: bytes, name: str, file: str) -> Specification:
         raise InputError("it is not a JFLAP file, which has a <type> inside a <structure>")
     if kind == "grammar":
         grammar = _grammar(root, file)
-        return Specification((ClassDefinition(name, grammar),), grammar.alphabet)
+        return Specification((ClassDefinition(name, Rules(grammar)),), grammar.alphabet)
     if kind == "re":
         return read_pattern(from_jflap(_text(root, "expression").strip()), name)
     if kind not in ("fa", "moore", "pda"):

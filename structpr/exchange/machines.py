@@ -11,11 +11,13 @@ import numpy as np
 from structpr.automata.finite import EPSILON, Automaton, MooreMachine
 from structpr.automata.pushdown import PushdownAutomaton
 from structpr.automata.views import label_text
+from structpr.bodies.automaton_block import AutomatonBlock
+from structpr.bodies.rules import Rules
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet, is_normal, quote
-from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import Nonterminal, Terminal
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar, Weighting, claim_name
@@ -41,16 +43,16 @@ def machine_file(
 ) -> MachineFile:
     """A class for each output of a Moore machine, and otherwise one class."""
     if isinstance(machine, PushdownAutomaton):
-        classes = [ClassDefinition(name, machine.to_grammar())]
+        classes = [ClassDefinition(name, Rules(machine.to_grammar()))]
     elif isinstance(machine, MooreMachine):
         check_limit("expansion", len(machine.classes) * machine.n_arcs, f"the classes of {name}")
         parts = (np.where(machine.output == n, 0, -1) for n in range(len(machine.classes)))
         classes = [
-            ClassDefinition(each, replace(machine, output=output).trim().to_grammar(), "automaton")
+            ClassDefinition(each, AutomatonBlock.of(replace(machine, output=output).trim()))
             for each, output in zip(machine.classes, parts, strict=True)
         ]
     else:
-        classes = [ClassDefinition(name, machine.to_grammar(), "automaton")]
+        classes = [ClassDefinition(name, AutomatonBlock.of(machine))]
     return MachineFile(
         tuple(classes), machine.alphabet, machine=machine, positions=positions or {}, spelt=spelt
     )

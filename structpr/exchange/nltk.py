@@ -7,12 +7,13 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 
+from structpr.bodies.rules import Rules
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.diagnostics import Diagnostic, Source, Span
 from structpr.core.errors import GrammarError, InputError, StructprWarning
 from structpr.core.symbols import SymbolSet, quote
 from structpr.exchange.machines import flat_rules
-from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.grammar.expressions import Concatenation, Expression, Nonterminal, Terminal
 from structpr.grammar.normal_forms import chomsky_normal_form
 from structpr.grammar.rules import Grammar, Rule, claim_name
@@ -61,9 +62,11 @@ def read_nltk(source: Source, name: str) -> Specification:
     grammar = Grammar(
         tuple(rules), start, Alphabet(words=True), "stochastic" if stochastic else "plain", rounded
     )
-    if faults := weight_faults(grammar):
+    if faults := list(weight_faults(grammar)):
         raise GrammarError(faults[:_MOST_ERRORS])
-    return Specification((ClassDefinition(name, grammar, span=rules[0].span),), grammar.alphabet)
+    return Specification(
+        (ClassDefinition(name, Rules(grammar), span=rules[0].span),), grammar.alphabet
+    )
 
 
 def write_nltk(grammar: Grammar, stochastic: bool, notes: list[str]) -> str:

@@ -2,12 +2,13 @@
 
 import re
 
+from structpr.bodies.rules import Pattern
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
 from structpr.core.symbols import CHARACTERS, SymbolSet, code_point, is_fragile, quote
 from structpr.exchange.machines import listed
-from structpr.grammar.definitions import ClassDefinition, Specification, start_name
 from structpr.grammar.expressions import (
     Choice,
     Concatenation,
@@ -18,7 +19,7 @@ from structpr.grammar.expressions import (
     expanded_size,
 )
 from structpr.grammar.regex import parse_regex
-from structpr.grammar.rules import Grammar, Rule
+from structpr.grammar.rules import Grammar, Rule, start_name
 from structpr.grammar.terminals import PatternError
 
 _NO_STRING = r"[^\s\S]"
@@ -45,7 +46,7 @@ def read_pattern(text: str, name: str) -> Specification:
     check_limit("expansion", expanded_size(expression), "the regular expression")
     start = start_name(name, alphabet)
     grammar = Grammar((Rule((Nonterminal(start),), expression),), start, alphabet)
-    return Specification((ClassDefinition(name, grammar, "regex", pattern),), alphabet)
+    return Specification((ClassDefinition(name, Pattern(grammar, "regex", pattern)),), alphabet)
 
 
 def from_jflap(expression: str) -> str:

@@ -10,12 +10,12 @@ from structpr.features.inputs import frozen
 
 
 class Panels:
-    """The fixed side of many comparisons. The terms are those of `kernels/vector_pairs.py`."""
+    """The fixed side of comparisons. Its terms are as in `kernels/features/vector_pairs.py`."""
 
     def __init__(
         self, vectors: Floats, term: str, weights: Floats | None = None, power: int = 1
     ) -> None:
-        from structpr.kernels.vector_pairs import LANES, ring_of
+        from structpr.kernels.features.vector_pairs import LANES, ring_of
 
         self._count, self._size = vectors.shape
         self._ring, self._power = ring_of(term), int(power)
@@ -45,7 +45,7 @@ class Panels:
         return sums, places
 
     def _run(self, rows: Floats, sums: Floats, places: Array, k: int) -> None:
-        from structpr.kernels.vector_pairs import sum_pairs
+        from structpr.kernels.features.vector_pairs import sum_pairs
 
         if rows.shape[1:] != (self._size,):
             raise InputError(f"vectors of {rows.shape[1]} and {self._size} features do not match")

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 from structpr.core.diagnostics import Span
 from structpr.core.symbols import SymbolSet
+from structpr.grammar.positions import Position
+
+if TYPE_CHECKING:
+    from structpr.grammar.formulas import Formula
 
 BARE_NAME = re.compile(r"\w+'*")
 EMPTY_NAMES = ("ε", "λ")
 
 
 @dataclass(frozen=True, slots=True)
-class Terminal:
-    """Any one symbol of a set."""
-
-    symbols: SymbolSet
+class Terminal(Position):
+    """A position in a rule: any one symbol of a set."""
 
 
 @dataclass(frozen=True, slots=True)
 class Nonterminal:
     name: str
-    span: Span | None = field(default=None, compare=False, repr=False)
+    span: Span | None = dataclasses.field(default=None, compare=False, repr=False)
+    field: str = ""
+    guard: Formula | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +103,14 @@ def leaves(expression: Expression) -> Iterator[Symbol | Anchor]:
             pending.append(item.item)
         else:
             yield item
+
+
+def field_of(leaf: Expression) -> str:
+    return leaf.field if isinstance(leaf, Terminal | Nonterminal) else ""
+
+
+def guard_of(leaf: Expression) -> Formula | None:
+    return leaf.guard if isinstance(leaf, Terminal | Nonterminal) else None
 
 
 def has_lazy_repeat(expression: Expression) -> bool:

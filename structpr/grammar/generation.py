@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import count, groupby, product
+from itertools import count, groupby, islice, product
 from typing import Any, TypeAlias
 
 from structpr.core.alphabet import Alphabet, String
-from structpr.core.limits import Budget
+from structpr.core.errors import LimitError
+from structpr.core.limits import Budget, limit, limits
 from structpr.core.partition import Partition
 from structpr.core.semirings import MAX_MIN
 from structpr.core.symbols import SymbolSet
@@ -29,6 +31,7 @@ Key: TypeAlias = tuple[int, int]  # a symbol and a length
 # A stream asks for (stream, index), and is sent that string or None. It yields None for a find.
 Stream: TypeAlias = Generator[tuple[Key, int] | None, Spelt, None]
 
+_SAMPLE_SIZE, _SAMPLE_LENGTH, SAMPLE_STEPS = 200, 40, 10_000
 _SURROGATES = SymbolSet.span("\ud800", "\udfff")
 # Prices in steps of the limit `search`: of starting a stream, of joining two strings, and of each
 # byte of the result.
@@ -75,6 +78,15 @@ def by_examples(grammars: Iterable[Grammar]) -> list[Grammar]:
         each.map_symbols(lambda x: Terminal(kept[x.symbols]) if isinstance(x, Terminal) else x)
         for each in grammars
     ]
+
+
+def short_strings(grammar: Grammar, others: Iterable[Grammar] = ()) -> list[String]:
+    """Some hundred of the shortest strings, with one symbol for all that no grammar tells apart."""
+    strings: list[String] = []
+    grammar = by_examples([grammar, *others])[0]
+    with suppress(LimitError), limits(search=min(limit("search"), SAMPLE_STEPS)):
+        strings.extend(islice(generate(grammar, _SAMPLE_LENGTH), _SAMPLE_SIZE))
+    return strings
 
 
 def _context_free(grammar: Grammar, longest: float, budget: Budget) -> Iterator[Spelt]:

@@ -1,7 +1,7 @@
 """Rules as text of the grammar language, for messages and for saved files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
@@ -14,11 +14,14 @@ from structpr.grammar.expressions import (
     Expression,
     Nonterminal,
     Repeat,
+    Symbol,
     Terminal,
 )
+from structpr.grammar.formulas import formula_text
 from structpr.grammar.rules import Grammar, Rule
 
 _WIDTH = 88
+_LIST_WIDTH = 96
 _REPEATS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
 
 
@@ -38,9 +41,9 @@ def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool
     """With `grouped`, the text can take a repeat sign."""
     match expression:
         case Terminal(symbols):
-            return symbols.notation(alphabet.universe)
+            return _marked(symbols.notation(alphabet.universe), expression)
         case Nonterminal(name):
-            return name
+            return _marked(name, expression)
         case Choice(items):
             return f"({' | '.join(expression_text(item, alphabet) for item in items)})"
         case Repeat(item, least, most):
@@ -56,12 +59,19 @@ def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool
     return "ε"
 
 
+def _marked(text: str, symbol: Symbol) -> str:
+    if symbol.guard is not None:
+        text += f"{{{formula_text(symbol.guard)}}}"
+    return f"{symbol.field}:{text}" if symbol.field else text
+
+
 def _row(items: tuple[Expression, ...], alphabet: Alphabet) -> Iterator[str]:
     """The items' texts, with neighbouring characters in one pair of quotes."""
 
     def character(item: Expression) -> str:
-        single = isinstance(item, Terminal) and item.symbols.size == 1 and not alphabet.words
-        return next(iter(item.symbols)) if isinstance(item, Terminal) and single else ""
+        if not isinstance(item, Terminal) or item.field or item.guard is not None:
+            return ""
+        return next(iter(item.symbols)) if item.symbols.size == 1 and not alphabet.words else ""
 
     for _, group in groupby(items, key=lambda item: bool(character(item))):
         run = list(group)
@@ -85,6 +95,17 @@ def rule_text(rule: Rule, alphabet: Alphabet) -> str:
     return f"{left_text(rule, alphabet)} -> {expression_text(rule.right, alphabet)}"
 
 
+def _alternative_text(rule: Rule, alphabet: Alphabet) -> str:
+    text = expression_text(rule.right, alphabet)
+    if rule.action:
+        heads = (f"{name} =" if name else "if" for name, _ in rule.action)
+        clauses = (
+            f"{head} {formula_text(x)}" for head, (_, x) in zip(heads, rule.action, strict=True)
+        )
+        text += f" {{ {'; '.join(clauses)} }}"
+    return text + weight_text(rule.weight)
+
+
 def grammar_lines(grammar: Grammar) -> Iterator[str]:
     """The statements that give this grammar."""
     if not grammar.rules or grammar.rules[0].left != (Nonterminal(grammar.start),):
@@ -94,9 +115,7 @@ def grammar_lines(grammar: Grammar) -> Iterator[str]:
     for _, group in groupby(grammar.rules, key=lambda rule: rule.left):
         rules = list(group)
         left = left_text(rules[0], grammar.alphabet)
-        options = [
-            expression_text(r.right, grammar.alphabet) + weight_text(r.weight) for r in rules
-        ]
+        options = [_alternative_text(rule, grammar.alphabet) for rule in rules]
         line = f"{left} -> {' | '.join(options)}"
         if len(line) <= _WIDTH:
             yield line
@@ -109,3 +128,23 @@ def regex_text(pattern: str) -> str:
     """A regular expression between slashes, on one line."""
     escapes = {"/": r"\/", "\n": r"\n"}
     return "/" + re.sub(r"\\.|[/\n]", lambda found: escapes.get(found[0], found[0]), pattern) + "/"
+
+
+def block(head: str, lines: Iterable[str]) -> list[str]:
+    return [f"{head} {{", *(f"  {line}" for line in lines), "}"]
+
+
+def with_settings(lines: list[str], settings: list[str]) -> list[str]:
+    """The lines of a class that is written with `=`, and then its settings in braces."""
+    return lines[:-1] + block(lines[-1], settings) if settings else lines
+
+
+def wrapped(head: str, items: Iterable[str]) -> list[str]:
+    """A statement with a list that may run over several lines."""
+    lines = [head]
+    for item in items:
+        if len(lines[-1]) + len(item) < _LIST_WIDTH:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(f"  {item}")
+    return lines

@@ -10,21 +10,15 @@ from typing import NamedTuple
 from structpr.core.alphabet import Alphabet
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.expressions import (
-    Choice,
-    Concatenation,
-    Expression,
     Nonterminal,
-    Repeat,
     Symbol,
     Terminal,
     concatenate,
-    leaves,
 )
+from structpr.grammar.lowering import Lowering, flattened
+from structpr.grammar.positions import Position
 from structpr.grammar.rules import Grammar, Rule, Weighting, claim_name
 from structpr.grammar.weights import weigh
-
-# More copies than this are built by doubling.
-_MOST_COPIES = 8
 
 
 class Production(NamedTuple):
@@ -36,9 +30,9 @@ class Production(NamedTuple):
 
 @dataclass(frozen=True)
 class PlainGrammar:
-    """The first symbols are the *leaves*: one for each label, and then one for an extra symbol."""
+    """The first symbols are the *leaves*: one for each position, then one for an extra symbol."""
 
-    labels: list[SymbolSet]
+    positions: list[Position]
     names: list[str | None]  # of every symbol; None for leaves and helpers
     productions: list[Production]
     start: int
@@ -52,11 +46,21 @@ class PlainGrammar:
     @staticmethod
     def untrimmed(grammar: Grammar, weighting: Weighting) -> PlainGrammar:
         """With every rule. A left side of several symbols is left in its production's `rule`."""
-        return _Lowering(weigh(grammar, weighting)).grammar()
+        made = Lowering(weigh(grammar, weighting))
+        productions = [
+            Production(head, tuple(flattened(row)), weight, rule)
+            for head, row, weight, rule in made.options
+        ]
+        return PlainGrammar(made.positions, made.names, productions, made.start, grammar.alphabet)
+
+    @cached_property
+    def labels(self) -> list[SymbolSet]:
+        """The symbols of each position."""
+        return [position.symbols for position in self.positions]
 
     @property
     def n_leaves(self) -> int:
-        return len(self.labels) + 1
+        return len(self.positions) + 1
 
     @cached_property
     def by_head(self) -> list[list[int]]:
@@ -150,66 +154,3 @@ class PlainGrammar:
         ]
         rules = rules or [Rule((symbols[self.start],), concatenate([symbols[self.start]] * 2))]
         return Grammar(tuple(rules), rules[0].head, self.alphabet, weighting)
-
-
-class _Lowering:
-    def __init__(self, source: Grammar) -> None:
-        self.source = source
-        found = [leaf for rule in source.rules for leaf in leaves(rule.right)]
-        sets = dict.fromkeys(leaf.symbols for leaf in found if isinstance(leaf, Terminal))
-        used = (leaf.name for leaf in found if isinstance(leaf, Nonterminal))
-        named = dict.fromkeys([source.start, *source.by_head, *used])
-        self.labels = {symbols: number for number, symbols in enumerate(sets)}
-        self.names: list[str | None] = [*[None] * (len(sets) + 1), *named]
-        self.numbers = {name: number for number, name in enumerate(named, len(sets) + 1)}
-        self.productions: list[Production] = []
-        self.certain = float(source.weighting != "cost")
-
-    def grammar(self) -> PlainGrammar:
-        for name, rules in self.source.by_head.items():
-            for rule in rules:
-                body = tuple(self.body(rule.right))
-                self.productions.append(
-                    Production(self.numbers[name], body, float(rule.weight or 0), rule)
-                )
-        start = self.numbers[self.source.start]
-        return PlainGrammar(
-            list(self.labels), self.names, self.productions, start, self.source.alphabet
-        )
-
-    def helper(self, *options: tuple[list[int], float]) -> int:
-        """A new symbol with bodies and their shares. In a body, -1 is the symbol itself."""
-        self.names.append(None)
-        symbol, stochastic = len(self.names) - 1, self.source.weighting == "stochastic"
-        for body, share in options:
-            closed = tuple(symbol if each < 0 else each for each in body)
-            self.productions.append(
-                Production(symbol, closed, share if stochastic else self.certain)
-            )
-        return symbol
-
-    def body(self, expression: Expression) -> list[int]:
-        match expression:
-            case Nonterminal(name):
-                return [self.numbers[name]]
-            case Terminal(symbols):
-                return [self.labels[symbols]]
-            case Concatenation(items):
-                return [symbol for item in items for symbol in self.body(item)]
-            case Choice(items):
-                return [self.helper(*[(self.body(item), 1 / len(items)) for item in items])]
-            case Repeat(item, least, most):
-                once = self.body(item)
-                if most is None:
-                    return [*self.copies(once, least), self.helper(([-1, *once], 0.5), ([], 0.5))]
-                once = once if len(once) < 2 or most < 2 else [self.helper((once, 1))]
-                optional: list[int] = []
-                for options in range(2, most - least + 2):
-                    optional = [self.helper(([], 1 / options), (once + optional, 1 - 1 / options))]
-                return self.copies(once, least) + optional
-        return []
-
-    def copies(self, body: list[int], count: int) -> list[int]:
-        if count <= _MOST_COPIES:
-            return body * count
-        return self.copies([self.helper((body * 2, 1))], count // 2) + body * (count % 2)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -90,7 +90,7 @@ class ProperGrammar:
         return np.array(rows, np.int64).reshape(-1, 3).T.copy()
 
     def _ranks(self, sources: Array, targets: Array) -> Array:
-        from structpr.kernels.graphs import finishing_order
+        from structpr.kernels.depth_first import finishing_order
 
         symbols = np.arange(len(self.grammar.names))
         return np.argsort(finishing_order(len(symbols), sources, targets, symbols))
@@ -149,7 +149,7 @@ def _rooted(plain: PlainGrammar, one: Any, ending: float | None) -> PlainGrammar
             for body in ((leaf,), (extras, leaf))
         )
         made = plain.having(productions, 2 + extra)
-    return PlainGrammar(made.labels, made.names, made.productions, root, made.alphabet)
+    return replace(made, start=root)
 
 
 def _without_cycles(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:

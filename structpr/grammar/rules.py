@@ -71,6 +71,12 @@ class Grammar:
         return groups
 
     @cached_property
+    def defined(self) -> dict[str, None]:
+        """The nonterminals that stand on some left side, in order."""
+        lefts = (symbol for rule in self.rules for symbol in rule.left)
+        return {symbol.name: None for symbol in lefts if isinstance(symbol, Nonterminal)}
+
+    @cached_property
     def is_context_free(self) -> bool:
         return all(len(rule.left) == 1 for rule in self.rules)
 
@@ -138,3 +144,8 @@ def claim_name(wanted: str, taken: set[str]) -> str:
 def is_free_name(name: str, alphabet: Alphabet) -> bool:
     """Whether a file would read this as the name of a nonterminal."""
     return bool(BARE_NAME.fullmatch(name)) and name not in EMPTY_NAMES and not alphabet.lists(name)
+
+
+def start_name(class_name: str, alphabet: Alphabet) -> str:
+    """The start symbol of a class that names none itself."""
+    return next(name for name in (class_name, "S", "S'") if is_free_name(name, alphabet))

@@ -107,8 +107,8 @@ class _Sampler:
         """A right side with its groups, repeats and sets decided."""
         self.attempt.spend(_PART)
         match expression:
-            case Nonterminal():
-                yield expression
+            case Nonterminal(name, _, field):
+                yield Nonterminal(name) if field else expression
             case Terminal(symbols):
                 yield self.member(symbols)
             case Choice(items):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from os import PathLike
+from types import MappingProxyType
 from typing import Any
 
 from structpr.core.alphabet import Alphabet
@@ -23,6 +24,7 @@ class Tree:
     """
 
     __slots__ = ("children", "name", "rule")
+    attributes: Mapping[str, float] = MappingProxyType({})  # those that its rule computes
 
     def __init__(self, name: str, children: list[Tree | str], rule: Rule | None = None) -> None:
         self.name, self.children, self.rule = name, children, rule

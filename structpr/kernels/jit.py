@@ -31,7 +31,7 @@ signed = cast(Callable[[Any], int], np.intp)
 unsigned = cast(Callable[[Any], int], np.uintp)
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_IMPORT = re.compile(rb"^from structpr\.kernels\.(\w+) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^from structpr\.kernels\.([\w.]+) import", re.MULTILINE)
 
 
 def helper(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -112,5 +112,6 @@ def _fingerprint(value: Any) -> object:
 def _source_digest(path: Path) -> bytes:
     """A hash of a kernel module and of the kernel modules that it imports."""
     source = path.read_bytes()
-    imported = (Path(__file__).with_name(f"{name.decode()}.py") for name in _IMPORT.findall(source))
+    names = (name.decode().replace(".", "/") for name in _IMPORT.findall(source))
+    imported = (Path(__file__).parent / f"{name}.py" for name in names)
     return hashlib.sha256(source + b"".join(map(_source_digest, imported))).digest()

@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from structpr.classes.definitions import Specification
+from structpr.classes.encoding import Setting
 from structpr.core import decisions
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import as_list
-from structpr.core.encoding import Setting
 from structpr.core.errors import InputError
-from structpr.grammar.definitions import Specification
 from structpr.learn.sample import Sample
 from structpr.model.model import Model
 from structpr.model.results import Results

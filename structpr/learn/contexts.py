@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from structpr.classes.definitions import Specification
 from structpr.core.arrays import Array
 from structpr.core.batch import Batch
 from structpr.core.limits import check_limit
-from structpr.grammar.definitions import Specification
 from structpr.learn.base import Learner
 from structpr.learn.sample import Sample
 from structpr.learn.writing import Machine, specification

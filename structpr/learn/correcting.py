@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from structpr.classes.definitions import Specification
 from structpr.core.arrays import Array
 from structpr.core.costs import Costs
 from structpr.core.limits import check_limit
-from structpr.grammar.definitions import Specification
 from structpr.learn.base import Learner
 from structpr.learn.sample import Sample
 from structpr.learn.writing import Machine, rounded, specification
@@ -30,7 +30,7 @@ class _Graph:
         self._arrays: tuple[Array, ...] = ()
 
     def _aligned(self, string: Array) -> list[tuple[int, int]]:
-        from structpr.kernels.aligning import cheapest_path
+        from structpr.kernels.learning.aligning import cheapest_path
 
         if not self.uses:
             return [(-1, at) for at in range(len(string))]

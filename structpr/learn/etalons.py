@@ -9,18 +9,21 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from structpr.bodies.etalons import Etalons
+from structpr.classes.definitions import ClassDefinition, Specification
+from structpr.classes.encoding import Setting
 from structpr.core import neighbours
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch, as_list
 from structpr.core.costs import Costs, Entry, exact_number
-from structpr.core.encoding import Setting
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet
-from structpr.grammar.definitions import ClassDefinition, Etalons, Specification
+from structpr.engines.etalons.edit_distance import EtalonDistances
+from structpr.engines.reading import Reading
+from structpr.engines.setup import Setup
 from structpr.learn.base import Learner
 from structpr.learn.sample import Sample
-from structpr.parsing.pairs import EtalonDistances
 
 # Larger sets are represented by this many strings, evenly spaced, where all pairs are wanted.
 _MOST_COMPARED = 2000
@@ -35,8 +38,8 @@ def _distances(
     sample: Sample, ideals: Array, observed: Array, costs: Costs, n_jobs: int | None
 ) -> Iterator[tuple[Array, Floats]]:
     """Chunks of the observed strings, each with its distances of shape (chunk, ideals)."""
-    etalons, each = sample.batch.take(ideals).canonical(sample.alphabet), np.arange(len(ideals))
-    scorer = EtalonDistances(etalons, each, len(each), costs, sample.alphabet)
+    etalons = sample.batch.take(ideals).canonical(sample.alphabet)
+    scorer = EtalonDistances.to_each(etalons, Setup(costs, Reading(sample.alphabet)))
     for part in np.array_split(observed, 1 + len(ideals) * len(observed) // 2**24):
         yield part, scorer.distances(sample.batch.take(part), np.inf, n_jobs).T
 
@@ -99,7 +102,7 @@ class EditCosts(BaseEstimator):  # type: ignore[misc]
 
 
 def _edit_counts(batch: Batch, pairs: Array, costs: Floats) -> Floats:
-    from structpr.kernels.aligning import cheapest_path
+    from structpr.kernels.learning.aligning import cheapest_path
 
     nothing, longest = len(costs) - 1, int(batch.lengths.max())
     check_limit("chart", 8 * longest**2, "aligning two strings")
@@ -172,7 +175,7 @@ class NearestEtalons(Learner):
         else:
             self.k_ = self._number("k", 1, kind=int)
         classes = (
-            ClassDefinition(name, Etalons(tuple(sample.strings(rows)), sample.alphabet), "etalons")
+            ClassDefinition(name, Etalons(tuple(sample.strings(rows)), sample.alphabet))
             for name, rows in zip(sample.names, kept, strict=True)
         )
         limit = self.max_distance

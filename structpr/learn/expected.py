@@ -13,6 +13,9 @@ import numpy as np
 
 from structpr.automata.construct import from_grammar
 from structpr.automata.finite import Automaton
+from structpr.bodies.rules import Rules
+from structpr.classes.definitions import ClassDefinition
+from structpr.classes.linking import link
 from structpr.core.alphabet import Alphabet
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
@@ -21,12 +24,11 @@ from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
 from structpr.core.semirings import SUM_PRODUCT, path_sums
 from structpr.core.symbols import SymbolSet
-from structpr.grammar.definitions import ClassDefinition
+from structpr.engines.channel import POSITION_ROWS
+from structpr.engines.compiled import Compiled
+from structpr.engines.probabilities import probability_channel
 from structpr.grammar.expressions import Terminal, concatenate
-from structpr.grammar.linking import link
 from structpr.grammar.plain import PlainGrammar, Production
-from structpr.parsing.channels import LABEL_ROWS, probability_channel
-from structpr.parsing.compiled import Compiled
 
 Edges = list[tuple[int, int, float]]
 
@@ -38,7 +40,7 @@ class _Reading:
         self, labels: Sequence[SymbolSet], alphabet: Alphabet, noise: Costs | None, batch: Batch
     ) -> None:
         channel = probability_channel(labels, alphabet, noise)
-        atoms, rows = channel.lookup(batch), [*range(LABEL_ROWS, LABEL_ROWS + len(labels)), 1]
+        atoms, rows = channel.lookup(batch), [*range(POSITION_ROWS, POSITION_ROWS + len(labels)), 1]
         self.table = np.array([channel.values(row)[atoms] for row in rows])
         self.missing, self.ending, self.noisy = channel.missing, channel.ending, noise is not None
 
@@ -47,7 +49,7 @@ def expected_counts(
     compiled: Compiled, classes: Mapping[str, ClassDefinition], batch: Batch, scores: Floats
 ) -> Floats:
     """A count for each of the class's own rules. `scores` are the strings' finite ln P."""
-    grammar = compiled.definition.grammar
+    grammar = compiled.definition.rules
     marks = {SymbolSet.of(f"\0{index}"): index for index in range(len(grammar.rules))}
     # An automaton needs the marks on the side away from the recursion.
     for side in (1, -1):
@@ -55,15 +57,17 @@ def expected_counts(
             replace(rule, right=concatenate([Terminal(mark), rule.right][::side]))
             for rule, mark in zip(grammar.rules, marks, strict=True)
         )
-        marked = link(replace(compiled.definition, body=replace(grammar, rules=rules)), classes)
+        marked = link(
+            replace(compiled.definition, body=Rules(replace(grammar, rules=rules))), classes
+        )
         if compiled.is_finite_state:
             try:
                 automaton = from_grammar(marked, "stochastic")
             except InputError:
                 continue
-            return _baum_welch(automaton, marks, compiled.noise, batch)
+            return _baum_welch(automaton, marks, compiled.setup.noise, batch)
     return _inside_outside(
-        PlainGrammar.of(marked, "stochastic"), marks, compiled.noise, batch, scores
+        PlainGrammar.of(marked, "stochastic"), marks, compiled.setup.noise, batch, scores
     )
 
 
@@ -84,7 +88,7 @@ def _unmarked(labels: Sequence[SymbolSet], marks: Mapping[SymbolSet, int]) -> li
 def _baum_welch(
     automaton: Automaton, marks: Mapping[SymbolSet, int], noise: Costs | None, batch: Batch
 ) -> Floats:
-    from structpr.kernels.expectations import arc_counts
+    from structpr.kernels.learning.expectations import arc_counts
 
     assert automaton.weight is not None
     assert automaton.final_weight is not None
@@ -161,7 +165,7 @@ def _inside_outside(
     Empty derivations are summed beforehand, as `null`; a rule with a part that derives nothing
     passes its span on whole, like a unit rule. The last step takes the gradient back through both.
     """
-    from structpr.kernels.expectations import rule_gradients
+    from structpr.kernels.learning.expectations import rule_gradients
 
     reading = _Reading(_unmarked(marked.labels, marks), marked.alphabet, noise, batch)
     rule_of = {leaf: marks[label] for leaf, label in enumerate(marked.labels) if label in marks}

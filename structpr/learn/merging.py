@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from structpr.automata.finite import Automaton, MooreMachine
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.arrays import Array
 from structpr.core.batch import Batch
 from structpr.core.errors import InputError, LimitError
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet, quote
-from structpr.grammar.definitions import ClassDefinition, Specification
 from structpr.learn.base import Learner
 from structpr.learn.sample import Sample
 from structpr.learn.writing import Machine, noise_for_unseen, specification
@@ -27,7 +27,7 @@ class _Tree:
     """A prefix tree, and then the automaton that merging leaves of it."""
 
     def __init__(self, batch: Batch, outputs: Array, counting: bool) -> None:
-        from structpr.kernels.merging import ROW, plant
+        from structpr.kernels.learning.merging import ROW, plant
 
         self.size = len(batch.codes) + 1
         check_limit("arcs", self.size, "the prefix tree of the training strings")
@@ -36,7 +36,7 @@ class _Tree:
 
     def merge(self, method: str, most: int, slack: float = 0, steps: float = math.inf) -> bool:
         """Whether it ended within `most` states and so many steps."""
-        from structpr.kernels import merging
+        from structpr.kernels.learning import merging
 
         # The pages of these arrays cost nothing until they are used, and most never are.
         stack, log, best = (np.zeros(n * self.size + 8, self.cells.dtype) for n in (2, 6, 4))
@@ -51,13 +51,13 @@ class _Tree:
         return True
 
     def outputs(self, nodes: Array) -> Array:
-        from structpr.kernels.merging import OUTPUT
+        from structpr.kernels.learning.merging import OUTPUT
 
         return np.asarray(self.cells[nodes + OUTPUT])
 
     def arcs(self) -> Array:
         """Sorted rows of source, symbol, target and count."""
-        from structpr.kernels.merging import COUNT, FIRST, SIBLING, SYMBOL, TARGET
+        from structpr.kernels.learning.merging import COUNT, FIRST, SIBLING, SYMBOL, TARGET
 
         number, cell = {red: at for at, red in enumerate(self.reds.tolist())}, self.cells.item
         rows = []

@@ -13,10 +13,10 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
+from structpr.classes.definitions import Specification
 from structpr.core.arrays import Array, Floats, ragged_range
 from structpr.core.limits import check_limit
 from structpr.core.parallel import map_chunks
-from structpr.grammar.definitions import Specification
 from structpr.learn.base import Learner
 from structpr.learn.contexts import Contexts, with_ends
 from structpr.learn.sample import Sample
@@ -41,8 +41,8 @@ class _Strings:
 
     def sums(self, table: Floats, rows: Array, weights: Floats) -> tuple[Floats, Floats]:
         """ln P of some strings under `table[context, symbol, move, state]`, and weighted counts."""
-        from structpr.kernels.banded import forward_backward
         from structpr.kernels.lanes import Ring
+        from structpr.kernels.learning.banded import forward_backward
 
         ring, flat = Ring.of("sum_product", np.float64), np.append(table, np.zeros(_PADDING))
         counts, found = np.zeros(len(flat)), [np.zeros(0)]

@@ -10,19 +10,22 @@ from typing import Any, Self
 
 import numpy as np
 
+from structpr.bodies.automaton_block import AutomatonBlock
+from structpr.bodies.rules import Rules
+from structpr.classes.definitions import ClassDefinition, Specification
+from structpr.classes.domain import Domain
+from structpr.classes.linking import parts_of
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprWarning
 from structpr.core.symbols import quote
-from structpr.grammar.definitions import ClassDefinition, Specification
-from structpr.grammar.linking import named_classes
+from structpr.engines.compiled import Compiled
+from structpr.engines.scorer import Scorer
 from structpr.grammar.weights import share
 from structpr.learn.base import Learner
 from structpr.learn.expected import expected_counts
 from structpr.learn.sample import Sample
 from structpr.learn.writing import noise_for_unseen, rounded, with_priors
 from structpr.model.model import Model, load
-from structpr.parsing.compiled import Compiled
-from structpr.parsing.scoring import Scorer
 
 
 class Reestimation(Learner):
@@ -88,7 +91,7 @@ class Reestimation(Learner):
         if self.grammar is None:
             raise InputError("re-estimation needs a grammar to start from")
         given = self.grammar if isinstance(self.grammar, Model) else load(self.grammar)
-        if not given.specification.is_plain:
+        if given.domain != Domain() or any(given[name].body.beyond for name in given):
             raise InputError("only classes of plain strings can be re-estimated")
         return given
 
@@ -108,7 +111,7 @@ class Reestimation(Learner):
     ) -> ClassDefinition:
         added, tolerance = self._number("smoothing", 0), self._number("tolerance", 0)
         definition, batch = classes[name], sample.batch.take(rows)
-        grammar, history = definition.grammar, self.history_.setdefault(name, [])
+        grammar, history = definition.rules, self.history_.setdefault(name, [])
         if not grammar.is_context_free or grammar.weighting == "fuzzy":
             raise InputError(
                 f"the class {quote(name)} cannot be re-estimated: only regular and context-free "
@@ -121,15 +124,16 @@ class Reestimation(Learner):
             weights[own] = share([grammar.rules[at].weight for at in own])
 
         def weighed(values: Floats, digits: int) -> ClassDefinition:
-            shares = zip(grammar.rules, values / np.bincount(heads, values)[heads], strict=True)
-            rules = tuple(replace(rule, weight=rounded(w, digits)) for rule, w in shares)
-            body = replace(grammar, rules=rules, weighting="stochastic", normalize=True)
-            form: Any = "automaton" if definition.form == "automaton" else "rules"
-            return replace(definition, body=body, form=form, pattern="")
+            shares = [rounded(x, digits) for x in values / np.bincount(heads, values)[heads]]
+            if isinstance(definition.body, AutomatonBlock):
+                return replace(definition, body=definition.body.reweighed(shares))
+            rules = (replace(x, weight=w) for x, w in zip(grammar.rules, shares, strict=True))
+            made = replace(grammar, rules=tuple(rules), weighting="stochastic", normalize=True)
+            return replace(definition, body=Rules(made))
 
         for _ in range(self._number("iterations", 1, kind=int)):
             now = classes | {name: weighed(weights, 17)}
-            compiled = Compiled(now[name], file, now)
+            compiled = Compiled(now[name], replace(file, classes=tuple(now.values())))
             scores = Scorer([compiled]).log_probabilities(batch, None)[:, 0]
             possible = np.flatnonzero(np.isfinite(scores))
             if len(possible) < len(rows) and not history:
@@ -140,7 +144,9 @@ class Reestimation(Learner):
             counts = expected_counts(compiled, now, batch.take(possible), scores[possible])
             counts += added * (weights > 0)
             weights = np.where(np.bincount(heads, counts)[heads] > 0, counts, weights)
-        return definition if len(heads) == 1 and definition.form != "rules" else weighed(weights, 4)
+        if len(heads) == 1 and not isinstance(definition.body, Rules):
+            return definition
+        return weighed(weights, 4)
 
 
 def _by_kind(label: Any) -> tuple[bool, Any]:
@@ -150,7 +156,7 @@ def _by_kind(label: Any) -> tuple[bool, Any]:
 def _named_first(model: Model) -> list[str]:
     """The classes, each after those that it names, whose weights it depends on."""
     classes = {each.name: each for each in model.specification.classes}
-    return sorted(classes, key=lambda name: len(named_classes(classes[name], classes)))
+    return sorted(classes, key=lambda name: len(parts_of(classes[name], classes)))
 
 
 def _complain(name: str, listing: str, all_of_them: bool) -> None:

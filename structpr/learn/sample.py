@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from structpr.classes.encoding import Encoding
 from structpr.core.alphabet import BUILT_IN, Alphabet, String, nfc, show
 from structpr.core.arrays import Array
 from structpr.core.batch import Batch, as_list, code_dtype
-from structpr.core.encoding import Encoding
 from structpr.core.errors import InputError
 from structpr.core.folds import numbered
 from structpr.core.symbols import SymbolSet, quote

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from structpr.classes.encoding import Setting
 from structpr.core.arrays import Array, Floats
-from structpr.core.encoding import Setting
 from structpr.core.errors import InputError
 from structpr.core.folds import deal
 from structpr.learn.base import Learner

@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from structpr.core.encoding import Setting
+from structpr.classes.encoding import Setting
 from structpr.core.errors import InputError
 from structpr.core.folds import deal
 from structpr.learn.auto import Auto

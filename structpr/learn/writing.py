@@ -9,13 +9,13 @@ from functools import lru_cache
 from itertools import compress
 from typing import Any
 
+from structpr.bodies.automaton_block import Arc, AutomatonBlock
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet
 from structpr.core.costs import Costs, Entry
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet
-from structpr.grammar.definitions import ClassDefinition, Specification
-from structpr.grammar.expressions import EMPTY, Concatenation, Nonterminal, Terminal
-from structpr.grammar.rules import Grammar, Rule, is_free_name
+from structpr.grammar.rules import Weighting, is_free_name
 from structpr.learn.sample import Sample
 
 # It is the same in every class, so its value changes no posterior.
@@ -31,47 +31,48 @@ class Machine:
     """One class's automaton, written arc by arc. The first state that is named is the start."""
 
     def __init__(self, sample: Sample, stochastic: bool = True) -> None:
-        self.alphabet, self.stochastic = sample.alphabet, stochastic
-        self.rules: list[Rule] = []
-        self._states: dict[str, Nonterminal] = {}
+        self.alphabet = sample.alphabet
+        self.stochastic = stochastic
+        self.arcs: list[Arc] = []
+        self._states: dict[str, str] = {}
         vocabulary = sample.batch.vocabulary
-        self._terminal = lru_cache(None)(
-            lambda codes: Terminal(SymbolSet.listing(vocabulary[code] for code in codes))
+        self._reads = lru_cache(None)(
+            lambda codes: (SymbolSet.listing(vocabulary[code] for code in codes),)
         )
 
-    def state(self, name: str) -> Nonterminal:
+    def state(self, name: str) -> str:
         if name not in self._states:
             free = name
             while not is_free_name(free, self.alphabet):
                 free += "'"
-            self._states[name] = Nonterminal(free)
+            self._states[name] = free
         return self._states[name]
 
     def arc(self, source: str, target: str, codes: Iterable[int] | None, weight: float = 1) -> None:
         """An arc for some symbols, which share its weight, or with None an empty arc."""
-        left, onward = self.state(source), self.state(target)
-        self._add(
-            left,
-            onward if codes is None else Concatenation((self._terminal(tuple(codes)), onward)),
-            weight,
-        )
+        reads = () if codes is None else self._reads(tuple(codes))
+        self._add(self.state(source), self.state(target), reads, weight)
 
     def final(self, state: str, weight: float = 1) -> None:
-        self._add(self.state(state), EMPTY, weight)
+        self._add(self.state(state), None, (), weight)
 
-    def _add(self, left: Nonterminal, right: Any, weight: float) -> None:
+    def _add(
+        self, source: str, target: str | None, reads: tuple[SymbolSet, ...], weight: float
+    ) -> None:
         if weight > 0:
-            self.rules.append(Rule((left,), right, rounded(weight) if self.stochastic else None))
-            if not len(self.rules) % 1024:
-                check_limit("expansion", 2 * len(self.rules), "the learnt automaton")
+            self.arcs.append(
+                Arc(source, target, reads, rounded(weight) if self.stochastic else None)
+            )
+            if not len(self.arcs) % 1024:
+                check_limit("expansion", 2 * len(self.arcs), "the learnt automaton")
 
     def definition(self, name: str, kept: Iterable[bool] | None = None) -> ClassDefinition:
-        """The class with all the rules, or some of them."""
-        rules = tuple(self.rules if kept is None else compress(self.rules, kept))
-        weighting: Any = "stochastic" if self.stochastic else "plain"
-        start = next(iter(self._states.values())).name
-        grammar = Grammar(rules, start, self.alphabet, weighting, self.stochastic)
-        return ClassDefinition(name, grammar, "automaton")
+        """The class with all the arcs, or some of them."""
+        arcs = tuple(self.arcs if kept is None else compress(self.arcs, kept))
+        weighting: Weighting = "stochastic" if self.stochastic else "plain"
+        start = next(iter(self._states.values()))
+        body = AutomatonBlock(arcs, start, self.alphabet, weighting, self.stochastic)
+        return ClassDefinition(name, body)
 
 
 def with_priors(classes: Sequence[ClassDefinition], counts: Sequence[int]) -> tuple[Any, ...]:

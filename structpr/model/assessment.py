@@ -14,8 +14,9 @@ from structpr.core.batch import as_list
 from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.symbols import quote
 from structpr.model.evaluation import Evaluation, evaluate
+from structpr.model.explanation import Explanation
 from structpr.model.model import Model
-from structpr.model.structures import StructureModel
+from structpr.model.results import Result
 
 _MOST_EDITS = 6
 _FAR = 1e9  # stands for an infinite distance, or the logarithm of 0
@@ -99,9 +100,10 @@ class Assessment:
 
 def _reasons(model: Model, string: String, rule: str, truth: str, decided: str | None) -> list[str]:
     alphabet, names = model.alphabet, [name for name in (decided, truth) if name is not None]
-    if isinstance(model, StructureModel):
-        return list(model.reasons(string, names))
-    strange = (s for s in alphabet.split(string) if alphabet.canonical(s) not in alphabet.universe)
+    if any(model[name].body.beyond for name in names):
+        return [_difference(model, string, name) for name in names]
+    symbols = model.domain.symbols(string, alphabet)
+    strange = (s for s in symbols if alphabet.canonical(s) not in alphabet.universe)
     lines = [f"{quote(symbol)} is not in the alphabet" for symbol in sorted(set(strange))[:3]]
     if rule in ("bayes", "fuzzy"):
         measure = model.log_probabilities if rule == "bayes" else model.memberships
@@ -112,12 +114,22 @@ def _reasons(model: Model, string: String, rule: str, truth: str, decided: str |
             return lines
     elif rule == "nearest" and decided is not None:
         lines.append(f"distance {model[decided].distance(string):.6g} from {decided}")
-    distance = model[truth].distance(string)
-    edits = [str(e) for e in model[truth].align(string, distance) or () if e.kind != "match"]
-    shown = "; ".join(edits[:_MOST_EDITS] + ["..."] * (len(edits) > _MOST_EDITS))
-    lines.append(f"distance {distance:.6g} from {truth}" + f": {shown}" * bool(edits))
+    lines.append(_difference(model, string, truth))
     neighbours = model.specification.neighbours if rule == "nearest" else None
     return lines + [f"the {neighbours} nearest etalons voted"] * bool(neighbours)
+
+
+def _difference(model: Model, string: String, name: str) -> str:
+    """A line on how an input differs from a class."""
+    found = Explanation(string, Result(None, "rejected", np.nan, ()), model[name])
+    if np.isnan(found.cost):
+        return f"no parse as {name} meets its guards and conditions"
+    edits = list(map(str, found.edits))
+    if len(edits) > _MOST_EDITS:
+        edits[_MOST_EDITS:] = ["..."]
+    most = "at most " if model.domain.bounds_distances else ""
+    line = f"distance {most}{found.cost:.6g} from {name}"
+    return f"{line}: {'; '.join(edits)}" if edits else line
 
 
 def _merits(model: Model, strings: Sequence[String], rule: str, n_jobs: int | None) -> Floats:

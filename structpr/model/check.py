@@ -1,4 +1,4 @@
-"""What can be said about a model that loads: its types, its lint and its examples."""
+"""What can be said about a model that loads: its classes, its lint and its examples."""
 
 from __future__ import annotations
 
@@ -8,19 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from structpr.classes.definitions import Example
 from structpr.core.alphabet import show
-from structpr.core.batch import Batch
-from structpr.core.diagnostics import Diagnostic
-from structpr.core.errors import GrammarError
-from structpr.core.symbols import SymbolSet, quote
-from structpr.grammar.chomsky import TEXTBOOK_FORMS, outside_textbook_form
-from structpr.grammar.expressions import BARE_NAME, Terminal, leaves
-from structpr.grammar.notation import rule_text
-from structpr.grammar.rules import Grammar
+from structpr.core.diagnostics import Diagnostic, warning
+from structpr.core.errors import GrammarError, InputError, LimitError
+from structpr.core.record_errors import RecordError
+from structpr.core.symbols import quote
+from structpr.model.decider import Decider
 from structpr.model.language import Language
-from structpr.model.lint import lost_mass, overlaps, rule_lint, short_strings
-from structpr.model.rule import Decider
-from structpr.parsing.deriving import ContextFree
+from structpr.model.overlaps import overlaps
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
@@ -38,7 +34,10 @@ class Report:
     @cached_property
     def classes(self) -> dict[str, list[str]]:
         """For each class some lines about it, the first its type."""
-        return {each.name: list(_describe(each)) for each in self.languages}
+        return {
+            each.name: [each.body.title(each.compiled), *each.body.details(each.compiled)]
+            for each in self.languages
+        }
 
     @property
     def passed(self) -> bool:
@@ -46,89 +45,48 @@ class Report:
         return all(each.severity == "warning" for each in self.diagnostics)
 
 
-def check(model: Model, decider: Decider) -> Report:
+def check(model: Model) -> Report:
+    file, classes = model.specification, model.scorer.classes
     languages = [model[name] for name in model.classes]
-    diagnostics = [each for language in languages for each in rule_lint(language)]
-    diagnostics += model.specification.warnings
-    rule: str | None
+    diagnostics = [fault for each in classes for fault in each.body.lint(each)]
+    diagnostics += file.warnings
+    decider = Decider(file, model.scorer)
+    rule = None
     try:
         rule = decider.rule
         diagnostics += decider.ignored()
     except GrammarError as error:
-        rule = None
         diagnostics += error.diagnostics
-    weighed = (
-        each for each in languages if rule == "bayes" or each.compiled.weighting == "stochastic"
-    )
     try:
-        diagnostics += [each for language in weighed for each in lost_mass(language)]
-        for language in languages if rule == "bayes" else ():
-            language.scorer.log_probabilities(Batch.pack([]), 1)
+        for each in classes:
+            if rule == "bayes" or each.weighting == "stochastic":
+                diagnostics += each.body.lost_mass(each)
+        if rule:
+            decider.require_engines()
     except GrammarError as error:
         diagnostics += error.diagnostics
     if rule in ("exact", "nearest"):
-        diagnostics += overlaps(languages, rule)
-    diagnostics += (each for language in languages for each in _failed_examples(language))
-    diagnostics.sort(
-        key=lambda each: (each.span.source.name, each.span.start) if each.span else ("", 0)
-    )
-    n_examples = sum(len(each.examples) for each in model.specification.classes)
-    return Report(languages, diagnostics, rule, n_examples)
+        diagnostics += overlaps([each for each in languages if not each.body.beyond], rule)
+    for language in languages:
+        for example in language.compiled.definition.examples:
+            diagnostics += _failure(example, language)
+    diagnostics.sort(key=lambda x: (x.span.source.name, x.span.start) if x.span else ("", 0))
+    return Report(languages, diagnostics, rule, sum(len(each.examples) for each in file.classes))
 
 
-def _describe(language: Language) -> Iterator[str]:
-    compiled = language.compiled
-    kind, definition = compiled.type, compiled.definition
-    yield str(kind) + ("" if compiled.weighting == "plain" else f", {compiled.weighting}")
-    if definition.textbook:
-        yield from _symbol_lines(definition.grammar)
-    if kind.rule:
-        line = (
-            f" (line {kind.rule.span.source.position(kind.rule.span.start)[0]})"
-            if kind.rule.span
-            else ""
-        )
-        yield f"not type {kind.number + 1}: {kind.reason}{line}"
-    if kind.number == 2 and compiled.is_finite_state:
-        yield "not self-embedding, so its language is regular"
-    if definition.form == "rules" and kind.number:
-        rule = outside_textbook_form(definition.grammar, kind.number)
-        verdict = f"no, because of `{rule_text(rule, language.alphabet):.200}`" if rule else "yes"
-        yield f"textbook form ({TEXTBOOK_FORMS[kind.number]}): {verdict}"
-    if compiled.weighting == "stochastic" and kind.number > 1:
-        mass, length = found = language.consistency()
-        verdict = "consistent" if found.consistent else "inconsistent"
-        yield f"{verdict}: total mass {mass:.6g}, expected length {length:.6g}"
-    if definition.form == "rules" and isinstance(compiled.parser, ContextFree):
-        strings = short_strings(language)
-        counts = compiled.parser.counter.counts(Batch.pack(strings, language.alphabet.words), 1)
-        for string, count in [pair for pair in zip(strings, counts, strict=True) if pair[1] > 1][
-            :1
-        ]:
-            yield (
-                f"ambiguous: {show(string)} has "
-                f"{'infinitely many' if count == math.inf else count} parses"
-            )
-
-
-def _symbol_lines(grammar: Grammar) -> Iterator[str]:
-    """How the signs of rules in textbook notation were taken."""
-    used = (leaf for rule in grammar.rules for leaf in (*rule.left, *leaves(rule.right)))
-    terminals = SymbolSet.union(leaf.symbols for leaf in used if isinstance(leaf, Terminal))
-    names = (name if BARE_NAME.fullmatch(name) else f"<{name}>" for name in grammar.nonterminals)
-    yield f"nonterminals: {' '.join(names)}"
-    yield f"terminals: {' '.join(map(quote, terminals)) or 'none'}"
-
-
-def _failed_examples(language: Language) -> Iterator[Diagnostic]:
-    examples, name = language.compiled.definition.examples, quote(language.name)
-    batch = Batch.pack([each.string for each in examples], language.alphabet.words)
-    verdicts = language.scorer.accepts(batch, 1)[:, 0].tolist() if examples else []
-    for example, verdict in zip(examples, verdicts, strict=True):
-        shown = f"{show(example.string):.200}"
+def _failure(example: Example, language: Language) -> Iterator[Diagnostic]:
+    name, shown = quote(language.name), f"{show(example.string):.200}"
+    try:
+        verdict = language.scorer.accepts(language.scorer.pack([example.string]), 1)[0, 0]
+    except LimitError as error:
+        yield warning("example", str(error), example.span)
+    except (InputError, TypeError) as error:
+        cause = error.cause if isinstance(error, RecordError) else str(error)
+        yield Diagnostic("example", cause, example.span)
+    else:
         if math.isnan(verdict):
             message = f"a limit was reached before the class {name} accepted or rejected {shown}"
-            yield Diagnostic("example", message, example.span, severity="warning")
+            yield warning("example", message, example.span)
         elif verdict != example.accepted:
             verb = "accepts" if verdict else "rejects"
             yield Diagnostic("example", f"the class {name} {verb} {shown}", example.span)

@@ -9,16 +9,17 @@ from itertools import groupby
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
+from structpr.bodies.rules import Rules
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import String
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.limits import Budget
 from structpr.core.symbols import quote
-from structpr.grammar.definitions import ClassDefinition, Specification
+from structpr.engines.compiled import Compiled
 from structpr.grammar.generation import by_examples, generate
 from structpr.grammar.rewriting import Rewriting
 from structpr.grammar.weights import weigh
 from structpr.model.language import Language
-from structpr.parsing.compiled import Compiled
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
@@ -102,8 +103,8 @@ def _over_words(language: Language) -> Language:
     if language.alphabet.words:
         return language
     alphabet = replace(language.alphabet, words=True)
-    definition = ClassDefinition(language.name, replace(language.grammar, alphabet=alphabet))
-    return Language(Compiled(definition, Specification((definition,), alphabet), {}))
+    definition = ClassDefinition(language.name, Rules(replace(language.grammar, alphabet=alphabet)))
+    return Language(Compiled(definition, Specification((definition,), alphabet)))
 
 
 def _acceptor(language: Language, budget: Budget) -> Callable[[list[str]], bool]:

@@ -30,6 +30,8 @@ class Conformance(NamedTuple):
 def conformance(
     model: Model, traces: Iterable[String], n_jobs: int | None, **settings: Any
 ) -> list[Conformance]:
+    for compiled in model.scorer.classes:
+        compiled.require_grammar()
     keys = [each if isinstance(each, str) else tuple(each) for each in as_list(traces)]
     distinct = list(dict.fromkeys(keys))
     results = model.classify(distinct, n_jobs=n_jobs, **settings)

@@ -13,6 +13,9 @@ from pathlib import Path
 from structpr.automata.elimination import to_expression
 from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.pushdown import PushdownAutomaton
+from structpr.bodies.automaton_block import AutomatonBlock
+from structpr.bodies.rules import Pattern, Rules
+from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.limits import limit, limits
 from structpr.dsl.writer import write_specification
@@ -24,7 +27,6 @@ from structpr.exchange.openfst import write_openfst
 from structpr.exchange.patterns import python_pattern
 from structpr.formats.guard import GRAMMAR, TEXT, Output, guard_outputs
 from structpr.formats.outputs import write_atomically
-from structpr.grammar.definitions import ClassDefinition, Specification, start_name
 from structpr.grammar.expressions import (
     Concatenation,
     Expression,
@@ -33,9 +35,9 @@ from structpr.grammar.expressions import (
     expanded_size,
     leaves,
 )
-from structpr.grammar.rules import Grammar, Rule
-from structpr.model.files import FORMATS, file_format, naming, read_file, symbol_table
+from structpr.grammar.rules import Grammar, Rule, start_name
 from structpr.model.language import Language
+from structpr.model.loading import FORMATS, file_format, naming, read_file, symbol_table
 from structpr.model.machines import build_machine, chosen, form_of, only, own_machine
 from structpr.model.model import Model
 
@@ -51,7 +53,7 @@ FORMS = {
 }
 _WEIGHTS = {"stochastic": "the probabilities", "fuzzy": "the grades", "cost": "the weights"}
 _MOST_CAPITALS = 200  # with more nonterminals a pushdown automaton is written
-_NO_SETTINGS = ("classes", "alphabet", "objects")
+_NO_SETTINGS = ("classes", "alphabet", "domain")
 _SETTINGS = (
     *(
         each.name
@@ -128,12 +130,18 @@ class _Job:
 
     def texts(self) -> tuple[str, ...]:
         file, format, notes = self.model.specification, self.format, self.notes
+        if format != "spr":
+            for language in self.languages:
+                language.compiled.require_grammar()
         own = own_machine(self.model, self.name, self.form)
         own = own if own and format != "spr" and _can_hold(format, own.machine) else None
         form = form_of(own.machine) if own else self.form or self.usual_form()
         positions = own.positions if own and format != "att" else {}
         if isinstance(file, MachineFile) and file.positions and not positions:
             self.lost.append("the states' positions")
+        keeps_rules = format == "spr" and form == "grammar"
+        if not keeps_rules and any(each.compiled.has_fields for each in self.languages):
+            self.lost.append("the labels")
         if format == "spr":
             return (write_specification(self.specification()),)
         self.lost += self.settings()
@@ -164,7 +172,7 @@ class _Job:
                 return "moore"
         elif self.format in ("jff", "graphml"):
             language = self.languages[0]
-            written = language.compiled.definition.form == "rules" and self.format == "jff"
+            written = language.body.usual_form == "grammar" and self.format == "jff"
             fits = written and _fits_jflap(language.grammar)
             if (fits and _is_flat(language.grammar)) or language.chomsky_type < 2:
                 return "grammar" if self.format == "jff" else "pda"
@@ -182,6 +190,7 @@ class _Job:
             yield "the alphabet"
         if self.model.alphabet.ignore_case:
             yield "ignore-case"
+        yield from self.model.domain.keywords
         if any(each.examples for each in definitions):
             yield "the examples"
 
@@ -233,17 +242,18 @@ class _Job:
         given, alphabet = language.compiled.definition, language.alphabet
         if self.form in ("nfa", "dfa"):
             machine = build_machine(self.model, language.name, self.form)
-            return replace(given, body=machine.to_grammar(), form="automaton", declared_type=None)
+            assert isinstance(machine, Automaton)
+            return replace(given, body=AutomatonBlock.of(machine), declared_type=None)
         if self.form == "regex":
             expression = shortest_expression(language)
             start = Nonterminal(start_name(language.name, alphabet))
             body = Grammar((Rule((start,), expression or start),), start.name, alphabet)
             if alphabet.words or expression is None:
-                return replace(given, body=body, form="rules", declared_type=None)
+                return replace(given, body=Rules(body), declared_type=None)
             pattern = python_pattern(expression, alphabet)
-            return replace(given, body=body, form="regex", pattern=pattern, declared_type=None)
-        if self.form or (given.form == "rules" and len(self.languages) < len(self.model)):
-            return replace(given, body=language.grammar, form="rules")
+            return replace(given, body=Pattern(body, "regex", pattern), declared_type=None)
+        if self.form or (language.compiled.names_classes and len(self.languages) < len(self.model)):
+            return replace(given, body=Rules(language.grammar))
         return given
 
 

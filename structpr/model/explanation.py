@@ -1,28 +1,34 @@
-"""Why a string got its class."""
+"""Why an input got its class."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
+from typing import Any
 
+from structpr.classes.domain import Change, Repair, Value
 from structpr.core.alphabet import String
+from structpr.core.edits import Edit
+from structpr.engines.engine import DeadEnd, Task
 from structpr.grammar.trees import Derivation, Tree
 from structpr.model.language import Language
 from structpr.model.results import Result
-from structpr.parsing.alignment import Edit
-from structpr.parsing.deriving import DeadEnd
 
 
 class Explanation:
     """A decision (`label`, `status`, `score`, `tied`), and the string set against one class.
 
     That class is `language`: the decided one, or for a rejected string the nearest. Each part is
-    worked out when it is first asked for.
+    worked out when it is first asked for, and is None or empty where the class has no such thing.
     """
 
     def __init__(
-        self, string: String, result: Result, language: Language, cost: float | None = None
+        self, string: Value, result: Result, language: Language, cost: float | None = None
     ) -> None:
-        self.string, self.language, self._cost = string, language, cost
+        self.string = string
+        self.language = language
         self.label, self.status, self.score, self.tied = result
+        self._cost = cost
+        self._offers = language.compiled.offers
 
     def __repr__(self) -> str:
         return f"<Explanation {self.status}: cost {self.cost:g} to {self.language.name}>"
@@ -42,38 +48,60 @@ class Explanation:
 
     @cached_property
     def cost(self) -> float:
-        """The distance to the class; `inf` if the costs forbid every repair."""
-        return self.language.distance(self.string) if self._cost is None else self._cost
+        """The distance to the class: `inf` if the costs forbid every repair, NaN if unknown."""
+        if self._cost is not None:
+            return self._cost
+        scorer = self.language.scorer
+        return float(scorer.known_distances(scorer.pack([self.string]), 1)[0, 0])
 
     @cached_property
-    def alignment(self) -> list[Edit] | None:
-        """Every position, the matching ones too. None if there is no repair."""
-        return self.language.align(self.string, self.cost)
+    def repair(self) -> Repair | None:
+        found = self.language.align(self.string, self.cost) if self._offers(Task.ALIGN) else None
+        if found is None:
+            return None
+        return self.language.compiled.file.domain.repair(self.string, found, self.language.alphabet)
 
     @property
-    def edits(self) -> list[Edit]:
+    def corrected(self) -> String | None:
+        """The nearest member of the class: a list if the input is one."""
+        return self.repair.corrected if self.repair else None
+
+    @property
+    def edits(self) -> Sequence[Change]:
         """The edits that turn the corrected string into the input."""
-        return [edit for edit in self.alignment or () if edit.kind != "match"]
+        return self.repair.edits if self.repair else []
+
+    @property
+    def alignment(self) -> list[Edit] | None:
+        """Every position of a string, the matching ones too."""
+        return self.repair.alignment if self.repair else None
+
+    @property
+    def matching(self) -> Any:
+        """The mapping of the nearest tree or graph to the input."""
+        return self.repair.matching if self.repair else None
+
+    def derivations(self, n: int = 1) -> list[Derivation]:
+        """The best derivations of the corrected string."""
+        if self.repair is None or self.repair.parsed is None or not self._offers(Task.DERIVE):
+            return []
+        return self.language.derivations(self.repair.parsed, n)
 
     @cached_property
     def derivation(self) -> Derivation | None:
-        """The best derivation of the corrected string."""
-        return None if self.corrected is None else self.language.derivation(self.corrected)
+        return next(iter(self.derivations()), None)
 
     @property
     def tree(self) -> Tree | None:
-        """The corrected string's parse tree. None without a repair, and in types 1 and 0."""
+        """The corrected string's parse tree. Types 1 and 0 have none."""
         return self.derivation.tree if self.derivation else None
+
+    @property
+    def attributes(self) -> Mapping[str, float]:
+        """What the rules of the parse compute for the start symbol."""
+        return self.tree.attributes if self.tree else {}
 
     @cached_property
     def dead_end(self) -> DeadEnd | None:
-        """Where the input first cannot go on. None if it is accepted, and in types 1 and 0."""
-        return self.language.dead_end(self.string) if self.language.chomsky_type > 1 else None
-
-    @cached_property
-    def corrected(self) -> String | None:
-        """The nearest string of the class: a list if the input is one. None if there is none."""
-        if self.alignment is None:
-            return None
-        symbols = [edit.ideal for edit in self.alignment if edit.ideal is not None]
-        return self.language.alphabet.join(symbols) if isinstance(self.string, str) else symbols
+        """Where the input first cannot go on. None if it is accepted."""
+        return self.language.dead_end(self.string) if self._offers(Task.DEAD_END) else None

@@ -11,9 +11,9 @@ import numpy as np
 
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array, Bools, Floats
+from structpr.core.edits import Edit
 from structpr.core.longtext import LongText
-from structpr.parsing.alignment import Edit
-from structpr.parsing.search.texts import reverse_complement
+from structpr.engines.search.texts import reverse_complement
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,40 +1,25 @@
 """One class of a model."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from structpr.automata.finite import Automaton
 from structpr.automata.pushdown import PushdownAutomaton
+from structpr.classes.domain import Packed, Value
 from structpr.core.alphabet import String
-from structpr.core.batch import Batch
 from structpr.core.errors import InputError, LimitError
 from structpr.core.symbols import quote
-from structpr.grammar.generation import generate
+from structpr.engines.compiled import Compiled, Consistency
+from structpr.engines.engine import DeadEnd, Task
+from structpr.engines.error_productions import correcting_automaton, correcting_grammar
+from structpr.engines.scorer import Scorer
 from structpr.grammar.normal_forms import chomsky_normal_form, without_left_recursion
 from structpr.grammar.rules import Grammar
-from structpr.grammar.sampling import sample
-from structpr.grammar.totals import mass_and_length
 from structpr.grammar.trees import Derivation, Tree
-from structpr.grammar.weights import SUM_TOLERANCE
-from structpr.parsing.alignment import Edit
-from structpr.parsing.compiled import Compiled
-from structpr.parsing.correcting import correcting_automaton, correcting_grammar
-from structpr.parsing.deriving import ContextFree, DeadEnd
-from structpr.parsing.scoring import Scorer
 
 UNDECIDED = "a limit was reached before every string was decided; `classify` marks those `unknown`"
-
-
-class Consistency(NamedTuple):
-    mass: float  # the sum of the probabilities of all strings
-    expected_length: float  # of the derivations that end; `inf` at the critical point
-
-    @property
-    def consistent(self) -> bool:
-        return self.mass > 1 - 10 * SUM_TOLERANCE
 
 
 class Language:
@@ -49,15 +34,18 @@ class Language:
     """
 
     def __init__(self, compiled: Compiled) -> None:
-        self.compiled, self.costs = compiled, compiled.costs
-        self.name, self.alphabet = compiled.definition.name, compiled.alphabet
+        self.compiled = compiled
+        self.name = compiled.name
+        self.body = compiled.body
+        self.alphabet = compiled.alphabet
+        self.costs = compiled.setup.costs
         self.scorer = Scorer([compiled])
 
     def __repr__(self) -> str:
-        return f"<Language {self.name} of {self.compiled.type}>"
+        return f"<Language {self.name}: {self.body.title(self.compiled)}>"
 
     def _repr_svg_(self) -> str | None:
-        return self.grammar._repr_svg_()
+        return None if self.body.beyond else self.grammar._repr_svg_()
 
     @property
     def chomsky_type(self) -> int:
@@ -69,27 +57,23 @@ class Language:
         """Its rules, with those of the classes that it names."""
         return self.compiled.grammar
 
-    def _batch(self, string: String) -> Batch:
-        return Batch.read([string], self.alphabet)
-
-    def _refusal(self, why: object) -> InputError:
-        return InputError(f"the class {quote(self.name)} is {self.compiled.type}, and {why}")
-
-    def _context_free(self, wanted: str) -> ContextFree:
-        if not isinstance(self.compiled.parser, ContextFree):
-            raise self._refusal(f"only types 2 and 3 have {wanted}")
-        return self.compiled.parser
-
     def automaton(self) -> Automaton:
         """A finite automaton, weighted if the class is. The grammar must not be self-embedding."""
         try:
             return self.compiled.automaton(self.compiled.weighting)
         except InputError as error:
-            raise self._refusal(error) from None
+            if self.body.beyond:
+                raise
+            message = f"the class {quote(self.name)} is {self.compiled.type}, and {error}"
+            raise InputError(message) from None
+
+    def tree_automaton(self) -> Any:
+        """The bottom-up automaton of a class of trees."""
+        return self.body.tree_automaton(self.compiled)
 
     def pushdown(self) -> PushdownAutomaton:
         """The top-down pushdown automaton."""
-        return PushdownAutomaton.from_grammar(self._context_free("a pushdown automaton").grammar)
+        return PushdownAutomaton.from_grammar(self.compiled.context_free("a pushdown automaton"))
 
     def correcting_automaton(self) -> Automaton:
         """The automaton extended by an arc for each possible edit, weighted with its cost."""
@@ -101,69 +85,66 @@ class Language:
 
     def chomsky_normal_form(self) -> Grammar:
         """Rules `A -> B C` and `A -> x` for the same strings, probabilities or grades."""
-        return chomsky_normal_form(self._context_free("a Chomsky normal form").grammar)
+        return chomsky_normal_form(self.compiled.context_free("a Chomsky normal form"))
 
     def without_left_recursion(self) -> Grammar:
         """Rules without left recursion for the same strings, probabilities or grades."""
-        return without_left_recursion(self._context_free("left recursion to remove").grammar)
+        return without_left_recursion(self.compiled.context_free("left recursion to remove"))
 
-    def __contains__(self, string: String) -> bool:
-        accepted = self.scorer.accepts(self._batch(string), 1)[0, 0]
+    def _packed(self, string: Value) -> Packed:
+        return self.scorer.pack([string])
+
+    def __contains__(self, string: Value) -> bool:
+        accepted = self.scorer.accepts(self._packed(string), 1)[0, 0]
         if np.isnan(accepted):
             raise LimitError(UNDECIDED)
         return bool(accepted)
 
-    def distance(self, string: String) -> float:
+    def distance(self, string: Value) -> float:
         """The least cost of the edits that turn one of its strings into this one, or NaN."""
-        return float(self.scorer.distances(self._batch(string), 1)[0, 0])
+        return float(self.scorer.distances(self._packed(string), 1)[0, 0])
 
-    def align(self, string: String, distance: float | None = None) -> list[Edit] | None:
-        """The cheapest alignment, with the fewest edits among equals. None if there is none."""
+    def align(self, string: Value, distance: float | None = None) -> Any:
+        """The cheapest alignment, with the fewest edits among equals. None if there is none.
+
+        For strings that is a list of `Edit`s, and for trees and graphs a `Matching`.
+        """
         distance = self.distance(string) if distance is None else distance
-        if distance == 0 and 0 not in self.costs.values:
-            symbols = enumerate(self.alphabet.split(string))
-            return [Edit("match", position, symbol, symbol, 0.0) for position, symbol in symbols]
-        return self.compiled.alignment(self._batch(string), distance) if distance < np.inf else None
+        if not distance < np.inf:
+            return None
+        return self.compiled.engine_for(Task.ALIGN).align(self._packed(string), distance)
 
-    def derivations(self, string: String, n: int = 1) -> list[Derivation]:
+    def derivations(self, string: Value, n: int = 1) -> list[Derivation]:
         """Up to n derivations, best first: the likeliest, the highest in grade, or the smallest."""
         if n < 1:
             raise InputError(f"the number of derivations must be at least 1, not {n}")
-        return self.compiled.parser.derivations(self._batch(string), n)
+        return self.compiled.engine_for(Task.DERIVE).derivations(self._packed(string), n)
 
-    def derivation(self, string: String) -> Derivation | None:
+    def derivation(self, string: Value) -> Derivation | None:
         """The best derivation, or None if the string is not in the language."""
         return next(iter(self.derivations(string)), None)
 
-    def parse(self, string: String) -> Tree | None:
+    def parse(self, string: Value) -> Tree | None:
         """The tree of the best derivation, or None if the string is not in the language."""
-        found = self._context_free("parse trees").derivations(self._batch(string), 1)
+        found = self.compiled.engine_for(Task.PARSE).derivations(self._packed(string), 1)
         return found[0].tree if found else None
 
-    def count_parses(self, string: String) -> int | float:
+    def count_parses(self, string: Value) -> int | float:
         """The exact number of parses, or `math.inf`."""
-        return self._context_free("parse counts").counter.counts(self._batch(string), 1)[0]
+        return self.compiled.engine_for(Task.COUNT).counts(self._packed(string))[0]
 
-    def dead_end(self, string: String) -> DeadEnd | None:
+    def dead_end(self, string: Value) -> DeadEnd | None:
         """Where a string stops being the beginning of any in the language; None if it is in it."""
-        return self._context_free("a first wrong position").dead_end(self._batch(string))
+        return self.compiled.engine_for(Task.DEAD_END).dead_end(self._packed(string))
 
     def generate(self) -> Iterator[String]:
         """Its distinct strings, by length and then in code-point order, lazily."""
-        if (etalons := self.compiled.etalons) is None:
-            return generate(self.grammar)
-        distinct = {tuple(etalons.symbols(index)) for index in range(len(etalons))}
-        return map(self.alphabet.join, sorted(distinct, key=lambda each: (len(each), each)))
+        return self.body.generate(self.compiled)
 
     def sample(self, seed: int | None = None) -> Iterator[String]:
         """Endless random strings: by its probabilities, or else by even choices."""
-        return sample(self.grammar, seed)
+        return self.body.sample(self.compiled, seed)
 
     def consistency(self) -> Consistency:
         """The total probability of its strings, and their expected length."""
-        return self._consistency
-
-    @cached_property
-    def _consistency(self) -> Consistency:
-        plain = self._context_free("a total probability").stochastic
-        return Consistency(*mass_and_length(plain.binarized(1.0)))
+        return self.compiled.consistency

@@ -64,8 +64,7 @@ def _minimal(language: Language) -> Automaton:
 
 def _with_own_names(automaton: Automaton, language: Language) -> Automaton:
     """Without the names that a construction made up, which would be numbered with gaps."""
-    written = language.compiled.definition.form in ("rules", "automaton")
-    own = set(language.grammar.nonterminals) if written else set()
+    own = set(language.grammar.nonterminals) if language.body.names_its_parts else set()
     return replace(
         automaton, names=automaton.names and [x if x in own else None for x in automaton.names]
     )

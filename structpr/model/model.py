@@ -14,28 +14,28 @@ import numpy as np
 
 from structpr.automata.finite import MooreMachine
 from structpr.automata.moore import moore_machine
+from structpr.classes.definitions import DECISION_RULES, DecisionRule, Specification
+from structpr.classes.domain import Packed, Value
 from structpr.core.alphabet import String, nfc
 from structpr.core.arrays import Array, Bools, Floats
-from structpr.core.batch import Batch, as_list
 from structpr.core.costs import exact_number
 from structpr.core.decisions import Decisions
-from structpr.core.diagnostics import Diagnostic
+from structpr.core.diagnostics import Diagnostic, suggest
 from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.parallel import map_chunks, thread_count
+from structpr.core.record_errors import renumbered
 from structpr.core.symbols import quote
 from structpr.dsl.reader import read_specification
-from structpr.dsl.settings import suggest
-from structpr.grammar.definitions import DECISION_RULES, DecisionRule, Specification
+from structpr.engines.compiled import Compiled
+from structpr.engines.scorer import Scorer
+from structpr.engines.setup import THRESHOLDS, Thresholds
 from structpr.model.cluster import or_lazily
 from structpr.model.conformance import Conformance, conformance
+from structpr.model.decider import Decider
 from structpr.model.explanation import Explanation
-from structpr.model.files import file_format, read_file
 from structpr.model.language import UNDECIDED, Language
-from structpr.model.lint import lost_mass
+from structpr.model.loading import file_format, read_file
 from structpr.model.results import Results
-from structpr.model.rule import Decider
-from structpr.parsing.compiled import Compiled
-from structpr.parsing.scoring import Scorer
 
 if TYPE_CHECKING:
     from structpr.model.check import Report
@@ -44,9 +44,9 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-# Strings packed at a time: enough to fill lanes with equal lengths, few enough to stay in cache.
-_CHUNK = 8192
-_CHUNK_SCORES = 2_000_000
+# A chunk has about this many scores, but fills the lanes unless that would take the larger number.
+_CHUNK_SCORES, _MOST_SCORES = 2_000_000, 2**24
+_LANES = 256
 
 
 class UnknownClassError(InputError, KeyError):
@@ -84,35 +84,29 @@ class Model:
     """Classes of strings, and a rule to decide among them. It may be shared between threads.
 
     `strings` is any iterable of `str` or of lists of symbols, or a NumPy, pandas, Polars or Arrow
-    column; given a Dask bag or dataframe, the answer is a lazy one of the same kind.
-    `n_jobs` is the number of threads, by default one a core. `decide` and `max_distance`
-    replace the file's settings for one call.
+    column; given a Dask bag or dataframe, the answer is a lazy one of the same kind. A file about
+    other objects takes those instead. `n_jobs` is the number of threads, by default one a core.
+    `decide` and `max_distance` replace the file's settings for one call.
     """
 
-    def __new__(cls, specification: Specification) -> Model:
-        if specification.is_plain:
-            return super().__new__(cls)
-        from structpr.model.structures import StructureModel
-
-        return super().__new__(StructureModel)
-
-    def __init__(self, specification: Specification) -> None:
-        self.specification, self.alphabet = specification, specification.alphabet
-        definitions = {each.name: each for each in specification.classes}
-        self._compiled = [
-            Compiled(each, specification, definitions) for each in specification.classes
-        ]
-        self._scorer = Scorer(self._compiled)
-        self._languages = {each.definition.name: Language(each) for each in self._compiled}
-        self._unweighed = list(reversed(self._languages))  # whose consistency is yet to be checked
+    def __init__(self, specification: Specification, thresholds: Thresholds = THRESHOLDS) -> None:
+        self.specification = specification
+        self.thresholds = thresholds
+        self.alphabet = specification.alphabet
+        self.domain = specification.domain
+        compiled = [Compiled(each, specification, thresholds) for each in specification.classes]
+        self.scorer = Scorer(compiled)
+        self._languages = {each.name: Language(each) for each in compiled}
+        self._unweighed = compiled[::-1]  # whose consistency is yet to be checked
         self._searchers: dict[SearchOptions, Searcher] = {}
         self._deciders: dict[tuple[str | None, float | None], Decider] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.specification,)
+        return Model, (self.specification, self.thresholds)
 
     def __repr__(self) -> str:
-        return f"<Model of {', '.join(self.classes[:8])}{', ...' * (len(self.classes) > 8)}>"
+        more = ", ..." if len(self) > 8 else ""
+        return f"<Model of {', '.join(self.classes[:8])}{more}>"
 
     @cached_property
     def classes(self) -> list[str]:
@@ -136,7 +130,8 @@ class Model:
     @cached_property
     def matching_n(self) -> Model:
         """The same model, in which an uncertain symbol matches where some of its meanings would."""
-        return Model(replace(self.specification, alphabet=replace(self.alphabet, match_n=True)))
+        alphabet = replace(self.alphabet, match_n=True)
+        return Model(replace(self.specification, alphabet=alphabet), self.thresholds)
 
     def decider(
         self, decide: DecisionRule | None = None, max_distance: float | None = None
@@ -147,14 +142,12 @@ class Model:
                 raise InputError(f"decide is one of {', '.join(DECISION_RULES)}; not {decide!r}")
             if max_distance is not None:
                 exact_number(max_distance, "the maximum distance")
-            decider = Decider(self.specification, self._compiled, decide, max_distance)
+            decider = Decider(self.specification, self.scorer, decide, max_distance)
             for diagnostic in decider.ignored():
                 _warn(diagnostic)
             if decider.rule == "bayes" and self.alphabet.match_n:
-                raise InputError(
-                    "--match-n (`match_n`) does not apply: "
-                    "`decide bayes` sums over what a code may stand for"
-                )
+                why = "`decide bayes` sums over what a code may stand for"
+                raise InputError(f"--match-n (`match_n`) does not apply: {why}")
             if decider.rule == "bayes":
                 self._warn_of_lost_mass()
             self._deciders[decide, max_distance] = decider
@@ -162,32 +155,45 @@ class Model:
 
     def _warn_of_lost_mass(self) -> None:
         while self._unweighed:
-            for diagnostic in lost_mass(self[self._unweighed.pop()]):
+            compiled = self._unweighed.pop()
+            for diagnostic in compiled.body.lost_mass(compiled):
                 _warn(diagnostic)
 
-    def _map(
+    @cached_property
+    def _width(self) -> int:
+        return sum(each.body.width for each in self.specification.classes)
+
+    def map_packed(
         self,
-        work: Callable[[Batch, int | None], Answer],
-        strings: Iterable[String],
+        work: Callable[[Packed, int | None], Answer],
+        strings: Iterable[Value],
         n_jobs: int | None,
+        width: int = 0,
     ) -> list[Answer]:
-        """Work on chunks. Many chunks share the threads; a few each take all threads in turn."""
-        listed, alphabet = as_list(strings), self.alphabet
-        size = max(256, min(_CHUNK, _CHUNK_SCORES // len(self) // 256 * 256))
+        """`work(batch, n_jobs)` for each chunk. This is the one place that cuts and packs inputs.
+
+        `width` is the number of scores that the work holds for an input, if that is unusual.
+        Many chunks share the threads, and a few each take all threads in turn.
+        """
+        listed, pack = self.domain.listed(strings), self.scorer.pack
+        width = max(width, self._width)
+        size = max(_LANES, _CHUNK_SCORES // len(self) // _LANES * _LANES)
+        size = min(size, self.domain.most_packed, 1 + _MOST_SCORES // width)
         starts = range(0, max(1, len(listed)), size)
         outer, inner = (n_jobs, 1) if len(starts) >= 4 * thread_count(n_jobs) else (1, n_jobs)
-        if outer != 1:  # so that the engines are built once, not by every thread
-            work(Batch.read([], alphabet), 1)
-        return list(
-            map_chunks(
-                lambda at: work(Batch.read(listed[at : at + size], alphabet), inner), starts, outer
-            )
-        )
+        if outer != 1:  # The engines are built once here, and not by every thread.
+            work(pack([]), 1)
+
+        def chunk(first: int) -> Answer:
+            with renumbered(first.__add__):
+                return work(pack(listed[first : first + size]), inner)
+
+        return list(map_chunks(chunk, starts, outer))
 
     @or_lazily
     def classify(
         self,
-        strings: Iterable[String],
+        strings: Iterable[Value],
         *,
         decide: DecisionRule | None = None,
         max_distance: float | None = None,
@@ -195,20 +201,15 @@ class Model:
         n_jobs: int | None = None,
     ) -> Results:
         """The class, the status and the score of each string."""
-        if match_n:
-            return self.matching_n.classify(
-                strings, decide=decide, max_distance=max_distance, n_jobs=n_jobs
-            )
-        decider = self.decider(decide, max_distance)
-        parts = self._map(
-            lambda batch, jobs: decider.decide(self._scorer, batch, jobs), strings, n_jobs
-        )
+        model = self.matching_n if match_n else self
+        decider = model.decider(decide, max_distance)
+        parts = model.map_packed(decider.decide, strings, n_jobs, decider.n_voters)
         return Results(Decisions.join(parts), self.classes, decider.rule)
 
     @or_lazily
     def predict(
         self,
-        strings: Iterable[String],
+        strings: Iterable[Value],
         *,
         decide: DecisionRule | None = None,
         max_distance: float | None = None,
@@ -221,36 +222,36 @@ class Model:
         ).labels
 
     @or_lazily
-    def accepts(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Bools:
+    def accepts(self, strings: Iterable[Value], *, n_jobs: int | None = None) -> Bools:
         """Whether each string (row) is in the language of each class (column)."""
 
-        def work(batch: Batch, jobs: int | None) -> Bools:
-            accepted = self._scorer.accepts(batch, jobs)
+        def work(batch: Packed, jobs: int | None) -> Bools:
+            accepted = self.scorer.accepts(batch, jobs)
             if np.isnan(accepted).any():
                 raise LimitError(UNDECIDED)
             return accepted > 0
 
-        return np.concatenate(self._map(work, strings, n_jobs))
+        return np.concatenate(self.map_packed(work, strings, n_jobs))
 
     @or_lazily
-    def distances(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
+    def distances(self, strings: Iterable[Value], *, n_jobs: int | None = None) -> Floats:
         """The edit distance of each string to each class, whatever the limits. NaN is unknown."""
-        return np.concatenate(self._map(self._scorer.distances, strings, n_jobs))
+        return np.concatenate(self.map_packed(self.scorer.distances, strings, n_jobs))
 
     @or_lazily
-    def log_probabilities(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
+    def log_probabilities(self, strings: Iterable[Value], *, n_jobs: int | None = None) -> Floats:
         """ln P(string | class), summed over all derivations and through any `noise`."""
         self._warn_of_lost_mass()
-        return np.concatenate(self._map(self._scorer.log_probabilities, strings, n_jobs))
+        return np.concatenate(self.map_packed(self.scorer.log_probabilities, strings, n_jobs))
 
     @or_lazily
-    def memberships(self, strings: Iterable[String], *, n_jobs: int | None = None) -> Floats:
+    def memberships(self, strings: Iterable[Value], *, n_jobs: int | None = None) -> Floats:
         """The grade of each string in each class: 1 or 0 in a class that is not fuzzy."""
-        return np.concatenate(self._map(self._scorer.memberships, strings, n_jobs))
+        return np.concatenate(self.map_packed(self.scorer.grades, strings, n_jobs))
 
     def explain(
         self,
-        string: String,
+        string: Value,
         against: str | None = None,
         *,
         decide: DecisionRule | None = None,
@@ -265,37 +266,38 @@ class Model:
         >>> explanation.cost, explanation.corrected, str(explanation.edits[0])
         (0.5, 'ababab', 'missing "b" at 3')
         """
-        if match_n:
-            return self.matching_n.explain(
-                string, against, decide=decide, max_distance=max_distance
-            )
-        results = self.classify([string], decide=decide, max_distance=max_distance)
+        model = self.matching_n if match_n else self
+        results = model.classify([string], decide=decide, max_distance=max_distance)
         if against is not None:
-            return Explanation(string, results[0], self[against])
-        return next(self.explain_all([string], results))
+            return Explanation(string, results[0], model[against])
+        return next(model.explain_all([string], results))
 
     def explain_all(
         self,
-        strings: Iterable[String],
+        strings: Iterable[Value],
         results: Results | None = None,
         *,
         n_jobs: int | None = None,
     ) -> Iterator[Explanation]:
         """`explain` for each string. `results` are those of `classify`, if they are at hand."""
-        strings = as_list(strings)
-        results = self.classify(strings, n_jobs=n_jobs) if results is None else results
-        undecided = [strings[row] for row in np.flatnonzero(results.decisions.winner < 0)]
-        distances: Iterator[Floats] = iter(
-            self.distances(undecided, n_jobs=n_jobs) if undecided else ()
-        )
-        for string, result in zip(strings, results, strict=True):
+        listed = self.domain.listed(strings)
+        results = self.classify(listed, n_jobs=n_jobs) if results is None else results
+        rows = np.flatnonzero(results.decisions.winner < 0)
+        distances: Iterator[Floats] = iter(())
+        if len(rows):
+            with renumbered(rows.__getitem__):
+                undecided = [listed[row] for row in rows]
+                parts = self.map_packed(self.scorer.known_distances, undecided, n_jobs)
+            distances = iter(np.concatenate(parts))
+        for string, result in zip(listed, results, strict=True):
             if result.label is None:
                 row = next(distances)
-                nearest = int(np.argsort(row, kind="stable")[0])  # which puts NaN last
+                nearest = int(np.argsort(row, kind="stable")[0])  # NaN sorts last.
                 yield Explanation(string, result, self[self.classes[nearest]], float(row[nearest]))
+            elif self.specification.linkage == "average":
+                yield Explanation(string, result, self[result.label])
             else:
                 cost = {"nearest": result.score, "exact": 0.0}.get(results.rule)
-                cost = None if self.specification.linkage == "average" else cost
                 yield Explanation(string, result, self[result.label], cost)
 
     def search(
@@ -329,9 +331,7 @@ class Model:
 
         chosen = SearchOptions.of(max_distance=max_distance, **options)
         if chosen not in self._searchers:
-            model = self.matching_n if chosen.match_n else self
-            languages = [model[name] for name in dict.fromkeys(chosen.classes or self.classes)]
-            self._searchers[chosen] = Searcher(model.specification, languages, chosen)
+            self._searchers[chosen] = Searcher(self, chosen)
         return self._searchers[chosen].search(texts, n_jobs)
 
     def conformance(
@@ -354,7 +354,7 @@ class Model:
         """What `structpr check` finds: each class's type, warnings, and examples that fail."""
         from structpr.model.check import check
 
-        return check(self, Decider(self.specification, self._compiled))
+        return check(self)
 
     def dumps(self) -> str:
         """The text that `save` writes."""

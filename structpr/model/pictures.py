@@ -88,8 +88,9 @@ def _subject(
 def _railroad(languages: list[Language], options: Options) -> Diagram:
     if options.trace is not None or options.dead:
         raise InputError("a railroad diagram has no states; for those add --as pda or --as dfa")
-    grammars = {each.name: each.compiled.definition.grammar for each in languages}
-    grammars = {languages[0].name: languages[0].grammar} if len(languages) == 1 else grammars
+    grammars = {each.name: each.grammar for each in languages}
+    if len(languages) > 1:  # A class that others name is drawn once, under its own name.
+        grammars = {each.name: each.compiled.definition.rules for each in languages}
     return railroad_diagram(grammars, font=options.font, part=options.part, around=options.around)
 
 
@@ -112,11 +113,10 @@ def explanation_diagram(
 ) -> Diagram:
     """By default the tree, or the lattice for a class that has no rules to show in one."""
     language, font = explanation.language, font or FONT
+    if (own := language.body.diagram(explanation, picture, font)) is not None:
+        return own
     if picture is None:
-        ruled = language.chomsky_type > 1 and language.compiled.definition.form in (
-            "rules",
-            "automaton",
-        )
+        ruled = language.chomsky_type > 1 and language.body.names_its_parts
         picture = "tree" if ruled else "lattice"
     if picture not in PICTURES:
         raise InputError(f"the picture is one of {', '.join(PICTURES)}; not {picture!r}")
@@ -127,7 +127,8 @@ def explanation_diagram(
         )
     if picture == "cyk":
         grammar = chomsky_normal_form(weigh(language.grammar, "plain"))
-        return cyk_diagram(grammar, language.alphabet.split(explanation.string), font)
+        symbols = language.compiled.file.domain.symbols(explanation.string, language.alphabet)
+        return cyk_diagram(grammar, symbols, font)
     if explanation.alignment is None:
         raise InputError(f"no repair into the class {quote(language.name)} is known to draw")
     if picture == "tree" and explanation.tree is not None:

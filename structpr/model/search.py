@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -14,24 +14,18 @@ import numpy as np
 from structpr.core.alphabet import String
 from structpr.core.batch import Batch, as_list
 from structpr.core.costs import exact_number
+from structpr.core.edits import Edit
 from structpr.core.errors import InputError
-from structpr.core.symbols import quote
-from structpr.grammar.analysis import left_recursive_parts, useful
-from structpr.grammar.definitions import Specification
+from structpr.engines.compiled import Compiled
+from structpr.engines.search import selection
+from structpr.engines.search.matcher import DistanceMatcher, Matcher, Matches
+from structpr.engines.search.sought import Sought
+from structpr.engines.search.texts import Texts, positions_as_given
 from structpr.model.hits import Columns, Hits
-from structpr.model.language import Language
-from structpr.parsing.alignment import Edit
-from structpr.parsing.compiled import Compiled
-from structpr.parsing.deriving import ContextFree
-from structpr.parsing.search import selection
-from structpr.parsing.search.engine import DistanceEngine, Engine, Matches
-from structpr.parsing.search.regular import RegularSearch
-from structpr.parsing.search.sought import Sought
-from structpr.parsing.search.texts import Texts, positions_as_given
-from structpr.parsing.search.windowed import DistanceSearch, OddsSearch
 
 if TYPE_CHECKING:
-    from structpr.parsing.search.lazy import LazySearch
+    from structpr.engines.search.lazy import LazySearch
+    from structpr.model.model import Model
 
 _STRANDS = {"both": (False, True), "+": (False,), "-": (True,)}
 
@@ -78,80 +72,55 @@ class SearchOptions:
 class _Finder(NamedTuple):
     """What finds the hits of one class."""
 
-    engine: Engine
+    matcher: Matcher
     lazy: LazySearch | None = None
 
     def hits(self, texts: Texts, every: bool, n_jobs: int | None) -> Matches:
         if self.lazy:
             return self.lazy.hits(texts, every, n_jobs)
-        return (selection.candidates if every else selection.hits)(self.engine, texts, n_jobs)
+        return (selection.candidates if every else selection.hits)(self.matcher, texts, n_jobs)
 
 
 class Searcher:
     """A model's classes, made ready for one kind of search. It is pickled without its engines."""
 
-    def __init__(
-        self, file: Specification, languages: Sequence[Language], options: SearchOptions
-    ) -> None:
-        self.file = file
+    def __init__(self, model: Model, options: SearchOptions) -> None:
+        self.model = model.matching_n if options.match_n else model
         self.options = options
-        self.alphabet = file.alphabet
-        self.names = [language.name for language in languages]
+        self.alphabet = model.alphabet
+        self.names = [model[name].name for name in dict.fromkeys(options.classes or model.classes)]
         dna = self.alphabet.name == "dna"
         self.strands = _STRANDS[options.strand or ("both" if dna else "+")]
         if True in self.strands and not dna:
             raise _unused("strand", "only a file with `alphabet dna` has a minus strand")
-        self._finders = [self._finder(language.compiled) for language in languages]
-        self._refuse_unused([language.compiled for language in languages])
+        self._refuse_unused(self._finders)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_finders"}
 
     @cached_property
     def _finders(self) -> list[_Finder]:
-        definitions = {each.name: each for each in self.file.classes}
-        classes = (Compiled(definitions[name], self.file, definitions) for name in self.names)
-        return list(map(self._finder, classes))
+        return [self._finder(self.model[name].compiled) for name in self.names]
 
     def _finder(self, compiled: Compiled) -> _Finder:
-        sought = Sought(compiled)
-        engine = self._engine(sought)
-        if not (sought.is_lazy and isinstance(engine, DistanceEngine)):
-            return _Finder(engine)
-        from structpr.parsing.search.lazy import LazySearch
-
-        return _Finder(engine, LazySearch(sought, engine))
-
-    def _engine(self, sought: Sought) -> Engine:
         options = self.options
-        compiled = sought.compiled
-        name = compiled.definition.name
-        if compiled.type.number < 2:
-            raise InputError(
-                f"the class {quote(name)} is {compiled.type}; "
-                "only types 2 and 3 can be searched for"
-            )
-        if compiled.weighting == "stochastic":
-            if sought.anchors or sought.is_lazy:
-                what = "an anchor" if sought.anchors else "a lazy repeat"
-                raise InputError(f"the class {quote(name)} is scored by odds, so {what} has no use")
-            assert isinstance(compiled.parser, ContextFree)
-            background = None if options.background is None else dict(options.background)
-            scoring = background, options.min_score or 0, options.window
-            return OddsSearch(name, compiled.parser.plain, compiled.noise, *scoring)
-        limits = (options.max_distance, compiled.definition.max_distance, self.file.max_distance, 0)
-        limit = float(next(each for each in limits if each is not None))
-        if limit == math.inf:
+        limits = options.max_distance, compiled.definition.max_distance, compiled.file.max_distance
+        limit = float(next((each for each in limits if each is not None), 0))
+        background = None if options.background is None else dict(options.background)
+        sought = Sought(compiled, limit, options.window, options.min_score or 0, background)
+        engine = compiled.engine_for(sought.task)
+        if limit == math.inf and compiled.weighting != "stochastic":
             raise InputError("a search needs a finite maximum distance")
-        windowed = compiled.type.number == 2 and options.window is not None
-        if compiled.is_finite_state and not windowed and not _is_lazy_and_left_recursive(sought):
-            return RegularSearch(sought, limit)
-        assert isinstance(compiled.parser, ContextFree)
-        return DistanceSearch(name, compiled.parser.plain, compiled.costs, limit, options.window)
+        matcher = engine.matcher(sought)
+        if not (sought.is_lazy and isinstance(matcher, DistanceMatcher)):
+            return _Finder(matcher)
+        from structpr.engines.search.lazy import LazySearch
 
-    def _refuse_unused(self, classes: list[Compiled]) -> None:
+        return _Finder(matcher, LazySearch(sought, matcher))
+
+    def _refuse_unused(self, finders: list[_Finder]) -> None:
         options = self.options
-        stochastic = [each.weighting == "stochastic" for each in classes]
+        stochastic = [self.model[name].compiled.weighting == "stochastic" for name in self.names]
         if options.max_distance is not None and all(stochastic):
             raise _unused("max_distance", "a stochastic class is found by its score; set the least")
         if options.match_n and all(stochastic):
@@ -160,7 +129,7 @@ class Searcher:
             raise _unused("min_score", "no class of the search is stochastic")
         if options.background is not None and not any(stochastic):
             raise _unused("background", "no class of the search is stochastic")
-        regular = all(isinstance(finder.engine, RegularSearch) for finder in self._finders)
+        regular = all(finder.matcher.window is None for finder in finders)
         if options.window is not None and regular:
             raise _unused("window", "no class of the search is context-free or stochastic")
 
@@ -182,8 +151,8 @@ class Searcher:
             texts = forward.on_minus_strand() if minus else forward
             for index, finder in enumerate(self._finders):
                 starts, ends, costs, _ = finder.hits(texts, self.options.all, n_jobs)
-                held = texts.held(finder.engine.anchors, starts, at_end=False)
-                held |= texts.held(finder.engine.anchors, ends, at_end=True)
+                held = texts.held(finder.matcher.anchors, starts, at_end=False)
+                held |= texts.held(finder.matcher.anchors, ends, at_end=True)
                 lefts = (size - ends if minus else starts) % size
                 records = forward.record_at(lefts)
                 lefts -= forward.offsets[records]
@@ -217,16 +186,11 @@ class Searcher:
     def alignment(self, index: int, matched: String, cost: float, held: int) -> list[Edit]:
         """That of a hit of a class, given the bits of the anchors that hold for it."""
         batch = Batch.pack([matched], self.alphabet.words)
-        return self._finders[index].engine.alignment(batch, cost, held)
+        return self._finders[index].matcher.alignment(batch, cost, held)
 
 
 def _unused(option: str, reason: str) -> InputError:
     return InputError(f"--{option.replace('_', '-')} (`{option}`) does not apply: {reason}")
-
-
-def _is_lazy_and_left_recursive(sought: Sought) -> bool:
-    """An automaton for such rules would take their choices in another order than a parser."""
-    return sought.is_lazy and bool(left_recursive_parts(useful(sought.grammar)))
 
 
 def _in_order(hits: Columns) -> Columns:

@@ -11,9 +11,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from structpr.classes.encoding import FITTED, SETTINGS, Encoding
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array, Floats
-from structpr.core.encoding import FITTED, SETTINGS, Encoding
 from structpr.core.errors import InputError
 
 # The symbols of one sample, and the half-open range of samples that each stands for.

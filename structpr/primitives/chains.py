@@ -12,7 +12,7 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.costs import Costs
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
-from structpr.parsing.pairs import cdist
+from structpr.engines.etalons.edit_distance import cdist
 from structpr.primitives.base import Cut, Encoder, numbers, spelt
 
 _STEPS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from structpr.core.encoding import Encoding
+from structpr.classes.encoding import Encoding
 from structpr.core.errors import InputError
 from structpr.primitives.base import Encoder
 from structpr.primitives.chains import ChainCode

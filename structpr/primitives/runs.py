@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
+from structpr.classes.encoding import SETTINGS, Encoding
 from structpr.core.arrays import Array, Floats
-from structpr.core.encoding import SETTINGS, Encoding
 from structpr.core.errors import InputError
 from structpr.primitives.base import Cut, Encoder
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
+from structpr.classes.encoding import Setting
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array, Floats
-from structpr.core.encoding import Setting
 from structpr.core.errors import InputError
 from structpr.primitives.base import Cut, Encoded, Encoder, is_table, spelt
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,15 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 from structpr.core import neighbours
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
-from structpr.core.labelled_graphs import LabelledGraph
-from structpr.core.labelled_trees import LabelledTree
 from structpr.core.record_errors import each_record, renumbered
 from structpr.model.model import Model
 from structpr.model.results import Results
-from structpr.model.structure_languages import AttributedLanguage
-from structpr.parsing.structures.graph_pairs import Method
-from structpr.parsing.structures.matching import as_structures
+from structpr.relational.attributes.attributed_classes import attribute_table
 from structpr.relational.distances import graph_cdist, tree_cdist
+from structpr.relational.graphs.graph_pairs import Method
+from structpr.relational.graphs.labelled_graph import LabelledGraph
+from structpr.relational.matching import as_structures
+from structpr.relational.trees.labelled_tree import LabelledTree
 
 _MOST_PAIRS = 2_000_000  # whose distances are held at a time
 
@@ -106,10 +105,7 @@ class NearestEtalonClassifier(_Classifier):
     def classify(self, X: Iterable[Any]) -> Results:
         """Each sample's label and status. As in a `Model`, the score is the winner's distance."""
         votes = self._votes(X)
-        made = neighbours.decide(votes)
-        distances = votes.nearest[np.arange(len(made.winner)), made.winner]
-        scored = replace(made, score=np.where(made.winner < 0, np.nan, distances))
-        return Results(scored, self.classes_.tolist(), "nearest")
+        return Results(neighbours.at_distance(votes), self.classes_.tolist(), "nearest")
 
     def predict(self, X: Iterable[Any]) -> Array:
         return self._labels(neighbours.decide(self._votes(X)).winner)
@@ -138,20 +134,15 @@ class CombinedClassifier(_Classifier):
         self.model, self.classifier = model, classifier
 
     def features(self, X: Iterable[Any]) -> dict[str, tuple[Array, Floats]]:
-        """By structure, its samples' numbers and a row of its `attribute_names` for each."""
+        """By structure, its samples' numbers and a row of its attributes for each."""
         given, found = as_structures(X), {}
         structures = self.model.predict(given)
         for name in self.model.classes:
-            rows, language = np.flatnonzero(structures == name), self.model[name]
-            table = np.zeros((len(rows), 0))
-            if isinstance(language, AttributedLanguage):
-                with renumbered(rows.__getitem__):
-                    table, parsed = language.attributes([given[row] for row in rows])
-                rows, table = rows[parsed], table[parsed]
+            rows = np.flatnonzero(structures == name)
+            with renumbered(rows.__getitem__):
+                names, table = attribute_table(self.model[name], [given[row] for row in rows])
             for row, column in np.argwhere(~np.isfinite(table)).tolist():
-                what = (
-                    f"`{getattr(language, 'attribute_names', ())[column]}` = {table[row, column]}"
-                )
+                what = f"`{names[column]}` = {table[row, column]}"
                 raise InputError(f"record {rows[row] + 1}: its parse as `{name}` gives {what}")
             found[name] = rows, table
         return found

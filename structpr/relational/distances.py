@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from structpr.core.arrays import Floats
 from structpr.core.costs import Costs
-from structpr.core.graph_costs import GraphCosts
-from structpr.core.labelled_graphs import LabelledGraph
-from structpr.core.labelled_trees import LabelledTree
 from structpr.core.record_errors import each_record, named
-from structpr.parsing.structures.graph_pairs import GraphPairs, Method
-from structpr.parsing.structures.matching import Matching, as_costs, as_structures
-from structpr.parsing.structures.tree_pairs import TreePairs
+from structpr.relational.graphs.graph_costs import GraphCosts
+from structpr.relational.graphs.graph_pairs import GraphPairs, Method
+from structpr.relational.graphs.labelled_graph import LabelledGraph
+from structpr.relational.matching import Matching, as_costs, as_structures
+from structpr.relational.trees.labelled_tree import LabelledTree
+from structpr.relational.trees.tree_pairs import TreePairs
 
 Made = TypeVar("Made")
 

@@ -5,10 +5,10 @@ from os import PathLike
 from typing import Any
 
 from structpr.core.errors import InputError
-from structpr.core.labelled_graphs import LabelledGraph
 from structpr.formats.files import name_of, open_text
-from structpr.formats.graphml import read_graphs
-from structpr.parsing.structures.isomorphism import isomorphisms
+from structpr.relational.graphs.graphml_graphs import read_graphs
+from structpr.relational.graphs.isomorphism import isomorphisms
+from structpr.relational.graphs.labelled_graph import LabelledGraph
 
 
 def structure(primitives: Mapping[Any, Any], relations: Iterable[tuple[Any, ...]]) -> Any:

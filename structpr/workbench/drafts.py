@@ -14,7 +14,6 @@ from structpr.core.errors import GrammarError, InputError, StructprError
 from structpr.dsl.names import Mention, Outline, with_imports
 from structpr.dsl.reader import read_specification, read_text
 from structpr.dsl.syntax import make_source
-from structpr.grammar.rules import Grammar
 
 if TYPE_CHECKING:
     from structpr.model.language import Language
@@ -117,9 +116,13 @@ def _placed(diagnostic: Diagnostic, draft: Draft) -> Finding:
 
 def unguarded(language: Language) -> Language:
     """A class without its guards and conditions, which neither pictures nor generation can keep."""
-    from structpr.model.structure_languages import AttributedLanguage
+    from structpr.model.language import Language
+    from structpr.relational.attributes.attributed_classes import Attributed
+    from structpr.relational.structures import bare
 
-    return language.skeleton if isinstance(language, AttributedLanguage) else language
+    if not isinstance(language.body, Attributed):
+        return language
+    return Language(language.compiled.derived(bare))
 
 
 class Sample(NamedTuple):
@@ -130,23 +133,21 @@ class Sample(NamedTuple):
 
 def shortest_strings(draft: Draft, mention: Mention) -> Sample:
     """The first strings that a class, a nonterminal or a state derives."""
+    from structpr.bodies.rules import Rules
     from structpr.grammar.generation import generate
-    from structpr.model.model import Model
 
-    model = draft.model()
-    whole = model[mention.name if mention.kind == "class" else mention.scope]
+    whole = draft.model()[mention.name if mention.kind == "class" else mention.scope]
     language = unguarded(whole)
-    definition, body = language.compiled.definition, language.compiled.definition.body
+    body = language.body
     if mention.kind == "class":
         strings = language.generate()
-    elif not isinstance(body, Grammar) or mention.name not in body.nonterminals:
+    elif not body.has_rules or mention.name not in whole.compiled.definition.rules.nonterminals:
         raise InputError(f"`{mention.name}` has no rule")
-    elif definition.beyond:  # only a class can spell out its trees
-        moved = replace(definition, body=replace(body, start=mention.name))
-        classes = tuple(moved if x is definition else x for x in model.specification.classes)
-        strings = Model(replace(model.specification, classes=classes))[moved.name].generate()
+    elif body.beyond and isinstance(body, Rules):  # Only a class can spell out its trees.
+        moved = replace(body, grammar=replace(body.grammar, start=mention.name))
+        strings = moved.generate(language.compiled.with_body(moved))
     else:
         strings = generate(replace(language.grammar, start=mention.name))
     found = [show(each) for each in islice(strings, _SHOWN_STRINGS + 1)]
-    guarded = language is not whole and bool(whole.compiled.definition.beyond)
+    guarded = language is not whole
     return Sample(found[:_SHOWN_STRINGS], len(found) > _SHOWN_STRINGS, guarded)

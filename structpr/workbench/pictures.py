@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from structpr.automata.finite import Automaton
 from structpr.automata.runs import best_run
+from structpr.bodies.automaton_block import AutomatonBlock
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.limits import limit, limits
 from structpr.core.symbols import quote
@@ -25,10 +26,10 @@ from structpr.workbench.drafts import Draft, unguarded
 from structpr.workbench.questions import Question
 
 if TYPE_CHECKING:
+    from structpr.core.edits import Edit
     from structpr.model.explanation import Explanation
     from structpr.model.language import Language
     from structpr.model.model import Model
-    from structpr.parsing.alignment import Edit
 
 # More states than this cannot be read in half a window, and take Graphviz too long for a keystroke.
 _READABLE = 24
@@ -110,16 +111,14 @@ def _languages(model: Model) -> list[Language]:
 
 
 def _has_automaton(language: Language) -> bool:
-    return not language.compiled.definition.beyond and language.compiled.is_finite_state
+    return language.compiled.is_finite_state
 
 
 def _best_form(language: Language) -> str:
     """The automaton as written keeps the weights and the author's names, and is quick to make."""
     if not _has_automaton(language):
         return "railroad"
-    plain = (
-        language.compiled.weighting == "plain" and language.compiled.definition.form != "automaton"
-    )
+    plain = language.compiled.weighting == "plain" and not isinstance(language.body, AutomatonBlock)
     return "dfa" if plain and _readable(lambda: language.automaton().minimize()) else "nfa"
 
 
@@ -159,15 +158,16 @@ def _walk(automaton: Automaton, ideal: list[str], edits: list[Edit]) -> list[lis
 
 
 def _railroad(title: str, languages: list[Language], question: Question) -> _Picture:
-    definitions = [unguarded(each).compiled.definition for each in languages]
-    for definition in definitions:
-        definition.require_strings("only classes of strings have a diagram here")
-    grammars = {each.name: each.grammar for each in definitions}
+    for each in languages:
+        if beyond := unguarded(each).body.beyond:
+            only = "only classes of strings have a diagram here"
+            raise InputError(f"the class {quote(each.name)} {beyond}; {only}")
+    grammars = {each.name: each.compiled.definition.rules for each in languages}
     partial = not question.whole and any(len(each.by_head) > _TRACKS for each in grammars.values())
     has_cursor = partial and len(grammars) == 1 and question.near in grammars[title].by_head
     around = question.near if has_cursor else None
     drawn = railroad_diagram(grammars, part=_TRACKS if partial else None, around=around)
-    aside = ", guards aside" * any(each.compiled.definition.beyond for each in languages)
+    aside = ", guards aside" if any(each.body.beyond for each in languages) else ""
     return _Picture(f"{title}: railroad diagram{aside}", drawn, None, partial)
 
 

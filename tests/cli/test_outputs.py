@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from structpr.model.files import FORMATS
+from structpr.model.loading import FORMATS
 
 pytestmark = pytest.mark.usefixtures("desk")
 

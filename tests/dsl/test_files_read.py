@@ -2,7 +2,7 @@
 
 import networkx as nx
 
-from structpr.model.files import read_file
+from structpr.model.loading import read_file
 
 
 def test_imports_at_any_depth(tmp_path):

@@ -3,7 +3,6 @@ import pytest
 import structpr
 from structpr.core.errors import InputError
 from structpr.formats.records import ReadOptions
-from structpr.formats.structures import read_structures
 
 GRAPHS = 'objects graphs; class c = etalons "a:C"'
 TREES = 'objects trees; class c = etalons "{a{b}}"'
@@ -14,7 +13,7 @@ ATTRIBUTED = 'attributes height; S -> "P" "R"{height > 1}'
 def read(save):
     def rows(grammar, text, name, **options):
         file = structpr.loads(grammar).specification
-        chunks = list(read_structures(save(text, name), file, ReadOptions(**options)))
+        chunks = list(file.domain.read(save(text, name), file, ReadOptions(**options)))
         labels = [label for chunk in chunks for label in chunk.labels or ()]
         return [str(each) for chunk in chunks for each in chunk.strings] + labels
 

@@ -12,7 +12,6 @@ from structpr.formats.files import open_text
 from structpr.formats.numbers import read_numbers
 from structpr.formats.records import ReadOptions, read_labelled, read_records
 from structpr.formats.series import read_series
-from structpr.formats.structures import read_structures
 
 ROOT = Path(__file__).parents[2]
 # Low limits, so that each input is quick and the refusals are fuzzed too.
@@ -65,7 +64,7 @@ def data_reader(read):
 
 def graphs(path):
     file = structpr.loads('objects graphs; class c = etalons "a:C"').specification
-    return list(read_structures(path, file, ReadOptions()))
+    return list(file.domain.read(path, file, ReadOptions()))
 
 
 def data_files():

@@ -262,6 +262,6 @@ def test_levels_cost_their_gap():
 
 
 def test_costs_that_name_a_word_are_refused_for_text():
-    learner = learn.NearestEtalons(costs=structpr.Costs(missing={"ab": 0.5}))
+    learner = NearestEtalons(costs=structpr.Costs(missing={"ab": 0.5}))
     with pytest.raises(structpr.InputError, match='"ab"'):
         learner.fit(["ab", "ba"], ["x", "y"])

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import structpr
+from structpr.bodies.rules import Rules
 from structpr.core.batch import Batch
 from structpr.learn import Reestimation
 from structpr.learn.expected import expected_counts
@@ -30,13 +31,13 @@ def test_expected_counts_are_the_slopes_of_the_likelihood(rules, noise):
     strings = [s for s, score in zip(STRINGS, scores, strict=True) if score > -math.inf]
 
     def likelihood(index, factor):
-        own = list(definition.grammar.rules)
+        own = list(definition.rules.rules)
         own[index] = replace(own[index], weight=float(own[index].weight) * factor)
-        changed = replace(definition, body=replace(definition.grammar, rules=tuple(own)))
+        changed = replace(definition, body=Rules(replace(definition.rules, rules=tuple(own))))
         nudged = structpr.Model(replace(model.specification, classes=(changed,)))
         return nudged.log_probabilities(strings).sum()
 
-    count = len(definition.grammar.rules)
+    count = len(definition.rules.rules)
     slopes = [(likelihood(i, 1 + 1e-5) - likelihood(i, 1 - 1e-5)) / 2e-5 for i in range(count)]
     batch, scores = Batch.pack(strings).canonical(model.alphabet), scores[scores > -math.inf]
     counts = expected_counts(model["main"].compiled, {"main": definition}, batch, scores)

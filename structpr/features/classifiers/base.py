@@ -117,7 +117,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _greatest(self, rows: Floats, scores: Floats, offsets: Floats | float = 0) -> Array:
         """The winners where the rule is the greatest score. Only near-ties need `_decide`."""
-        from structpr.kernels.vector_scores import clear_winners
+        from structpr.kernels.features.vector_scores import clear_winners
 
         winners = np.empty(len(scores), np.intp)
         shifts = frozen(offsets + np.zeros(scores.shape[1]))

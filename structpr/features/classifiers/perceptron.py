@@ -90,8 +90,8 @@ class PerceptronClassifier(LinearClassifier):
         return float(self.step / passes ** _SCHEDULES[self.schedule])
 
     def _train(self, data: Labelled, n_functions: int) -> tuple[Floats, Floats]:
+        from structpr.kernels.features.perceptron import perceptron_pass
         from structpr.kernels.lanes import Ring
-        from structpr.kernels.perceptron import perceptron_pass
 
         count, size = data.rows.shape
         rows = np.zeros((count, size + _LANES - size % _LANES))

@@ -65,7 +65,7 @@ class TreeClassifier(Classifier):
         return np.asarray(self.shares_.take(leaves, axis=0))
 
     def _leaves(self, rows: Floats) -> Array:
-        from structpr.kernels.vector_scores import walk_tree
+        from structpr.kernels.features.vector_scores import walk_tree
 
         features, children = frozen(self.features_, np.intp), frozen(self.children_, np.intp)
         leaves = np.empty(len(rows), np.intp)

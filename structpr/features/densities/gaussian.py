@@ -64,8 +64,8 @@ class Gaussians:
 
     def log_likelihoods(self, rows: Floats) -> Floats:
         """ln p(row | class)."""
-        from structpr.kernels.vector_pairs import ring_of
-        from structpr.kernels.vector_scores import gaussian_scores
+        from structpr.kernels.features.vector_pairs import ring_of
+        from structpr.kernels.features.vector_scores import gaussian_scores
 
         factors, ends = self._padded
         shape = len(self.peaks), rows.shape[1]

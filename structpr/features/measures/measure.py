@@ -22,7 +22,7 @@ from structpr.features.panels import products
 
 ALIASES = {"manhattan": "cityblock", "categorical_jaccard": "categorical_tanimoto"}
 
-# Each measure's term of `kernels/vector_pairs.py`, if it has one, and its options.
+# Each measure's term of `kernels/features/vector_pairs.py`, if it has one, and its options.
 MEASURES: dict[str, tuple[str, tuple[str, ...]]] = {
     "euclidean": ("square", ("w",)),
     "sqeuclidean": ("square", ("w",)),

@@ -1,0 +1,1 @@
+"""The ways in which a class of strings is given: rules, a pattern, an automaton or a list."""

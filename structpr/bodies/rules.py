@@ -1,0 +1,185 @@
+"""Classes that are given by rules, or by a pattern."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from structpr.bodies.grammar_body import GrammarBody
+from structpr.bodies.undefined_names import undefined_name_faults
+from structpr.classes.body import Body
+from structpr.classes.definitions import ClassDefinition
+from structpr.core.alphabet import Alphabet, nfc, show
+from structpr.core.batch import Batch
+from structpr.core.diagnostics import Diagnostic, warning
+from structpr.core.symbols import SymbolSet, quote
+from structpr.engines.compiled import Compiled
+from structpr.engines.engine import Task
+from structpr.grammar.chomsky import (
+    TEXTBOOK_FORMS,
+    ChomskyType,
+    chomsky_type,
+    outside_textbook_form,
+)
+from structpr.grammar.expressions import BARE_NAME, Terminal, field_of, has_lazy_repeat, leaves
+from structpr.grammar.generation import short_strings
+from structpr.grammar.notation import block, grammar_lines, regex_text, rule_text, with_settings
+from structpr.grammar.regex import parse_search_regex
+from structpr.grammar.rules import Grammar, Weighting, claim_name, is_free_name
+from structpr.grammar.weights import weight_faults
+
+
+@dataclass(frozen=True)
+class _Written(GrammarBody):
+    """A body that holds its grammar."""
+
+    grammar: Grammar
+
+    @property
+    def weighting(self) -> Weighting:
+        return self.grammar.weighting
+
+    def as_rules(self, definition: ClassDefinition) -> Grammar:
+        return self.grammar
+
+    @property
+    def is_lazy(self) -> bool:
+        return any(has_lazy_repeat(rule.right) for rule in self.grammar.rules)
+
+    @property
+    def has_fields(self) -> bool:
+        return any(field_of(leaf) for rule in self.grammar.rules for leaf in leaves(rule.right))
+
+    def has_symbol(self, symbol: str) -> bool:
+        used = (leaf for rule in self.grammar.rules for leaf in leaves(rule.right))
+        return any(isinstance(leaf, Terminal) and symbol in leaf.symbols for leaf in used)
+
+    def faults(
+        self, definition: ClassDefinition, classes: Mapping[str, ClassDefinition], lost: str
+    ) -> Iterator[Diagnostic]:
+        if not set(BARE_NAME.findall(lost)) & self.grammar.by_head.keys():
+            yield from weight_faults(self.grammar)
+
+    def respelt(self, alphabet: Alphabet) -> Grammar:
+        spelt = alphabet.canonical_set
+        grammar = self.grammar.map_symbols(
+            lambda x: replace(x, symbols=spelt(x.symbols)) if isinstance(x, Terminal) else x
+        )
+        return replace(grammar, alphabet=alphabet)
+
+
+@dataclass(frozen=True)
+class Pattern(_Written):
+    """A regular expression or a motif, which is held as one rule."""
+
+    notation: str  # "regex", "prosite" or "iupac"
+    text: str
+
+    @property
+    def anchored(self) -> Grammar:
+        """Its own rule gives what matches as a whole text, which `\\b` makes less."""
+        grammar = self.grammar
+        if self.notation != "regex" or "\\b" not in self.text:
+            return grammar
+        right = parse_search_regex(nfc(self.text), grammar.alphabet)
+        return replace(grammar, rules=(replace(grammar.rules[0], right=right),))
+
+    def lines(self, head: str, settings: list[str], classes: set[str]) -> list[str]:
+        is_regex = self.notation == "regex"
+        written = regex_text(self.text) if is_regex else f"{self.notation} {quote(self.text)}"
+        return with_settings([f"{head} = {written}"], settings)
+
+    def under(self, alphabet: Alphabet) -> Body:
+        """Its text would mean more under a wider alphabet, so it becomes rules."""
+        return Rules(self.respelt(alphabet))
+
+
+@dataclass(frozen=True)
+class Rules(_Written):
+    in_textbook_notation: bool = field(default=False, compare=False)
+
+    names_its_parts = True
+    usual_form = "grammar"
+
+    def lines(self, head: str, settings: list[str], classes: set[str]) -> list[str]:
+        return block(head, [*grammar_lines(self.writable(classes)), *settings])
+
+    def writable(self, classes: set[str]) -> Grammar:
+        """With names that the language allows, which those of a foreign grammar may not be."""
+        grammar = self.grammar
+        taken = {*grammar.nonterminals, *classes}
+        names = {
+            name: claim_name("_" + re.sub(r"\W+", "_", nfc(name)), taken)
+            for name in grammar.nonterminals
+            if not is_free_name(name, grammar.alphabet)
+            and (name in grammar.by_head or name not in classes)
+        }
+        return grammar.renamed(names) if names else grammar
+
+    def under(self, alphabet: Alphabet) -> Body:
+        return replace(self, grammar=self.respelt(alphabet))
+
+    @cached_property
+    def chomsky_type(self) -> ChomskyType:
+        return chomsky_type(self.grammar)
+
+    @cached_property
+    def undefined_names(self) -> list[str]:
+        return [name for name in self.grammar.nonterminals if name not in self.grammar.defined]
+
+    def faults(
+        self, definition: ClassDefinition, classes: Mapping[str, ClassDefinition], lost: str
+    ) -> Iterator[Diagnostic]:
+        if self.undefined_names:
+            excused = set(BARE_NAME.findall(lost))
+            yield from undefined_name_faults(
+                definition, classes, excused, self.in_textbook_notation
+            )
+        yield from super().faults(definition, classes, lost)
+
+    def barren(self, name: str, compiled: Compiled) -> Iterator[Diagnostic]:
+        span = self.grammar.by_head[name][0].span
+        mend = "it needs an alternative that ends the recursion"
+        yield warning("unproductive", f"`{name}` derives no string", span, mend)
+
+    def details(self, compiled: Compiled) -> Iterator[str]:
+        kind = compiled.type
+        if self.in_textbook_notation:
+            yield from self._symbol_lines()
+        if kind.rule:
+            span = kind.rule.span
+            line = f" (line {span.source.position(span.start)[0]})" if span else ""
+            yield f"not type {kind.number + 1}: {kind.reason}{line}"
+        if kind.number == 2 and compiled.is_finite_state:
+            yield "not self-embedding, so its language is regular"
+        if kind.number:
+            rule = outside_textbook_form(self.grammar, kind.number)
+            shown = rule and rule_text(rule, compiled.alphabet)
+            verdict = f"no, because of `{shown:.200}`" if shown else "yes"
+            yield f"textbook form ({TEXTBOOK_FORMS[kind.number]}): {verdict}"
+        yield from super().details(compiled)
+        if compiled.offers(Task.COUNT):
+            yield from _ambiguity(compiled)
+
+    def _symbol_lines(self) -> Iterator[str]:
+        """How the signs of rules in textbook notation were taken."""
+        rules, names = self.grammar.rules, self.grammar.nonterminals
+        used = (leaf for rule in rules for leaf in (*rule.left, *leaves(rule.right)))
+        terminals = SymbolSet.union(leaf.symbols for leaf in used if isinstance(leaf, Terminal))
+        spelt = (name if BARE_NAME.fullmatch(name) else f"<{name}>" for name in names)
+        yield f"nonterminals: {' '.join(spelt)}"
+        yield f"terminals: {' '.join(map(quote, terminals)) or 'none'}"
+
+
+def _ambiguity(compiled: Compiled) -> Iterator[str]:
+    """A line on the first short string that has several parses, if one has."""
+    strings = short_strings(compiled.grammar)
+    counts = compiled.engine_for(Task.COUNT).counts(Batch.read(strings, compiled.alphabet))
+    for string, count in zip(strings, counts, strict=True):
+        if count > 1:
+            many = "infinitely many" if count == math.inf else count
+            yield f"ambiguous: {show(string)} has {many} parses"
+            return

@@ -1,0 +1,93 @@
+"""Everything that a grammar file says, with its names and terminals resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from structpr.classes.body import Body
+from structpr.classes.domain import Domain
+from structpr.classes.encoding import Encoding
+from structpr.core.alphabet import Alphabet, String
+from structpr.core.costs import Costs, Number
+from structpr.core.diagnostics import Diagnostic, Span
+from structpr.grammar.rules import Grammar
+
+DecisionRule: TypeAlias = Literal["exact", "nearest", "bayes", "fuzzy"]
+DECISION_RULES: tuple[DecisionRule, ...] = ("exact", "nearest", "bayes", "fuzzy")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A string of `accepts` or `rejects`."""
+
+    string: String
+    accepted: bool
+    span: Span | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class ClassDefinition:
+    """One class: its body, and the settings that any class may have."""
+
+    name: str
+    body: Body
+    declared_type: int | None = None
+    prior: Number | None = None
+    costs: Costs | None = None
+    max_distance: Number | None = None
+    examples: tuple[Example, ...] = ()
+    span: Span | None = field(default=None, compare=False)
+
+    @cached_property
+    def rules(self) -> Grammar:
+        """The body as rules, in which other classes may stand as nonterminals."""
+        return self.body.as_rules(self)
+
+
+@dataclass(frozen=True)
+class Specification:
+    """The classes of a file and its settings. None is a setting that the file leaves out."""
+
+    classes: tuple[ClassDefinition, ...]
+    alphabet: Alphabet = field(default_factory=Alphabet)
+    costs: Costs | None = None
+    max_distance: Number | None = None
+    noise: Costs | None = None
+    loss: Mapping[tuple[str, str], Number] | None = None  # by (truth, decided)
+    min_posterior: Number | None = None
+    decide: DecisionRule | None = None
+    # Where each setting first stands, by its keyword.
+    spans: Mapping[str, Span] = field(default_factory=dict, compare=False)
+    neighbours: int | None = None  # how many of the nearest etalons vote
+    linkage: str | None = None
+    encode: Encoding | None = None  # how raw samples become strings
+    domain: Domain = field(default_factory=Domain)
+    # Every file that was read for it: its own, its imports at any depth, and a symbol table.
+    files: tuple[Path, ...] = field(default=(), compare=False)
+    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)  # about how it is written
+
+    @cached_property
+    def by_name(self) -> dict[str, ClassDefinition]:
+        return {each.name: each for each in self.classes}
+
+    def has_symbol(self, symbol: str) -> bool:
+        """Whether the alphabet, a class or the price of an edit takes in a character."""
+        tables = self.costs, self.noise, *(each.costs for each in self.classes)
+        entries = (entry for table in tables if table for entry in table.entries)
+        sides = (side for entry in entries for side in (entry.ideal, entry.observed))
+        if any(side is not None and symbol in side for side in sides):
+            return True
+        if self.alphabet.symbols is not None:
+            return symbol in self.alphabet.symbols
+        return any(each.body.has_symbol(symbol) for each in self.classes)
+
+    @cached_property
+    def padding(self) -> str:
+        """The blanks that are no symbols, and so mean nothing at the ends of a line."""
+        if self.alphabet.words:
+            return ""
+        return "".join(blank for blank in " \t" if not self.has_symbol(blank))

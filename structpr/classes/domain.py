@@ -1,0 +1,116 @@
+"""What is classified."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
+
+from structpr.core.alphabet import Alphabet, String
+from structpr.core.arrays import Array
+from structpr.core.batch import Batch, as_list
+from structpr.core.costs import Costs
+from structpr.core.edits import Edit
+
+if TYPE_CHECKING:
+    from structpr.classes.definitions import Specification
+    from structpr.engines.compiled import Compiled
+    from structpr.formats.files import FilePath, Progress
+    from structpr.formats.records import ReadOptions, Records
+
+# One input as the user gives it: text, a list of symbols, or whatever else a domain takes.
+Value: TypeAlias = Any
+
+
+class Packed(Protocol):
+    """Many inputs, in the form that the engines of their domain read."""
+
+    def __len__(self) -> int: ...
+
+    def take(self, indices: Array) -> Self: ...
+
+
+class Change(Protocol):
+    """One edit of any domain. `str` describes it."""
+
+    @property
+    def cost(self) -> float: ...
+
+    def _asdict(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The member of a class that is nearest to an input, and the edits that lead from it."""
+
+    corrected: String
+    edits: Sequence[Change]
+    parsed: Value | None = None  # the value whose parse explains the input, if any does
+    alignment: list[Edit] | None = None  # of symbols, with the matching ones
+    matching: Any = None  # of the parts of a structure
+    exact: bool = True  # or else the cost is only an upper bound
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Strings of symbols. Other domains derive from this one, and hold their own settings."""
+
+    noun = "strings"
+    is_structured = False
+    implies_words = False  # whether a file need not say `symbols words`
+    most_packed = 8192  # at a time: enough to fill lanes, and few enough to stay in cache
+
+    def listed(self, values: Iterable[Value]) -> list[Value]:
+        return as_list(values)
+
+    def packer(self, classes: Sequence[Compiled]) -> Callable[[Sequence[Value]], Packed]:
+        """What packs values for some classes, and refuses those that they cannot read."""
+        alphabet = classes[0].alphabet
+        return lambda values: Batch.read(values, alphabet)
+
+    def symbols(self, value: Value, alphabet: Alphabet) -> list[str]:
+        """The symbols of one value."""
+        return alphabet.split(value)
+
+    def key(self, value: Value, alphabet: Alphabet) -> Hashable:
+        """What all values share that no class can tell apart."""
+        return tuple(map(alphabet.canonical, self.symbols(value, alphabet)))
+
+    def read(
+        self, path: FilePath, file: Specification, options: ReadOptions, progress: Progress = None
+    ) -> Iterator[Records]:
+        """The inputs of a data file, in chunks of which none is empty."""
+        from structpr.formats.records import read_records
+
+        return read_records(path, replace(options, padding=file.padding), progress)
+
+    def repair(self, value: Value, alignment: Any, alphabet: Alphabet) -> Repair:
+        """From what one of its engines gave as the alignment of a value."""
+        symbols = [edit.ideal for edit in alignment if edit.ideal is not None]
+        corrected = alphabet.join(symbols) if isinstance(value, str) else symbols
+        edits = [edit for edit in alignment if edit.kind != "match"]
+        return Repair(corrected, edits, corrected, alignment)
+
+    @property
+    def bounds_distances(self) -> bool:
+        """Whether its distances are only upper bounds."""
+        return False
+
+    @property
+    def distance_settings(self) -> list[str]:
+        """The keywords of those of its settings that only `decide nearest` has a use for."""
+        return []
+
+    @property
+    def keywords(self) -> list[str]:
+        """Those of all its settings."""
+        return self.distance_settings
+
+    @property
+    def cost_blocks(self) -> Mapping[str, Costs | None]:
+        """Those of its settings that are written as `costs` is, by their keywords."""
+        return {}
+
+    def lines(self) -> Iterator[str]:
+        """The statements that give its other settings."""
+        yield from ()

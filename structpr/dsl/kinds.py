@@ -1,0 +1,155 @@
+"""The body of a class, from its syntax tree. More kinds of body can be registered."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from structpr.bodies.automaton_block import AutomatonBlock
+from structpr.bodies.etalons import Etalons
+from structpr.bodies.rules import Pattern, Rules
+from structpr.classes.body import Body
+from structpr.classes.definitions import ClassDefinition
+from structpr.core.alphabet import Alphabet, String
+from structpr.core.diagnostics import Diagnostic, Span, suggest
+from structpr.core.errors import InputError
+from structpr.core.limits import limit, limit_error
+from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.rules import read_arcs, read_regex, read_rule
+from structpr.dsl.settings import Statements
+from structpr.dsl.syntax import Node
+from structpr.dsl.tokens import Reader, subtrees, tokens
+from structpr.grammar.expressions import EMPTY, Nonterminal, expanded_size
+from structpr.grammar.motifs import parse_iupac, parse_prosite
+from structpr.grammar.rules import Grammar, Rule, Weighting, start_name
+from structpr.grammar.terminals import within
+from structpr.grammar.weights import Alternative
+
+BodyMaker: TypeAlias = Callable[[Sequence[String], Alphabet], Body]
+
+_BUILT_IN = ("etalons", "automaton", "prosite", "iupac")
+_registered: dict[str, BodyMaker] = {}
+
+
+def register_kind(keyword: str, make: BodyMaker) -> None:
+    """Let files say `class x = KEYWORD "one" "two"`.
+
+    `make` gets those strings and the file's alphabet. It raises `InputError` if they will not do.
+    """
+    _registered[keyword] = make
+
+
+def read_body(
+    statements: Statements, name: str, span: Span, node: Node | None, weighting: Weighting
+) -> Body:
+    """`node` is what follows the class's `=`, and without one its statements are its rules."""
+    reader = statements.reader
+    if node is None:
+        return _rules(statements, name, span, weighting)
+    if node.data == "automaton":
+        machine = reader.dialect.machine(reader, node, weighting)
+        return machine or _automaton(reader, node, name, weighting)
+    if node.data == "etalons":
+        etalons = _etalons(reader, node)
+        if weighting == "plain":
+            return etalons
+        return Rules(replace(ClassDefinition(name, etalons).rules, weighting=weighting))
+    if node.data == "registered":
+        return _of_registered_kind(reader, node, weighting)
+    return _pattern(reader, node, name, weighting)
+
+
+def checked_size(grammar: Grammar) -> Grammar:
+    total = 0
+    for rule in grammar.rules:
+        total += expanded_size(rule.right)
+        if total > limit("expansion"):
+            raise limit_error("expansion", f"{rule.span}: with its repeats written out, the class")
+    return grammar
+
+
+def weighting_of(declared: Weighting, alternatives: Sequence[Alternative]) -> Weighting:
+    """A weight makes a class stochastic, unless it is declared fuzzy."""
+    weighted = any(each.weight is not None for each in alternatives)
+    return "stochastic" if declared == "plain" and weighted else declared
+
+
+def _start(statements: Statements, first: str | None, name: str) -> str:
+    reader, node = statements.reader, statements.one("start")
+    return reader.text(tokens(node)[0]) if node else first or start_name(name, reader.alphabet)
+
+
+def _rules(statements: Statements, name: str, span: Span, weighting: Weighting) -> Rules:
+    reader = statements.reader
+    rules = [rule for node in statements.all("rule") for rule in read_rule(reader, node)]
+    if not statements.all("rule") and not reader.lost:
+        message, mend = f"the class {quote(name)} has no rules", 'add one, as in `S -> "a"`'
+        reader.faults.append(Diagnostic("empty", message, span, mend))
+    start = _start(statements, rules[0].head if rules else None, name)
+    weights = weighting_of(weighting, rules), bool(statements.all("normalize"))
+    grammar = Grammar(tuple(rules), start, reader.alphabet, *weights)
+    return Rules(checked_size(grammar), reader.textbook)
+
+
+def _automaton(reader: Reader, node: Node, name: str, weighting: Weighting) -> AutomatonBlock:
+    statements = Statements(reader, subtrees(node))
+    arcs = tuple(read_arcs(reader, subtrees(node)))
+    for move in statements.all("rule"):
+        mend = 'an arc is written `p -> q: "a"`; for trees say `objects trees`'
+        reader.fault("misplaced", "only a tree automaton has such moves", move, mend)
+    if not statements.all("start") and "start" not in reader.lost:
+        mend = f"add `start {arcs[-1].source if arcs else 'q0'}`, or whichever it is"
+        reader.fault("undefined", "the automaton has no start state", node, mend)
+    if sum(len(arc.reads) + 1 for arc in arcs) > limit("expansion"):
+        raise limit_error("expansion", f"{reader.span(node)}: the automaton")
+    start = _start(statements, arcs[0].source if arcs else None, name)
+    weights = weighting_of(weighting, arcs), bool(statements.all("normalize"))
+    return AutomatonBlock(arcs, start, reader.alphabet, *weights)
+
+
+def _etalons(reader: Reader, node: Node) -> Etalons:
+    alphabet, strings = reader.alphabet, []
+    known: set[str] = set()
+    for string, item in reader.strings(node):
+        strings.append(string)
+        try:
+            symbols = reader.dialect.etalon_symbols(reader, string)
+        except InputError as error:
+            reader.fault("etalon", str(error), item)
+            continue
+        if alphabet.symbols is not None and (new := set(symbols) - known):
+            known |= new
+            with reader.inside(item):
+                within(SymbolSet.listing(new), alphabet)
+    return Etalons(tuple(strings), alphabet)
+
+
+def _pattern(reader: Reader, node: Node, name: str, weighting: Weighting) -> Pattern:
+    (token,) = tokens(node)
+    if node.data == "regex":
+        text, right = token[1:-1], read_regex(reader, token)
+    else:
+        text, right = reader.text(token), EMPTY
+        parse = parse_prosite if node.data == "prosite" else parse_iupac
+        with reader.inside(token, exact=True):
+            right = parse(text, reader.alphabet)
+    rule = Rule((Nonterminal(start_name(name, reader.alphabet)),), right, span=reader.span(token))
+    grammar = Grammar((rule,), rule.head, reader.alphabet, weighting)
+    return Pattern(checked_size(grammar), str(node.data), text)
+
+
+def _of_registered_kind(reader: Reader, node: Node, weighting: Weighting) -> Body:
+    keyword, arguments = tokens(node)[0], subtrees(node)[0]
+    known = [*_BUILT_IN, *_registered]
+    try:
+        if keyword not in _registered:
+            message = f"after `=` comes a /regex/ or one of {', '.join(known)}; not `{keyword}`"
+            mend = suggest(keyword, known) or "rules go in braces, without `=`"
+            reader.fault("syntax", message, keyword, mend)
+        elif weighting != "plain":
+            raise InputError(f"a class of `{keyword}` cannot be `{weighting}`")
+        else:
+            strings = [string for string, _ in reader.strings(arguments)]
+            return _registered[keyword](strings, reader.alphabet)
+    except InputError as error:
+        reader.fault("body", str(error), node)
+    return Etalons((), reader.alphabet)

@@ -1,0 +1,1 @@
+"""The algorithms that score inputs against classes, and the plan that chooses among them."""

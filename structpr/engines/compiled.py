@@ -1,0 +1,162 @@
+"""One class of a file, with the forms that engines need, each made when it is first wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, cast
+
+from structpr.automata.finite import Automaton
+from structpr.classes.body import Body
+from structpr.classes.definitions import ClassDefinition, Specification
+from structpr.classes.linking import class_type, class_weighting, link, parts_of
+from structpr.core.costs import Costs
+from structpr.core.errors import InputError, LimitError
+from structpr.core.limits import limit, limits
+from structpr.engines.engine import Engine, Task
+from structpr.engines.plan import choice, lacking, plan
+from structpr.engines.reading import Reading
+from structpr.engines.setup import THRESHOLDS, Setup, Thresholds
+from structpr.grammar.chomsky import ChomskyType
+from structpr.grammar.plain import PlainGrammar
+from structpr.grammar.rules import Grammar, Weighting
+from structpr.grammar.totals import mass_and_length
+from structpr.grammar.weights import SUM_TOLERANCE
+
+Kind = TypeVar("Kind", bound=Engine[Any])
+Made = TypeVar("Made")
+
+
+class Consistency(NamedTuple):
+    mass: float  # the sum of the probabilities of all strings
+    expected_length: float  # of the derivations that end; `inf` at the critical point
+
+    @property
+    def consistent(self) -> bool:
+        return self.mass > 1 - 10 * SUM_TOLERANCE
+
+
+class Compiled:
+    def __init__(
+        self, definition: ClassDefinition, file: Specification, thresholds: Thresholds = THRESHOLDS
+    ) -> None:
+        self.definition = definition
+        self.file = file
+        self.name = definition.name
+        self.body = definition.body
+        self.alphabet = file.alphabet
+        costs = file.costs or Costs()
+        if definition.costs:
+            costs = definition.costs.over(costs)
+        reading = Reading(file.alphabet)
+        self.setup = Setup(costs.observed_in(file.alphabet), reading, file.noise, thresholds)
+        self._automata: dict[Weighting, Automaton] = {}
+        self._plain: dict[Weighting, PlainGrammar] = {}
+        self._engines: dict[type[Engine[Any]], Engine[Any]] = {}
+        self._derived: dict[object, object] = {}
+
+    def with_body(self, body: Body) -> Compiled:
+        """A class of the same name and settings, given in another way."""
+        return Compiled(replace(self.definition, body=body), self.file, self.setup.thresholds)
+
+    def read_by(self, reading: Reading) -> Compiled:
+        """The same class and forms, for input whose symbols meet its positions in another way."""
+        other = copy(self)
+        costs = self.setup.costs
+        if reading.dearest is not None:
+            costs = costs.beside_prices(reading.dearest)
+        other.setup = replace(self.setup, costs=costs, reading=reading)
+        other._engines = {}
+        other._derived = {}
+        return other
+
+    def engine(self, kind: type[Kind]) -> Kind:
+        """An engine for this class alone, which all tasks share."""
+        if kind not in self._engines:
+            self._engines[kind] = kind([self])
+        return cast(Kind, self._engines[kind])
+
+    def derived(self, make: Callable[[Compiled], Made]) -> Made:
+        """`make(self)`, which is kept. It is for the forms that only some engines know of."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return cast(Made, self._derived[make])
+
+    def engine_for(self, task: Task) -> Engine[Any]:
+        return plan([self], task)[0].engine
+
+    def offers(self, task: Task) -> bool:
+        return choice(self, task) is not None
+
+    @property
+    def names_classes(self) -> bool:
+        return len(parts_of(self.definition, self.file.by_name)) > 1
+
+    @property
+    def has_fields(self) -> bool:
+        return any(part.body.has_fields for part in parts_of(self.definition, self.file.by_name))
+
+    @cached_property
+    def skeleton(self) -> Grammar:
+        """Its rules with those of the classes that it names, whatever else its body says."""
+        linked = link(self.definition, self.file.by_name)
+        return replace(linked, alphabet=self.alphabet) if self.alphabet.match_n else linked
+
+    @property
+    def grammar(self) -> Grammar:
+        """The skeleton, if that is the whole class. So no user of it can overlook a guard."""
+        self.require_grammar()
+        return self.skeleton
+
+    def require_grammar(self) -> None:
+        if self.body.beyond:
+            raise lacking(self, "a grammar")
+
+    def context_free(self, wanted: str) -> Grammar:
+        """The grammar, for something that only types 2 and 3 have."""
+        if self.type.number < 2:
+            raise lacking(self, wanted)
+        return self.grammar
+
+    @cached_property
+    def type(self) -> ChomskyType:
+        return class_type(self.definition, self.file.by_name)
+
+    @cached_property
+    def weighting(self) -> Weighting:
+        return class_weighting(self.definition, self.file.by_name)
+
+    @cached_property
+    def is_finite_state(self) -> bool:
+        """Whether it has a finite automaton that is small enough to run."""
+        thresholds = self.setup.thresholds
+        if self.body.beyond or not thresholds.automata:
+            return False
+        if self.type.number != 2 or len(self.grammar.rules) > thresholds.most_automaton_rules:
+            return self.type.number == 3
+        try:
+            with limits(expansion=min(limit("expansion"), thresholds.most_automaton_symbols)):
+                self.automaton("plain")
+        except (InputError, LimitError):
+            return False
+        return True
+
+    def automaton(self, weighting: Weighting) -> Automaton:
+        if weighting not in self._automata:
+            automaton = self.body.automaton(self, weighting)
+            self._automata[weighting] = replace(automaton, alphabet=self.alphabet)
+        return self._automata[weighting]
+
+    def plain(self, weighting: Weighting) -> PlainGrammar:
+        """The skeleton as productions over numbered symbols."""
+        if weighting not in self._plain:
+            self._plain[weighting] = PlainGrammar.of(self.skeleton, weighting)
+        return self._plain[weighting]
+
+    @cached_property
+    def consistency(self) -> Consistency:
+        if self.type.number < 2:
+            raise lacking(self, "a total probability")
+        return Consistency(*mass_and_length(self.plain("stochastic").binarized(1.0)))

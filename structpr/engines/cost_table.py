@@ -1,0 +1,160 @@
+"""Edit costs as a channel, and the steps of an engine as edits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from structpr.core.arrays import Floats
+from structpr.core.costs import KINDS, Costs, Entry, Kind, Number
+from structpr.core.edits import Edit
+from structpr.core.limits import check_limit
+from structpr.core.partition import Partition
+from structpr.core.semirings import MIN_PLUS
+from structpr.core.symbols import SymbolSet
+from structpr.engines.channel import Channel, ChannelRow, channel_of, compressed, runs_of
+from structpr.engines.reading import Reading
+from structpr.grammar.positions import Position
+
+EXTRA = -1  # stands for the position in a step that reads an extra symbol
+
+
+def _named_sets(entries: Iterable[Entry]) -> list[SymbolSet]:
+    return [each for entry in entries for each in (entry.ideal, entry.observed) if each is not None]
+
+
+@lru_cache(maxsize=16)
+def _substitutions(table: Costs, default: Number, unit: Fraction) -> tuple[Partition, Floats]:
+    """Each substitution's value, by the atoms (ideal, observed) that the entries tell apart."""
+    entries = table.named("substitute")
+    partition = Partition(_named_sets(entries))
+    check_limit("arcs", partition.size**2, "the table of substitutions")
+    matrix = np.full((partition.size, partition.size), float(default / unit))
+    for entry in entries:
+        sides = (partition.atoms_of(each) for each in _named_sets([entry]))
+        matrix[np.ix_(*sides)] = float(entry.value / unit)
+    return partition, matrix
+
+
+class EditTable:
+    """A `costs` or `noise` block over the atoms of some sets, counted in a unit."""
+
+    def __init__(
+        self,
+        table: Costs,
+        sets: Iterable[SymbolSet],
+        unit: Fraction,
+        defaults: Mapping[Kind, Number] | None = None,
+    ) -> None:
+        defaults = defaults or {kind: table.default(kind) for kind in KINDS}
+        self.unit = unit
+        self.partition = Partition([*sets, *_named_sets(table.entries)])
+        coarse, self.substitute = _substitutions(table, defaults["substitute"], unit)
+        self.group = self.partition.within(coarse)  # each atom's index into `substitute`
+        self.missing = self._per_atom(table.named("missing"), defaults["missing"])
+        self.extra = self._per_atom(table.named("extra"), defaults["extra"])
+
+    def _per_atom(self, entries: list[Entry], default: Number) -> Floats:
+        values = np.full(self.partition.size, float(default / self.unit))
+        for entry in entries:
+            values[self.partition.atoms_of(*_named_sets([entry]))] = float(entry.value / self.unit)
+        return values
+
+    def cost(self, units: Any) -> Any:
+        """Units as costs, with one rounding, so that three of 0.1 are exactly the float 0.3."""
+        if self.unit == 1:
+            return units
+        return units * float(self.unit.numerator) / self.unit.denominator
+
+
+class CostTable(EditTable):
+    """Edit costs at some positions. A position stands for whichever of its symbols is cheapest."""
+
+    def __init__(self, costs: Costs, positions: Sequence[Position], reading: Reading) -> None:
+        super().__init__(costs, (each.symbols for each in positions), costs.unit or Fraction(1))
+        self.positions = positions
+        self.reading = reading
+        self._edits: dict[tuple[int, str | None], tuple[str | None, float] | None] = {}
+
+    @cached_property
+    def _observed(self) -> tuple[Partition, Any]:
+        return self.reading.refine(self.partition, self.positions)
+
+    def channel(self, per_edit: float = 0) -> Channel:
+        """`per_edit` is added to each edit, to favour the shortest among equally cheap repairs."""
+        observed, outer = self._observed
+        groups = self.group.tolist()
+        missing = (self.missing + per_edit).tolist()
+        wrong: dict[frozenset[int], ChannelRow] = {}
+        rows = [compressed(self.extra[outer] + per_edit)]
+        cheapest = []
+        for position in self.positions:
+            atoms = self.partition.atoms_of(position.symbols)
+            ideals = frozenset(groups[atom] for atom in atoms)
+            if ideals not in wrong:
+                least = self.substitute[list(ideals)].min(axis=0, initial=np.inf)
+                wrong[ideals] = compressed(least[self.group[outer]] + per_edit)
+            prices = self.reading.prices(position)
+            default, runs = wrong[ideals] if prices is None else compressed(prices + per_edit)
+            matching = atoms
+            if observed is not self.partition:
+                matching = observed.atoms_of(self.reading.matching(position))
+            rows.append((default, runs + runs_of(matching, 0)))
+            cheapest.append(min((missing[atom] for atom in atoms), default=np.inf))
+        return channel_of(MIN_PLUS, observed, self.reading.alphabet, rows, cheapest)
+
+    def ideal(self, position: int, symbol: str | None) -> tuple[str, float]:
+        """A position's symbol that is cheapest to observe as another or to miss, and the cost."""
+        atoms = self.partition.atoms_of(self.positions[position].symbols)
+        if symbol is None:
+            units = self.missing[atoms]
+        else:
+            units = self.substitute[self.group[atoms], self.group[self.partition.atom_of(symbol)]]
+        best = (self.partition.atoms[atom] for atom in np.array(atoms)[units == units.min()])
+        return SymbolSet.union(best).example(), float(self.cost(units.min()))
+
+    def alignment(self, steps: Iterable[tuple[int, bool]], observations: list[str]) -> list[Edit]:
+        """The edits of some steps, each a position or `EXTRA`, and whether a symbol is read."""
+        alignment: list[Edit] = []
+        at = 0
+        for position, reads in steps:
+            observed = observations[at] if reads else None
+            if (position, observed) not in self._edits:
+                self._edits[position, observed] = self._edit(position, observed)
+            if (edit := self._edits[position, observed]) is None:
+                alignment.append(Edit("match", at, observed, observed, 0.0))
+            elif position == EXTRA:
+                alignment.append(Edit("extra", at, None, observed, edit[1]))
+            else:
+                kind: Kind = "substitute" if reads else "missing"
+                alignment.append(Edit(kind, at, edit[0], observed, edit[1]))
+            at += reads
+        return alignment
+
+    def _edit(self, number: int, observed: str | None) -> tuple[str | None, float] | None:
+        """The ideal symbol and the cost of a step, or None if it is a match."""
+        if observed is None:
+            return self.ideal(number, None)
+        symbol = self.reading.symbol(observed)
+        if number == EXTRA:
+            return None, float(self.cost(self.extra[self.partition.atom_of(symbol)]))
+        position = self.positions[number]
+        observation = self.reading.alphabet.canonical(observed)
+        if observation in self.reading.matching(position):
+            return None
+        ideal, cost = self.ideal(number, symbol)
+        if (prices := self.reading.prices(position)) is not None:
+            cost = float(prices[self._observed[0].atom_of(observation)])
+        # A symbol that fails only a guard stays as it is.
+        return observed if symbol in position.symbols else ideal, cost
+
+
+def edit_surcharge(costs: Costs) -> float:
+    """So small a part of a unit that adding it to each edit only breaks ties."""
+    least = min((float(value) for value in costs.values if 0 < value < math.inf), default=1.0)
+    return 2.0**-24 if costs.unit else least * 2.0**-50

@@ -1,0 +1,110 @@
+"""What an engine is."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from structpr.core import decisions
+from structpr.core.arrays import Array, Floats
+from structpr.core.symbols import SymbolSet
+
+if TYPE_CHECKING:
+    from structpr.engines.compiled import Compiled
+    from structpr.engines.search.matcher import Matcher
+    from structpr.engines.search.sought import Sought
+    from structpr.grammar.trees import Derivation
+
+Inputs = TypeVar("Inputs")
+
+
+class Task(Enum):
+    """What an engine may be asked for. Each value names that in a refusal."""
+
+    ACCEPT = "members"
+    DISTANCE = "distances"
+    ETALON_DISTANCE = "etalons"
+    PROBABILITY = "probabilities"
+    GRADE = "grades"
+    ALIGN = "alignments"
+    DERIVE = "derivations"
+    PARSE = "parse trees"
+    COUNT = "parse counts"
+    DEAD_END = "a first wrong position"
+    SEARCH = "occurrences"
+    WINDOWED_SEARCH = "occurrences within a window"
+
+
+class DeadEnd(NamedTuple):
+    """The first position at which a string cannot go on to become one of the language."""
+
+    position: int  # the string's length if it is a valid beginning that stops too soon
+    expected: SymbolSet
+    may_end: bool  # whether the string could have ended there
+
+
+class Engine(Generic[Inputs]):
+    """An algorithm that serves a group of classes. It has a method for each of its `tasks`.
+
+    Scores have the shape (classes, inputs), and are NaN where a budget ran out. The methods from
+    `align` on are asked of an engine that has one class, and all but `counts` take one input.
+    """
+
+    tasks: ClassVar[frozenset[Task]]
+
+    def __init__(self, classes: Sequence[Compiled]) -> None:
+        self.classes = classes
+        self.setup = classes[0].setup
+
+    @classmethod
+    def serves(cls, compiled: Compiled, task: Task) -> bool:
+        return task in cls.tasks
+
+    @classmethod
+    def group(cls, compiled: Compiled, task: Task) -> Hashable:
+        """Classes with equal values are served together. By default each is alone."""
+        return compiled
+
+    def accepts(self, batch: Inputs, n_jobs: int | None) -> Array:
+        raise self._unserved(Task.ACCEPT)
+
+    def first_accepting(self, batch: Inputs, n_jobs: int | None) -> decisions.Decisions:
+        """Belongs to `Task.ACCEPT`. An engine overrides it if it has a shorter way."""
+        return decisions.exact(self.accepts(batch, n_jobs).T)
+
+    def distances(self, batch: Inputs, limit: float, n_jobs: int | None) -> Floats:
+        """A distance beyond the limit may be given as any larger one."""
+        raise self._unserved(Task.DISTANCE)
+
+    def etalon_distances(self, batch: Inputs, limit: float, n_jobs: int | None) -> Floats:
+        """As `distances`, with a row for each etalon of each class."""
+        raise self._unserved(Task.ETALON_DISTANCE)
+
+    def log_probabilities(self, batch: Inputs, n_jobs: int | None) -> Floats:
+        raise self._unserved(Task.PROBABILITY)
+
+    def grades(self, batch: Inputs, n_jobs: int | None) -> Array:
+        """Without weights, a member has the grade 1."""
+        return self.accepts(batch, n_jobs)
+
+    def align(self, one: Inputs, distance: float) -> Any:
+        """The cheapest alignment at a known, finite distance, as its domain's `repair` takes it."""
+        raise self._unserved(Task.ALIGN)
+
+    def derivations(self, one: Inputs, count: int) -> list[Derivation]:
+        """The best ones. Under `Task.PARSE` they have trees."""
+        raise self._unserved(Task.DERIVE)
+
+    def counts(self, batch: Inputs) -> list[int | float]:
+        raise self._unserved(Task.COUNT)
+
+    def dead_end(self, one: Inputs) -> DeadEnd | None:
+        raise self._unserved(Task.DEAD_END)
+
+    def matcher(self, sought: Sought) -> Matcher:
+        """What finds its occurrences in long texts."""
+        raise self._unserved(Task.SEARCH)
+
+    def _unserved(self, task: Task) -> TypeError:
+        return TypeError(f"{type(self).__name__} lists {task} among its tasks, but has no method")

@@ -1,0 +1,1 @@
+"""Classes that list their members, and distances between strings."""

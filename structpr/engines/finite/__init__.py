@@ -1,0 +1,1 @@
+"""Classes that run as finite automata."""

@@ -1,0 +1,1 @@
+"""Classes of types 1 and 0."""

@@ -1,0 +1,77 @@
+"""The terms on which a class is scored."""
+
+from dataclasses import dataclass
+
+from structpr.core.costs import Costs
+from structpr.engines.reading import Reading
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Where one algorithm gives way to another. None changes an answer, which the tests check."""
+
+    # Whether a class that has a finite automaton runs as one. If not, it is parsed.
+    automata: bool = True
+    # A type 2 grammar without self-embedding can have an exponentially large automaton. Past these
+    # sizes it is parsed instead.
+    most_automaton_rules: int = 2000
+    most_automaton_symbols: int = 25_000
+    # A larger deterministic automaton is walked by its arcs, and not by a table.
+    most_table_entries: int = 16_000_000
+    # With more states, three columns of full vectors would take hundreds of megabytes.
+    most_vector_states: int = 250_000
+    # With more states and more symbols than this, it pays to try narrow bands first.
+    most_unbanded: int = 1000
+    # A sum of probabilities above this has lost nothing that matters to underflow.
+    safe_probability: float = 1e-280
+    # The values of a lattice that are held at a time, at eight bytes each.
+    stretch_cells: int = 32_000_000
+
+    # The most vectors that the bit-parallel kernel may take for its tables, at 256 bytes each.
+    most_bit_vectors: int = 400_000
+    # Two longer strings are first tried in a narrow band, which is linear if they are alike.
+    most_unbanded_pair: int = 20_000
+
+    # The steps that the sparse parser gets before the dense chart takes over. None leaves that to
+    # an estimate of what the chart would cost.
+    sparse_steps: int | None = None
+    # A string whose dense chart takes fewer vector steps is not worth a sparse attempt at repair.
+    least_dense_steps: int = 300_000
+    # That attempt gets this many steps for each of the chart's.
+    repair_share: float = 1
+    # The search for the most natural of equally cheap repairs is given up after this many steps.
+    most_late_steps: int = 500_000
+    # Below this, the logarithm of a number of parses is precise enough to give the number itself.
+    small_count: float = 2**24
+
+    # The symbols of a text that are scanned at a time.
+    scan_chunk: int = 1 << 22
+    # A shorter text is scanned whole, without a filter.
+    least_filtered: float = 2000
+    # The most arcs times edits for which a filter counts in bit planes.
+    most_bit_rows: int = 3000
+    # Fewer flagged symbols than this go straight to the exact scan.
+    least_swept: int = 4000
+    # A chart covers this many windows, and at least so many symbols. That makes the overlap of
+    # chunks cheap, and keeps the chart near the cache.
+    chart_windows: int = 12
+    least_chart: int = 1024
+    # Odds over a longer window could overflow a float, and are summed as logarithms.
+    most_product_window: int = 150
+    # Runs of a lazy pattern from different starts can meet at each multiple of this many symbols.
+    meeting_stride: int = 64
+    # The starts of a lazy context-free class are parsed in groups of this many.
+    lazy_starts: int = 4096
+
+
+THRESHOLDS = Thresholds()
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that an engine needs to know beside the form of a class."""
+
+    costs: Costs
+    reading: Reading
+    noise: Costs | None = None
+    thresholds: Thresholds = THRESHOLDS

@@ -1,0 +1,1 @@
+"""The sparse parser and the dense chart."""

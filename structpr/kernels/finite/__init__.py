@@ -1,0 +1,1 @@
+"""Finite automata: running, weighing, determinising and minimising them."""

@@ -1,0 +1,118 @@
+"""The best path of one string through the first part of a program, in bounded memory.
+
+`record` runs the sweep and keeps each column's band until its room is full. `trace_back` walks
+such a stretch backwards. A long string takes several stretches, each recorded again from the last
+column of the one before it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from structpr.kernels.finite.program import EXTRA_ROW, Program
+from structpr.kernels.finite.sweep import advance, clear, fill, read_row
+from structpr.kernels.jit import Array, borrowing, kernel, signed
+from structpr.kernels.lanes import Ring, load, splat, store
+from structpr.kernels.semirings import one, times, zero
+
+READ, EXTRA, SKIP = range(3)
+
+
+class Stretch(NamedTuple):
+    """Column i holds the states from `lows[i]` on, in `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: Array
+    offsets: Array
+    lows: Array
+
+
+@kernel
+def record(ring: Ring, program: Program, atoms: Array, bound: float, stretch: Stretch) -> int:
+    """Fill a stretch from its column 0, or from the start if that is empty; count its columns."""
+    values, offsets, lows = stretch
+    n_states, n_rows = signed(program.parts[1].state), len(program.rows)
+    cells, profile = np.empty(3 * n_states, values.dtype), np.empty(n_rows, values.dtype)
+    clear(ring, cells, 0, 0, 2 * n_states)
+    clear(ring, profile, 0, 0, n_rows)
+    old, new, stale = 0, n_states, (0, 0)
+    column = 1 if offsets[1] else 0
+    band = (lows[0], lows[0] + max(1, offsets[1]))
+    for index in range(offsets[1]):
+        cells[lows[0] + index] = values[index]
+    while column <= len(atoms) and offsets[column] + n_states <= len(values) and band[0] < band[1]:
+        if column:
+            fill(ring, program, -1, atoms[column - 1 :], profile, 0)
+        seed, columns = splat(ring, zero(ring) if column else one(ring)), (old, new, 2 * n_states)
+        stale, band = (
+            band,
+            advance(
+                ring, program, 0, cells, columns, band, stale, profile, 0, seed, splat(ring, bound)
+            ),
+        )
+        lows[column], offsets[column + 1] = band[0], offsets[column] + band[1] - band[0]
+        for index in range(band[1] - band[0]):
+            values[offsets[column] + index] = cells[new + band[0] + index]
+        old, new, column = new, old, column + 1
+    return column
+
+
+@borrowing
+def _cell(ring: Ring, stretch: Stretch, column: int, state: int) -> float:
+    index = stretch.offsets[column] + state - stretch.lows[column]
+    inside = stretch.offsets[column] <= index < stretch.offsets[column + 1]
+    return float(stretch.values[index] if inside else zero(ring))
+
+
+@kernel
+def trace_back(
+    ring: Ring, program: Program, atoms: Array, stretch: Stretch, state: int, to_start: bool
+) -> tuple[int, list[tuple[int, int]]]:
+    """The steps (kind, arc), last first, that lead to a state in the stretch's last column.
+
+    They begin in column 0, at the start state if `to_start`, and else at the state returned.
+    """
+    states, arcs = program.states, program.arcs
+    steps = [(0, 0)][:0]
+    # Arcs that read nothing may form cycles of weight one, so each column is searched breadth
+    # first.
+    queue, seen = np.empty(len(states), np.intp), np.zeros(len(states), np.intp)
+    onward, onward_arc = np.empty(len(states), np.intp), np.empty(len(states), np.intp)
+    weight = np.empty(1, stretch.values.dtype)
+    for column in range(len(atoms), -1 if to_start else 0, -1):
+        queue[0], seen[state], head, tail = state, column + 1, 0, 1
+        kind, taken, origin = -1, 0, 0
+        while True:
+            target = queue[head]
+            head += 1
+            value = _cell(ring, stretch, column, target)
+            if column == 0 and target == 0:
+                break
+            first, end = signed(states[target].arc), signed(states[target].end)
+            for index in range(first, end + 1 if column else first):
+                source = signed(arcs[index].source) if index < end else target
+                row = signed(arcs[index].row) if index < end else EXTRA_ROW
+                key = load(ring, atoms, column - 1)
+                store(ring, weight, 0, read_row(ring, program.rows, program.runs, row, key))
+                if times(ring, _cell(ring, stretch, column - 1, source), weight[0]) == value:
+                    kind, taken, origin = READ if index < end else EXTRA, index, source
+                    break
+            if kind >= 0:
+                break
+            for index in range(first, end):
+                source = signed(arcs[index].source)
+                tight = (
+                    times(ring, _cell(ring, stretch, column, source), arcs[index].weight) == value
+                )
+                if tight and seen[source] != column + 1:
+                    seen[source], onward[source], onward_arc[source] = column + 1, target, index
+                    queue[tail] = source
+                    tail += 1
+        skipped = 0
+        while target != state:
+            queue[skipped], target, skipped = onward_arc[target], onward[target], skipped + 1
+        for index in range(skipped - 1, -1, -1):
+            steps.append((SKIP, queue[index]))
+        if kind >= 0:
+            steps.append((kind, taken))
+        state = origin
+    return state, steps

@@ -1,0 +1,1 @@
+"""Edit distances of trees and graphs, and guards."""

@@ -1,0 +1,1 @@
+"""Matches in long texts."""

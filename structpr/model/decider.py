@@ -1,0 +1,193 @@
+"""Which decision rule a file means, and with what parameters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from structpr.classes.definitions import DecisionRule, Specification
+from structpr.classes.domain import Packed
+from structpr.core import decisions, neighbours
+from structpr.core.arrays import Array, Floats
+from structpr.core.batch import Batch
+from structpr.core.diagnostics import Diagnostic, Span, warning
+from structpr.core.errors import GrammarError
+from structpr.engines.engine import Task
+from structpr.engines.scorer import Scorer
+from structpr.engines.uncertain import holding_unnamed, is_only_for_outsiders
+from structpr.grammar.weights import share
+
+_TASKS = {
+    "exact": Task.ACCEPT,
+    "nearest": Task.DISTANCE,
+    "bayes": Task.PROBABILITY,
+    "fuzzy": Task.GRADE,
+}
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Something in a file that only one rule has a use for."""
+
+    rule: DecisionRule
+    what: str
+    span: Span | None
+
+
+class Decider:
+    """`decide` and `max_distance`, where given, replace the file's and its classes' own."""
+
+    def __init__(
+        self,
+        file: Specification,
+        scorer: Scorer,
+        decide: DecisionRule | None = None,
+        max_distance: float | None = None,
+    ) -> None:
+        self.file = file
+        self.scorer = scorer
+        self.chosen = decide or file.decide
+        self.max_distance = max_distance
+
+    @cached_property
+    def hints(self) -> list[Hint]:
+        """The first of each sort."""
+        firsts: dict[str, Hint] = {}
+        for hint in self._hints():
+            firsts.setdefault(hint.what, hint)
+        return list(firsts.values())
+
+    def _hints(self) -> Iterator[Hint]:
+        file, classes = self.file, self.file.classes
+
+        def setting(rule: DecisionRule, keyword: str, value: object) -> Iterator[Hint]:
+            if value is not None:
+                yield Hint(rule, f"`{keyword}`", file.spans.get(keyword))
+
+        yield from setting("nearest", "costs", file.costs)
+        yield from (Hint("nearest", "`costs`", x.span) for x in classes if x.costs is not None)
+        yield from setting("nearest", "max-distance", file.max_distance)
+        limited = (each for each in classes if each.max_distance is not None)
+        yield from (Hint("nearest", "`max-distance`", each.span) for each in limited)
+        yield from setting("nearest", "neighbours", file.neighbours)
+        yield from setting("nearest", "linkage", file.linkage)
+        for keyword in file.domain.distance_settings:
+            yield from setting("nearest", keyword, True)
+        yield from setting("bayes", "noise", file.noise)
+        yield from (Hint("bayes", "`prior`", x.span) for x in classes if x.prior is not None)
+        yield from setting("bayes", "loss", file.loss)
+        yield from setting("bayes", "min-posterior", file.min_posterior)
+        if self.max_distance is not None:
+            yield Hint("nearest", "the maximum distance", None)
+        for each in self.scorer.classes:
+            if each.weighting == "stochastic":
+                yield Hint("bayes", "probabilities", each.definition.span)
+            elif each.weighting == "fuzzy":
+                yield Hint("fuzzy", "fuzzy grades", each.definition.span)
+
+    @cached_property
+    def rule(self) -> DecisionRule:
+        """Raises `GrammarError` if the file's hints conflict."""
+        if self.chosen:
+            return self.chosen
+        by_rule: dict[DecisionRule, Hint] = {}
+        for hint in self.hints:
+            by_rule.setdefault(hint.rule, hint)
+        if all(each.body.etalons for each in self.file.classes):
+            by_rule.setdefault("nearest", Hint("nearest", "a file of only etalons", None))
+        if len(by_rule) < 2:
+            return next(iter(by_rule), "exact")
+        first, second, *_ = hints = list(by_rule.values())
+        reasons = ", but ".join(f"{hint.what} suggests `{hint.rule}`" for hint in hints)
+        mend = "add " + " or ".join(f"`decide {rule}`" for rule in by_rule)
+        message = f"the decision rule is unclear: {reasons}"
+        raise GrammarError([Diagnostic("decide", message, second.span or first.span, mend)])
+
+    def ignored(self) -> list[Diagnostic]:
+        """A warning for each setting that the rule has no use for."""
+        return [
+            warning("ignored", f"`decide {self.rule}` ignores {hint.what}", hint.span)
+            for hint in self.hints
+            if hint.rule != self.rule and not (self._fills_in and hint.what == "`noise`")
+        ]
+
+    @cached_property
+    def limits(self) -> Floats:
+        """The maximum distance of each class."""
+        file = self.file
+        options = (
+            (self.max_distance, own.max_distance, file.max_distance, np.inf) for own in file.classes
+        )
+        return np.array([next(x for x in each if x is not None) for each in options], float)
+
+    @cached_property
+    def priors(self) -> Floats:
+        return np.array(share([each.prior for each in self.file.classes]))
+
+    @cached_property
+    def loss(self) -> Floats | None:
+        if not self.file.loss:
+            return None
+        number = {each.name: index for index, each in enumerate(self.file.classes)}
+        loss = 1 - np.eye(len(number))
+        for (truth, decided), value in self.file.loss.items():
+            loss[number[truth], number[decided]] = value
+        return loss
+
+    @cached_property
+    def _voters(self) -> Array:
+        """The class of each etalon, if more than a class's nearest one has a say."""
+        wanted = (self.file.neighbours or 1) > 1 or self.file.linkage == "average"
+        if not wanted or self.rule != "nearest":
+            return np.zeros(0, int)
+        sizes = [len(each.body.etalons) for each in self.file.classes]
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    @property
+    def n_voters(self) -> int:
+        return len(self._voters)
+
+    @cached_property
+    def _fills_in(self) -> bool:
+        """Whether exact matching lets a symbol outside the alphabet stand for those within it."""
+        if self.rule != "exact" or not is_only_for_outsiders(self.file.noise, self.file.alphabet):
+            return False
+        return all(x.type.number > 1 and not x.body.beyond for x in self.scorer.classes)
+
+    def _filled_in(
+        self, made: decisions.Decisions, batch: Batch, n_jobs: int | None
+    ) -> decisions.Decisions:
+        """Give each rejected string with unknown symbols to the only class that it may be of."""
+        rows = np.flatnonzero(made.status == decisions.REJECTED)
+        if len(rows):
+            rows = rows[holding_unnamed(batch, self.file.alphabet)[rows]]
+        if len(rows):
+            scores = self.scorer.log_probabilities(batch.take(rows), n_jobs)
+            possible = np.isfinite(scores)
+            sure = (possible.sum(axis=1) == 1) & ~np.isnan(scores).any(axis=1)
+            made.winner[rows[sure]] = possible[sure].argmax(axis=1)
+            made.status[rows[sure]] = decisions.OK
+            made.score[rows[sure]] = 1
+        return made
+
+    def decide(self, batch: Packed, n_jobs: int | None) -> decisions.Decisions:
+        scorer = self.scorer
+        if self.rule == "exact":
+            made = scorer.first_accepting(batch, n_jobs)
+            return self._filled_in(made, cast(Batch, batch), n_jobs) if self._fills_in else made
+        if self.n_voters:
+            limit = float(self.limits.max()) if self.file.neighbours else np.inf
+            distances = scorer.etalon_distances(batch, limit, n_jobs)
+            return neighbours.by_etalons(distances, self._voters, self.limits, self.file.neighbours)
+        if self.rule == "nearest":
+            return decisions.nearest(scorer.distances(batch, n_jobs, self.limits), self.limits)
+        if self.rule == "fuzzy":
+            return decisions.fuzzy(scorer.grades(batch, n_jobs))
+        scores = scorer.log_probabilities(batch, n_jobs)
+        return decisions.bayes(scores, self.priors, self.loss, float(self.file.min_posterior or 0))
+
+    def require_engines(self) -> None:
+        """Raises the plan's refusal if some class cannot be scored as the rule needs."""
+        self.scorer.groups(_TASKS[self.rule])

@@ -1,1 +1,0 @@
-"""The engines that score strings against one class, and the choice among them."""

@@ -1,1 +1,0 @@
-"""Engines for what is more than a string: attributed strings, trees and graphs."""

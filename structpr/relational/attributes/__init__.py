@@ -1,0 +1,1 @@
+"""Strings whose symbols carry numbers: guards, and rules that compute attributes."""

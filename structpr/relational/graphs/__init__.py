@@ -1,0 +1,1 @@
+"""Labelled graphs: their etalons, exact matching and edit distances."""

@@ -1,0 +1,1 @@
+"""Ordered trees: their grammars, their etalons and their edit distances."""
