@@ -30,12 +30,13 @@ def cross_validate(
     ids: Sequence[str] | None = None,
     places: Sequence[str] | None = None,
     n_worst: int = 10,
+    n_jobs: int | None = None,
 ) -> Evaluation:
     """Decide each sample with a model that was learnt from the other folds.
 
     `estimator` is a learner, or a pipeline of encoders and a learner, all fitted in each fold.
     Equal samples are held out together, and so are those that share a name in `groups`, in
-    `Auto`'s own folds too.
+    `Auto`'s own folds too. `n_jobs`, the number of threads, replaces the learner's own.
     """
     classes, codes = read_labels(y, places)
     samples = rows_of(X)
@@ -57,9 +58,12 @@ def cross_validate(
             encoder, learner = learner[:-1], learner[-1]
             known = encoder.fit_transform(known, labels[train])
             unseen = encoder.transform(unseen)
+        if n_jobs is not None and "n_jobs" in learner.get_params():
+            learner.set_params(n_jobs=n_jobs)
         options: dict[str, Any] = {"places": [place(places, row) for row in train.tolist()]}
         if names is not None and isinstance(learner, Auto):
             options["groups"] = names[train]
         learner.fit(known, labels[train], **options)
-        assessment.add(learner.model_, learner.encoded(unseen), test, n_jobs=learner._jobs)
+        threads = learner._jobs if n_jobs is None else n_jobs
+        assessment.add(learner.model_, learner.encoded(unseen), test, n_jobs=threads)
     return assessment.evaluation(n_worst, dealt.numbers)

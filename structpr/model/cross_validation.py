@@ -19,11 +19,8 @@ def cross_validate_etalons(
     """Each of the model's own etalons, decided by those of the other folds."""
     file = model.specification
     bodies = [each.body for each in file.classes if each.body.etalons]
-    if not file.domain.is_structured or len(bodies) < len(model):
-        raise InputError(
-            "--folds takes labelled strings, or a grammar with only etalons of trees, "
-            "graphs or attributed strings"
-        )
+    if len(bodies) < len(model):
+        raise InputError("--folds takes labelled strings, or a grammar with only etalons")
     texts = [text for body in bodies for text in body.etalons]
     codes = np.repeat(np.arange(len(bodies)), [len(body.etalons) for body in bodies])
     if len(texts) < 2:

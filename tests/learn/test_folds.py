@@ -11,7 +11,14 @@ from sklearn.pipeline import make_pipeline
 import structpr
 from structpr.core.folds import deal
 from structpr.formats.records import read_labelled
-from structpr.learn import Auto, ClassScores, NearestEtalons, Reestimation, cross_validate
+from structpr.learn import (
+    Auto,
+    ClassScores,
+    KTestable,
+    NearestEtalons,
+    Reestimation,
+    cross_validate,
+)
 from structpr.primitives import SAX
 
 RNG = random.Random(1)
@@ -112,3 +119,11 @@ def test_k_and_class_scores_leave_copies_out():
     strings = ["".join(RNG.choices("ab", k=6)) + end * 4 for end in "cd" for _ in range(40)]
     labels = {string: (string[-1] == "c") ^ (RNG.random() < 0.2) for string in strings}
     assert NearestEtalons("auto").fit([*labels] * 2, [*labels.values()] * 2).k_ > 3
+
+
+@pytest.mark.parametrize("learner", [NearestEtalons(), KTestable()], ids=repr)
+def test_the_number_of_threads_is_used_and_changes_nothing(learner):
+    alone, shared = (cross_validate(learner, COPIES, LABELS, n_jobs=jobs) for jobs in (1, 2))
+    assert alone.to_dict() == shared.to_dict()
+    with pytest.raises(structpr.InputError, match="jobs must not be 0"):
+        cross_validate(learner, COPIES, LABELS, n_jobs=0)
