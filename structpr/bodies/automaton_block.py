@@ -54,7 +54,8 @@ class AutomatonBlock(GrammarBody):
     @staticmethod
     def of(automaton: Automaton) -> AutomatonBlock:
         """A machine under names that a file can hold."""
-        grammar, arcs = automaton.to_grammar(), []
+        grammar = automaton.to_grammar()
+        arcs = []
         for rule in grammar.rules:
             reads = tuple(x.symbols for x in leaves(rule.right) if isinstance(x, Terminal))
             target = next((each.name for each in rule.uses()), None)
@@ -76,7 +77,8 @@ class AutomatonBlock(GrammarBody):
         """Its states are numbered as they are reached from the start."""
         if weighting == "stochastic" and (faults := self._open_sets()):
             raise GrammarError(faults)
-        made, finals = ArcList(), {}
+        made = ArcList()
+        finals = {}
         names: list[str | None] = [self.start]
         numbers = {self.start: 0}
         for state, name in enumerate(names):  # The list grows while it is read.
@@ -93,7 +95,8 @@ class AutomatonBlock(GrammarBody):
                 source = state
                 for symbols in arc.reads[:-1]:
                     made.add(source, len(names), symbols, weight)
-                    source, weight = len(names), float(weighting != "cost")
+                    source = len(names)
+                    weight = float(weighting != "cost")
                     names.append(None)
                 made.add(source, numbers[arc.target], arc.reads[-1] if arc.reads else None, weight)
         return contract_epsilon(made.automaton(finals, names, self.alphabet, weighting).trim())

@@ -166,7 +166,8 @@ class Rules(_Written):
 
     def _symbol_lines(self) -> Iterator[str]:
         """How the signs of rules in textbook notation were taken."""
-        rules, names = self.grammar.rules, self.grammar.nonterminals
+        rules = self.grammar.rules
+        names = self.grammar.nonterminals
         used = (leaf for rule in rules for leaf in (*rule.left, *leaves(rule.right)))
         terminals = SymbolSet.union(leaf.symbols for leaf in used if isinstance(leaf, Terminal))
         spelt = (name if BARE_NAME.fullmatch(name) else f"<{name}>" for name in names)

@@ -40,13 +40,16 @@ class Setting:
         fits = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
         if not fits or not self.least <= value <= self.most or self.kind(value) != value:
             what = "a whole number" if self.kind is int else "a number"
-            what += f" from {self.least:,}" * (self.least > -math.inf)
-            what += f" to {self.most:,}" * (self.most < math.inf)
+            if self.least > -math.inf:
+                what += f" from {self.least:,}"
+            if self.most < math.inf:
+                what += f" to {self.most:,}"
             raise InputError(f"`{name}` must be {what}, not {value!r}")
         return self.kind(value)
 
 
-_COUNT, _FLAG = Setting(int, 1, 1_000_000), Setting(bool)
+_COUNT = Setting(int, 1, 1_000_000)
+_FLAG = Setting(bool)
 _RUNS = {"runs": Setting(int, 1, 1_000_000, "list")}
 SETTINGS: Mapping[str, Mapping[str, Setting]] = {
     "sax": {

@@ -114,7 +114,8 @@ class PackedStrings(Sequence[str]):
         return len(self.batch)
 
     def __getitem__(self, index: Any) -> Any:
-        rows, offsets = range(len(self))[index], self.batch.offsets
+        rows = range(len(self))[index]
+        offsets = self.batch.offsets
         if isinstance(rows, int):
             return self.batch.codes[offsets[rows] : offsets[rows + 1]].tobytes().decode()
         own = offsets[rows.start : max(rows.start, rows.stop) + 1]

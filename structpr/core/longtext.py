@@ -10,8 +10,10 @@ class LongText:
     """ASCII text that is appended to, and then sliced like a `str`."""
 
     def __init__(self, name: str) -> None:
-        self.name, self._size = name, 0
-        self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
+        self.name = name
+        self._size = 0
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._lock = threading.Lock()
 
     def __del__(self) -> None:
         self._file.close()

@@ -45,7 +45,9 @@ def map_chunks(
                 raise CancelledError
             yield work(chunk)
         return
-    pool, abandoned, context = ThreadPoolExecutor(threads), Event(), copy_context()
+    pool = ThreadPoolExecutor(threads)
+    abandoned = Event()
+    context = copy_context()
     context.run(_abandoned.set, abandoned)
     pending: deque[Future[Answer]] = deque()
     try:

@@ -16,7 +16,8 @@ class RecordError(StructprError):
 
     def __init__(self, index: int, cause: str) -> None:
         super().__init__(index, cause)
-        self.index, self.cause = index, cause
+        self.index = index
+        self.cause = cause
 
     def __str__(self) -> str:
         return f"record {self.index + 1}: {self.cause}"

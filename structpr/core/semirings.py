@@ -14,7 +14,8 @@ from structpr.core.limits import Budget, check_limit
 
 # Prices in entries of the limit `arcs`: of adding one path to a sum, in an array of floats, and in
 # Python.
-_IN_FLOATS, _IN_PYTHON = 1 / 8, 4
+_IN_FLOATS = 1 / 8
+_IN_PYTHON = 4
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,8 @@ class Channel:
         from structpr.kernels.finite.program import records
 
         counts = np.diff(self.first_run)[rows]
-        runs, first = self.runs[ragged_range(self.first_run[rows], counts)], offsets_of(counts)
+        runs = self.runs[ragged_range(self.first_run[rows], counts)]
+        first = offsets_of(counts)
         times = self.semiring.array_times
         defaults = in_ring(times(self.defaults[rows], factors), ring)
         values = in_ring(times(runs[:, 2], np.repeat(factors, counts)), ring)

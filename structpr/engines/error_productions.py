@@ -40,7 +40,8 @@ def _options(
     channel = table.channel()
 
     def by_cost(row: int) -> Options:
-        values, atoms = channel.values(row), channel.partition.atoms
+        values = channel.values(row)
+        atoms = channel.partition.atoms
         levels = np.unique(values[values < np.inf])
         sets = (
             SymbolSet.union(atoms[a] for a in np.flatnonzero(values == level)) for level in levels
@@ -76,7 +77,8 @@ def correcting_automaton(automaton: Automaton, costs: Costs) -> Automaton:
 
 def correcting_grammar(grammar: Grammar, costs: Costs) -> Grammar:
     """Each terminal becomes a nonterminal: any extras, and then it, a substitute or nothing."""
-    alphabet, own = grammar.alphabet, weigh(grammar, "cost")
+    alphabet = grammar.alphabet
+    own = weigh(grammar, "cost")
     used = (leaf for rule in own.rules for leaf in (*rule.left, *leaves(rule.right)))
     labels = list({leaf.symbols: None for leaf in used if isinstance(leaf, Terminal)})
     extras, readings = _options(labels, costs, alphabet)
@@ -85,7 +87,8 @@ def correcting_grammar(grammar: Grammar, costs: Costs) -> Grammar:
     def new(wanted: str) -> Nonterminal:
         return Nonterminal(claim_name(wanted, taken))
 
-    start, extra = new(grammar.start), new("Extra")
+    start = new(grammar.start)
+    extra = new("Extra")
     stand_in = {}
     for number, label in enumerate(labels, 1):
         readable = label.size == 1 and is_free_name(f"E_{label.example()}", alphabet)

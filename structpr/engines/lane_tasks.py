@@ -10,7 +10,8 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.parallel import map_chunks, thread_count
 
 # In vector steps, each some nanoseconds. A task must outweigh a thread's start, and let Ctrl-C in.
-_LEAST_TASK, _MOST_TASK = 200_000, 20_000_000
+_LEAST_TASK = 200_000
+_MOST_TASK = 20_000_000
 # A vector step costs about this many scalar ones.
 _VECTOR_PRICE = 3
 
@@ -27,7 +28,8 @@ def lane_tasks(
     """Tasks that cover each string against each part. `work` totals the parts' steps a symbol."""
     narrow = lengths.astype(np.uint16) if lengths.max(initial=0) < 2**16 else lengths
     order = np.argsort(narrow, kind="stable")
-    steps, total = lengths[order] // symbols_per_step + 1, int(work[-1])
+    steps = lengths[order] // symbols_per_step + 1
+    total = int(work[-1])
     end = len(order) if lanes > 1 else 0
     while end and steps[end - 1] * total > _LEAST_TASK // 4:
         if steps[max(0, end - lanes) : end].sum() >= _VECTOR_PRICE * steps[end - 1]:

@@ -83,7 +83,8 @@ def odds_channel(
 
 def _summed_over_meanings(certain: Channel, background: dict[SymbolSet, float] | None) -> Channel:
     """With an atom for each uncertain symbol, whose probability is the sum over its meanings."""
-    alphabet, shares = certain.alphabet, background or {}
+    alphabet = certain.alphabet
+    shares = background or {}
     codes = {SymbolSet.of(code): meant for code, meant in alphabet.codes.items()}
     partition = Partition([*certain.partition.atoms, *shares, *codes, *codes.values()])
     outer = partition.within(certain.partition)

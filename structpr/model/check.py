@@ -46,7 +46,8 @@ class Report:
 
 
 def check(model: Model) -> Report:
-    file, classes = model.specification, model.scorer.classes
+    file = model.specification
+    classes = model.scorer.classes
     languages = [model[name] for name in model.classes]
     diagnostics = [fault for each in classes for fault in each.body.lint(each)]
     diagnostics += file.warnings
@@ -75,7 +76,8 @@ def check(model: Model) -> Report:
 
 
 def _failure(example: Example, language: Language) -> Iterator[Diagnostic]:
-    name, shown = quote(language.name), f"{show(example.string):.200}"
+    name = quote(language.name)
+    shown = f"{show(example.string):.200}"
     try:
         verdict = language.scorer.accepts(language.scorer.pack([example.string]), 1)[0, 0]
     except LimitError as error:

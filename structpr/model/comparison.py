@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
 DEFAULT_LENGTH = 12
 # Prices in steps of the limit `search`: of comparing a string, and of parsing one, by its symbols.
-_COMPARE, _COMPARE_A_SYMBOL = 1, 1 / 100
-_PARSE, _PARSE_A_SYMBOL = 50, 1
+_COMPARE = 1
+_COMPARE_A_SYMBOL = 1 / 100
+_PARSE = 50
+_PARSE_A_SYMBOL = 1
 
 
 class Comparison(NamedTuple):

@@ -120,7 +120,10 @@ def _as_model(source: Model | Machine, name: str) -> Model:
 
 class _Job:
     def __init__(self, model: Model, name: str | None, form: str | None, format: str) -> None:
-        self.model, self.name, self.form, self.format = model, name, form, format
+        self.model = model
+        self.name = name
+        self.form = form
+        self.format = format
         self.lost: list[str] = []
         self.notes: list[str] = []
 
@@ -129,7 +132,9 @@ class _Job:
         return chosen(self.model, self.name)
 
     def texts(self) -> tuple[str, ...]:
-        file, format, notes = self.model.specification, self.format, self.notes
+        file = self.model.specification
+        format = self.format
+        notes = self.notes
         if format != "spr":
             for language in self.languages:
                 language.compiled.require_grammar()
@@ -216,7 +221,8 @@ class _Job:
 
     def expression(self) -> str:
         self.lose_weights()
-        expression, alphabet = shortest_expression(only(self.languages)), self.model.alphabet
+        expression = shortest_expression(only(self.languages))
+        alphabet = self.model.alphabet
         if self.format == "jff":
             return jflap_writing.write_expression(expression, alphabet, self.notes)
         return python_pattern(expression, alphabet) + "\n"
@@ -239,7 +245,8 @@ class _Job:
         return replace(file, classes=(replace(classes[0], prior=None),), loss=None)
 
     def definition(self, language: Language) -> ClassDefinition:
-        given, alphabet = language.compiled.definition, language.alphabet
+        given = language.compiled.definition
+        alphabet = language.alphabet
         if self.form in ("nfa", "dfa"):
             machine = build_machine(self.model, language.name, self.form)
             assert isinstance(machine, Automaton)
@@ -259,7 +266,8 @@ class _Job:
 
 def shortest_expression(language: Language) -> Expression | None:
     """From the automaton as written or from the minimal one, whichever gives less."""
-    automaton, found = language.automaton(), []
+    automaton = language.automaton()
+    found = []
     with suppress(LimitError), limits(states=min(limit("states"), 4 * automaton.n_states + 16)):
         found.append(to_expression(automaton.minimize()))
     try:

@@ -75,7 +75,8 @@ def _shared_strings(dfas: list[Automaton]) -> Iterator[tuple[int, int, String]]:
             )
             yield from next(([(e, later, s)] for s, e in strings if s is not None), ())
         return
-    machine, outputs = subsets.automaton, union.output[subsets.members]
+    machine = subsets.automaton
+    outputs = union.output[subsets.members]
     owners = np.repeat(np.arange(machine.n_states), np.diff(subsets.first_member))
     losing = outputs > machine.output[owners]
     losing &= outputs >= 0

@@ -71,12 +71,14 @@ class _Side:
     def __init__(self, structure: LabelledTree | LabelledGraph, font: str) -> None:
         bound = "drawn_boxes" if isinstance(structure, LabelledTree) else "drawn_states"
         check_limit(bound, len(structure), f"a picture of {len(structure)} nodes")
-        self.structure, self.font = structure, font
+        self.structure = structure
+        self.font = font
         self.edited: dict[tuple[str, Any], str] = {}
         if isinstance(structure, LabelledGraph):
             nodes = structure.nodes.items()
             self.lines = {k: [p.label or str(k), *_number_lines(p.attributes)] for k, p in nodes}
-            self.edges, self.arrows = structure.edges, structure.directed
+            self.edges = structure.edges
+            self.arrows = structure.directed
         else:
             self.lines = {structure.key(n): [label] for n, label in enumerate(structure.labels)}
             pairs = ((parent, node) for node, parent in enumerate(structure.parents()) if node)
@@ -90,22 +92,28 @@ class _Side:
     def tree_places(self) -> dict[Any, complex]:
         """Each subtree has a strip of its own, with its root in the middle."""
         tree = LabelledTree.of(self.structure)
-        parents, sizes = tree.parents(), list(map(self.size, self.lines))
-        widths, below = [size.real + _GAP / 2 for size in sizes], [0.0] * (len(tree) + 1)
+        parents = tree.parents()
+        sizes = list(map(self.size, self.lines))
+        widths = [size.real + _GAP / 2 for size in sizes]
+        below = [0.0] * (len(tree) + 1)
         for node in reversed(range(len(tree))):
             widths[node] = max(widths[node], below[node])
             below[parents[node]] += widths[node]
-        step, free, places = max(size.imag for size in sizes) + _GAP, [0.0] * (len(tree) + 1), {}
+        step = max(size.imag for size in sizes) + _GAP
+        free = [0.0] * (len(tree) + 1)
+        places = {}
         for node, parent in enumerate(parents):
             middle = free[parent] + widths[node] / 2
-            free[parent], free[node] = free[parent] + widths[node], middle - below[node] / 2
+            free[parent] = free[parent] + widths[node]
+            free[node] = middle - below[node] / 2
             places[tree.key(node)] = complex(middle, tree.depths[node] * step)
         return places
 
     def add(self, diagram: Diagram, prefix: str, places: dict[Any, complex], left: float) -> float:
         """Draw it with its left edge at `left`, and return its right edge."""
         shift = left - min(((places[k] - self.size(k) / 2).real for k in self.lines), default=0)
-        ids, at = {k: f"{prefix}{n}" for n, k in enumerate(self.lines)}, places.__getitem__
+        ids = {k: f"{prefix}{n}" for n, k in enumerate(self.lines)}
+        at = places.__getitem__
         for key, lines in self.lines.items():
             fill = _FILLS.get(self.edited.get(("node", key), ""), PAPER)
             diagram.nodes.append(
@@ -118,7 +126,9 @@ class _Side:
             if part.label:
                 lines.insert(0, part.label)
             edge = Edge(ids[source], ids[target], lines)
-            edge.colour, edge.bold, edge.arrow = REPAIR if kind else INK, bool(kind), self.arrows
+            edge.colour = REPAIR if kind else INK
+            edge.bold = bool(kind)
+            edge.arrow = self.arrows
             edge.stroke = "dashed" if kind in ("missing", "extra") else "solid"
             self._route(edge, at(source) + shift, at(target) + shift, key)
             diagram.edges.append(edge)
@@ -128,16 +138,15 @@ class _Side:
         """Each parallel edge swings further out than the one before it."""
         source, target = key[:2]
         swing = _SWING * (key[2] - 1) if len(key) > 2 else 0
-        size, text = self.size(target), text_size(edge.lines, self.font)
+        size = self.size(target)
+        text = text_size(edge.lines, self.font)
         if source == target:
             top = end - size.imag / 2 * 1j
             left = top - 24 - 36j - swing * (1 + 1j)
             right = top + 24 - 36j + swing * (1 - 1j)
             edge.curve = [top - 6, left, right, top + 9 - 7j if edge.arrow else top + 6]
-            edge.tip, edge.label_at = (
-                top + 6 if edge.arrow else None,
-                top - (30 + 0.75 * swing + text.imag / 2) * 1j,
-            )
+            edge.tip = top + 6 if edge.arrow else None
+            edge.label_at = top - (30 + 0.75 * swing + text.imag / 2) * 1j
             return
         way = (end - start) / abs(end - start)
         aside = 5j * way * (self.arrows and (target, source) in self.edges)

@@ -37,7 +37,8 @@ _SIZE_COST = 2.0**-44
 # In steps of the limit `search`: what ranking may spend on each symbol of a string besides, and the
 # price of a parser for one more grade, to begin with and for each production.
 _FREE_A_SYMBOL = 50
-_GRADE, _GRADE_A_PRODUCTION = 200, 4
+_GRADE = 200
+_GRADE_A_PRODUCTION = 4
 
 
 class ContextFreeEngine(StringEngine):
@@ -118,7 +119,8 @@ class ContextFreeEngine(StringEngine):
     def _ranker(self, grade: float = 0) -> tuple[Parser, Unfolder]:
         """The parser of the likeliest derivations, or else of the smallest of at least a grade."""
         if grade not in self._rankers:
-            plain, stochastic = self.plain, self.weighting == "stochastic"
+            plain = self.plain
+            stochastic = self.weighting == "stochastic"
             if stochastic:
                 weighted = plain.reweighed(lambda weight: max(0, -math.log(weight)) + _SIZE_COST)
             else:
@@ -177,8 +179,10 @@ class ContextFreeEngine(StringEngine):
         """None if the one string is in the language."""
         from structpr.kernels.lanes import Ring
 
-        parser, ring = self._recogniser, Ring.of("min_plus", np.float64, scalar=True)
-        weight, position = parser.empty, 0
+        parser = self._recogniser
+        ring = Ring.of("min_plus", np.float64, scalar=True)
+        weight = parser.empty
+        position = 0
         if len(batch.codes):
             (weight,), (position,), _ = parser.sparse.parse(ring, batch, np.arange(1))
         if position < 0:

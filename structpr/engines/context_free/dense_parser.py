@@ -20,7 +20,8 @@ _TASK_STEPS = 2_000_000
 
 class DenseParser:
     def __init__(self, proper: ProperGrammar, channel: Channel) -> None:
-        self.proper, self.channel = proper, channel
+        self.proper = proper
+        self.channel = channel
         self._tables: dict[Any, Any] = {}
 
     @cached_property
@@ -71,10 +72,13 @@ class DenseParser:
         from structpr.kernels.context_free.chart import SYMBOL, Tables, rule_dtype
 
         if ring not in self._tables:
-            proper, ranks, channel = self.proper, self.proper.ranks, self.channel
+            proper = self.proper
+            ranks = self.proper.ranks
+            channel = self.channel
             heads, firsts, seconds = proper.columns[:, self.order]
             rules = np.zeros(len(heads), rule_dtype(ring.dtype))
-            rules["left"], rules["right"] = ranks[firsts], ranks[seconds]
+            rules["left"] = ranks[firsts]
+            rules["right"] = ranks[seconds]
             rules["weight"] = in_ring([each.weight for each in proper.grammar.productions], ring)[
                 self.order
             ]
@@ -82,12 +86,11 @@ class DenseParser:
             first = offsets_of(
                 np.bincount(2 * ranks[heads] + (seconds < 0), minlength=2 * len(ranks))
             )
-            symbols["rule"], symbols["unit"], symbols["end"] = (
-                first[:-1:2],
-                first[1::2],
-                first[2::2],
-            )
-            symbols["shortest"][ranks], symbols["longest"][ranks] = self._shortest, self._longest
+            symbols["rule"] = first[:-1:2]
+            symbols["unit"] = first[1::2]
+            symbols["end"] = first[2::2]
+            symbols["shortest"][ranks] = self._shortest
+            symbols["longest"][ranks] = self._longest
             symbols["row"][ranks[: proper.grammar.n_leaves]] = channel.leaf_rows
             rows = np.arange(len(channel.defaults))
             reading = channel.tables(ring, rows, np.full(len(rows), channel.semiring.one))
@@ -101,8 +104,10 @@ class DenseParser:
         """The weights of some strings, by rising length and none empty, and the last chart."""
         from structpr.kernels.context_free.chart import Chart, inside
 
-        tables, lengths = self.tables(ring), batch.lengths[strings]
-        size, weights = int(lengths[-1]), np.empty(len(strings), ring.dtype)
+        tables = self.tables(ring)
+        lengths = batch.lengths[strings]
+        size = int(lengths[-1])
+        weights = np.empty(len(strings), ring.dtype)
         cells = np.zeros(self.cells(size, group, ring.width, window) + 64, ring.dtype)
         aligned = cells[-cells.ctypes.data % 64 // cells.itemsize :]
         chart = Chart(
@@ -135,7 +140,8 @@ class DenseParser:
 
     def _tasks(self, ring: Any, lengths: Array, strings: Array) -> Iterator[tuple[Array, int]]:
         """Strings of like length, from the longest down, and how many to interleave."""
-        end, sizes = len(strings), lengths[strings]
+        end = len(strings)
+        sizes = lengths[strings]
         while end:
             size = int(sizes[end - 1])
             if not self.fits(size, ring):

@@ -53,7 +53,8 @@ class Repairer:
         """A distance beyond the limit is `inf`, and one past the limit `chart` is NaN."""
         from structpr.kernels.lanes import Ring
 
-        parser, last = self._parser, bound_in_units(self.costs, limit)
+        parser = self._parser
+        last = bound_in_units(self.costs, limit)
         units = np.where(batch.lengths == 0, parser.empty, np.nan)
         lanes = Ring.of("min_plus", narrowest(self.costs, 255)).width
         long = parser.dense.steps(batch.lengths, lanes) > self.thresholds.least_dense_steps
@@ -75,7 +76,8 @@ class Repairer:
 
     def alignment(self, batch: Batch, distance: float) -> list[Edit]:
         """For a batch of one string, whose finite distance is known."""
-        parser, length = self.explainer, len(batch.codes)
+        parser = self.explainer
+        length = len(batch.codes)
         last = surcharged_bound(self.costs, distance)
         parsed = self._late_repair(batch, last) if length else None
         long = parser.dense.steps(length, FLOAT_LANES) > self.thresholds.least_dense_steps
@@ -100,7 +102,8 @@ class Repairer:
         """
         from structpr.kernels.lanes import Ring
 
-        ring, parser = Ring.of("min_plus", np.float64, scalar=True), self.explainer
+        ring = Ring.of("min_plus", np.float64, scalar=True)
+        parser = self.explainer
         steps = np.array([self.thresholds.most_late_steps])
         bounds = np.full(len(batch.codes) + 1, edit_surcharge(self.costs) / 2)
         stuck = parser.sparse.parse(ring, batch, np.arange(1), steps, bounds).reached[0]
@@ -121,7 +124,8 @@ class Repairer:
         """
         from structpr.kernels.lanes import Ring
 
-        ring, length = Ring.of("min_plus", np.float64, scalar=True), len(batch.codes)
+        ring = Ring.of("min_plus", np.float64, scalar=True)
+        length = len(batch.codes)
         linear = length * len(parser.sparse.order)
         share = self.thresholds.repair_share * parser.dense.steps(length, lanes)
         steps = np.array([linear + int(min(most_steps(), share))])
@@ -132,7 +136,9 @@ class Repairer:
 
         # First find some repair quickly, allowing more only from where the parse gets stuck.
         margin = 0.5 if self.costs.unit else max(least, self.cheapest) * _ROUNDING
-        allowed, stuck, step = np.full(length + 1, least + margin), -1, self.cheapest
+        allowed = np.full(length + 1, least + margin)
+        stuck = -1
+        step = self.cheapest
         for _ in range(_MOST_ATTEMPTS):
             found = attempt(np.minimum(allowed, last) - to_come) if least < last else None
             if (
@@ -159,7 +165,8 @@ class Repairer:
     @cached_property
     def _superset(self) -> Tracer:
         """The reversed automaton that follows the rules but forgets where each call came from."""
-        plain, arcs = self.plain, ArcList()
+        plain = self.plain
+        arcs = ArcList()
         # State 0 is the start; a symbol s is entered at 2s + 1, from its right, and left at 2s + 2.
         arcs.add(0, 2 * plain.start + 1, None)
         for leaf, position in enumerate(plain.positions):

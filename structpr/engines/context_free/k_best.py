@@ -29,7 +29,10 @@ Rows: TypeAlias = tuple["Row", "Rows"] | None
 _LEAF = -1
 # Prices in steps of the limit `search`: of a span of the chart, of trying a split of a span, of a
 # step towards a row, and of a node of a tree.
-_SPAN, _SPLIT, _STEP, _NODE = 1 / 3, 1 / 8, 1, 1
+_SPAN = 1 / 3
+_SPLIT = 1 / 8
+_STEP = 1
+_NODE = 1
 
 
 class Row(NamedTuple):

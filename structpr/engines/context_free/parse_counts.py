@@ -18,7 +18,8 @@ from structpr.grammar.plain import PlainGrammar
 
 # What the tables for one prime cost, in steps of the sparse parser: to begin with, and for each
 # production.
-_TABLES, _TABLES_A_PRODUCTION = 50_000, 50
+_TABLES = 50_000
+_TABLES_A_PRODUCTION = 50
 
 
 class Counter:

@@ -158,7 +158,8 @@ class Parser:
         """In min-plus, the least weight of one string and its derivation. Raises `LimitError`."""
         from structpr.kernels.lanes import Ring
 
-        first, length = np.arange(1), len(batch.codes)
+        first = np.arange(1)
+        length = len(batch.codes)
         if not length:
             return self.empty, []
         ring = Ring.of("min_plus", np.float64, scalar=True)
@@ -171,7 +172,8 @@ class Parser:
     def dense_steps(self, batch: Batch) -> tuple[float, list[int]]:
         from structpr.kernels.lanes import Ring
 
-        ring, length = Ring.of("min_plus", np.float64), len(batch.codes)
+        ring = Ring.of("min_plus", np.float64)
+        length = len(batch.codes)
         if not self.dense.fits(length, ring):
             raise too_long()
         (weight,), chart = self.dense.run(ring, batch, np.arange(1))

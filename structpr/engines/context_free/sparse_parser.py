@@ -29,7 +29,8 @@ class Parsed(NamedTuple):
 
 class SparseParser:
     def __init__(self, proper: ProperGrammar, channel: Channel) -> None:
-        self.proper, self.channel = proper, channel
+        self.proper = proper
+        self.channel = channel
         self._tables: dict[Any, Any] = {}
 
     @cached_property
@@ -40,7 +41,8 @@ class SparseParser:
     @cached_property
     def _matches(self) -> tuple[Array, Array, Array]:
         """By atom, the leaves that read it and their weights. Every label reads one more atom."""
-        channel, n_labels = self.channel, len(self.proper.grammar.labels)
+        channel = self.channel
+        n_labels = len(self.proper.grammar.labels)
         read = [channel.support(row) for row in channel.leaf_rows]
         check_limit("arcs", sum(len(atoms) for atoms, _ in read), "the table of terminals")
         atoms = np.hstack([*(each for each, _ in read), np.full(n_labels, channel.partition.size)])
@@ -56,7 +58,8 @@ class SparseParser:
         from structpr.kernels.context_free.earley import Tables, table_dtype
 
         if ring not in self._tables:
-            proper, grammar = self.proper, self.proper.grammar
+            proper = self.proper
+            grammar = self.proper.grammar
             rules = np.zeros(len(self.order), table_dtype("rules", ring.dtype))
             rules["head"], rules["left"], rules["right"] = proper.columns[:, self.order]
             rules["weight"] = in_ring([each.weight for each in grammar.productions], ring)[
@@ -68,10 +71,13 @@ class SparseParser:
                 rules["ahead"] = np.where(late[self.order], 0, rules["weight"])
             symbols = np.zeros(len(grammar.names), table_dtype("symbols", ring.dtype))
             uses = offsets_of(np.bincount(rules["left"], minlength=len(symbols)))
-            symbols["uses"], symbols["end"], symbols["rank"] = uses[:-1], uses[1:], proper.ranks
+            symbols["uses"] = uses[:-1]
+            symbols["end"] = uses[1:]
+            symbols["rank"] = proper.ranks
             first, leaves, weights = self._matches
             matches = np.zeros(len(leaves), table_dtype("matches", ring.dtype))
-            matches["leaf"], matches["weight"] = leaves, in_ring(weights, ring)
+            matches["leaf"] = leaves
+            matches["weight"] = in_ring(weights, ring)
             self._tables[ring] = Tables(
                 rules, symbols, first, matches, grammar.start, grammar.n_leaves
             )
@@ -90,14 +96,15 @@ class SparseParser:
         """Some strings of a batch, none empty, each within its number of steps."""
         from structpr.kernels.context_free.earley import FULL, Room, parse, table_dtype
 
-        tables, starts, lengths = self.tables(ring), batch.offsets[strings], batch.lengths[strings]
+        tables = self.tables(ring)
+        starts = batch.offsets[strings]
+        lengths = batch.lengths[strings]
         lookup = self.channel.lookup(batch) if lookup is None else lookup
         steps = lengths * len(tables.rules) + most_steps() if steps is None else steps
-        weights, reached = np.empty(len(strings), ring.dtype), np.empty(len(strings), np.int64)
-        margin, most = (
-            len(tables.rules) + len(tables.symbols) + 2,
-            limit("chart") // _BYTES_PER_ITEM,
-        )
+        weights = np.empty(len(strings), ring.dtype)
+        reached = np.empty(len(strings), np.int64)
+        margin = len(tables.rules) + len(tables.symbols) + 2
+        most = limit("chart") // _BYTES_PER_ITEM
         size = 4 * margin + 12 * int(lengths.max())
         todo: Array | slice = slice(None)
         while True:
@@ -130,7 +137,8 @@ class SparseParser:
             weights[todo], reached[todo] = found
             if size >= min(most, 2**31 - 1) or reached.min() >= 0 or FULL not in reached:
                 return Parsed(weights, reached, room)
-            size, todo = size * _GROWTH, np.flatnonzero(reached == FULL)
+            size = size * _GROWTH
+            todo = np.flatnonzero(reached == FULL)
 
     def best_steps(self, parsed: Parsed) -> list[int]:
         """The last string's best derivation, as the steps that `unfolding` takes."""
@@ -150,7 +158,8 @@ class SparseParser:
         room = self.parse(
             ring, prefix, np.arange(1), lookup=np.arange(anything + 1, dtype=dtype)
         ).room
-        goals, completions = room.goals[1 : room.used[0]], room.completions[1 : room.used[2]]
+        goals = room.goals[1 : room.used[0]]
+        completions = room.completions[1 : room.used[2]]
         wanted = goals["symbol"][goals["position"] == position]
         ends = position in completions["end"][completions["goal"] == 1]
         return wanted[wanted < len(self.proper.grammar.labels)].tolist(), ends

@@ -20,7 +20,8 @@ from structpr.engines.lane_tasks import LaneTask, gather, lane_tasks
 from structpr.engines.reading import Reading
 from structpr.engines.setup import Setup
 
-_UNIT_COSTS, _AS_SPELT = Costs(), Alphabet()
+_UNIT_COSTS = Costs()
+_AS_SPELT = Alphabet()
 
 
 def distance(ideal: String, observed: String, costs: Costs | None = None) -> float:
@@ -84,14 +85,16 @@ class EtalonDistances:
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         """Shape (outputs, strings). A distance beyond the limit is `inf`."""
-        etalons, thresholds = self.etalons, self.setup.thresholds
+        etalons = self.etalons
+        thresholds = self.setup.thresholds
         if not len(batch) or not len(etalons):
             return np.full((self.n_outputs, len(batch)), np.inf)
         if self.alphabet.match_n:  # the other ways take a symbol to match only itself
             return self._chains.distances(batch, limit, n_jobs)
         if len(batch) < 32 and len(etalons) > 4 * len(batch) + 32:
             return self._swapped(batch, limit, n_jobs)
-        longest, longest_etalon = int(batch.lengths.max()), int(etalons.lengths.max())
+        longest = int(batch.lengths.max())
+        longest_etalon = int(etalons.lengths.max())
         table = (longest // 64 + 1) * (len(etalons.vocabulary) + 2) + 2 * longest_etalon
         # A low limit ends the sweep of most pairs within a few symbols.
         narrow = limit < self.uniform * min(longest, longest_etalon) / 8
@@ -132,7 +135,8 @@ class EtalonDistances:
         from structpr.kernels.finite.bitparallel import unit_distances
         from structpr.kernels.lanes import Ring
 
-        etalons, other = self.etalons, len(self._codes)
+        etalons = self.etalons
+        other = len(self._codes)
         spelt = (
             map(self.alphabet.canonical, batch.vocabulary)
             if self.alphabet.ignore_case

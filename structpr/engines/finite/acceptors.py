@@ -35,7 +35,9 @@ class Walker:
     def __init__(self, dfa: Automaton, thresholds: Thresholds) -> None:
         self.alphabet = dfa.alphabet
         self.partition, arcs, atoms = atom_arcs(dfa)
-        source, target, size = dfa.source[arcs], dfa.target[arcs], self.partition.size
+        source = dfa.source[arcs]
+        target = dfa.target[arcs]
+        size = self.partition.size
         self.table: Array | None = None
         self.outputs: Array
         if (dfa.n_states + 1) * size > thresholds.most_table_entries and dfa.n_states:
@@ -53,7 +55,8 @@ class Walker:
         number[order] = np.arange(1, dfa.n_states + 1) * size
         self.table = np.zeros((dfa.n_states + 1) * size, np.uint32)
         self.table[number[source] + atoms] = number[target]
-        self.start, self.settled = int(number[:1].sum()), int(settled.sum() + 1) * size
+        self.start = int(number[:1].sum())
+        self.settled = int(settled.sum() + 1) * size
         self.outputs = np.append(-1, dfa.output[order])
 
     def _count_atoms(self, universe: SymbolSet) -> int:

@@ -62,7 +62,8 @@ class Tracer:
         for checkpoint, end in reversed(stretches):
             if end < len(lattice.atoms):
                 lattice.replay(checkpoint)
-            ahead, first = lattice.atoms[checkpoint[0] : end], checkpoint[0] == 0
+            ahead = lattice.atoms[checkpoint[0] : end]
+            first = checkpoint[0] == 0
             state, taken = trace_back(self.ring, self.program, ahead, lattice.stretch, state, first)
             path += taken
         kinds, arcs = np.array(path[::-1], np.int64).reshape(-1, 2).T
@@ -78,7 +79,8 @@ class Tracer:
             return least, np.inf
         lattice = _Lattice(self, self.channel.lookup(batch)[batch.codes[::-1]], np.inf)
         for (begin, _, _), end in lattice.stretches():
-            values, offsets = lattice.stretch.values, lattice.stretch.offsets[: end - begin + 2]
+            values = lattice.stretch.values
+            offsets = lattice.stretch.offsets[: end - begin + 2]
             filled = np.flatnonzero(np.diff(offsets))
             least[begin + filled] = np.minimum.reduceat(values[: offsets[-1]], offsets[filled])
         return least[::-1].copy(), lattice.best_final()[1] if least[-1] < np.inf else np.inf
@@ -88,7 +90,9 @@ class _Lattice:
     def __init__(self, tracer: Tracer, atoms: Array, bound: float) -> None:
         from structpr.kernels.finite.trace import Stretch
 
-        self.tracer, self.atoms, self.bound = tracer, atoms, bound
+        self.tracer = tracer
+        self.atoms = atoms
+        self.bound = bound
         n_states = tracer.layout.largest
         room = max(3 * n_states, min(tracer.thresholds.stretch_cells, (len(atoms) + 2) * n_states))
         self.stretch: Any = Stretch(
@@ -100,12 +104,11 @@ class _Lattice:
         """Record a stretch from a checkpoint, and note its last column."""
         from structpr.kernels.finite.trace import record
 
-        (position, low, values), stretch = checkpoint, self.stretch
-        stretch.values[: len(values)], stretch.offsets[1], stretch.lows[0] = (
-            values,
-            len(values),
-            low,
-        )
+        (position, low, values) = checkpoint
+        stretch = self.stretch
+        stretch.values[: len(values)] = values
+        stretch.offsets[1] = len(values)
+        stretch.lows[0] = low
         ahead = self.atoms[position : position + len(stretch.lows) - 2]
         index = record(self.tracer.ring, self.tracer.program, ahead, self.bound, stretch) - 1
         values = stretch.values[stretch.offsets[index] : stretch.offsets[index + 1]]
@@ -122,7 +125,8 @@ class _Lattice:
 
     def best_final(self) -> tuple[int, float]:
         """The best final state of the last column, and its value."""
-        (_, low, values), finals = self.last, self.tracer.layout.finals
+        (_, low, values) = self.last
+        finals = self.tracer.layout.finals
         column = np.full(self.tracer.layout.largest, np.inf)
         column[low : low + len(values)] = values
         state = int(finals[column[finals].argmin()])

@@ -39,11 +39,15 @@ class Layout:
 
         positions: dict[Position, int] = {}
         outputs = [index for index, automaton in enumerate(automata) if automaton.n_states]
-        arcs, finals = [np.zeros((3, 0), np.int64)], [np.zeros(0, np.int64)]
-        weights, final_weights, sizes = [np.zeros(0)], [np.zeros(0)], [0]
+        arcs = [np.zeros((3, 0), np.int64)]
+        finals = [np.zeros(0, np.int64)]
+        weights = [np.zeros(0)]
+        final_weights = [np.zeros(0)]
+        sizes = [0]
         for given in (automata[index] for index in outputs):
             order = finishing_order(given.n_states, given.source, given.target, np.arange(1))
-            part, first = given.select(order[::-1]), sizes[-1]
+            part = given.select(order[::-1])
+            first = sizes[-1]
             own = (positions.setdefault(x, len(positions)) for x in part.label_positions)
             recode = np.array([*own, EPSILON])
             arcs.append(np.array([part.source + first, part.target + first, recode[part.label]]))
@@ -107,7 +111,9 @@ class Layout:
         """The arrays for the sweep's kernels."""
         from structpr.kernels.finite.program import NEVER_ROW, Program, records
 
-        semiring, dtype, n_states = channel.semiring, ring.dtype, self.first_state[-1]
+        semiring = channel.semiring
+        dtype = ring.dtype
+        n_states = self.first_state[-1]
         row = np.where(self.label == EPSILON, NEVER_ROW, self.label + POSITION_ROWS)
         skip = np.append(channel.missing, semiring.one)[self.label]
         final_weight = np.full(len(self.finals), channel.ending)
@@ -115,10 +121,8 @@ class Layout:
         factors = np.full(len(rows), semiring.one)
         if self.weight is not None:  # a row for each distinct pair of label and weight
             pairs, row = np.unique(row + 1j * self.weight, return_inverse=True)
-            row, rows = (
-                row + POSITION_ROWS,
-                np.append(rows[:POSITION_ROWS], pairs.real.astype(np.int64)),
-            )
+            row = row + POSITION_ROWS
+            rows = np.append(rows[:POSITION_ROWS], pairs.real.astype(np.int64))
             factors = np.append(factors[:POSITION_ROWS], pairs.imag)
             skip = semiring.array_times(skip, self.weight)
             final_weight = semiring.array_times(final_weight, self.final_weight)

@@ -46,13 +46,16 @@ class Sweeper:
         from structpr.kernels.finite.sweep import sweep
         from structpr.kernels.lanes import Ring
 
-        layout, semiring, lookup = self.layout, self.channel.semiring, self.channel.lookup(batch)
+        layout = self.layout
+        semiring = self.channel.semiring
+        lookup = self.channel.lookup(batch)
         name = "log" if logarithms else semiring.name
         rings = Ring.of(name, dtype), Ring.of(name, np.float64, scalar=True)
         weights = np.array([semiring.zero, semiring.zero if bound is None else bound])
 
         def run(task: LaneTask) -> tuple[int, Floats]:
-            ring, outputs = rings[task.scalar], layout.outputs[slice(*task.parts)]
+            ring = rings[task.scalar]
+            outputs = layout.outputs[slice(*task.parts)]
             zero, least = in_ring(weights, ring)
             found = np.full((outputs[-1] - outputs[0] + 1, len(task.strings)), zero)
             strings = batch.codes, lookup, batch.offsets[task.strings], batch.lengths[task.strings]
@@ -170,9 +173,11 @@ class DistanceSweeper:
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         """Shape (outputs, strings). A distance beyond the limit is `inf`."""
-        longest, states = int(batch.lengths.max(initial=0)), self.sweeper.layout.largest
+        longest = int(batch.lengths.max(initial=0))
+        states = self.sweeper.layout.largest
         # At worst a path crosses all states between any two symbols.
-        most_edits, last = (longest + 1) * (states + 1), bound_in_units(self.costs, limit)
+        most_edits = (longest + 1) * (states + 1)
+        last = bound_in_units(self.costs, limit)
         banded = min(longest, states) > self.sweeper.thresholds.most_unbanded
         bounds = rising_bounds(self.costs, batch.lengths, most_edits, last, banded)
 

@@ -32,7 +32,9 @@ from structpr.grammar.weights import weigh
 
 # Prices, in steps of the limit `search`, of setting some members against a string: for starting,
 # for each of their symbols, and for each pair of such a symbol and one of the string.
-_SWEEP, _SWEEP_A_SYMBOL, _SWEEP_A_CELL = 100, 1 / 20, 1 / 1000
+_SWEEP = 100
+_SWEEP_A_SYMBOL = 1 / 20
+_SWEEP_A_CELL = 1 / 1000
 
 
 class _Members(NamedTuple):
@@ -64,7 +66,8 @@ class _Search:
 
     def nearest(self, one: Batch, limit: float) -> tuple[float, str]:
         """Ever longer members are tried, until their missing symbols alone would cost too much."""
-        budget, costs = Budget("search", "the search for a nearest string"), self.setup.costs
+        budget = Budget("search", "the search for a nearest string")
+        costs = self.setup.costs
         if found := self.derive(self.plain, one, budget):
             return 0.0, found.forms[-1]
         longest = size = len(one.codes)
@@ -181,7 +184,8 @@ class RewritingEngine(StringEngine):
         if count > 1:
             why = "is not context-free, so only its best derivation is found"
             raise InputError(f"the class {compiled.name} {why}")
-        search, symbols = self._search_for(one), one.symbols(0)
+        search = self._search_for(one)
+        symbols = one.symbols(0)
         system = search.weighted
         found = search.derive(system, one, search_budget())
         if found is None:

@@ -163,7 +163,8 @@ class Filter:
         """The distance to any string that holds a beginning."""
         automaton = self.automaton
         finals = np.flatnonzero(automaton.output >= 0)
-        tail, anything = automaton.n_states, len(automaton.labels)
+        tail = automaton.n_states
+        anything = len(automaton.labels)
         around = replace(
             automaton,
             source=np.hstack([automaton.source, finals, 0, tail]),

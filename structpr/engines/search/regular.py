@@ -43,7 +43,8 @@ class RegularSearch(DistanceMatcher):
         self.sought = sought
         self.anchors = sought.anchors
         self.automaton = sought.automaton()
-        setup, limit = sought.compiled.setup, sought.limit
+        setup = sought.compiled.setup
+        limit = sought.limit
         if not (sought.anchors or sought.is_lazy):
             # No symbol alone costs more, and a match that holds a cheaper one is never a hit.
             limit = min(limit, float(max(setup.costs.values)) * (self.automaton.n_states + 1))

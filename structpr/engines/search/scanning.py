@@ -65,7 +65,8 @@ class Run:
         """The first match for each end in the next chunk, and a position before all its matches."""
         from structpr.kernels.search.scan import Stretch, scan
 
-        scanner, texts = self.scanner, self.texts
+        scanner = self.scanner
+        texts = self.texts
         low, high = np.searchsorted(texts.offsets, [begin, begin + len(codes) + 1])
         text = Stretch(
             codes=codes,

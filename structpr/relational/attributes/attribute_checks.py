@@ -75,7 +75,8 @@ class AttributeChecker:
                 yield _fault("a guard sees only the attributes of its own symbol", each, mend)
                 return
             yield from self._attribute(leaf, each)
-        costs, used = self.costs, list(variables(guard))
+        costs = self.costs
+        used = list(variables(guard))
         priced = [each for each in used if each.name in costs]
         if (
             priced

@@ -13,7 +13,8 @@ def read_attribute_costs(
     statements: Statements, declared: Sequence[str] | None = None
 ) -> dict[str, Number] | None:
     """What a difference of 1 costs in each attribute, which must be `declared` if any are given."""
-    reader, blocks = statements.reader, statements.all("attribute-costs")
+    reader = statements.reader
+    blocks = statements.all("attribute-costs")
     costs = {}
     for price in (each for block in blocks for each in subtrees(block)):
         token, number = tokens(price)

@@ -36,7 +36,8 @@ class AttributeDialect(Dialect):
         names = tuple(dict.fromkeys(name for each in readers for name in each.attributes))
         costs = read_attribute_costs(statements, names)
         users = {each.name for each in file.classes if _uses_attributes(each.body, bool(names))}
-        faults, classes = statements.reader.faults, []
+        faults = statements.reader.faults
+        classes = []
         for definition in file.classes:
             body = definition.body
             if any(part.name in users for part in parts_of(definition, file.by_name)):

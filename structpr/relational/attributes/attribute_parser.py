@@ -45,7 +45,9 @@ from structpr.relational.row_automata import arcs_of, numbered, row_automaton
 # In steps of the limit `search`: what each symbol may take besides, and the price of an item, of
 # trying an arc, and of each character of a formula that is worked out.
 _FREE_A_SYMBOL = 200
-_ITEM, _ARC, _CHARACTER = 1 / 2, 1 / 16, 1 / 64
+_ITEM = 1 / 2
+_ARC = 1 / 16
+_CHARACTER = 1 / 64
 _END = 1  # the bit of the string's end among those of the terminals
 
 # How each aggregate takes in one more value. `mean` holds a sum, and is divided at the end.
@@ -81,7 +83,8 @@ class _Plan:
     """One rule's action. What it reads of the right side is folded into slots on the way."""
 
     def __init__(self, rule: Rule) -> None:
-        self.rule, self.clauses = rule, [(n, evaluator(x)) for n, x in rule.action]
+        self.rule = rule
+        self.clauses = [(n, evaluator(x)) for n, x in rule.action]
         self.price = _ITEM + sum(_ARC + _price(formula) for _, formula in rule.action)
         self.slots: dict[str, tuple[str, str, Evaluator]] = {}
         for each in (each for _, formula in rule.action for each in inputs(formula)):
@@ -138,10 +141,13 @@ class AttributeParser:
         self.ahead = self._lookahead()
 
     def _add(self, rule: Rule) -> None:
-        plan, first, made = _Plan(rule), len(self.arcs), list[_Arc]()
+        plan = _Plan(rule)
+        first = len(self.arcs)
+        made = list[_Arc]()
 
         def number(leaf: Symbol | Anchor) -> Terminal:
-            slots, guard = enumerate(plan.slots.values()), guard_of(leaf)
+            slots = enumerate(plan.slots.values())
+            guard = guard_of(leaf)
             folds = [(at, _FOLDS[kind], x) for at, (own, kind, x) in slots if own == field_of(leaf)]
             price = _ITEM + len(plan.slots) * _ARC + (plan.price - _ITEM if folds else 0)
             if isinstance(leaf, Nonterminal):
@@ -160,7 +166,8 @@ class AttributeParser:
                 price = made[symbol].price + len(leaving[target]) * _ARC
                 self.arcs[-1].append(made[symbol]._replace(target=first + target, price=price))
         self.ends += (plan if output >= 0 else None for output in row.output.tolist())
-        weight, kind = float(rule.weight or 0), self.grammar.weighting
+        weight = float(rule.weight or 0)
+        kind = self.grammar.weighting
         cost = {"stochastic": max(0, -math.log(weight)), "fuzzy": -weight}.get(kind, 0.0)
         self.starts.setdefault(rule.head, []).append((first, (None,) * len(plan.slots), cost))
 
@@ -180,7 +187,8 @@ class AttributeParser:
                 else:
                     graph.add_edge(arc.symbol, arc.target)
                     graph.add_edges_from((state, x[0]) for x in self.starts.get(arc.symbol, ()))
-        merged, found = nx.condensation(graph), dict[int, int]()
+        merged = nx.condensation(graph)
+        found = dict[int, int]()
         for group in reversed(list(nx.topological_sort(merged))):
             found[group] = 0
             for member in merged.nodes[group]["members"]:
@@ -191,7 +199,8 @@ class AttributeParser:
 
     def parses(self, batch: AttributedBatch) -> Iterator[Parse | bool]:
         """Each string's best parse. False if it has none, and True if the budget ran out."""
-        kinds, offsets = self.guards.kinds(batch), batch.offsets.tolist()
+        kinds = self.guards.kinds(batch)
+        offsets = batch.offsets.tolist()
         packed = np.packbits(kinds.fits, axis=1, bitorder="little")
         masks = [int.from_bytes(row.tobytes(), "little") << 1 for row in packed]
         for first, stop in pairwise(offsets):
@@ -206,7 +215,10 @@ class AttributeParser:
             yield found
 
     def _parse(self, masks: list[int], rows: list[dict[str, float]]) -> Parse | None:
-        arcs, ahead, join, start = self.arcs, self.ahead, self.join, self.grammar.start
+        arcs = self.arcs
+        ahead = self.ahead
+        join = self.join
+        start = self.grammar.start
         spend = Budget("search", "parsing with attributes", free=_FREE_A_SYMBOL * len(rows)).spend
         waiting: list[dict[str, list[Any]]] = []
         following: list[Any] = [
@@ -217,12 +229,15 @@ class AttributeParser:
         def complete(arc: _Arc, item: Any, parse: Parse) -> None:
             spend(arc.price)
             if ahead[arc.target] & mask and (arc.guard is None or arc.guard(parse.attributes)):
-                held, cost = _folded(arc, item[2], parse.attributes), join(item[3], parse.cost)
+                held = _folded(arc, item[2], parse.attributes)
+                cost = join(item[3], parse.cost)
                 agenda.append((arc.target, item[1], held, cost, (item[4], parse)))
 
         for at, mask in enumerate(masks):
             agenda: list[Any] = following
-            following, seen, done = [], dict[Any, float](), dict[Any, float]()
+            following = []
+            seen = dict[Any, float]()
+            done = dict[Any, float]()
             empty: dict[str, list[Parse]] = {}
             waiting.append({})
             for item in agenda:  # which grows meanwhile
@@ -250,7 +265,8 @@ class AttributeParser:
                 spend(plan.price)
                 if (attributes := plan.finish(held)) is None:
                     continue
-                name, parse = plan.rule.head, Parse(cost, plan.rule, attributes, chain)
+                name = plan.rule.head
+                parse = Parse(cost, plan.rule, attributes, chain)
                 if done.get(whole := (name, origin, *attributes.items()), math.inf) <= cost:
                     continue
                 done[whole] = cost

@@ -84,7 +84,8 @@ class AttributeEngine(Engine[Batch]):
     def derivations(self, one: Batch, count: int) -> list[Derivation]:
         (compiled,) = self.classes
         if count > 1:
-            name, beyond = quote(compiled.name), compiled.body.beyond
+            name = quote(compiled.name)
+            beyond = compiled.body.beyond
             raise InputError(f"the class {name} {beyond}; it gives only its best parse")
         (parse,) = self.parses(one)
         if parse is None:
@@ -110,7 +111,8 @@ class Attributed(GrammarBody, ABC):
         return None
 
     def title(self, compiled: Compiled) -> str:
-        uses, notes = compiled.derived(AttributeUses), [super().title(compiled)]
+        uses = compiled.derived(AttributeUses)
+        notes = [super().title(compiled)]
         if uses.guarded:
             notes.append("guards")
         if uses.conditional:
@@ -135,7 +137,8 @@ class AttributedEtalons(Attributed, Etalons):
     """Each attribute of an etalon is a guard with `==`."""
 
     def row(self, etalon: String) -> Expression:
-        string, terminals = AttributedString.of(etalon, self.alphabet.words), []
+        string = AttributedString.of(etalon, self.alphabet.words)
+        terminals = []
         for at, symbol in enumerate(string.listed(self.alphabet.words)):
             values = ((name, float(column[at])) for name, column in string.attributes.items())
             equal: list[Formula] = [Call("==", (Variable(n), x)) for n, x in values if x == x]

@@ -73,7 +73,7 @@ class AttributedString:
     def text(self, words: bool) -> str:
         """The text that `parse` reads."""
         columns = {name: values.tolist() for name, values in self.attributes.items()}
-        return (" " * words).join(
+        return (" " if words else "").join(
             symbol + numbers_text({n: v[at] for n, v in columns.items() if at < len(v)})
             for at, symbol in enumerate(self.listed(words))
         )
@@ -105,7 +105,8 @@ def read_numbers(text: str) -> dict[str, float]:
         try:
             if not entry or entry[1] in numbers:
                 raise ValueError
-            numbers[entry[1]], at = float(entry[2]), entry.end()
+            numbers[entry[1]] = float(entry[2])
+            at = entry.end()
         except ValueError:
             raise InputError(
                 f"cannot read `{text[at:].strip():.30}` among the attributes; "

@@ -146,7 +146,8 @@ class GuardEngine(Engine[Batch]):
             return unchanged(one.symbols(0))
         compiled, kinds = self.classes[0].derived(_Priced).alone(AttributedBatch.of(one))
         distance = float(Scorer([compiled]).distances(kinds, 1)[0, 0])
-        symbols, edits = one.symbols(0), []
+        symbols = one.symbols(0)
+        edits = []
         for edit in compiled.engine_for(Task.ALIGN).align(kinds, distance):
             if edit.observed is not None:
                 seen = symbols[edit.position]
@@ -168,7 +169,8 @@ class _Priced:
     @np.errstate(invalid="ignore")
     def _prices(self, batch: AttributedBatch) -> tuple[Floats, Floats, CostTable]:
         """`read[position, place]` and `extra[place]`, in the unit of the table."""
-        kinds, positions = self.unpriced.kinds(batch), self.uses.positions
+        kinds = self.unpriced.kinds(batch)
+        positions = self.uses.positions
         reading = KindReading(kinds.symbols, positions, kinds.fits)
         table = CostTable(self.bare.setup.costs, positions, reading)
         channel = table.channel()
@@ -182,7 +184,8 @@ class _Priced:
     def alone(self, one: AttributedBatch) -> tuple[Compiled, Batch]:
         """The class for one string, in which places that cost alike are of one kind."""
         read, extra, table = self._prices(one)
-        kinds, positions = self.guards.kinds(one), self.uses.positions
+        kinds = self.guards.kinds(one)
+        positions = self.uses.positions
         rows = np.column_stack([extra, read.T, kinds.codes])
         _, places, codes = np.unique(rows, axis=0, return_index=True, return_inverse=True)
         own = kinds.codes[places]
@@ -193,7 +196,8 @@ class _Priced:
 
     @cached_property
     def _sweeper(self) -> TableSweeper:
-        positions, setup = self.uses.positions, self.bare.setup
+        positions = self.uses.positions
+        setup = self.bare.setup
         columns = {position: number for number, position in enumerate(positions)}
         sweeper = TableSweeper([self.bare.automaton("plain")], columns.__getitem__)
         sweeper.price(CostTable(setup.costs, positions, setup.reading).channel().missing)

@@ -122,7 +122,8 @@ class Guards:
     def kinds(self, batch: AttributedBatch) -> Kinds:
         from structpr.kernels.relational.guards import add_ranks
 
-        codes, n_codes = batch.codes, len(batch.vocabulary)
+        codes = batch.codes
+        n_codes = len(batch.vocabulary)
         for digits in self._rounds:
             keys = np.zeros(len(codes), np.uint8)
             for test, name, bounds in digits:

@@ -40,8 +40,10 @@ class GraphPairs:
 
         if method not in ("exact", "bound"):
             raise InputError(f'method is "exact" or "bound", not {method!r}')
-        self.all, self.n_ideals = [*ideals, *observed], len(ideals)
-        self.costs, self.exact = costs, method == "exact"
+        self.all = [*ideals, *observed]
+        self.n_ideals = len(ideals)
+        self.costs = costs
+        self.exact = method == "exact"
         self.sizes = np.array([(len(g.nodes), len(g.edges)) for g in self.all], int).reshape(-1, 2)
         self.first_part = offsets_of(self.sizes.sum(axis=1))
         self._check()
@@ -94,7 +96,8 @@ class GraphPairs:
         nodes, edges = (label_prices(table, labels) for table in tables)
         size = len(nodes[3])
         substitute = np.zeros((size + len(edges[3]),) * 2)
-        substitute[:size, :size], substitute[size:, size:] = nodes[3], edges[3]
+        substitute[:size, :size] = nodes[3]
+        substitute[size:, size:] = edges[3]
         group = np.append(nodes[2], edges[2] + size)
         return np.append(nodes[0], edges[0]), np.append(nodes[1], edges[1]), group, substitute
 
@@ -108,11 +111,10 @@ class GraphPairs:
             wrong = np.isinf(column) | (lacking & np.isin(codes, codes[~lacking]))
             for at in np.flatnonzero(wrong).tolist():
                 index = int(np.searchsorted(self.first_part, at, "right")) - 1
-                graph, place = self.all[index], at - self.first_part[index]
-                key, kind = (
-                    [*graph.nodes, *graph.edges][place],
-                    "node" if place < len(graph) else "edge",
-                )
+                graph = self.all[index]
+                place = at - self.first_part[index]
+                key = [*graph.nodes, *graph.edges][place]
+                kind = "node" if place < len(graph) else "edge"
                 cause = f"the {kind} {key!r} has no finite `{name}`, though others of its label do"
                 raise self._fault(index, cause)
             column *= float(cost)
@@ -258,7 +260,8 @@ class GraphPairs:
     def _edits(
         self, kind: Literal["node", "edge"], ideal: Any, observed: Any, mapping: dict[Any, Any]
     ) -> Iterator[PartEdit]:
-        costs, left = self.costs.nodes if kind == "node" else self.costs.edges, dict(observed)
+        costs = self.costs.nodes if kind == "node" else self.costs.edges
+        left = dict(observed)
         for key, part in ideal.items():
             label = part.label
             missing = costs.cost("missing", label)

@@ -13,7 +13,8 @@ from structpr.relational.graphs.labelled_graph import LabelledGraph, Part
 
 # Prices in steps of the limit `search`: of trying a pair of nodes or of edges, and of each node or
 # neighbour that VF2 looks at meanwhile.
-_PAIR, _LOOK = 1 / 2, 1 / 32
+_PAIR = 1 / 2
+_LOOK = 1 / 32
 
 
 def isomorphisms(

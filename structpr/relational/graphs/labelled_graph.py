@@ -13,7 +13,9 @@ from structpr.core.alphabet import nfc
 from structpr.core.errors import InputError
 from structpr.relational.attributes.attributed_string import numbers_text, read_numbers
 
-_NAME, _LABEL, _QUOTED = r"[\w.]+", r'[^\s"{}]+', r'"(?:[^"\\]|\\.)*+"'
+_NAME = r"[\w.]+"
+_LABEL = r'[^\s"{}]+'
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _ITEM = re.compile(
     rf"\s*({_NAME}|{_QUOTED})(?:(->|-)({_NAME}|{_QUOTED}))?"
     rf"(?::({_LABEL}|{_QUOTED}))?(?:\{{([^{{}}]*)\}})?(?:\s+|$)"
@@ -134,7 +136,9 @@ def _spelt(text: str, bare: str) -> str:
 def _from_text(text: str) -> LabelledGraph:
     nodes: dict[Any, Part] = {}
     bundles: dict[EdgeKey, list[Part]] = {}
-    signs, at, text = set(), 0, text.strip()
+    signs = set()
+    at = 0
+    text = text.strip()
     while at < len(text):
         item = _ITEM.match(text, at)
         try:
@@ -147,7 +151,8 @@ def _from_text(text: str) -> LabelledGraph:
                 f"cannot read `{text[at:]:.30}` in the graph; "
                 "a graph is written as in `a:C b:O{charge=1} a-b:double`"
             )
-        part, at = Part(label or "", read_numbers(item[5] or "")), item.end()
+        part = Part(label or "", read_numbers(item[5] or ""))
+        at = item.end()
         if item[2]:
             signs.add(item[2])
             if item[2] == "-" and source != target and (target, source) in bundles:

@@ -22,7 +22,8 @@ from structpr.grammar.rules import Grammar
 from structpr.relational.trees.labelled_tree import LabelledTree
 
 # A lone surrogate keeps these words apart from all labels that text can hold.
-END_OF_NODE, NO_LABEL = "\ud800end", "\ud800none"
+END_OF_NODE = "\ud800end"
+NO_LABEL = "\ud800none"
 CLOSING = Terminal(SymbolSet.of(END_OF_NODE))
 
 
@@ -40,7 +41,8 @@ def tree_symbols(tree: LabelledTree) -> list[str]:
 
 
 def tree_of(symbols: list[str]) -> LabelledTree:
-    labels, depths = [], []
+    labels = []
+    depths = []
     depth = 0
     for symbol in symbols:
         if symbol == END_OF_NODE:

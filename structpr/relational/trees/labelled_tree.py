@@ -56,7 +56,8 @@ class LabelledTree:
 
     def parents(self) -> list[int]:
         """Each node's parent; -1 for the root."""
-        path, parents = [-1], []
+        path = [-1]
+        parents = []
         for node, depth in enumerate(self.depths):
             parents.append(path[depth])
             path[depth + 1 :] = [node]
@@ -89,11 +90,13 @@ class LabelledTree:
 
 
 def _from_brackets(given: str) -> LabelledTree:
-    text, escaped = nfc(given), "\\" in given
+    text = nfc(given)
+    escaped = "\\" in given
     if escaped:
         text = re.sub(r"\\[\\{} ]", lambda found: _ESCAPED[found[0]], text)
     before, *pieces = text.split("{")
-    depths, depth = [], 0
+    depths = []
+    depth = 0
     for piece in pieces:
         depths.append(depth)
         depth += 1 - piece.count("}")

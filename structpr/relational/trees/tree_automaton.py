@@ -58,7 +58,8 @@ class TreeAutomaton:
 
     def __init__(self, skeleton: Grammar) -> None:
         grammar = weigh(skeleton, "plain")
-        self.alphabet, self.names = grammar.alphabet, grammar.nonterminals
+        self.alphabet = grammar.alphabet
+        self.names = grammar.nonterminals
         self._numbers = {name: number for number, name in enumerate(self.names)}
         self.labels: list[SymbolSet] = []  # of each pattern
         self._rows: list[Expression] = []
@@ -97,7 +98,8 @@ class TreeAutomaton:
 
     def _reached(self, state: int, options: list[list[int]]) -> list[int]:
         """The patterns that a nonterminal stands for."""
-        seen, pending = {state}, [state]
+        seen = {state}
+        pending = [state]
         while pending:
             fresh = {*options[pending.pop()]} - seen
             seen |= fresh
@@ -130,7 +132,8 @@ class TreeCorrector:
     """Distances to the trees of an automaton. `per_edit` is as for `CostTable.channel`."""
 
     def __init__(self, automaton: TreeAutomaton, costs: Costs, per_edit: float = 0) -> None:
-        self.automaton, self.costs = automaton, costs
+        self.automaton = automaton
+        self.costs = costs
         self.table = CostTable(
             costs, list(map(Position, automaton.labels)), Reading(automaton.alphabet)
         )
@@ -139,7 +142,8 @@ class TreeCorrector:
         self.by_atom = np.column_stack([self.channel.values(row) for row in rows])
         self.sweeper = TableSweeper(automaton.rows, number_of)
         # The cheapest tree of each pattern. Each round settles at least one more.
-        least, nothing = np.full(len(automaton.labels), np.inf), np.zeros(2, np.int64)
+        least = np.full(len(automaton.labels), np.inf)
+        nothing = np.zeros(2, np.int64)
         while True:
             self.missing = automaton.by_state(least)
             self.sweeper.price(self.missing)
@@ -182,7 +186,8 @@ class TreeCorrector:
         check_limit("chart", 8 * len(tree) * len(self.missing), "repairing the tree")
         read, extra = np.empty((len(tree), len(self.missing))), np.empty(len(tree))
         for level in self._levels([tree]):
-            read[level.nodes], extra[level.nodes] = level.read, level.extra
+            read[level.nodes] = level.read
+            extra[level.nodes] = level.extra
         return read, extra
 
     @cached_property
@@ -200,11 +205,13 @@ class TreeCorrector:
 
     def _nearest(self, tree: LabelledTree) -> Iterator[tuple[str, int, int]]:
         """Each node's label and depth, and the observed node that it is, or -1."""
-        automaton, (read, extra) = self.automaton, self.tables(tree)
+        automaton = self.automaton
+        (read, extra) = self.tables(tree)
         children: list[list[int]] = [[] for _ in range(len(tree) + 1)]
         for node, parent in enumerate(tree.parents()):
             children[parent].append(node)
-        n_names, count = len(automaton.names), 0
+        n_names = len(automaton.names)
+        count = 0
         pending = [(*step, 0) for step in self._align(-1, children[-1], read, extra)]
         while pending:
             state, node, depth = pending.pop()
@@ -225,7 +232,8 @@ class TreeCorrector:
     ) -> Iterator[tuple[int, int]]:
         """From the last to the first, each ideal child's state and its node or -1, by Dijkstra."""
         row = self.automaton.rows[pattern]
-        arcs, reached = arcs_of(row), set[tuple[int, int]]()
+        arcs = arcs_of(row)
+        reached = set[tuple[int, int]]()
         heap: list[Any] = [(0.0, 0, 0, 0, None)]
         serial = 0
         while True:

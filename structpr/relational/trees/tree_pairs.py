@@ -13,7 +13,8 @@ from structpr.core.record_errors import LargeRecordError
 from structpr.relational.matching import Matching, PartEdit, cost_table, label_prices
 from structpr.relational.trees.labelled_tree import LabelledTree
 
-_TASK_STEPS, _TASK_PAIRS = 20_000_000, 65_536
+_TASK_STEPS = 20_000_000
+_TASK_PAIRS = 65_536
 _BYTES_PER_CELL = 16
 
 
@@ -25,8 +26,11 @@ class TreePairs:
     ) -> None:
         from structpr.kernels.relational.tree_edit import Prices, Trees, arrange
 
-        self.ideals, self.observed, self.costs = ideals, observed, costs
-        trees, self.table = [*ideals, *observed], cost_table(costs)
+        self.ideals = ideals
+        self.observed = observed
+        self.costs = costs
+        trees = [*ideals, *observed]
+        self.table = cost_table(costs)
         labels = list(chain.from_iterable(tree.labels for tree in trees))
         numbers = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         codes = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
@@ -43,7 +47,8 @@ class TreePairs:
         return np.asarray((forests[:, ideals] * forests[:, observed].astype(float)).min(axis=0))
 
     def _check_limits(self) -> None:
-        ideals, rows = np.arange(len(self.ideals)), max(map(len, self.ideals))
+        ideals = np.arange(len(self.ideals))
+        rows = max(map(len, self.ideals))
         for index, tree in enumerate(self.observed):
             steps = self._steps(ideals, np.array([len(ideals) + index])).max()
             for name, amount in (
@@ -58,12 +63,14 @@ class TreePairs:
         from structpr.kernels.relational.tree_edit import tree_distances
 
         ideals, observed = np.divmod(pairs, len(self.observed))
-        units, wanted = np.empty(len(pairs)), pairs[:0] if images is None else images
+        units = np.empty(len(pairs))
+        wanted = pairs[:0] if images is None else images
         tree_distances(self.trees, self.prices, ideals, observed + len(self.ideals), units, wanted)
         return np.asarray(self.table.cost(units))
 
     def _tasks(self) -> Iterator[Array]:
-        total, width = len(self.ideals) * len(self.observed), len(self.observed)
+        total = len(self.ideals) * len(self.observed)
+        width = len(self.observed)
         for first in range(0, total, _TASK_PAIRS):
             pairs = np.arange(first, min(total, first + _TASK_PAIRS))
             done = self._steps(pairs // width, pairs % width + len(self.ideals)).cumsum()
@@ -94,10 +101,8 @@ def tree_matching(
             price = costs.cost("missing", label)
             edits.append(PartEdit("missing", "node", ideal.key(node), None, label, None, price))
         elif label != (seen := observed.labels[image]):
-            keys, price = (
-                (ideal.key(node), observed.key(image)),
-                costs.cost("substitute", label, seen),
-            )
+            keys = (ideal.key(node), observed.key(image))
+            price = costs.cost("substitute", label, seen)
             edits.append(PartEdit("substitute", "node", *keys, label, seen, price))
     for node in sorted({*range(len(observed))} - {*images}):
         price = costs.cost("extra", observed=(seen := observed.labels[node]))
