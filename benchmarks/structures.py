@@ -171,8 +171,8 @@ def guards(_):
             guarded = structpr.loads(f"decide {rule}; attributes h w\n{text}")
             works = (
                 lambda m=plain: m.classify(texts, n_jobs=1),
-                lambda m=plain: m._map(lambda *_: None, texts, 1),
-                lambda m=guarded: m._map(lambda *_: None, inputs, 1),
+                lambda m=plain: m.map_packed(lambda *_: None, texts, 1),
+                lambda m=guarded: m.map_packed(lambda *_: None, inputs, 1),
                 lambda m=guarded: m.classify(inputs, n_jobs=1),
             )
             bare, packing, reading, ours = (best_of(work, 9)[0] for work in works)
