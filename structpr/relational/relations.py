@@ -28,7 +28,7 @@ def structure(primitives: Mapping[Any, Any], relations: Iterable[tuple[Any, ...]
     import networkx as nx
 
     graph = nx.DiGraph()
-    by_members = dict[tuple[Any, ...], list[dict[str, Any]]]()
+    by_members: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for node, given in primitives.items():
         label, attributes = given if isinstance(given, tuple) else (given, {})
         graph.add_nodes_from([(node, {**attributes, "label": label})])

@@ -104,7 +104,7 @@ class _Lattice:
         """Record a stretch from a checkpoint, and note its last column."""
         from structpr.kernels.finite.trace import record
 
-        (position, low, values) = checkpoint
+        position, low, values = checkpoint
         stretch = self.stretch
         stretch.values[: len(values)] = values
         stretch.offsets[1] = len(values)
@@ -125,7 +125,7 @@ class _Lattice:
 
     def best_final(self) -> tuple[int, float]:
         """The best final state of the last column, and its value."""
-        (_, low, values) = self.last
+        _, low, values = self.last
         finals = self.tracer.layout.finals
         column = np.full(self.tracer.layout.largest, np.inf)
         column[low : low + len(values)] = values

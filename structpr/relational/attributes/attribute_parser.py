@@ -143,7 +143,7 @@ class AttributeParser:
     def _add(self, rule: Rule) -> None:
         plan = _Plan(rule)
         first = len(self.arcs)
-        made = list[_Arc]()
+        made: list[_Arc] = []
 
         def number(leaf: Symbol | Anchor) -> Terminal:
             slots = enumerate(plan.slots.values())
@@ -188,7 +188,7 @@ class AttributeParser:
                     graph.add_edge(arc.symbol, arc.target)
                     graph.add_edges_from((state, x[0]) for x in self.starts.get(arc.symbol, ()))
         merged = nx.condensation(graph)
-        found = dict[int, int]()
+        found: dict[int, int] = {}
         for group in reversed(list(nx.topological_sort(merged))):
             found[group] = 0
             for member in merged.nodes[group]["members"]:
@@ -236,8 +236,8 @@ class AttributeParser:
         for at, mask in enumerate(masks):
             agenda: list[Any] = following
             following = []
-            seen = dict[Any, float]()
-            done = dict[Any, float]()
+            seen: dict[Any, float] = {}
+            done: dict[Any, float] = {}
             empty: dict[str, list[Parse]] = {}
             waiting.append({})
             for item in agenda:  # which grows meanwhile

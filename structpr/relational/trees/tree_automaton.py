@@ -206,7 +206,7 @@ class TreeCorrector:
     def _nearest(self, tree: LabelledTree) -> Iterator[tuple[str, int, int]]:
         """Each node's label and depth, and the observed node that it is, or -1."""
         automaton = self.automaton
-        (read, extra) = self.tables(tree)
+        read, extra = self.tables(tree)
         children: list[list[int]] = [[] for _ in range(len(tree) + 1)]
         for node, parent in enumerate(tree.parents()):
             children[parent].append(node)
@@ -233,7 +233,7 @@ class TreeCorrector:
         """From the last to the first, each ideal child's state and its node or -1, by Dijkstra."""
         row = self.automaton.rows[pattern]
         arcs = arcs_of(row)
-        reached = set[tuple[int, int]]()
+        reached: set[tuple[int, int]] = set()
         heap: list[Any] = [(0.0, 0, 0, 0, None)]
         serial = 0
         while True:
