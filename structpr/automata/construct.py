@@ -41,7 +41,7 @@ def from_strings(batch: Batch, alphabet: Alphabet) -> Automaton:
     target = np.arange(1, len(batch.codes) + 1)
     source = target - 1
     source[batch.offsets[:-1][filled]] = 0
-    output = np.full(len(target) + bool(len(batch)), -1)
+    output = np.full(len(target) + 1 if len(batch) else 0, -1)
     output[np.where(filled, batch.offsets[1:], 0)] = 0
     labels = [SymbolSet.of(symbol) for symbol in batch.vocabulary]
     return Automaton(source, target, batch.codes, labels, output, alphabet)
@@ -65,10 +65,12 @@ class _Builder:
         what = "the finite automaton of the grammar"
         self.state_budget = Budget("expansion", what, share=2)
         self.copy_budget = Budget("expansion", what, free=_FREE_COPIES)
-        self.sizes: dict[int, int | None] = {}  # of the nonterminals that have been laid
+        # The size of each nonterminal that has been laid, or None until it is laid a second time.
+        self.sizes: dict[int, int | None] = {}
 
     def build(self) -> Automaton:
-        start, grammar = self.lowering.start, self.lowering.grammar
+        start = self.lowering.start
+        grammar = self.lowering.grammar
         first = self.new_state()
         if start in self.leftward:
             self.finals[self.state_of(start, first)] = self.lowering.certain
@@ -140,7 +142,10 @@ class _Builder:
         return None
 
     def lay(self, row: Row, source: int, target: int, weight: float) -> None:
-        """The last item is laid by the loop and not by recursion, since `{0,n}` nests n deep."""
+        """Add the arcs that read a row between two states.
+
+        The last item is laid by the loop and not by recursion, since `{0,n}` nests n deep.
+        """
         while items := self.spliced(row):
             if len(items) > 1 and isinstance(items[0], int) and items[0] in self.leftward:
                 source = self.state_of(items[0], source)

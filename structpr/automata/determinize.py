@@ -65,7 +65,8 @@ def find_subsets(automaton: Machine, outranks: Array | None = None) -> Subsets[M
     """Determinise an automaton whose states are all live. For `outranks` see the kernel."""
     from structpr.kernels.finite.subsets import FULL, Room, Source, subsets
 
-    n_states, empty = automaton.n_states, automaton.label == EPSILON
+    n_states = automaton.n_states
+    empty = automaton.label == EPSILON
     if not n_states:
         return Subsets(automaton.unweighted(), np.zeros(1, np.int64), np.zeros(0, np.int64))
     partition, first_atom, atoms = label_atoms(automaton)
@@ -78,7 +79,7 @@ def find_subsets(automaton: Machine, outranks: Array | None = None) -> Subsets[M
         automaton.label[order],
         first_atom,
         atoms,
-        _random_keys(n_states) * needed,
+        np.where(needed, _random_keys(n_states), 0),
         np.full(n_states, n_states) if outranks is None else outranks,
     )
     n_moves = int(np.diff(first_atom)[automaton.label[~empty]].sum())
@@ -97,7 +98,10 @@ def find_subsets(automaton: Machine, outranks: Array | None = None) -> Subsets[M
         name, used = ("states", states) if n_subsets == FULL else ("arcs", arcs)
         if used == limit(name):
             raise limit_error(name, what)
-        states, arcs = (states * _GROWTH, arcs) if name == "states" else (states, arcs * _GROWTH)
+        if name == "states":
+            states *= _GROWTH
+        else:
+            arcs *= _GROWTH
     first_member = room.first_member[: n_subsets + 1]
     members = room.members[: first_member[-1]]
     # As unsigned numbers, the -1 of states that are not final is the greatest output.

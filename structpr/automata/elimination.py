@@ -12,12 +12,12 @@ from structpr.core.symbols import SymbolSet
 from structpr.grammar.expressions import (
     EMPTY,
     Choice,
-    Concatenation,
     Expression,
     Repeat,
     Terminal,
     choose,
     concatenate,
+    row_of,
 )
 
 
@@ -90,16 +90,13 @@ def _starred(label: _Label) -> _Label:
     return _Label(Repeat(item, 0, None), label.size, label.depth + 1)
 
 
-def _parts(expression: Expression) -> tuple[Expression, ...]:
-    return expression.items if isinstance(expression, Concatenation) else (expression,)
-
-
 def _row(before: _Label, loop: _Label, after: _Label) -> _Label:
-    """With `x x*` and `x* x` written `x+`."""
-    left, middle, right = _parts(before.expression), loop.expression, _parts(after.expression)
+    """The three labels one after another, with `x x*` and `x* x` written `x+`."""
+    left, right = row_of(before.expression), row_of(after.expression)
+    middle = loop.expression
     size = before.size + loop.size + after.size
     if isinstance(middle, Repeat):
-        once = _parts(middle.item)
+        once = row_of(middle.item)
         if left[-len(once) :] == once:
             left, middle = left[: -len(once)], Repeat(middle.item, 1, None)
         elif right[: len(once)] == once:
@@ -109,23 +106,26 @@ def _row(before: _Label, loop: _Label, after: _Label) -> _Label:
 
 
 def _either(old: _Label, new: _Label) -> _Label:
-    """With the symbols in one set, and `x | ε` written `x?`."""
+    """A choice of two labels, with their symbols in one set and `x | ε` written `x?`."""
     options: list[Expression] = []
     optional = False
     for item in (old.expression, new.expression):
         if isinstance(item, Repeat) and item.most == 1:
-            item, optional = item.item, True
-        optional |= item == EMPTY
-        options += item.items if isinstance(item, Choice) else [] if item == EMPTY else [item]
+            item = item.item
+            optional = True
+        if item == EMPTY:
+            optional = True
+        else:
+            options += item.items if isinstance(item, Choice) else [item]
     sets = [each.symbols for each in options if isinstance(each, Terminal)]
     options = [each for each in options if not isinstance(each, Terminal)]
-    options = [*([Terminal(SymbolSet.union(sets))] if sets else []), *options]
+    if sets:
+        options.insert(0, Terminal(SymbolSet.union(sets)))
     if not options:
         return _NOTHING
     made = choose(options)
     if optional:
         made = Repeat(made.item, 0, made.most) if isinstance(made, Repeat) else Repeat(made, 0, 1)
     whole = old.expression.item if isinstance(old.expression, Repeat) else old.expression
-    return _Label(
-        made, old.size + new.size, max(old.depth + (not isinstance(whole, Choice)), new.depth + 1)
-    )
+    old_depth = old.depth if isinstance(whole, Choice) else old.depth + 1
+    return _Label(made, old.size + new.size, max(old_depth, new.depth + 1))

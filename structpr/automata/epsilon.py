@@ -26,7 +26,8 @@ def remove_epsilon(automaton: Machine, most_arcs: float = math.inf) -> Machine:
     empty = automaton.label == EPSILON
     if not empty.any():
         return automaton
-    semiring, n_states = SEMIRINGS[automaton.weighting], automaton.n_states
+    semiring = SEMIRINGS[automaton.weighting]
+    n_states = automaton.n_states
     weight = np.ones(automaton.n_arcs) if automaton.weight is None else automaton.weight
     nodes, ends = np.unique([automaton.source[empty], automaton.target[empty]], return_inverse=True)
     edges = list(zip(*ends.tolist(), weight[empty], strict=True))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from structpr.core.alphabet import Alphabet, String
-from structpr.core.arrays import Array, Floats
+from structpr.core.arrays import Array, Floats, offsets_of
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.positions import Position
 from structpr.grammar.rules import Grammar, Weighting
@@ -55,7 +55,7 @@ class Automaton:
             array.flags.writeable = False
             object.__setattr__(self, name, array)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         self.__dict__.update(state)
         self.__post_init__()
 
@@ -86,10 +86,16 @@ class Automaton:
         keys = np.sort(self.source[arcs] * partition.size + atoms)
         return not (keys[1:] == keys[:-1]).any()
 
+    def arcs_by_source(self) -> tuple[Array, Array]:
+        """`order` and `first`, such that `order[first[s]:first[s + 1]]` are the arcs out of s."""
+        order = np.argsort(self.source, kind="stable")
+        return order, offsets_of(np.bincount(self.source, minlength=self.n_states))
+
     def state_names(self) -> list[str]:
         """A distinct name for each state: the user's own where there is one."""
         given = self.names or [None] * self.n_states
-        reserved, names = set(given), dict[str, None]()
+        reserved = set(given)
+        names = dict[str, None]()
         for state, name in enumerate(given):
             wanted = name or f"q{state}"
             while wanted in names or (wanted != name and wanted in reserved):
@@ -292,18 +298,16 @@ class ArcList:
     ) -> Automaton:
         """The automaton with a state for each name. `finals` gives the final weights."""
         names = list(names)
-        output, final_weight = np.full(len(names), -1), np.zeros(len(names))
-        output[list(finals)], final_weight[list(finals)] = 0, list(finals.values())
+        output = np.full(len(names), -1)
+        final_weight = np.zeros(len(names))
+        output[list(finals)] = 0
+        final_weight[list(finals)] = list(finals.values())
         source, target, label = np.array(self.rows, np.int64).reshape(-1, 3).T
         positions = [x if isinstance(x, Position) else Position(x) for x in self._labels]
         labels = [position.symbols for position in positions]
         plain = Automaton(source, target, label, labels, output, alphabet, names)
+        plain = replace(plain, positions=positions)
         if weighting == "plain":
-            return replace(plain, positions=positions)
-        return replace(
-            plain,
-            weighting=weighting,
-            weight=np.array(self.weights),
-            final_weight=final_weight,
-            positions=positions,
-        )
+            return plain
+        weight = np.array(self.weights)
+        return replace(plain, weighting=weighting, weight=weight, final_weight=final_weight)

@@ -23,7 +23,8 @@ def disjoint_union(automata: Sequence[Automaton]) -> Automaton:
     """A new start with an empty arc to each automaton, whose final states output its position."""
     alphabet = _common_alphabet([automaton.alphabet for automaton in automata])
     labels: dict[SymbolSet, int] = {}
-    arcs, outputs = [np.zeros((3, 0), np.int64)], [np.array([-1])]
+    arcs = [np.zeros((3, 0), np.int64)]
+    outputs = [np.array([-1])]
     for index, (automaton, first) in enumerate(zip(automata, first_states(automata), strict=False)):
         recode = np.array([*(labels.setdefault(x, len(labels)) for x in automaton.labels), EPSILON])
         if automaton.n_states:
@@ -31,7 +32,7 @@ def disjoint_union(automata: Sequence[Automaton]) -> Automaton:
             arcs += np.array([[0], [first], [EPSILON]]), np.array(own)
             outputs.append(np.where(automaton.output >= 0, index, -1))
     source, target, label = np.hstack(arcs)
-    output = np.concatenate(outputs)[: None if len(source) else 0]
+    output = np.concatenate(outputs) if len(source) else np.zeros(0, np.int64)
     return Automaton(source, target, label, list(labels), output, alphabet)
 
 
@@ -87,10 +88,9 @@ def shortest_string(automaton: Automaton) -> String | None:
     """Breadth first. From a deterministic automaton it is also the first in code-point order."""
     automaton = automaton.remove_epsilon()
     examples = {label: automaton.labels[label].example() for label in set(automaton.label.tolist())}
-    order = np.argsort(automaton.source, kind="stable")
-    first = offsets_of(np.bincount(automaton.source, minlength=automaton.n_states))
+    order, first = automaton.arcs_by_source()
     steps: dict[int, tuple[int, str]] = {0: (0, "")}
-    queue = [0][: automaton.n_states]
+    queue = [0] if automaton.n_states else []
     for state in queue:
         if automaton.output[state] >= 0:
             symbols = []

@@ -53,7 +53,8 @@ class PushdownAutomaton:
         if not grammar.is_context_free:
             raise InputError("only a context-free grammar has a pushdown automaton")
         plain = PlainGrammar.of(grammar, "plain")
-        taken, helpers = {name for name in plain.names if name}, count(1)
+        taken = plain.taken_names()
+        helpers = count(1)
         bottom = claim_name("Z", taken)
         bodies = (symbol for each in plain.productions for symbol in each.body)
         names = {
@@ -113,7 +114,8 @@ class PushdownAutomaton:
         )
         for state in self.states:
             graph.add_node(state, start=state == self.start, final=state in self.finals)
-        gap = " " * any(len(symbol) > 1 for move in self.moves for symbol in move.pop + move.push)
+        stacked = (symbol for move in self.moves for symbol in move.pop + move.push)
+        gap = " " if any(len(symbol) > 1 for symbol in stacked) else ""
         for source, read, pop, target, push in self.moves:
             action = f"{gap.join(pop) or 'ε'} → {gap.join(push) or 'ε'}"
             label = f"{label_text(read, self.alphabet)}, {action}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from structpr.automata.finite import EPSILON, Automaton
 from structpr.core.alphabet import String
-from structpr.core.arrays import Array, offsets_of
+from structpr.core.arrays import Array
 from structpr.core.limits import Budget
 
 # A state's arcs are tried this many to a step of the limit `search`.
@@ -17,7 +17,7 @@ _ARCS_A_STEP = 3
 
 class Run(NamedTuple):
     arcs: list[int]
-    symbols: list[str | None]  # that each arc reads
+    symbols: list[str | None]  # what each arc reads, or None if it is empty
     accepted: bool
     weight: float | None = None  # its cost, probability or grade
 
@@ -26,9 +26,9 @@ def best_run(automaton: Automaton, string: String) -> Run:
     """The best accepting path, the shortest among equals; or else one that reads the most."""
     symbols = list(map(automaton.alphabet.canonical, automaton.alphabet.split(string)))
     matching = list(map(automaton.alphabet.matching, automaton.labels))
-    order = np.argsort(automaton.source, kind="stable")
-    first = offsets_of(np.bincount(automaton.source, minlength=automaton.n_states))
-    kind, end = automaton.weighting, (len(symbols), -1)
+    order, first = automaton.arcs_by_source()
+    kind = automaton.weighting
+    end = (len(symbols), -1)
 
     def extended(price: float, weights: Array | None, index: int) -> float:
         if weights is None or kind == "cost":
@@ -45,7 +45,8 @@ def best_run(automaton: Automaton, string: String) -> Run:
         price, length, place, before, arc = heapq.heappop(queue)
         if place in came:
             continue
-        came[place], (position, state) = (before, arc), place
+        came[place] = (before, arc)
+        position, state = place
         leaving = order[first[state] : first[state + 1]].tolist() if state >= 0 else []
         budget.spend(max(1, len(leaving) / _ARCS_A_STEP))
         if position == len(symbols) and state >= 0 and automaton.output[state] >= 0:
@@ -67,9 +68,8 @@ def best_run(automaton: Automaton, string: String) -> Run:
         read.append(symbols[before[0]] if before[0] < place[0] else None)
         place = before
     weight = price if kind == "cost" else math.exp(-price)
-    return Run(
-        arcs[::-1], read[::-1], end in came, weight if end in came and kind != "plain" else None
-    )
+    accepted = end in came
+    return Run(arcs[::-1], read[::-1], accepted, weight if accepted and kind != "plain" else None)
 
 
 def neighbourhood(

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from structpr.core.alphabet import String
 from structpr.core.limits import Budget
@@ -26,14 +26,25 @@ Triple: TypeAlias = tuple[Hashable, Stack, Hashable]
 # A move, or None for bookkeeping; the state that it leads to; what replaces the top symbol.
 Step: TypeAlias = tuple["Move | None", Hashable, Stack]
 Way: TypeAlias = tuple["Move | None", tuple[Triple, ...]]
-# Who waits for a goal: a greater goal, its move, its triples so far, and what it has left.
-Waiter: TypeAlias = tuple[Goal, "Move | None", tuple[Triple, ...], Stack]
+
 
 # Under the bottom lies a floor, so that moves which pop nothing work on an empty stack.
-_FLOOR, _DONE = "", None
+_FLOOR = ""
+_DONE = None
 # Prices in symbols of the limit `expansion`: of an entry of the agenda, of a move that is looked
 # at, and of each stack symbol that either copies.
-_ENTRY, _MOVE, _COPY = 2, 1 / 8, 1 / 32
+_ENTRY = 2
+_MOVE = 1 / 8
+_COPY = 1 / 32
+
+
+class Waiter(NamedTuple):
+    """A goal that is partly met, and waits for the goal of popping its next symbols."""
+
+    goal: Goal
+    move: Move | None
+    done: tuple[Triple, ...]
+    rest: Stack
 
 
 def _stepper(
@@ -79,11 +90,14 @@ def _ways(
     agenda: list[tuple[Waiter, Hashable]] = []
 
     def open_goal(goal: Goal) -> None:
-        (state, stack), ends[goal], waiting[goal] = goal, [], []
+        state, stack = goal
+        ends[goal] = []
+        waiting[goal] = []
         if len(stack) > 1:
-            agenda.append(((goal, None, (), stack), state))
+            agenda.append((Waiter(goal, None, (), stack), state))
         else:
-            agenda.extend(((goal, move, (), push), to) for move, to, push in steps(state, stack[0]))
+            for move, target, push in steps(state, stack[0]):
+                agenda.append((Waiter(goal, move, (), push), target))
 
     open_goal(start)
     paid = 0
@@ -92,18 +106,21 @@ def _ways(
         paid = len(agenda)
         if rest:
             size = 1 if len(goal[1]) > 1 and not done else len(rest)
-            wanted, waiter = (state, rest[:size]), (goal, move, done, rest[size:])
+            wanted = (state, rest[:size])
+            waiter = Waiter(goal, move, done, rest[size:])
             if wanted not in ends:
                 open_goal(wanted)
             waiting[wanted].append(waiter)
             pairs = [(waiter, (*wanted, end)) for end in ends[wanted]]
         else:
-            triple, pairs = (*goal, state), []
+            triple = (*goal, state)
+            pairs = []
             if triple not in ways:
                 ends[goal].append(state)
                 pairs = [(waiter, triple) for waiter in waiting[goal]]
             ways.setdefault(triple, []).append((move, done))
-        agenda += (((g, m, (*d, found), r), found[2]) for (g, m, d, r), found in pairs)
+        for each, found in pairs:
+            agenda.append((Waiter(each.goal, each.move, (*each.done, found), each.rest), found[2]))
     return ways
 
 
@@ -154,7 +171,9 @@ def pushdown_grammar(machine: PushdownAutomaton) -> Grammar:
     first = name("S")
     if root not in ways:
         return Grammar((Rule((first,), first),), first.name, machine.alphabet)
-    names, order, rules = {root: first}, [root], list[Rule]()
+    names = {root: first}
+    order = [root]
+    rules = list[Rule]()
     uses = Counter(part for options in ways.values() for _, parts in options for part in parts)
 
     def body(way: Way) -> Expression:
@@ -165,7 +184,8 @@ def pushdown_grammar(machine: PushdownAutomaton) -> Grammar:
             item = pending.pop()
             if len(item) == 2:
                 move, parts = item
-                items += [Terminal(move.read)] if move and move.read is not None else []
+                if move and move.read is not None:
+                    items.append(Terminal(move.read))
                 pending += reversed(parts)
             # A triple with one way is written out in place, unless that would copy much.
             elif len(own := ways[item]) == 1 and (

@@ -34,21 +34,24 @@ class Table:
 
     def draw(self, path: str | PathLike[str], font: str | None = None) -> None:
         """Write a picture, in the format that the file's extension names."""
-        from structpr.draw.tables import draw_table
+        from structpr.draw.render import write_picture
+        from structpr.draw.tables import table_diagram
 
-        draw_table(self, path, font)
+        write_picture(table_diagram(self, font), path)
 
     def _repr_svg_(self) -> str | None:
-        from structpr.draw.tables import notebook_svg
+        from structpr.draw.render import svg_or_none
+        from structpr.draw.tables import table_diagram
 
-        return notebook_svg(self)
+        return svg_or_none(lambda: table_diagram(self))
 
 
 class _Moves:
     """The targets of each state, in a column for each set of symbols that no arc tells apart."""
 
     def __init__(self, automaton: Automaton) -> None:
-        self.automaton, self.names = automaton, automaton.state_names()
+        self.automaton = automaton
+        self.names = automaton.state_names()
         partition, first, atoms = label_atoms(automaton)
         of_label = {
             x: atoms[first[x] : first[x + 1]].tolist()
@@ -103,8 +106,10 @@ class _Moves:
 
     def final(self, states: Iterable[int]) -> str:
         outputs = [int(x) for state in states if (x := self.automaton.output[state]) >= 0]
-        moore = isinstance(self.automaton, MooreMachine) and self.automaton.classes
-        return "" if not outputs else moore[min(outputs)] if moore else "yes"
+        if not outputs:
+            return ""
+        classes = self.automaton.classes if isinstance(self.automaton, MooreMachine) else ()
+        return classes[min(outputs)] if classes else "yes"
 
     @property
     def final_header(self) -> str:
@@ -121,20 +126,22 @@ def transition_table(automaton: Automaton) -> Table:
     T      -  -  yes
     """
     moves = _Moves(automaton)
-    empty = bool((automaton.label == EPSILON).any())
+    columns = list(moves.columns)
+    header = ["state", *moves.header]
+    if (automaton.label == EPSILON).any():
+        columns.append(EPSILON)
+        header.append("ε")
 
     def cell(targets: set[int]) -> str:
         if not automaton.is_deterministic:
             return moves.listing(targets)
         return moves.names[min(targets)] if targets else "-"
 
-    columns = moves.columns + [EPSILON] * empty
     rows = [
         [name, *(cell(moves.after([state], x)) for x in columns), moves.final([state])]
         for state, name in enumerate(moves.names)
     ]
-    header = ["state", *moves.header, *["ε"] * empty, moves.final_header]
-    return Table(header, rows, "the first state is the start")
+    return Table([*header, moves.final_header], rows, "the first state is the start")
 
 
 def subset_steps(automaton: Automaton) -> Table:
@@ -158,9 +165,11 @@ def minimization_steps(automaton: Automaton) -> Table:
     if not automaton.is_deterministic:
         automaton = _from_subsets(automaton)
     moves = _Moves(replace(automaton, names=automaton.state_names()).trim())
-    states, rows = range(len(moves.names)), list[list[str]]()
+    states = range(len(moves.names))
+    rows = list[list[str]]()
     keys: list[object] = moves.automaton.output.tolist()
-    reason, count = f"by {moves.final_header}", -1
+    reason = f"by {moves.final_header}"
+    count = -1
     while True:
         blocks: dict[object, list[int]] = {}
         for state in states:
@@ -196,7 +205,8 @@ def make_table(automaton: Automaton, kind: str) -> Table:
 
 
 def _from_subsets(automaton: Automaton) -> Automaton:
-    moves, arcs = _Moves(automaton), ArcList()
+    moves = _Moves(automaton)
+    arcs = ArcList()
     subsets, targets = moves.subsets()
     for source, own in enumerate(targets):
         for symbols, target in zip(moves.symbols, own, strict=True):

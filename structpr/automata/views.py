@@ -23,7 +23,7 @@ from structpr.grammar.expressions import (
     Terminal,
     concatenate,
 )
-from structpr.grammar.rules import Grammar, Rule, is_free_name
+from structpr.grammar.rules import Grammar, Rule, is_free_name, neutral_weight
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -55,7 +55,7 @@ def to_grammar(automaton: Automaton) -> Grammar:
     symbols = [Nonterminal(name if is_free_name(name, alphabet) else f"{name}_'") for name in names]
     options: list[list[tuple[Expression, float | None]]] = [[] for _ in names]
     for source, target, read, weight in merged_arcs(automaton):
-        right = concatenate([*([] if read is None else [Terminal(read)]), symbols[target]])
+        right = symbols[target] if read is None else concatenate([Terminal(read), symbols[target]])
         options[source].append((right, weight))
     for state in np.flatnonzero(automaton.output >= 0).tolist():
         final_weight = automaton.final_weight
@@ -130,9 +130,14 @@ def label_items(symbols: SymbolSet | None, alphabet: Alphabet) -> list[str]:
     singles += sorted(symbols.words)
     if len(ranges) + len(singles) > _MOST_ITEMS or len(symbols.bounds) > 2 * _MOST_ITEMS:
         known = SymbolSet.union(ranges[:3])
-        shown = [str(known)] * bool(known) + list(map(symbol_text, singles[: 1 if known else 5]))
+        shown = _items(known, singles[: 1 if known else 5])
         return [*shown, f"… ({symbols.size:,} in all)"]
-    return [str(SymbolSet.union(ranges))] * bool(ranges) + list(map(symbol_text, singles))
+    return _items(SymbolSet.union(ranges), singles)
+
+
+def _items(ranges: SymbolSet, singles: list[str]) -> list[str]:
+    texts = list(map(symbol_text, singles))
+    return [str(ranges), *texts] if ranges else texts
 
 
 def from_networkx(graph: nx.DiGraph) -> Automaton:
@@ -142,14 +147,17 @@ def from_networkx(graph: nx.DiGraph) -> Automaton:
     if not graph.is_directed():
         raise InputError("the graph of an automaton must be directed")
     first = set(starts)
-    # Several starts get a new one before them.
     order = [*starts, *(node for node in graph if node not in first)]
-    number = {node: state for state, node in enumerate(order, len(starts) > 1)}
+    # Several starts get one new state before them, which has no name.
+    added = [None] if len(starts) > 1 else []
+    number = {node: state for state, node in enumerate(order, len(added))}
     weighting = graph.graph.get("weighting", "plain")
-    certain = float(weighting != "cost")
+    certain = neutral_weight(weighting)
     arcs = ArcList()
-    for node in starts if len(starts) > 1 else ():
-        arcs.add(0, number[node], None, 1 / len(starts) if weighting == "stochastic" else certain)
+    if added:
+        share = 1 / len(starts) if weighting == "stochastic" else certain
+        for node in starts:
+            arcs.add(0, number[node], None, share)
     for source, target, data in graph.edges(data=True):
         symbols = edge_symbols(data, source, target)
         arcs.add(number[source], number[target], symbols, data.get("weight", certain))
@@ -159,9 +167,7 @@ def from_networkx(graph: nx.DiGraph) -> Automaton:
         if data.get("final") or "output" in data
     }
     finals = {state: data.get("final_weight", certain) for state, data in ends.items()}
-    made = arcs.automaton(
-        finals, [None] * (len(starts) > 1) + [*map(str, order)], Alphabet(), weighting
-    )
+    made = arcs.automaton(finals, [*added, *map(str, order)], Alphabet(), weighting)
     words = any(label.words or label.other_words for label in made.labels)
     made = replace(made, alphabet=graph.graph.get("alphabet", Alphabet(words=words)))
     outputs = {state: data["output"] for state, data in ends.items() if "output" in data}

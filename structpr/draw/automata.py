@@ -16,6 +16,7 @@ from structpr.automata.pushdown import PushdownAutomaton
 from structpr.automata.runs import Run, best_run, neighbourhood
 from structpr.automata.views import label_items
 from structpr.core.alphabet import String, show
+from structpr.core.arrays import Array
 from structpr.core.errors import InputError, LimitError
 from structpr.core.limits import check_limit, limit
 from structpr.core.symbols import quote
@@ -28,15 +29,16 @@ from structpr.draw.diagram import (
     PATH,
     PATH_FILL,
     REPAIR,
+    RING,
     Diagram,
     Edge,
     Node,
     text_size,
     wrapped,
 )
-from structpr.draw.dot import to_dot
 from structpr.draw.placing import place
 from structpr.draw.render import picture_format, svg_or_none, write_picture
+from structpr.grammar.rules import neutral_weight
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -72,11 +74,6 @@ class Options:
             raise InputError(f"a part has at least one state, not {self.part}")
 
 
-def automaton_dot(automaton: Automaton | PushdownAutomaton, **options: Any) -> str:
-    """In the SVG that it renders to, state N has the id `state-N`."""
-    return to_dot(machine_diagram(automaton, Options(**options), bounded=False))
-
-
 def draw_automaton(
     automaton: Automaton | PushdownAutomaton, path: str | PathLike[str], **options: Any
 ) -> None:
@@ -102,7 +99,10 @@ def preview(machine: Automaton | PushdownAutomaton, options: Options | None = No
 def machine_diagram(
     machine: Automaton | PushdownAutomaton, options: Options, bounded: bool = True
 ) -> Diagram:
-    """Unless it is `bounded` by the limits of what can be read, it may be of any size."""
+    """The diagram, in which state N has the id `state-N`.
+
+    If it is `bounded`, one that is too large to be read raises `LimitError`.
+    """
     if isinstance(machine, PushdownAutomaton):
         graph, captions = _pushdown_graph(machine, options)
     else:
@@ -156,13 +156,14 @@ def _finite_graph(
     names = automaton.state_names()
     run = None if options.trace is None else best_run(automaton, options.trace)
     captions = [_KEYS[automaton.weighting]] if automaton.weighting in _KEYS else []
-    captions += [] if run is None else [_verdict(options.trace or "", run)]
-    captions += ["the language is empty"] * (not names)
+    if run is not None:
+        captions.append(_verdict(options.trace or "", run))
+    if not names:
+        captions.append("the language is empty")
     passed = [0, *automaton.target[run.arcs].tolist()] if run and names else []
     kept = np.arange(len(names))
     if partial:
-        arcs = automaton.source, automaton.target
-        kept = _part(names, arcs, passed, options, captions)
+        kept = _part(names, automaton.source, automaton.target, passed, options, captions)
     graph = replace(automaton, names=names).select(kept).to_networkx()
     graph.graph["dead"] = names[-1] if len(names) > live else None
     cut = np.isin(automaton.source, kept) & ~np.isin(automaton.target, kept)
@@ -189,7 +190,8 @@ def _pushdown_graph(
 ) -> tuple[nx.MultiDiGraph, list[str]]:
     if options.dead:
         raise InputError("a pushdown automaton has no dead state to add")
-    graph, names = machine.to_networkx(), machine.states
+    graph = machine.to_networkx()
+    names = machine.states
     how = "an empty stack" if machine.by_empty_stack else "a final state"
     captions = [f"read, pop → push; the stack starts as {machine.bottom}; accepts by {how}"]
     moves = None if options.trace is None else machine.run(options.trace)
@@ -207,7 +209,8 @@ def _pushdown_graph(
     if options.part is not None or options.around is not None:
         ends = np.array([[number[m.source], number[m.target]] for m in machine.moves], int)
         centre = [number[name] for name in passed]
-        kept = _part(names, tuple(ends.reshape(-1, 2).T), centre, options, captions)
+        source, target = ends.reshape(-1, 2).T
+        kept = _part(names, source, target, centre, options, captions)
         hidden = set(names) - {names[state] for state in kept}
         for name in names:
             graph.nodes[name]["cut"] = not hidden.isdisjoint(graph[name])
@@ -218,15 +221,21 @@ def _pushdown_graph(
 
 
 def _part(
-    names: list[str], arcs: Any, passed: list[int], options: Options, captions: list[str]
-) -> Any:
+    names: list[str],
+    source: Array,
+    target: Array,
+    passed: list[int],
+    options: Options,
+    captions: list[str],
+) -> Array:
+    """The states of the part that is asked for. A caption is added if some are left out."""
     if options.around is not None and options.around not in names:
         raise InputError(
             f"there is no state {quote(options.around)}; the first are {', '.join(names[:8])}"
         )
     centre = (passed or [0]) if options.around is None else [names.index(options.around)]
     size = options.part or READABLE
-    kept = neighbourhood(len(names), arcs[0], arcs[1], centre if names else [], size)
+    kept = neighbourhood(len(names), source, target, centre if names else [], size)
     if len(kept) < len(names):
         captions.append(f"{len(kept)} of {len(names):,} states; dotted arrows lead to the rest")
     return kept
@@ -237,7 +246,8 @@ def _verdict(string: String, run: Run) -> str:
     if run.accepted:
         weight = "" if run.weight is None else f", at {run.weight:.3g}"
         return f"bold: the path of {show(string):.80}{weight}"
-    return f"bold: {show(string):.80} is rejected after {read} symbol{'s' * (read != 1)}"
+    noun = "symbol" if read == 1 else "symbols"
+    return f"bold: {show(string):.80} is rejected after {read} {noun}"
 
 
 def _join(graph: nx.MultiDiGraph, name: str) -> None:
@@ -271,21 +281,22 @@ def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
     outputs = {output for _, output in graph.nodes(data="output")}
     listed = [name for name in classes if len(classes) <= READABLE or name in outputs]
     diagram.legend = [(fills[name], keys[name], name) for name in listed]
-    certain, ids = float(graph.graph.get("weighting") != "cost"), {}
+    certain = neutral_weight(graph.graph.get("weighting"))
+    ids = {}
     for name, data in graph.nodes(data=True):
         node = Node(f"state-{data['number']}", [name], "round", PAPER, double=data["final"])
         if data.get("passed"):
-            node.colour, node.bold, node.fill = PATH, True, PAPER if classes else PATH_FILL
+            node.colour = PATH
+            node.bold = True
+            node.fill = PAPER if classes else PATH_FILL
         if "output" in data:
-            node.lines += [keys[data["output"]]] * (len(classes) > 1)
+            if len(classes) > 1:
+                node.lines.append(keys[data["output"]])
             node.fill = fills[data["output"]]
         if data.get("final_weight", certain) != certain:
             node.lines.append(f"end {data['final_weight']:.3g}")
         node.small = len(node.lines) > 1
-        text = text_size(node.lines, diagram.font, node.small)
-        across = max(40.0, round(abs(text) + 7))
-        oval = complex(round(text.real * (1.3 if node.small else 1.1)) + 16, 40 + 8 * node.small)
-        node.size = (complex(across, across) if across <= 52 else oval) + (8 + 8j) * node.double
+        node.size = _state_size(node, diagram.font)
         diagram.nodes.append(node)
         ids[name] = node.id
         if data["start"]:
@@ -297,12 +308,27 @@ def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
     return ids
 
 
+def _state_size(node: Node, font: str) -> complex:
+    """A circle round the state's text, or an oval if that circle would be large."""
+    text = text_size(node.lines, font, node.small)
+    across = max(40.0, round(abs(text) + 7))
+    if across <= 52:
+        size = complex(across, across)
+    elif node.small:
+        size = complex(round(text.real * 1.3) + 16, 48)
+    else:
+        size = complex(round(text.real * 1.1) + 16, 40)
+    return size + RING if node.double else size
+
+
 def _add_arcs(diagram: Diagram, graph: nx.MultiDiGraph, ids: dict[str, str]) -> None:
     """Parallel arcs of one style share an arrow, with a line each."""
-    costs, alphabet = graph.graph.get("weighting") == "cost", graph.graph["alphabet"]
+    costs = graph.graph.get("weighting") == "cost"
+    alphabet = graph.graph["alphabet"]
     edges: dict[tuple[str, str, bool, bool], Edge] = {}
     for source, target, data in graph.edges(data=True):
-        weight, passed = data.get("weight"), bool(data.get("passed"))
+        weight = data.get("weight")
+        passed = bool(data.get("passed"))
         error = costs and bool(weight)
         lines = wrapped(
             [data["string"]] if "string" in data else label_items(data["symbols"], alphabet)

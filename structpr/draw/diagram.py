@@ -13,11 +13,18 @@ from structpr.core.symbols import escape
 Shape: TypeAlias = Literal["round", "box", "pill", "text"]
 Stroke: TypeAlias = Literal["solid", "dashed", "dotted"]
 
-FONT, SIZE, SMALL = "Helvetica", 14, 11
-INK, FAINT, RULE, PAPER = "#1a1a1a", "#666666", "#bbbbbb", "#ffffff"
+FONT = "Helvetica"
+SIZE = 14
+SMALL = 11
+INK = "#1a1a1a"
+FAINT = "#666666"
+RULE = "#bbbbbb"
+PAPER = "#ffffff"
 PATH, PATH_FILL = "#0b5cad", "#d6e8fa"
 REPAIR, REPAIR_FILL = "#b8390e", "#fde3d6"
-TERMINAL_FILL, HEAD_FILL = "#fdf3cf", "#efefef"
+TERMINAL_FILL = "#fdf3cf"
+HEAD_FILL = "#efefef"
+RING = 8 + 8j  # what the outer ring of a double outline adds to a node's size
 _LONGEST_LINE = 400
 # Neighbours differ in lightness too, and black text can be read on each.
 CLASS_FILLS = (
@@ -42,7 +49,7 @@ class Node:
     flush: bool = False  # its text begins at its left edge
     at: complex | None = None
     size: complex | None = None
-    remark: str = ""  # what the text placed beside it says, for a format without places
+    remark: str = ""  # the text beside it, for a format that cannot place text freely
 
 
 @dataclass
@@ -93,9 +100,9 @@ class Diagram:
 def printable(text: str) -> str:
     """The text itself, with escapes for just the characters that have no glyph, cut if endless."""
     text = text if len(text) <= _LONGEST_LINE else f"{text[: _LONGEST_LINE - 1]}…"
-    return (
-        text if text.isprintable() else "".join(c if c.isprintable() else escape(c) for c in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else escape(char) for char in text)
 
 
 def text_size(lines: Iterable[str], font: str = FONT, small: bool = False) -> complex:

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from structpr.draw.diagram import FAINT, INK, SIZE, SMALL, Diagram, Edge, Node, printable
+from structpr.draw.diagram import FAINT, INK, RING, SIZE, SMALL, Diagram, Edge, Node, printable
 
 ANCHOR = "anchor"  # the node that bare lines belong to, as DOT has no edge without ends
 LEGEND_COLUMNS = 5
@@ -36,7 +36,8 @@ def to_dot(diagram: Diagram) -> str:
         dot.node(ANCHOR, "", shape="plain", pos=_point(diagram.nodes[0].at or 0))
     looped = set()
     for number, edge in enumerate(diagram.edges):
-        ends, settings = (edge.source or ANCHOR, edge.target or ANCHOR), _edge(edge)
+        ends = (edge.source or ANCHOR, edge.target or ANCHOR)
+        settings = _edge(edge)
         if ends[0] == ends[1] and not edge.curve:
             if ends in looped:  # two loops on one side would cross each other's labels
                 side = "s" if diagram.direction in ("LR", "RL") else "w"
@@ -53,7 +54,8 @@ def _label(lines: list[str], flush: bool = False) -> str:
     import graphviz
 
     texts = (printable(line).replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
-    return graphviz.nohtml("\\n".join(texts) + "\\l" * flush)  # type: ignore[no-any-return]
+    ending = "\\l" if flush else ""
+    return graphviz.nohtml("\\n".join(texts) + ending)  # type: ignore[no-any-return]
 
 
 def _point(point: complex) -> str:
@@ -61,15 +63,18 @@ def _point(point: complex) -> str:
 
 
 def _node(node: Node) -> dict[str, str]:
-    styles = ["filled"] * bool(node.fill) + ["rounded"] * (node.shape == "pill")
-    styles += [node.stroke] * (node.stroke != "solid")
-    shape = _SHAPES[node.shape]
-    settings = {"id": node.id, "shape": shape}
+    styles = ["filled"] if node.fill else []
+    if node.shape == "pill":
+        styles.append("rounded")
+    if node.stroke != "solid":
+        styles.append(node.stroke)
+    settings = {"id": node.id, "shape": _SHAPES[node.shape]}
     if node.size is not None:
-        size = node.size - (8 + 8j) * node.double  # the outer ring is added to it
+        size = node.size - RING if node.double else node.size  # Graphviz adds the ring itself.
         if node.shape == "round" and size.real == size.imag:
             settings["shape"] = "doublecircle" if node.double else "circle"
-        settings |= {"shape": "none"} if node.shape == "text" else {}
+        elif node.shape == "text":
+            settings["shape"] = "none"
         settings |= {"width": f"{size.real / 72:.3f}", "height": f"{size.imag / 72:.3f}"}
         settings |= {"fixedsize": "true", "margin": "0"}
     optional = {
@@ -104,13 +109,15 @@ def _footer(diagram: Diagram) -> str:
 
     cells = [
         f'<td bgcolor="{fill}" border="1" width="24">'
-        f'<font point-size="{SMALL}">{text(key * (key != name))}</font></td>'
+        f'<font point-size="{SMALL}">{text("" if key == name else key)}</font></td>'
         f'<td align="left">{text(name)}</td><td width="6"></td>'
         for fill, key, name in diagram.legend
     ]
     rows = ["".join(cells[at : at + LEGEND_COLUMNS]) for at in range(0, len(cells), LEGEND_COLUMNS)]
     legend = "".join(f"<tr>{row}</tr>" for row in rows)
-    parts = [f'<table border="0" cellspacing="4" cellpadding="3">{legend}</table>'] * bool(rows)
+    parts = []
+    if legend:
+        parts.append(f'<table border="0" cellspacing="4" cellpadding="3">{legend}</table>')
     parts += (
         f'<font color="{FAINT}" point-size="{SMALL + 1}">{text(caption)}</font>'
         for caption in diagram.captions

@@ -1,7 +1,7 @@
 """Graphviz in a process of its own.
 
 A layout cannot be interrupted, its time cannot be told from the graph's size, and the libraries
-beneath it write warnings straight to standard error. A child process answers all three. It stays
+beneath it write warnings straight to standard error. A child process solves all three. It stays
 for the next picture, and ends with its parent.
 """
 
@@ -13,7 +13,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import Any
 
 from structpr.core.errors import LimitError, StructprError
 from structpr.core.limits import limit, limit_error
@@ -51,9 +50,12 @@ def run_graphviz(dot: str, format: str, settings: dict[str, str]) -> bytes:
     if child is not None and child.poll() is not None:
         _end(child)
         child = None
-    began, seconds = time.monotonic(), min(limit("drawn_seconds"), 10**6)
-    requests: list[Any] = [sys.path] * (child is None) + [(dot, format, settings, seconds)]
-    child = child or _start()
+    began = time.monotonic()
+    seconds = min(limit("drawn_seconds"), 10**6)
+    requests: list[object] = [(dot, format, settings, seconds)]
+    if child is None:
+        child = _start()
+        requests.insert(0, sys.path)
     assert child.stdin and child.stdout  # noqa: PT018
     try:
         child.stdin.write(b"".join(map(pickle.dumps, requests)))

@@ -54,7 +54,8 @@ def _in_layers(diagram: Diagram) -> Diagram:
     for each in routed:
         if "pos" not in each:  # Graphviz gave up on this one
             return _by_springs(diagram)
-        number, points = int(each["id"].removeprefix("edge-")), each["pos"].split()
+        number = int(each["id"].removeprefix("edge-"))
+        points = each["pos"].split()
         tip = _point(points.pop(0)) if points[0].startswith("e,") else None
         label_at = _point(each["lp"]) if "lp" in each else None
         curve = list(map(_point, points))
@@ -83,7 +84,8 @@ def bounds(diagram: Diagram) -> tuple[complex, complex]:
     boxes = [(node.at or 0j, node.size or text_size(node.lines)) for node in diagram.nodes]
     for edge in diagram.edges:
         boxes += ((point, 0j) for point in points_on(edge.curve, 20))
-        boxes += [] if edge.label_at is None else [(edge.label_at, text_size(edge.lines))]
+        if edge.label_at is not None:
+            boxes.append((edge.label_at, text_size(edge.lines)))
     corners = [at + side * size / 2 for at, size in boxes for side in (-1, 1)] or [0j]
     xs, ys = [each.real for each in corners], [each.imag for each in corners]
     margin = _MARGIN * (1 + 1j)
@@ -95,10 +97,12 @@ def _with_footer(diagram: Diagram) -> Diagram:
         return diagram
     low, high = bounds(diagram)
     made = replace(diagram, nodes=list(diagram.nodes), legend=[], captions=[])
-    middle, y = (low + high).real / 2, high.imag
+    middle = (low + high).real / 2
+    y = high.imag
     for first in range(0, len(diagram.legend), LEGEND_COLUMNS):
-        row, y = diagram.legend[first : first + LEGEND_COLUMNS], y + 28
-        keys = [[key] * (key != name) for _, key, name in row]
+        row = diagram.legend[first : first + LEGEND_COLUMNS]
+        y = y + 28
+        keys = [[] if key == name else [key] for _, key, name in row]
         swatches = [max(20, text_size(key, made.font, small=True).real + 10) for key in keys]
         names = [text_size([name], made.font).real + 26 for _, _, name in row]
         x = middle - (sum(swatches) + sum(names) - 20) / 2

@@ -25,11 +25,16 @@ def to_mermaid(diagram: Diagram) -> str:
     ids = {node.id: f"n{number}" for number, node in enumerate(nodes)}
     lines = [line for node in nodes for line in _node(ids[node.id], node)]
     for number, edge in enumerate(edges):
-        link = "-.-" if edge.stroke != "solid" else "==" if edge.bold else "--"
-        link += ">" if edge.arrow else link[-1] * (edge.stroke == "solid")
+        if edge.stroke != "solid":
+            link = "-.->" if edge.arrow else "-.-"
+        elif edge.bold:
+            link = "==>" if edge.arrow else "==="
+        else:
+            link = "-->" if edge.arrow else "---"
         label = f'|"{_text(edge.lines)}"|' if edge.lines else ""
         lines.append(f"{ids[edge.source or '']} {link}{label} {ids[edge.target or '']}")
-        lines += [f"linkStyle {number} stroke:{edge.colour}"] * (edge.colour != INK)
+        if edge.colour != INK:
+            lines.append(f"linkStyle {number} stroke:{edge.colour}")
     lines += (line for number, note in enumerate(notes) for line in _node(f"note{number}", note))
     if diagram.font != FONT:
         lines.append("classDef default font-family:" + re.sub(r"[^\w ]", "", diagram.font))
@@ -38,10 +43,15 @@ def to_mermaid(diagram: Diagram) -> str:
 
 def _node(name: str, node: Node) -> list[str]:
     before, after = ("(((", ")))") if node.double else _BRACKETS[node.shape]
-    style = f"fill:{node.fill or PAPER},stroke:{node.colour},color:{INK}"
-    style = f"fill:none,stroke:none,color:{node.colour}" if node.shape == "text" else style
-    style += ",stroke-dasharray:4" * (node.stroke != "solid") + ",stroke-width:3px" * node.bold
-    text = _text(node.lines + [node.remark] * bool(node.remark))
+    if node.shape == "text":
+        style = f"fill:none,stroke:none,color:{node.colour}"
+    else:
+        style = f"fill:{node.fill or PAPER},stroke:{node.colour},color:{INK}"
+    if node.stroke != "solid":
+        style += ",stroke-dasharray:4"
+    if node.bold:
+        style += ",stroke-width:3px"
+    text = _text([*node.lines, node.remark] if node.remark else node.lines)
     return [f'{name}{before}"{text or " "}"{after}', f"style {name} {style}"]
 
 

@@ -16,7 +16,8 @@ from structpr.core.limits import limit
 from structpr.draw.diagram import Diagram, Edge, Node, text_size
 from structpr.draw.engine import too_slow
 
-_ARROW, _CELL = 8, 5
+_ARROW = 8
+_CELL = 5
 _SOLID = 12  # how much worse it is to touch a label or a state than to cross a line
 _SLIGHT = 2
 _BENDS = (0, 14, -14, 28, -28, 50, -50, 85, -85, 130, -130)
@@ -89,7 +90,8 @@ def _rim(node: Node, heading: complex) -> complex:
 def _arcs(first: Node, last: Node, shared: bool) -> Iterator[list[complex]]:
     a, b = first.at or 0j, last.at or 0j
     left = (b - a) / abs(b - a) * -1j
-    for bend in _BENDS[shared:]:
+    # Two arcs between the same states cannot both be straight.
+    for bend in _BENDS[1:] if shared else _BENDS:
         apex = (a + b) / 2 + left * bend * 1.6
         start, end = _rim(first, apex - a), _rim(last, apex - b)
         yield [start, start + (apex - start) * 2 / 3, end + (apex - end) * 2 / 3, end]
@@ -133,7 +135,8 @@ class _Page:
     """A grid that counts what lies in each cell."""
 
     def __init__(self, nodes: Iterable[Node], font: str) -> None:
-        self.font, self.taken = font, Counter[tuple[int, int]]()
+        self.font = font
+        self.taken = Counter[tuple[int, int]]()
         self.deadline = time.monotonic() + limit("drawn_seconds")
         self.states: dict[tuple[int, int], str] = {}
         for node in nodes:
@@ -148,11 +151,8 @@ class _Page:
         if edge.source == edge.target:  # nothing belongs inside a loop
             inside = (_on(edge.curve, 0.25) + _on(edge.curve, 0.75)) / 2
             found |= dict.fromkeys(_box(inside, 6 + 6j), 3)
-        found |= (
-            {}
-            if edge.tip is None
-            else dict.fromkeys(_box((edge.tip + edge.curve[-1]) / 2, 3 + 3j), 2)
-        )
+        if edge.tip is not None:
+            found |= dict.fromkeys(_box((edge.tip + edge.curve[-1]) / 2, 3 + 3j), 2)
         if edge.label_at is not None:
             size = text_size(edge.lines, self.font) - 3j  # a line's leading is blank
             found |= dict.fromkeys(_box(edge.label_at, size), _SOLID)
@@ -174,7 +174,8 @@ class _Page:
                 if cell in self.states
                 and (own == _SOLID or self.states[cell] not in (edge.source, edge.target))
             )
-            best = (crowding, made, cells) if crowding < best[0] - _SLIGHT else best
+            if crowding < best[0] - _SLIGHT:
+                best = crowding, made, cells
             if crowding <= _SLIGHT:
                 break
         self.taken.update(best[2])
@@ -182,7 +183,8 @@ class _Page:
 
     def along(self, edge: Edge, curve: list[complex], along: float) -> Edge:
         tangent = _on(curve, along + 0.01) - _on(curve, along - 0.01)
-        side, size = tangent / abs(tangent) * -1j, text_size(edge.lines, self.font)
+        side = tangent / abs(tangent) * -1j
+        size = text_size(edge.lines, self.font)
         # The label goes outside a bend, and above a straight line.
         outward = _on(curve, 0.5) - (curve[0] + curve[3]) / 2
         side *= -1 if ((outward if abs(outward) > 1 else -1j) / side).real < 0 else 1

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import railroad
 
@@ -24,7 +23,7 @@ from structpr.draw.diagram import (
     straight,
     text_size,
 )
-from structpr.draw.render import svg_or_none, write_picture
+from structpr.grammar.analysis import reachable
 from structpr.grammar.expressions import (
     EMPTY,
     Choice,
@@ -35,11 +34,13 @@ from structpr.grammar.expressions import (
     Symbol,
     Terminal,
     leaves,
+    row_of,
 )
 from structpr.grammar.notation import left_text
 from structpr.grammar.rules import Grammar, Rule
 from structpr.grammar.weights import by_left_side, weigh
 
+Item: TypeAlias = Any  # an item of `railroad`, which has no type annotations
 _WIDEST_ROW = 760
 _QUARTER = 0.5523  # how far along its tangents a quarter circle's control points lie
 _STEP = re.compile(r"([Mmhva])([^Mmhva]*)")
@@ -65,7 +66,8 @@ def railroad_diagram(
     count = sum(1 + sum(1 for _ in leaves(rule.right)) for rule in rules)
     what = f"a railroad diagram of {len(rules):,} rules (--part N draws N nonterminals)"
     check_limit("drawn_boxes", count, what)
-    diagram, y = Diagram(font=font, is_graph=False), 0.0
+    diagram = Diagram(font=font, is_graph=False)
+    y = 0.0
     for name, tracks in shown.items():
         if len(shown) > 1:
             diagram.write(f"class {name}", complex(0, y + 8), PATH)
@@ -90,13 +92,7 @@ def _tracks(grammar: Grammar, part: int | None, around: str | None) -> list[list
         grammar = weigh(grammar, grammar.weighting)
     if part is None and around is None:
         return by_left_side(grammar)
-    order = [around or grammar.start]
-    seen = set(order)
-    for name in order:
-        used = (each.name for rule in grammar.by_head.get(name, ()) for each in rule.uses())
-        new = [each for each in dict.fromkeys(used) if each not in seen]
-        order += new
-        seen.update(new)
+    order = list(reachable(grammar, around))
     rules = (rule for name in order[: part or 8] for rule in grammar.by_head.get(name, ()))
     return by_left_side(Grammar(tuple(rules), order[0]))
 
@@ -104,25 +100,26 @@ def _tracks(grammar: Grammar, part: int | None, around: str | None) -> list[list
 class _Builder:
     def __init__(self, grammar: Grammar, font: str) -> None:
         self.alphabet: Alphabet = grammar.alphabet
-        self.weighted, self.font = grammar.weighting != "plain", font
+        self.weighted = grammar.weighting != "plain"
+        self.font = font
 
-    def box(self, kind: Any, text: str) -> Any:
+    def box(self, kind: Item, text: str) -> Item:
         item = kind(text)
         item.width = round(text_size([text], self.font, kind is railroad.Comment).real) + 18
         return item
 
-    def track(self, rules: list[Rule]) -> Any:
+    def track(self, rules: list[Rule]) -> Item:
         options = []
         for rule in rules:
-            shown = self.weighted and (len(rules) > 1 or rule.weight != 1)
-            weight = [self.box(railroad.Comment, f"{float(rule.weight or 0):.3g}")] * shown
-            options.append(_row([*weight, *self.items(rule.right)]))
+            items = list(self.items(rule.right))
+            if self.weighted and (len(rules) > 1 or rule.weight != 1):
+                items.insert(0, self.box(railroad.Comment, f"{float(rule.weight or 0):.3g}"))
+            options.append(_row(items))
         return options[0] if len(options) == 1 else railroad.Choice(0, *options)
 
-    def items(self, expression: Expression) -> Iterator[Any]:
-        parts = expression.items if isinstance(expression, Concatenation) else [expression]
+    def items(self, expression: Expression) -> Iterator[Item]:
         run = ""
-        for part in (*parts, EMPTY):  # neighbouring letters share a box
+        for part in (*row_of(expression), EMPTY):  # neighbouring letters share a box
             if letter := self.letter(part):
                 run += letter
                 continue
@@ -132,11 +129,12 @@ class _Builder:
             yield from self.item(part)
 
     def letter(self, part: Expression) -> str:
-        single = isinstance(part, Terminal) and part.symbols.size == 1 and not self.alphabet.words
-        text = next(iter(part.symbols)) if isinstance(part, Terminal) and single else ""
+        if not isinstance(part, Terminal) or part.symbols.size != 1 or self.alphabet.words:
+            return ""
+        (text,) = part.symbols
         return text if text.isalnum() and self.alphabet.symbols is None else ""
 
-    def symbol(self, symbol: Symbol) -> Any:
+    def symbol(self, symbol: Symbol) -> Item:
         if isinstance(symbol, Nonterminal):
             return self.box(railroad.NonTerminal, symbol.name)
         texts = label_items(symbol.symbols, self.alphabet)
@@ -144,7 +142,7 @@ class _Builder:
             return railroad.Choice(0, *(self.box(railroad.Terminal, text) for text in texts))
         return self.box(railroad.Terminal, ", ".join(texts))
 
-    def item(self, expression: Expression) -> Iterator[Any]:
+    def item(self, expression: Expression) -> Iterator[Item]:
         match expression:
             case Terminal() | Nonterminal():
                 yield self.symbol(expression)
@@ -164,17 +162,19 @@ class _Builder:
                 yield made if least else railroad.Optional(made)
 
 
-def _row(items: list[Any]) -> Any:
-    rows: list[list[Any]] = [[]]
+def _row(items: list[Item]) -> Item:
+    rows: list[list[Item]] = [[]]
     for item in items:
         if rows[-1] and sum(each.width + 20 for each in rows[-1]) + item.width > _WIDEST_ROW:
             rows.append([])
         rows[-1].append(item)
     made = [row[0] if len(row) == 1 else railroad.Sequence(*row) for row in rows if row]
-    return railroad.Stack(*made) if len(made) > 1 else made[0] if made else railroad.Skip()
+    if len(made) > 1:
+        return railroad.Stack(*made)
+    return made[0] if made else railroad.Skip()
 
 
-def _copy(laid: Any, origin: complex, diagram: Diagram) -> None:
+def _copy(laid: Item, origin: complex, diagram: Diagram) -> None:
     """Add the paths and the boxes of the library's SVG elements."""
     pending = [laid]
     while pending:
@@ -189,7 +189,8 @@ def _copy(laid: Any, origin: complex, diagram: Diagram) -> None:
             at = complex(inner["text"]["x"], inner["text"]["y"] - 5)
             diagram.put(item.text, origin + at, FAINT, small=True)
         elif "rect" in inner:
-            rect, terminal = inner["rect"], isinstance(item, railroad.Terminal)
+            rect = inner["rect"]
+            terminal = isinstance(item, railroad.Terminal)
             size = complex(rect["width"], rect["height"])
             node = Node(f"box-{len(diagram.nodes)}", [item.text], "pill" if terminal else "box")
             node.at, node.size = origin + complex(rect["x"], rect["y"]) + size / 2, size
@@ -201,9 +202,11 @@ def _curves(path: str, origin: complex) -> Iterator[list[complex]]:
     """The library's paths have moves, level and upright lines, and quarter circles."""
     curve = [origin]
     for command, text in [*_STEP.findall(path), ("m", "0 0")]:
-        numbers, at = list(map(float, text.split())), curve[-1]
+        numbers = list(map(float, text.split()))
+        at = curve[-1]
         if command in "Mm":
-            yield from [curve] if len(curve) > 1 else []
+            if len(curve) > 1:
+                yield curve
             curve = [(origin if command == "M" else at) + complex(*numbers)]
         elif command == "a":
             step = complex(*numbers[-2:])
@@ -213,11 +216,3 @@ def _curves(path: str, origin: complex) -> Iterator[list[complex]]:
             curve += at + first * _QUARTER, at + step - last * _QUARTER, at + step
         elif numbers[0]:
             curve += straight(at, at + numbers[0] * (1 if command == "h" else 1j))[1:]
-
-
-def draw_grammar(grammar: Grammar, path: str | PathLike[str], **options: Any) -> None:
-    write_picture(railroad_diagram({"": grammar}, **options), path)
-
-
-def notebook_svg(grammar: Grammar) -> str | None:
-    return svg_or_none(lambda: railroad_diagram({"": grammar}))

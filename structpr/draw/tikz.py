@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 
-from structpr.draw.diagram import FONT, INK, Diagram, Edge, Node, printable
+from structpr.draw.diagram import FONT, INK, RING, Diagram, Edge, Node, printable
 from structpr.draw.layout import bounds, laid_out
 
 _SCALE = 0.72  # which turns the diagram's type into LaTeX's 10 points
@@ -95,38 +95,48 @@ def _text(lines: list[str]) -> str:
 
 
 def _pen(item: Node | Edge) -> list[str]:
-    options = [f"draw=c{item.colour[1:]}"] + ["line width=1.5pt"] * item.bold
-    return options + [f"densely {item.stroke}"] * (item.stroke != "solid")
+    options = [f"draw=c{item.colour[1:]}"]
+    if item.bold:
+        options.append("line width=1.5pt")
+    if item.stroke != "solid":
+        options.append(f"densely {item.stroke}")
+    return options
 
 
 def _node(node: Node, scale: float) -> Iterator[str]:
-    at, half = node.at or 0, (node.size or 0) / 2
-    options = _pen(node) + ([f"fill=c{node.fill[1:]}"] if node.fill else [])
-    options += [f"rounded corners={8 * scale:.1f}pt"] * (node.shape == "pill")
+    at = node.at or 0
+    half = (node.size or 0) / 2
+    options = _pen(node)
+    if node.fill:
+        options.append(f"fill=c{node.fill[1:]}")
+    if node.shape == "pill":
+        options.append(f"rounded corners={8 * scale:.1f}pt")
     pen = ", ".join(options)
     if node.shape == "round":
-        for radii in [half, half - 4 - 4j][: 1 + node.double]:
+        for radii in [half, half - RING / 2] if node.double else [half]:
             yield f"\\path[{pen}] {_point(at)} ellipse ({radii.real:.1f} and {radii.imag:.1f});"
     elif node.shape != "text":
         yield f"\\path[{pen}] {_point(at - half)} rectangle {_point(at + half)};"
     if any(node.lines):
-        coloured = node.shape == "text" and node.colour != INK
-        at -= half.real * node.flush
-        style = ", ".join(
-            ["anchor=west"] * node.flush
-            + ["note"] * node.small
-            + [f"text=c{node.colour[1:]}"] * coloured
-        )
-        yield f"\\node[{style}] ({node.id}) at {_point(at)} {_text(node.lines)};".replace(
-            "[]", "", 1
-        )
+        styles = []
+        if node.flush:
+            styles.append("anchor=west")
+            at -= half.real
+        if node.small:
+            styles.append("note")
+        if node.shape == "text" and node.colour != INK:
+            styles.append(f"text=c{node.colour[1:]}")
+        style = f"[{', '.join(styles)}]" if styles else ""
+        yield f"\\node{style} ({node.id}) at {_point(at)} {_text(node.lines)};"
 
 
 def _edge(edge: Edge) -> Iterator[str]:
     points = list(map(_point, edge.curve))
     pieces = zip(points[1::3], points[2::3], points[3::3], strict=True)
     path = points[0] + "".join(f" .. controls {a} and {b} .. {end}" for a, b, end in pieces)
-    path += "" if edge.tip is None else f" -- {_point(edge.tip)}"
-    yield f"\\path[{', '.join(_pen(edge) + ['->'] * edge.arrow)}] {path};"
+    if edge.tip is not None:
+        path += f" -- {_point(edge.tip)}"
+    options = [*_pen(edge), "->"] if edge.arrow else _pen(edge)
+    yield f"\\path[{', '.join(options)}] {path};"
     if edge.label_at is not None:
         yield f"\\node[text=c{edge.colour[1:]}] at {_point(edge.label_at)} {_text(edge.lines)};"

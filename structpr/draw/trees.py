@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os import PathLike
 
 from structpr.automata.views import symbol_text
 from structpr.core.edits import Edit
@@ -19,10 +18,10 @@ from structpr.draw.diagram import (
     straight,
     text_size,
 )
-from structpr.draw.render import svg_or_none, write_picture
 from structpr.grammar.trees import Tree
 
-_LEVEL, _GAP = 50, 10
+_LEVEL = 50
+_GAP = 10
 
 
 @dataclass
@@ -30,7 +29,7 @@ class _Place:
     node: Node
     depth: int
     note: list[str] = field(default_factory=list)
-    joined: bool = True  # to its parent, as an extra symbol is not
+    joined: bool = True  # whether it hangs from its parent, which an extra symbol does not
     children: list["_Place"] = field(default_factory=list)
     width: float = 0
     left: float = 0
@@ -109,11 +108,3 @@ def _places(tree: Tree, alignment: Sequence[Edit] | None, font: str) -> list[_Pl
                 add("ε", depth + 1).node.colour = FAINT
     add_extras(1)
     return places
-
-
-def draw_tree(tree: Tree, path: str | PathLike[str], font: str | None) -> None:
-    write_picture(tree_diagram(tree, font=font or FONT), path)
-
-
-def notebook_svg(tree: Tree) -> str | None:
-    return svg_or_none(lambda: tree_diagram(tree))

@@ -6,7 +6,6 @@ An edge's `label` is its one symbol, or ε. Where that cannot say it all, `symbo
 from __future__ import annotations
 
 import json
-import math
 import warnings
 from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import Element
@@ -34,7 +33,7 @@ _MISSHAPEN = (ValueError, KeyError, TypeError, AttributeError, OverflowError, Re
 
 
 def write_graphml(machine: Machine, positions: Positions) -> str:
-    """Line by line, which takes half as long as through networkx's tree of elements."""
+    """The file's text. Writing its lines here takes half as long as networkx's writer does."""
     keys: dict[tuple[str, str], str] = {}
 
     def content(owner: str, data: dict[str, Any]) -> str:
@@ -48,7 +47,8 @@ def write_graphml(machine: Machine, positions: Positions) -> str:
 
     graph = machine.to_networkx()
     alphabet = graph.graph.pop("alphabet")
-    graph.graph |= {"inner": machine.inner} if isinstance(machine, PushdownAutomaton) else {}
+    if isinstance(machine, PushdownAutomaton):
+        graph.graph["inner"] = machine.inner
     lines = [content("graph", graph.graph | {"words": alphabet.words})]
     ids = {name: xml_text(name) for name in graph}
     for name, data in graph.nodes(data=True):
@@ -103,7 +103,7 @@ def read_graphml(data: bytes, name: str, file: str) -> MachineFile:
         raise
     except (nx.NetworkXError, SyntaxError, *_MISSHAPEN) as error:
         raise InputError(f"it is not the GraphML of an automaton ({error!s:.200})") from None
-    return machine_file(machine, name, {n: at for n, at in places.items() if math.hypot(*at) < 1e6})
+    return machine_file(machine, name, places)
 
 
 def _graph(root: Element) -> nx.MultiDiGraph:

@@ -4,10 +4,10 @@ JFLAP reads text: a label of several characters is those characters in a row, a 
 grammar is a nonterminal, and each character on a stack is a symbol.
 """
 
-import math
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from xml.etree.ElementTree import Element
@@ -24,7 +24,7 @@ from structpr.core.symbols import SymbolSet, quote
 from structpr.exchange.machines import Machine, machine_file
 from structpr.exchange.patterns import from_jflap, read_pattern
 from structpr.formats.markup import parse_xml
-from structpr.grammar.expressions import EMPTY_NAMES, Nonterminal, Symbol, Terminal, concatenate
+from structpr.grammar.expressions import ALL_EMPTY_NAMES, Nonterminal, Symbol, Terminal, concatenate
 from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name
 
 BOTTOM = "Z"
@@ -36,7 +36,6 @@ _REFUSED = {
     "lsystem": "an L-system",
 }
 _EMPTY_FIELD = "the empty string is an empty field"
-_EMPTY_SIGNS = (*EMPTY_NAMES, "ϵ", "Λ")
 _RANGE = re.compile(r"\[.-.\]", re.DOTALL)
 
 
@@ -68,9 +67,11 @@ def _fault(element: Element, message: str) -> InputError:
     return InputError(f"line {element.get('line')}: {message}")
 
 
-def _caution(file: str, element: Element, text: str, mend: str) -> None:
-    """For what people type in JFLAP with another meaning in mind."""
-    message = f"line {element.get('line')}: as in JFLAP, {quote(text)} is read letter for letter"
+def _caution(
+    file: str, element: Element, text: str, mend: str, meaning: str = "read letter for letter"
+) -> None:
+    """Warn of a text that people type in JFLAP with another meaning in mind."""
+    message = f"line {element.get('line')}: as in JFLAP, {quote(text)} is {meaning}"
     warnings.warn(f"{file}: {message}; {mend}", StructprWarning, stacklevel=2)
 
 
@@ -89,7 +90,7 @@ def _grammar(root: Element, file: str) -> Grammar:
             if left or right:
                 raise _fault(production, f"the left side {quote(left)} has no capital letter")
             continue
-        if right in _EMPTY_SIGNS:
+        if right in ALL_EMPTY_NAMES:
             _caution(file, production, right, _EMPTY_FIELD)
         rules.append(Rule(tuple(symbols(left)), concatenate(symbols(right))))
     if not rules or len(rules[0].left) > 1:
@@ -126,12 +127,8 @@ class _Drawing:
     def positions(self) -> dict[str, tuple[float, float]]:
         found: dict[str, tuple[float, float]] = {}
         for name, element in self.states.items():
-            try:
-                x, y = float(_text(element, "x")), float(_text(element, "y"))
-            except ValueError:
-                continue  # JFLAP, too, finds such a state a place itself
-            if math.hypot(x, y) < 1e6:
-                found[name] = x, y
+            with suppress(ValueError):  # JFLAP, too, finds such a state a place itself.
+                found[name] = float(_text(element, "x")), float(_text(element, "y"))
         return found
 
     def steps(self, transition: Element) -> Iterator[tuple[str, SymbolSet | None, str]]:
@@ -157,7 +154,7 @@ class _Drawing:
             _caution(self.file, transition, label, "only a finite automaton has ranges")
         elif re.fullmatch(r".(, ?.)+", label):
             _caution(self.file, transition, label, "a choice needs a transition for each")
-        elif label in _EMPTY_SIGNS:
+        elif label in ALL_EMPTY_NAMES:
             _caution(self.file, transition, label, _EMPTY_FIELD)
         return [SymbolSet.of(char) for char in label]
 
@@ -173,13 +170,8 @@ class _Drawing:
         first, _, last = list(ends)
         symbols = SymbolSet.span(first, last) if first <= last else SymbolSet()
         if not symbols or not _RANGE.fullmatch(label):
-            warnings.warn(
-                f"{self.file}: line {transition.get('line')}: as in JFLAP, {quote(label)} is the "
-                f"one range from {quote(first)} to {quote(last)}; "
-                "a choice needs a transition for each",
-                StructprWarning,
-                stacklevel=2,
-            )
+            meaning = f"the one range from {quote(first)} to {quote(last)}"
+            _caution(self.file, transition, label, "a choice needs a transition for each", meaning)
         return symbols
 
     def finite(self) -> Machine:
@@ -187,8 +179,7 @@ class _Drawing:
         number = {name: state for state, name in enumerate([*self.states, *self.inner])}
         arcs = ArcList()
         for source, read, target in steps:
-            if read is None or read:
-                arcs.add(number[source], number[target], read)
+            arcs.add(number[source], number[target], read)
         names = [*self.states, *[None] * len(self.inner)]
         made = arcs.automaton({number[name]: 1 for name in self.finals}, names, self.alphabet)
         if self.kind != "moore":

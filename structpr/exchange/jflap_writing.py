@@ -13,6 +13,7 @@ from structpr.exchange.jflap import BOTTOM, BRACKET
 from structpr.exchange.machines import Positions, flat_rules, listed, single_arcs
 from structpr.exchange.patterns import jflap_pattern
 from structpr.formats.markup import xml_text
+from structpr.grammar.analysis import breadth_first
 from structpr.grammar.expressions import Expression, Nonterminal
 from structpr.grammar.rules import Grammar, claim_name
 
@@ -22,7 +23,8 @@ _SPACING = 130
 def write_automaton(automaton: Automaton, positions: Positions, notes: list[str]) -> str:
     moore = automaton.classes if isinstance(automaton, MooreMachine) else None
     arcs = list(single_arcs(automaton.unweighted()))
-    names, outputs = automaton.state_names() or ["q0"], automaton.output.tolist() or [-1]
+    names = automaton.state_names() or ["q0"]
+    outputs = automaton.output.tolist() or [-1]
     said = [moore[output] if moore and output >= 0 else "" for output in outputs]
     if moore is None:
         ends = ["<final/>" if output >= 0 else "" for output in outputs]
@@ -50,11 +52,12 @@ def _finite_label(symbol: str) -> str:
 
 
 def write_pushdown(machine: PushdownAutomaton, positions: Positions, notes: list[str]) -> str:
-    names, finals = machine.states, machine.finals
+    names = machine.states
+    finals = machine.finals
     if machine.by_empty_stack:
         finals = frozenset()
         notes.append('run it in JFLAP with "accept by empty stack"')
-    elif not finals:  # or it would be taken to accept by empty stack
+    elif not finals:  # A file without a final state would be taken to accept by empty stack.
         finals = frozenset([claim_name("accept", set(names))])
         names += finals
     number = {name: state for state, name in enumerate(names)}
@@ -108,7 +111,9 @@ def _single_letters(
     names: Iterable[str], given: dict[str, str], capitals: bool, what: str, notes: list[str]
 ) -> dict[str, str]:
     """One character for each name: itself, or its initial, or else any that is free."""
-    names, letters, taken = list(names), dict(given), set(given.values())
+    names = list(names)
+    letters = dict(given)
+    taken = set(given.values())
 
     def is_free(char: str) -> bool:
         usable = char.isupper() and char.isalpha() if capitals else char.isprintable()
@@ -162,15 +167,12 @@ def _columns(n_states: int, arcs: list[tuple[int, int]]) -> list[tuple[float, fl
     ahead: list[list[int]] = [[] for _ in range(n_states)]
     for source, target in arcs:
         ahead[source].append(target)
-    depth, order = {0: 0}, [0]
-    for state in order:
-        new = [target for target in dict.fromkeys(ahead[state]) if target not in depth]
-        depth |= dict.fromkeys(new, depth[state] + 1)
-        order += new
+    depth = breadth_first(0, lambda state: ahead[state])
+    unreached = max(depth.values()) + 1
     rows: dict[int, int] = {}
     places = []
     for state in range(n_states):
-        column = depth.get(state, depth[order[-1]] + 1)
+        column = depth.get(state, unreached)
         row = rows[column] = rows.get(column, -1) + 1
         x, y = column + row % 2 / 5, row + abs(math.sin(column * 1.1)) / 2
         places.append((round(70 + _SPACING * x), round(90 + _SPACING * y)))

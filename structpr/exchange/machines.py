@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
@@ -27,6 +28,7 @@ Positions: TypeAlias = Mapping[str, tuple[float, float]]
 
 # A set this large comes from `.` or `[^...]` without an alphabet.
 _OPEN_SET = 500_000
+_FARTHEST = 1e6  # A state that is placed further out counts as having no place.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,16 +55,17 @@ def machine_file(
         ]
     else:
         classes = [ClassDefinition(name, AutomatonBlock.of(machine))]
+    near = {state: at for state, at in (positions or {}).items() if math.hypot(*at) < _FARTHEST}
     return MachineFile(
-        tuple(classes), machine.alphabet, machine=machine, positions=positions or {}, spelt=spelt
+        tuple(classes), machine.alphabet, machine=machine, positions=near, spelt=spelt
     )
 
 
 def listed(symbols: SymbolSet, alphabet: Alphabet, weighted: bool = False) -> list[str]:
     """The members of a set, for the formats that have no sets.
 
-    One that NFC changes would be read back as another symbol. No input holds it, so it is left
-    out, unless it has a share of a probability or the set has no other.
+    A member that NFC changes would be read back as another symbol. No input holds such a member,
+    so it is left out. If it has a share of a probability, or no member is left, the set is refused.
     """
     if symbols.size > _OPEN_SET:
         raise InputError(
@@ -93,10 +96,9 @@ def single_arcs(automaton: Automaton) -> Iterable[SingleArc]:
     members: dict[int, list[str] | list[None]] = {EPSILON: [None]}
     for label in used:
         members[label] = listed(automaton.labels[label], automaton.alphabet, stochastic)
-    order = np.argsort(automaton.source, kind="stable")
-    sources, targets, labels = np.c_[automaton.source, automaton.target, automaton.label][
-        order
-    ].T.tolist()
+    order, _ = automaton.arcs_by_source()
+    arcs = np.c_[automaton.source, automaton.target, automaton.label]
+    sources, targets, labels = arcs[order].T.tolist()
     check_limit("expansion", sum(len(members[x]) for x in labels), "an arc for each symbol")
     weights = [None] * len(order) if automaton.weight is None else automaton.weight[order].tolist()
     for source, target, label, weight in zip(sources, targets, labels, weights, strict=True):
@@ -116,7 +118,7 @@ class FlatRule(NamedTuple):
 def flat_rules(grammar: Grammar, weighting: Weighting = "plain") -> list[FlatRule]:
     """The rules of any type without groups, repeats or sets, the start's first."""
     plain = PlainGrammar.untrimmed(grammar, weighting)
-    taken = {name for name in plain.names if name}
+    taken = plain.taken_names()
     members = [listed(label, grammar.alphabet, weighting != "plain") for label in plain.labels]
     symbols: list[str | Nonterminal] = [
         members[index][0]
@@ -126,11 +128,9 @@ def flat_rules(grammar: Grammar, weighting: Weighting = "plain") -> list[FlatRul
     ]
     rules: list[FlatRule] = []
     for head, body, weight, rule in plain.productions:
-        left = (
-            (symbols[head],)
-            if rule is None or len(rule.left) == 1
-            else _left(rule.left, grammar.alphabet)
-        )
+        left: tuple[str | Nonterminal, ...] = (symbols[head],)
+        if rule is not None and len(rule.left) > 1:
+            left = _left(rule.left, grammar.alphabet)
         if len(body) == 1 and body[0] < len(members):
             options = members[body[0]]
             rules += (FlatRule(left, (each,), weight / len(options)) for each in options)

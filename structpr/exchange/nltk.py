@@ -44,7 +44,8 @@ def read_nltk(source: Source, name: str) -> Specification:
         reader.faults.append(Diagnostic("empty", "the file has no rule", Span(source, 0, 0)))
     if reader.faults:
         raise GrammarError(reader.faults[:_MOST_ERRORS])
-    start, sums = reader.start or rules[0].head, dict[str, float]()
+    start = reader.start or rules[0].head
+    sums = dict[str, float]()
     for rule in rules:
         sums[rule.head] = sums.get(rule.head, 0) + float(rule.weight or 0)
     reader.symbol(start)
@@ -81,23 +82,22 @@ def write_nltk(grammar: Grammar, stochastic: bool, notes: list[str]) -> str:
         )
     symbols = dict.fromkeys(each for left, right, _ in rules for each in left + right)
     taken = {each.name for each in symbols if isinstance(each, Nonterminal)}
-    texts = {
-        each: _terminal_text(each)
-        if isinstance(each, str)
-        else each.name
-        if re.fullmatch(_NAME, each.name)
-        else _new_name(each.name, taken)
-        for each in symbols
-    }
+
+    def text(symbol: str | Nonterminal) -> str:
+        if isinstance(symbol, str):
+            return _terminal_text(symbol)
+        return symbol.name if re.fullmatch(_NAME, symbol.name) else _new_name(symbol.name, taken)
+
+    texts = {each: text(each) for each in symbols}
     start = texts[rules[0].left[0]]
     lines = [f"%start {start}"]
     for left, right, weight in rules:
-        # What the reader adds for a name that has no rule is taken out again.
+        # The reader gives a name without a rule the rule `A -> A`, which is left out here.
         if left != right or weight != 1 or texts[left[0]] == start:
-            probability = [f"[{Decimal(repr(weight)):f}]"] if stochastic else []
-            lines.append(
-                " ".join([texts[left[0]], "->", *map(texts.__getitem__, right), *probability])
-            )
+            words = [texts[left[0]], "->", *(texts[each] for each in right)]
+            if stochastic:
+                words.append(f"[{Decimal(repr(weight)):f}]")
+            lines.append(" ".join(words))
     if not grammar.alphabet.words:
         notes.append("NLTK reads lists of words, so each character is a word there")
     return "\n".join(lines) + "\n"
@@ -120,7 +120,8 @@ def _new_name(name: str, taken: set[str]) -> str:
 
 class _Reader:
     def __init__(self, source: Source) -> None:
-        self.source, self.start = source, ""
+        self.source = source
+        self.start = ""
         self.faults: list[Diagnostic] = []
         self.names: dict[str, Nonterminal] = {}
         self.terminal = cache(lambda word: Terminal(SymbolSet.of(nfc(word))))
@@ -145,7 +146,8 @@ class _Reader:
                     Diagnostic("syntax", "expected `NAME -> ...` or `%start NAME`", span)
                 )
             return
-        left, weight = (self.symbol(head[1], span),), None
+        left = (self.symbol(head[1], span),)
+        weight = None
         items: list[Expression] = []
         for token in (*_TOKEN.findall(text, head.end()), "|"):
             if token in self.names:
@@ -156,7 +158,8 @@ class _Reader:
                 )
                 items, weight = [], None
             elif token[0] in "\"'" and len(token) > 1:
-                items += [self.terminal(token[1:-1])] if len(token) > 2 else []
+                if word := token[1:-1]:
+                    items.append(self.terminal(word))
             elif probability := _PROBABILITY.fullmatch(token):
                 weight = Fraction(probability[1])
             elif re.fullmatch(_NAME, token):

@@ -92,7 +92,7 @@ def _probability(weight: float) -> float:
 
 
 def as_probabilities(automaton: Automaton) -> Automaton | None:
-    """With each state's weights summing to exactly 1, if they nearly do."""
+    """The automaton with each state's weights scaled to sum to 1. None unless they nearly do."""
     weight, final = automaton.weight, automaton.final_weight
     assert weight is not None and final is not None  # noqa: PT018
     sums = np.bincount(automaton.source, weight, automaton.n_states) + final

@@ -38,7 +38,8 @@ def read_pattern(text: str, name: str) -> Specification:
     lines = [line.strip(" \t") for line in text.split("\n") if line.strip(" \t")]
     if len(lines) != 1:
         raise InputError(f"expected one line with a regular expression, not {len(lines)}")
-    pattern, alphabet = nfc(lines[0]), Alphabet()
+    pattern = nfc(lines[0])
+    alphabet = Alphabet()
     try:
         expression = parse_regex(pattern, alphabet)
     except PatternError as error:
@@ -60,7 +61,7 @@ def from_jflap(expression: str) -> str:
 
 
 def python_pattern(expression: Expression | None, alphabet: Alphabet) -> str:
-    """For `re.fullmatch`. None is the empty language."""
+    """A pattern for `re.fullmatch`. The expression None stands for the empty language."""
     if alphabet.words:
         raise InputError("a regular expression describes characters, but these symbols are words")
     universe = CHARACTERS if alphabet.symbols else alphabet.universe
@@ -103,7 +104,7 @@ def jflap_pattern(expression: Expression | None, alphabet: Alphabet) -> str:
                 made = _grouped(f"{text(inner, 0)}+!", level > 0)
             case Repeat(inner, least, _):
                 once = text(inner, 2)
-                made = _grouped(f"{once * least}{once}*", level > 1)
+                made = _grouped(f"{once}{once}*" if least else f"{once}*", level > 1)
             case _:
                 made = "!"
         check_limit("expansion", len(made), "the regular expression")

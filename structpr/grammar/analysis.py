@@ -1,12 +1,34 @@
 """Which nonterminals of a grammar can do anything."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 from structpr.core.semirings import components
 from structpr.grammar.chomsky import linearity
 from structpr.grammar.expressions import Nonterminal, Symbol, least_length
 from structpr.grammar.rules import Grammar, Rule
+
+Node = TypeVar("Node")
+
+
+def breadth_first(start: Node, successors: Callable[[Node], Iterable[Node]]) -> dict[Node, int]:
+    """The nodes that `start` reaches, nearest first, each with its number of steps."""
+    steps = {start: 0}
+    queue = [start]
+    for node in queue:  # The list grows while it is read.
+        for successor in successors(node):
+            if successor not in steps:
+                steps[successor] = steps[node] + 1
+                queue.append(successor)
+    return steps
+
+
+def cycles_of(n_nodes: int, edges: list[tuple[int, int]]) -> list[list[int]]:
+    """The strongly connected components that hold a cycle."""
+    looped = {source for source, target in edges if source == target}
+    return [each for each in components(n_nodes, edges) if len(each) > 1 or each[0] in looped]
 
 
 def productive(grammar: Grammar) -> set[str]:
@@ -33,23 +55,21 @@ def _derives(rule: Rule, productive: set[str]) -> bool:
     return least_length(rule.right, length) == 0
 
 
-def reachable(grammar: Grammar) -> set[str]:
+def reachable(grammar: Grammar, start: str | None = None) -> dict[str, int]:
     """The nonterminals that may appear in a derivation; for types 0 and 1, an upper bound."""
-    found, pending = {grammar.start}, [grammar.start]
-    while pending:
-        for rule in grammar.by_head.get(pending.pop(), ()):
-            new = {used.name for used in rule.uses()} - found
-            found |= new
-            pending += new
-    return found
+
+    def used_by(name: str) -> list[str]:
+        return [used.name for rule in grammar.by_head.get(name, ()) for used in rule.uses()]
+
+    return breadth_first(start or grammar.start, used_by)
 
 
 def useful(grammar: Grammar) -> Grammar:
     """A context-free grammar without the rules that no derivation of a string can use."""
     names = productive(grammar)
     grammar = replace(grammar, rules=tuple(r for r in grammar.rules if _derives(r, names)))
-    names = reachable(grammar)
-    return replace(grammar, rules=tuple(rule for rule in grammar.rules if rule.head in names))
+    reached = reachable(grammar)
+    return replace(grammar, rules=tuple(rule for rule in grammar.rules if rule.head in reached))
 
 
 def left_recursive_parts(grammar: Grammar) -> set[str] | None:

@@ -33,7 +33,7 @@ def without(expression: Expression, failing: set[Anchor]) -> Expression:
 
 
 def placed(expression: Expression, first: bool = True, last: bool = True) -> Expression:
-    """With each word boundary assigned to its edge. An anchor anywhere else is refused.
+    """The expression with each word boundary assigned to an edge. Inner anchors are refused.
 
     `first` says that nothing is read before the expression, and `last` that nothing is after it.
     """

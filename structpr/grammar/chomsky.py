@@ -15,6 +15,7 @@ from structpr.grammar.expressions import (
     Symbol,
     Terminal,
     least_length,
+    row_of,
 )
 from structpr.grammar.notation import rule_text
 from structpr.grammar.rules import Grammar, Rule
@@ -74,7 +75,7 @@ def chomsky_type(grammar: Grammar) -> ChomskyType:
         return ChomskyType(number, rule, f"`{rule_text(rule, grammar.alphabet)}` {fault}")
 
     if not grammar.is_context_free:
-        start_recurs = _start_recurs(grammar)
+        start_recurs = grammar.start_recurs
         for rule in grammar.rules:
             excused = rule.left == (Nonterminal(grammar.start),) and not start_recurs
             if _least_symbols(rule) < len(rule.left) and not excused:
@@ -95,7 +96,7 @@ def chomsky_type(grammar: Grammar) -> ChomskyType:
 
 def outside_textbook_form(grammar: Grammar, number: int) -> Rule | None:
     """The first rule that lacks the form which textbooks give for the type, if any does."""
-    start_recurs = _start_recurs(grammar)
+    start_recurs = grammar.start_recurs
 
     def fits(rule: Rule) -> bool:
         of_start = rule.left == (Nonterminal(grammar.start),)
@@ -103,7 +104,7 @@ def outside_textbook_form(grammar: Grammar, number: int) -> Rule | None:
             return of_start or _least_symbols(rule) > 0
         if rule.right == EMPTY:
             return of_start and not start_recurs
-        right = rule.right.items if isinstance(rule.right, Concatenation) else (rule.right,)
+        right = row_of(rule.right)
         if number == 3:
             return tuple(map(type, right)) in {(Terminal,), (Terminal, Nonterminal)}
         return any(_rewrites_in_context(rule.left, at, right) for at in range(len(rule.left)))
@@ -119,7 +120,3 @@ def _rewrites_in_context(left: tuple[Symbol, ...], at: int, right: tuple[Express
 
 def _least_symbols(rule: Rule) -> float:
     return least_length(rule.right, lambda _: 1)
-
-
-def _start_recurs(grammar: Grammar) -> bool:
-    return any(used.name == grammar.start for rule in grammar.rules for used in rule.uses())

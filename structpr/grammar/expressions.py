@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 
 BARE_NAME = re.compile(r"\w+'*")
 EMPTY_NAMES = ("ε", "λ")
+# These are the empty string too, unless the grammar gives them a meaning of its own.
+OTHER_EMPTY_NAMES = frozenset(("ϵ", "Λ"))
+ALL_EMPTY_NAMES = OTHER_EMPTY_NAMES.union(EMPTY_NAMES)
+# The least and the most copies that each sign allows.
+REPEAT_SIGNS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +84,11 @@ def concatenate(items: Iterable[Expression]) -> Expression:
         for part in (item.items if isinstance(item, Concatenation) else [item])
     ]
     return flat[0] if len(flat) == 1 else Concatenation(tuple(flat))
+
+
+def row_of(expression: Expression) -> tuple[Expression, ...]:
+    """The items of a concatenation. Any other expression is a row of one item."""
+    return expression.items if isinstance(expression, Concatenation) else (expression,)
 
 
 def choose(items: Iterable[Expression]) -> Expression:

@@ -17,7 +17,7 @@ from structpr.core.limits import check_limit
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """An attribute. A `label` says of which part of the right side; `count` takes one alone."""
+    """An attribute of the items that bear `label`. In `count(label)` it has no name."""
 
     name: str
     label: str = ""
@@ -110,12 +110,15 @@ def comparisons(condition: Formula) -> Iterator[Formula]:
 def variables(formula: Formula | None) -> Iterator[Variable]:
     if isinstance(formula, Variable):
         yield formula
-    for argument in formula.arguments if isinstance(formula, Call) else ():
-        yield from variables(argument)
+    elif isinstance(formula, Call):
+        for argument in formula.arguments:
+            yield from variables(argument)
 
 
 def evaluator(formula: Formula, labels: bool = True) -> Evaluator:
-    """A function of the values of its `inputs`, by their texts, or without `labels` their names.
+    """A function that computes the formula from the values of its `inputs`.
+
+    Those are looked up by their texts, or by their bare names if `labels` is false.
 
     Call it under `np.errstate(all="ignore")`: dividing by 0 gives an infinity or NaN.
     """
@@ -139,7 +142,8 @@ def formula_text(formula: Formula, binding: int = 0) -> str:
         return repr(formula).removesuffix(".0")
     if isinstance(formula, Variable):
         return ".".join(filter(None, (formula.label, formula.name)))
-    name, (first, *rest) = formula.name, formula.arguments
+    name = formula.name
+    first, *rest = formula.arguments
     if name not in _BINDING:
         return f"{name}({', '.join(map(formula_text, formula.arguments))})"
     own = _BINDING[name]

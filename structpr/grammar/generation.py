@@ -19,23 +19,28 @@ from structpr.core.limits import Budget, limit, limits
 from structpr.core.partition import Partition
 from structpr.core.semirings import MAX_MIN
 from structpr.core.symbols import SymbolSet
-from structpr.grammar.expressions import Terminal, leaves
+from structpr.grammar.expressions import Terminal
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.proper import ProperGrammar
 from structpr.grammar.rewriting import Rewriting
 from structpr.grammar.rules import Grammar
 
-# Text, or for words a tuple: both join by `+` and sort in the wanted order.
+# A string is a `str`, or a tuple if its symbols are words. Both join by `+` and sort as wanted.
 Spelt: TypeAlias = Any
 Key: TypeAlias = tuple[int, int]  # a symbol and a length
-# A stream asks for (stream, index), and is sent that string or None. It yields None for a find.
+# A stream yields (key, index) to ask for a string of another stream, and is sent that string, or
+# None if there is none. It yields None whenever it has found a string of its own.
 Stream: TypeAlias = Generator[tuple[Key, int] | None, Spelt, None]
 
-_SAMPLE_SIZE, _SAMPLE_LENGTH, SAMPLE_STEPS = 200, 40, 10_000
+_SAMPLE_SIZE = 200
+_SAMPLE_LENGTH = 40
+SAMPLE_STEPS = 10_000
 _SURROGATES = SymbolSet.span("\ud800", "\udfff")
 # Prices in steps of the limit `search`: of starting a stream, of joining two strings, and of each
 # byte of the result.
-_STREAM, _JOIN, _BYTE = 2, 1 / 2, 1 / 400
+_STREAM = 2
+_JOIN = 1 / 2
+_BYTE = 1 / 400
 
 
 def generate(
@@ -61,10 +66,7 @@ def generate(
 def by_examples(grammars: Iterable[Grammar]) -> list[Grammar]:
     """The grammars cut down to one symbol from each group that none of them tells apart."""
     grammars = list(grammars)
-    used = (
-        x for each in grammars for rule in each.rules for x in (*rule.left, *leaves(rule.right))
-    )
-    labels = dict.fromkeys(leaf.symbols for leaf in used if isinstance(leaf, Terminal))
+    labels = dict.fromkeys(symbols for each in grammars for symbols in each.terminal_sets())
     partition = Partition(labels)
     kept = {
         label: SymbolSet.listing(
@@ -91,7 +93,8 @@ def short_strings(grammar: Grammar, others: Iterable[Grammar] = ()) -> list[Stri
 
 def _context_free(grammar: Grammar, longest: float, budget: Budget) -> Iterator[Spelt]:
     proper = ProperGrammar.of(PlainGrammar.of(grammar, "plain"), MAX_MIN, acyclic=True)
-    start, streams = proper.grammar.start, _Streams(proper, grammar.alphabet, budget)
+    start = proper.grammar.start
+    streams = _Streams(proper, grammar.alphabet, budget)
     if proper.empty[start]:
         yield ""
     if not proper.grammar.by_head[start]:
@@ -115,7 +118,8 @@ class _Streams:
 
     def get(self, key: Key, index: int) -> Spelt | None:
         """A stream's string, or None past its end."""
-        wanted, answer = [(key, index)], None
+        wanted = [(key, index)]
+        answer = None
         while wanted:
             key, index = wanted[-1]
             if key not in self.found:
@@ -136,7 +140,8 @@ class _Streams:
         return answer
 
     def _stream(self, symbol: int, length: int) -> Stream:
-        grammar, found = self.proper.grammar, self.found[symbol, length]
+        grammar = self.proper.grammar
+        found = self.found[symbol, length]
         if symbol < len(grammar.labels):
             for member in grammar.labels[symbol] - _SURROGATES:
                 found.append((member,) if self.words else member)
@@ -154,10 +159,8 @@ class _Streams:
                         pieces.append((yield request))
                     if None not in pieces:
                         self.budget.spend(joining)
-                        heapq.heappush(
-                            heap,
-                            (pieces[0] + pieces[1] if pieces[1:] else pieces[0], parts, indices),
-                        )
+                        string = pieces[0] + pieces[1] if len(pieces) == 2 else pieces[0]
+                        heapq.heappush(heap, (string, parts, indices))
                         break
             if not heap:
                 return
@@ -168,7 +171,9 @@ class _Streams:
                 yield None
 
     def _products(self, symbol: int, length: int) -> Iterator[tuple[Key, ...]]:
-        grammar, shortest, longest = self.proper.grammar, self.proper.shortest, self.proper.longest
+        grammar = self.proper.grammar
+        shortest = self.proper.shortest
+        longest = self.proper.longest
         for first, *rest in (grammar.productions[index].body for index in grammar.by_head[symbol]):
             least = max(shortest[first], length - sum(longest[each] for each in rest))
             most = min(longest[first], length - sum(shortest[each] for each in rest))

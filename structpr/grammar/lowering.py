@@ -19,7 +19,7 @@ from structpr.grammar.expressions import (
     leaves,
 )
 from structpr.grammar.positions import Position
-from structpr.grammar.rules import Grammar, Rule
+from structpr.grammar.rules import Grammar, Rule, neutral_weight
 
 # Symbols one after another. An inner row is a repeat or one copy in it, and only groups them.
 Row: TypeAlias = tuple["int | Row", ...]
@@ -62,7 +62,7 @@ class Lowering:
         self.positions: list[Position] = list(terminals)
         self.names: list[str | None] = [*[None] * (len(terminals) + 1), *named]
         self.options: list[Option] = []
-        self.certain = float(grammar.weighting != "cost")  # the weight that changes nothing
+        self.certain = neutral_weight(grammar.weighting)
         self._leaves = {terminal: number for number, terminal in enumerate(terminals)}
         self._numbers = {name: number for number, name in enumerate(named, len(terminals) + 1)}
         self.start = self._numbers[grammar.start]

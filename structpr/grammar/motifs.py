@@ -4,14 +4,7 @@ import re
 
 from structpr.core.alphabet import BUILT_IN, NUCLEOTIDE_CODES, Alphabet
 from structpr.core.symbols import SymbolSet, quote
-from structpr.grammar.expressions import (
-    Anchor,
-    Expression,
-    Repeat,
-    Terminal,
-    choose,
-    concatenate,
-)
+from structpr.grammar.expressions import Anchor, Expression, Repeat, Terminal, choose, concatenate
 from structpr.grammar.regex import repeat_counts
 from structpr.grammar.terminals import PatternError, within
 

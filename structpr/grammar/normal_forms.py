@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from structpr.core.errors import InputError
 from structpr.core.limits import Budget, limit_error
-from structpr.core.semirings import MAX_MIN, SUM_PRODUCT, Semiring, components, path_sums
+from structpr.core.semirings import MAX_MIN, SUM_PRODUCT, Semiring, path_sums
+from structpr.grammar.analysis import cycles_of
 from structpr.grammar.expressions import Nonterminal, concatenate, literal
 from structpr.grammar.plain import PlainGrammar, Production
 from structpr.grammar.proper import ProperGrammar
@@ -41,7 +42,8 @@ def _lowered(grammar: Grammar) -> tuple[PlainGrammar, Semiring]:
 
 def _normal(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:
     proper = ProperGrammar.of(plain, semiring)
-    grammar, n_symbols = proper.grammar, len(proper.grammar.names)
+    grammar = proper.grammar
+    n_symbols = len(proper.grammar.names)
     units = [(p.head, p.body[0], p.weight) for p in grammar.productions if len(p.body) == 1]
     weights: dict[tuple[int, tuple[int, ...]], float] = {}
     budget = Budget("expansion", "the Chomsky normal form")
@@ -70,10 +72,9 @@ def _normal(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:
     productions = (Production(head, body, weight) for (head, body), weight in weights.items())
     made = grammar.having(productions, len(grammar.labels)).trimmed()
     # The start keeps its name unless the old start is still in use.
-    name, names = plain.names[plain.start] or "S", list(made.names)
-    names[made.start] = (
-        claim_name(name, {n for n in names if n}) if made.users[plain.start] else name
-    )
+    name = plain.names[plain.start] or "S"
+    names = list(made.names)
+    names[made.start] = claim_name(name, made.taken_names()) if made.users[plain.start] else name
     return replace(made, names=names)
 
 
@@ -85,8 +86,7 @@ def _left_cycles(grammar: PlainGrammar, vanishing: set[int]) -> list[list[int]]:
             edges.add((head, symbol))
             if symbol not in vanishing:
                 break
-    groups = components(len(grammar.names), sorted(edges))
-    return [members for members in groups if members[1:] or (members[0], members[0]) in edges]
+    return cycles_of(len(grammar.names), sorted(edges))
 
 
 def _left_recursive(grammar: PlainGrammar) -> bool:
@@ -97,7 +97,8 @@ def _left_corner(grammar: PlainGrammar) -> PlainGrammar:
     cycles = _left_cycles(grammar, set())
     recursive = {symbol for members in cycles for symbol in members}
     productions = [each for each in grammar.productions if each.head not in recursive]
-    names, taken = list(grammar.names), {name for name in grammar.names if name}
+    names = list(grammar.names)
+    taken = grammar.taken_names()
     budget = Budget("expansion", "removing left recursion")
     # A symbol that only ever begins the rules of its own cycle is left with no use.
     cycle_of = {symbol: members[0] for members in cycles for symbol in members}
@@ -106,21 +107,17 @@ def _left_corner(grammar: PlainGrammar) -> PlainGrammar:
         inner = body and head in cycle_of and cycle_of.get(body[0]) == cycle_of[head]
         used.update(body[1:] if inner else body)
     for members in cycles:
-        own = [
-            grammar.productions[index] for symbol in members for index in grammar.by_head[symbol]
-        ]
+        own = grammar.productions_of(members)
         goals = [symbol for symbol in members if symbol in used]
         budget.spend(len(goals) * sum(2 + len(each.body) for each in own))
         for goal in goals:
             # rest[B] derives what is left of the goal once a B has been read at its beginning.
             rest = {corner: len(names) + index for index, corner in enumerate(members)}
             for corner in members:
-                stem, other = names[goal], names[corner]
-                wanted = (
-                    stem
-                    if corner == goal
-                    else stem and other and f"{stem}_{other}".replace("'", "")
-                )
+                wanted = names[goal]
+                if corner != goal:
+                    both = f"{wanted}_{names[corner]}".replace("'", "")
+                    wanted = both if wanted and names[corner] else None
                 names.append(wanted and claim_name(wanted, taken))
             for head, body, weight, _ in own:
                 if body and body[0] in rest:

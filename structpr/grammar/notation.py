@@ -9,6 +9,8 @@ from itertools import groupby
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.symbols import quote
 from structpr.grammar.expressions import (
+    BARE_NAME,
+    REPEAT_SIGNS,
     Choice,
     Concatenation,
     Expression,
@@ -22,7 +24,7 @@ from structpr.grammar.rules import Grammar, Rule
 
 _WIDTH = 88
 _LIST_WIDTH = 96
-_REPEATS = {(0, None): "*", (1, None): "+", (0, 1): "?"}
+_REPEATS = {counts: sign for sign, counts in REPEAT_SIGNS.items()}
 
 
 def number_text(number: Fraction | float) -> str:
@@ -35,6 +37,11 @@ def number_text(number: Fraction | float) -> str:
         return repr(float(number)).removesuffix(".0")
     decimal = Decimal(number.numerator) / number.denominator
     return str(decimal).lower() if decimal == number else str(number)
+
+
+def name_text(name: str) -> str:
+    """The name of a class, in quotes unless it is one word."""
+    return name if BARE_NAME.fullmatch(name) else quote(name)
 
 
 def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool = False) -> str:
@@ -51,8 +58,8 @@ def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool
             sign = _REPEATS.get((least, most), f"{{{counts}}}")
             if expression.lazy:
                 sign += "?"
-            parts = [expression_text(item, alphabet, grouped=True) + sign]
-            return f"({parts[0]})" if grouped else parts[0]
+            text = expression_text(item, alphabet, grouped=True) + sign
+            return f"({text})" if grouped else text
         case Concatenation(items) if items:
             parts = list(_row(items, alphabet))
             return f"({' '.join(parts)})" if grouped and len(parts) > 1 else " ".join(parts)
@@ -98,9 +105,9 @@ def rule_text(rule: Rule, alphabet: Alphabet) -> str:
 def _alternative_text(rule: Rule, alphabet: Alphabet) -> str:
     text = expression_text(rule.right, alphabet)
     if rule.action:
-        heads = (f"{name} =" if name else "if" for name, _ in rule.action)
         clauses = (
-            f"{head} {formula_text(x)}" for head, (_, x) in zip(heads, rule.action, strict=True)
+            f"{name} = {formula_text(formula)}" if name else f"if {formula_text(formula)}"
+            for name, formula in rule.action
         )
         text += f" {{ {'; '.join(clauses)} }}"
     return text + weight_text(rule.weight)

@@ -9,12 +9,8 @@ from typing import NamedTuple
 
 from structpr.core.alphabet import Alphabet
 from structpr.core.symbols import SymbolSet
-from structpr.grammar.expressions import (
-    Nonterminal,
-    Symbol,
-    Terminal,
-    concatenate,
-)
+from structpr.grammar.analysis import breadth_first
+from structpr.grammar.expressions import Nonterminal, Symbol, Terminal, concatenate
 from structpr.grammar.lowering import Lowering, flattened
 from structpr.grammar.positions import Position
 from structpr.grammar.rules import Grammar, Rule, Weighting, claim_name
@@ -79,6 +75,12 @@ class PlainGrammar:
                 groups[symbol].append(index)
         return groups
 
+    def taken_names(self) -> set[str]:
+        return {name for name in self.names if name}
+
+    def productions_of(self, heads: Iterable[int]) -> list[Production]:
+        return [self.productions[index] for head in heads for index in self.by_head[head]]
+
     def having(self, productions: Iterable[Production], new_symbols: int = 0) -> PlainGrammar:
         """Other productions, over these symbols and some more helpers."""
         return replace(self, productions=list(productions), names=self.names + [None] * new_symbols)
@@ -108,13 +110,11 @@ class PlainGrammar:
         """Only the productions that some derivation of a string uses."""
         readable = (leaf for leaf, label in enumerate([*self.labels, True]) if label)
         fertile = self.having(self.deriving(readable))
-        reached, pending = {self.start}, [self.start]
-        while pending:
-            for index in fertile.by_head[pending.pop()]:
-                for symbol in fertile.productions[index].body:
-                    if symbol not in reached:
-                        reached.add(symbol)
-                        pending.append(symbol)
+
+        def used_by(head: int) -> list[int]:
+            return [x for index in fertile.by_head[head] for x in fertile.productions[index].body]
+
+        reached = breadth_first(self.start, used_by)
         return self.having(each for each in fertile.productions if each.head in reached)
 
     def binarized(self, one: float) -> PlainGrammar:
@@ -134,7 +134,7 @@ class PlainGrammar:
 
     def to_grammar(self, weighting: Weighting) -> Grammar:
         """With a name for each helper, and the start's rules first."""
-        taken = {name for name in self.names if name}
+        taken = self.taken_names()
         symbols: dict[int, Symbol] = dict(enumerate(map(Terminal, self.labels)))
         heads = list(dict.fromkeys([self.start, *(each.head for each in self.productions)]))
         unnamed = (f"X{number}" for number in range(1, 2 * len(self.names) + 2))
@@ -149,8 +149,7 @@ class PlainGrammar:
                 concatenate(symbols[s] for s in body),
                 None if weighting == "plain" else weight,
             )
-            for symbol in heads
-            for head, body, weight, _ in (self.productions[index] for index in self.by_head[symbol])
+            for head, body, weight, _ in self.productions_of(heads)
         ]
         rules = rules or [Rule((symbols[self.start],), concatenate([symbols[self.start]] * 2))]
         return Grammar(tuple(rules), rules[0].head, self.alphabet, weighting)

@@ -16,7 +16,8 @@ import numpy as np
 
 from structpr.core.arrays import Array
 from structpr.core.limits import check_limit
-from structpr.core.semirings import MIN_PLUS, Semiring, components
+from structpr.core.semirings import MIN_PLUS, Semiring
+from structpr.grammar.analysis import cycles_of
 from structpr.grammar.plain import PlainGrammar, Production
 from structpr.grammar.totals import best_derivations, totals
 
@@ -52,11 +53,10 @@ class ProperGrammar:
         """
         binary = _rooted(plain, semiring.one, ending).binarized(semiring.one)
         leaves = [*(missing or [semiring.zero] * len(plain.labels)), semiring.zero]
-        empty, empty_by = (
-            best_derivations(binary, leaves, semiring)
-            if semiring.selective
-            else (totals(binary, leaves, semiring), {})
-        )
+        if semiring.selective:
+            empty, empty_by = best_derivations(binary, leaves, semiring)
+        else:
+            empty, empty_by = totals(binary, leaves, semiring), {}
         productions, origins = [], []
         for index, production in enumerate(binary.productions):
             head, body, weight, _ = production
@@ -70,14 +70,14 @@ class ProperGrammar:
                     origins.append(Origin(index, side))
         grammar = binary.having(productions)
         if any(value != semiring.zero for value in empty) or not plain.by_head[plain.start]:
-            kept = set(map(id, grammar.deriving(range(grammar.n_leaves))))  # more than just ε
+            # Only the productions that derive more than the empty string are kept.
+            kept = set(map(id, grammar.deriving(range(grammar.n_leaves))))
             origins = [o for p, o in zip(productions, origins, strict=True) if id(p) in kept]
             grammar = binary.having(each for each in productions if id(each) in kept)
         proper = ProperGrammar(grammar, binary, semiring, empty, empty_by, origins)
         if (acyclic or not semiring.selective) and proper.cyclic:
-            return ProperGrammar(
-                _without_cycles(grammar, semiring), binary, semiring, empty, {}, []
-            )
+            unlooped = _without_cycles(grammar, semiring)
+            return replace(proper, grammar=unlooped, empty_by={}, origins=[])
         return proper
 
     @cached_property
@@ -130,11 +130,13 @@ class ProperGrammar:
 
 def _rooted(plain: PlainGrammar, one: Any, ending: float | None) -> PlainGrammar:
     """With a new start, and given `ending` with the productions that read extra symbols."""
-    root, extra = len(plain.names), len(plain.labels)
+    root = len(plain.names)
+    extra = len(plain.labels)
     if ending is None:
         made = plain.having([*plain.productions, Production(root, (plain.start,), one)], 1)
     else:
-        extras, padded = root + 1, root + 2  # padded + leaf: that leaf after any extras
+        extras = root + 1
+        padded = root + 2  # padded + leaf: that leaf after any extras
         productions = [
             Production(head, tuple(padded + s if s < extra else s for s in body), weight, rule)
             for head, body, weight, rule in plain.productions
@@ -157,28 +159,20 @@ def _without_cycles(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:
 
     The symbol derives every twin of its cycle, by the sum over all ways round.
     """
-    units = [each for each in grammar.productions if len(each.body) == 1]
-    looped = {each.head for each in units if each.body == (each.head,)}
-    groups = components(len(grammar.names), ((each.head, each.body[0]) for each in units))
-    cycles = [members for members in groups if len(members) > 1 or members[0] in looped]
+    units = [(each.head, each.body[0]) for each in grammar.productions if len(each.body) == 1]
+    cycles = cycles_of(len(grammar.names), units)
     check_limit(
         "expansion", sum(len(members) ** 2 for members in cycles), "summing the grammar's cycles"
     )
-    twins = {
-        s: number for number, s in enumerate((s for c in cycles for s in c), len(grammar.names))
-    }
+    on_cycles = (symbol for members in cycles for symbol in members)
+    twins = {symbol: number for number, symbol in enumerate(on_cycles, len(grammar.names))}
+    dtype = float if isinstance(semiring.one, float) else object
     productions = [each for each in grammar.productions if each.head not in twins]
     for members in cycles:
         place = {symbol: index for index, symbol in enumerate(members)}
-        inner = np.full(
-            (len(members), len(members)),
-            semiring.zero,
-            float if isinstance(semiring.one, float) else object,
-        )
+        inner = np.full((len(members), len(members)), semiring.zero, dtype)
         leaving = []
-        for head, body, weight, _ in (
-            grammar.productions[i] for s in members for i in grammar.by_head[s]
-        ):
+        for head, body, weight, _ in grammar.productions_of(members):
             if len(body) == 1 and body[0] in place:
                 at = place[head], place[body[0]]
                 inner[at] = semiring.plus(inner[at], weight)

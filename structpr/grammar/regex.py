@@ -16,7 +16,15 @@ from structpr.core.alphabet import Alphabet
 from structpr.core.limits import check_limit, limit_error
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.anchors import anchors_of, as_whole_text, placed
-from structpr.grammar.expressions import Anchor, Expression, Repeat, Terminal, choose, concatenate
+from structpr.grammar.expressions import (
+    REPEAT_SIGNS,
+    Anchor,
+    Expression,
+    Repeat,
+    Terminal,
+    choose,
+    concatenate,
+)
 from structpr.grammar.terminals import PatternError, within
 
 # `re` reads these as plain characters. The `regex` package and other tools give them a meaning.
@@ -49,7 +57,6 @@ _REFUSED = {
     "(?(": "a conditional",
     "\\B": "the lack of a word boundary",
 }
-_SIGNS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 
 
 def parse_regex(pattern: str, alphabet: Alphabet, in_rule: bool = False) -> Expression:
@@ -75,8 +82,8 @@ def parse_search_regex(pattern: str, alphabet: Alphabet) -> Expression:
 
 def repeat_counts(sign: str) -> tuple[int, int | None]:
     """The least and the most copies that `*`, `+`, `?` or `{m,n}` allows."""
-    if sign in _SIGNS:
-        return _SIGNS[sign]
+    if sign in REPEAT_SIGNS:
+        return REPEAT_SIGNS[sign]
     # Thirty digits are past every limit, and `int` refuses very long numbers.
     counts = [part.strip().lstrip("0")[:30] or part.strip()[:1] for part in sign[1:-1].split(",")]
     return int(counts[0] or 0), int(counts[-1]) if counts[-1] else None

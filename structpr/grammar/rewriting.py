@@ -73,11 +73,12 @@ class Rewriting:
 
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = weigh(grammar, grammar.weighting)
-        used = (x for rule in self.grammar.rules for x in (*rule.left, *leaves(rule.right)))
-        self.partition = Partition(leaf.symbols for leaf in used if isinstance(leaf, Terminal))
-        self.atoms, self.names = self.partition.atoms, grammar.nonterminals
+        self.partition = Partition(self.grammar.terminal_sets())
+        self.atoms = self.partition.atoms
+        self.names = grammar.nonterminals
         self.codes = {name: chr(code) for code, name in enumerate(self.names, len(self.atoms))}
-        self.start, self.fuzzy = self.codes[grammar.start], grammar.weighting == "fuzzy"
+        self.start = self.codes[grammar.start]
+        self.fuzzy = grammar.weighting == "fuzzy"
         self._drop_nonterminals = dict.fromkeys(map(ord, self.codes.values()))
 
     def encode(self, symbols: Sequence[str]) -> str:
@@ -162,7 +163,7 @@ class Rewriting:
         def join(firsts: dict[str, float], seconds: dict[str, float]) -> dict[str, float]:
             nonlocal cut
             length = max(map(len, firsts), default=0) + max(map(len, seconds), default=0)
-            # The first pair merely takes the place of its first part.
+            # One pair replaces a form that is paid for already, so only the others are charged.
             added = max(0, len(firsts) * len(seconds) - 1)
             budget.spend(_KEEP + _scanning(length) + added * _keeping(length))
             pairs = [(a + b, p * q) for a, p in firsts.items() for b, q in seconds.items()]
@@ -184,14 +185,15 @@ class Rewriting:
                         [(f, p / len(items)) for each in items for f, p in expand(each).items()]
                     )
                 case Repeat(inner, least, most):
-                    once, power, found = expand(inner), {"": 1.0}, []
+                    once = expand(inner)
+                    power = {"": 1.0}
+                    found = []
                     for copies in range(least + longest + 2 if most is None else most + 1):
                         if copies >= least:
-                            share = (
-                                0.5 ** (copies - least + 1)
-                                if most is None
-                                else 1 / (most - least + 1)
-                            )
+                            if most is None:
+                                share = 0.5 ** (copies - least + 1)
+                            else:
+                                share = 1 / (most - least + 1)
                             budget.spend(_keeping(max(map(len, power))))
                             found += [(form, p * share) for form, p in power.items()]
                         if copies == most or not (power := join(power, once)):
@@ -219,8 +221,7 @@ class _Space:
         self.budget = budget
         rules = system.grammar.rules
         widest = max((len(rule.left) + len([*leaves(rule.right)]) for rule in rules), default=0)
-        start = Nonterminal(system.grammar.start)
-        recurs = any(leaf == start for rule in rules for leaf in leaves(rule.right))
+        recurs = system.grammar.start_recurs
         for longest in max(size, widest), size + widest + _SLACK:
             # `partial` says whether some right sides were too long to be written out.
             self.moves, self.partial = self._written_out(longest)
@@ -282,7 +283,7 @@ class _Space:
         return "".join(sorted(target)) in seen
 
     def _measure(self, form: str) -> int:
-        """What no move makes smaller, which is 0 if there is no such thing."""
+        """A size of the form that no move makes smaller, or 0 if the grammar has no such size."""
         if self.by_length:
             return len(form)
         return self.system.terminals(form) if self.by_terminals else 0

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from structpr.core.alphabet import Alphabet
 from structpr.core.diagnostics import Span
+from structpr.core.symbols import SymbolSet
 from structpr.grammar.expressions import (
     BARE_NAME,
     EMPTY,
@@ -20,6 +21,7 @@ from structpr.grammar.expressions import (
     Expression,
     Nonterminal,
     Symbol,
+    Terminal,
     leaves,
     replace_leaves,
 )
@@ -29,6 +31,11 @@ if TYPE_CHECKING:
 
 # What the weights of the rules mean. Without weights, alternatives are equally likely.
 Weighting: TypeAlias = Literal["plain", "stochastic", "fuzzy", "cost"]
+
+
+def neutral_weight(weighting: Weighting | None) -> float:
+    """The weight that changes nothing: a cost of 0, or a probability or a grade of 1."""
+    return 0.0 if weighting == "cost" else 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +94,16 @@ class Grammar:
         names = (symbol.name for symbol in symbols if isinstance(symbol, Nonterminal))
         return list(dict.fromkeys([self.start, *names]))
 
+    @property
+    def start_recurs(self) -> bool:
+        """Whether the start stands on some right side."""
+        return any(used.name == self.start for rule in self.rules for used in rule.uses())
+
+    def terminal_sets(self) -> Iterator[SymbolSet]:
+        """The symbols of each terminal, on either side of a rule."""
+        used = (x for rule in self.rules for x in (*rule.left, *leaves(rule.right)))
+        return (leaf.symbols for leaf in used if isinstance(leaf, Terminal))
+
     def map_symbols(self, change: Callable[[Symbol], Symbol]) -> Grammar:
         """A copy with `change(symbol)` for each symbol on either side, and without anchors."""
 
@@ -122,18 +139,20 @@ class Grammar:
 
     def draw(self, path: str | PathLike[str], **options: Any) -> None:
         """Write its railroad diagram, in the format that the file's extension names."""
-        from structpr.draw.railroad import draw_grammar
+        from structpr.draw.railroad import railroad_diagram
+        from structpr.draw.render import write_picture
 
-        draw_grammar(self, path, **options)
+        write_picture(railroad_diagram({"": self}, **options), path)
 
     def _repr_svg_(self) -> str | None:
-        from structpr.draw.railroad import notebook_svg
+        from structpr.draw.railroad import railroad_diagram
+        from structpr.draw.render import svg_or_none
 
-        return notebook_svg(self)
+        return svg_or_none(lambda: railroad_diagram({"": self}))
 
 
 def claim_name(wanted: str, taken: set[str]) -> str:
-    """The wanted name, primed or numbered if it is taken. The answer is taken from then on."""
+    """The wanted name, primed or numbered if it is taken. The answer is added to `taken`."""
     primed = (wanted + "'" * primes for primes in range(3))
     numbered = (f"{wanted.rstrip(chr(39))}_{number}" for number in count(len(taken)))
     name = next(name for name in chain(primed, numbered) if name not in taken)

@@ -32,7 +32,9 @@ from structpr.grammar.weights import by_left_side, weigh
 _PLAIN_STEPS = 2000
 # Prices in steps of the limit `search`: of choosing a rule, of each part of its right side, and of
 # holding a symbol of a form against one of a left side.
-_RULE, _PART, _MATCH = 1, 1 / 2, 1 / 25
+_RULE = 1
+_PART = 1 / 2
+_MATCH = 1 / 25
 _PRINTABLE = SymbolSet.span(" ", "~")
 
 

@@ -10,7 +10,8 @@ class PatternError(InputError):
 
     def __init__(self, message: str, offset: int = 0, mend: str | None = None) -> None:
         super().__init__(message)
-        self.offset, self.mend = offset, mend
+        self.offset = offset
+        self.mend = mend
 
 
 def within(symbols: SymbolSet, alphabet: Alphabet, *, partly: bool = False) -> SymbolSet:

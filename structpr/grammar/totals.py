@@ -49,7 +49,8 @@ def best_derivations(
 ) -> tuple[list[float], dict[int, int]]:
     """Each symbol's best value, and the production that gives it. Knuth's extension of Dijkstra."""
     sign = 1 if semiring.plus is min else -1
-    values, chosen = [semiring.zero] * len(grammar.names), {}
+    values = [semiring.zero] * len(grammar.names)
+    chosen = {}
     lacking = [len(production.body) for production in grammar.productions]
     heap = [(sign * value, -1, leaf) for leaf, value in enumerate(leaves)]
     heap += [(sign * p.weight, i, p.head) for i, p in enumerate(grammar.productions) if not p.body]
@@ -62,9 +63,8 @@ def best_derivations(
                 lacking[user] -= 1
                 production = grammar.productions[user]
                 if not lacking[user] and production.head not in chosen:
-                    heapq.heappush(
-                        heap, (sign * _term(production, values, semiring), user, production.head)
-                    )
+                    total = _term(production, values, semiring)
+                    heapq.heappush(heap, (sign * total, user, production.head))
     return values, chosen
 
 
@@ -82,11 +82,10 @@ def mass_and_length(grammar: PlainGrammar) -> tuple[float, float]:
         solution = _solve(place, productions, masses, outer) if np.isfinite(outer).all() else None
         critical = solution is None or solution.max() > outer.max() / _CRITICAL_ERROR
         for index, symbol in enumerate(members):
-            slopes[symbol] = (
-                (math.inf if outer.any() else 0.0)
-                if solution is None or critical
-                else solution[index]
-            )
+            if solution is None or critical:
+                slopes[symbol] = math.inf if outer.any() else 0.0
+            else:
+                slopes[symbol] = solution[index]
     mass = masses[grammar.start]
     return mass, float(slopes[grammar.start] / mass) if mass else math.nan
 
@@ -113,15 +112,9 @@ def _strata(
     live = grammar.having(grammar.deriving(leaf for leaf, value in enumerate(leaves) if value))
     edges = [(each.head, symbol) for each in live.productions for symbol in each.body]
     for members in components(len(live.names), edges) if live.productions else ():
-        productions = [
-            live.productions[index] for symbol in members for index in live.by_head[symbol]
-        ]
-        if productions:
-            yield (
-                members,
-                productions,
-                len(members) > 1 or any(members[0] in p.body for p in productions),
-            )
+        if productions := live.productions_of(members):
+            cyclic = len(members) > 1 or any(members[0] in each.body for each in productions)
+            yield members, productions, cyclic
 
 
 def _partials(
@@ -130,11 +123,8 @@ def _partials(
     """Triples: a head, a symbol of a body, and the derivative of that term by that symbol."""
     for head, body, weight, _ in productions:
         for place, symbol in enumerate(body):
-            yield (
-                head,
-                symbol,
-                weight * math.prod(values[s] for s in body[:place] + body[place + 1 :]),
-            )
+            others = body[:place] + body[place + 1 :]
+            yield head, symbol, weight * math.prod(values[each] for each in others)
 
 
 def _solve(
@@ -183,6 +173,7 @@ def _wide_solution(
 
 
 def _newton(members: list[int], productions: list[Production], values: Any) -> Floats:
+    """The members' totals by Newton's method. `values` maps the other symbols to theirs."""
     place = {symbol: index for index, symbol in enumerate(members)}
 
     def residual(point: Floats) -> Floats:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from os import PathLike
 from types import MappingProxyType
-from typing import Any
 
 from structpr.core.alphabet import Alphabet
 from structpr.core.symbols import quote
@@ -15,6 +14,8 @@ from structpr.grammar.expressions import Nonterminal
 from structpr.grammar.rules import Rule
 
 Form = tuple[str | Nonterminal, ...]
+# A tree as pickle gets it: the depth of each node, with its symbol or with its name and rule.
+_Flat = list[tuple[int, str | tuple[str, Rule | None]]]
 
 
 class Tree:
@@ -27,7 +28,9 @@ class Tree:
     attributes: Mapping[str, float] = MappingProxyType({})  # those that its rule computes
 
     def __init__(self, name: str, children: list[Tree | str], rule: Rule | None = None) -> None:
-        self.name, self.children, self.rule = name, children, rule
+        self.name = name
+        self.children = children
+        self.rule = rule
 
     def walk(self) -> Iterator[tuple[int, Tree | str]]:
         """Each node with its depth, parents first and from left to right."""
@@ -50,11 +53,12 @@ class Tree:
         return "\n".join(lines)
 
     def __str__(self) -> str:
-        parts, opened = [], 0
+        parts = []
+        opened = 0
         for depth, node in self.walk():
             parts.append(")" * (opened - depth) + (" " if depth else ""))
             parts.append(f"({node.name}" if isinstance(node, Tree) else quote(node))
-            opened = depth + isinstance(node, Tree)
+            opened = depth + 1 if isinstance(node, Tree) else depth
         return "".join(parts) + ")" * opened
 
     def __repr__(self) -> str:
@@ -62,16 +66,19 @@ class Tree:
 
     def draw(self, path: str | PathLike[str], font: str | None = None) -> None:
         """Write a picture, in the format that the file's extension names."""
-        from structpr.draw.trees import draw_tree
+        from structpr.draw.diagram import FONT
+        from structpr.draw.render import write_picture
+        from structpr.draw.trees import tree_diagram
 
-        draw_tree(self, path, font)
+        write_picture(tree_diagram(self, font=font or FONT), path)
 
     def _repr_svg_(self) -> str | None:
-        from structpr.draw.trees import notebook_svg
+        from structpr.draw.render import svg_or_none
+        from structpr.draw.trees import tree_diagram
 
-        return notebook_svg(self)
+        return svg_or_none(lambda: tree_diagram(self))
 
-    def _flat(self) -> list[tuple[int, Any]]:
+    def _flat(self) -> _Flat:
         return [
             (d, node if isinstance(node, str) else (node.name, node.rule))
             for d, node in self.walk()
@@ -83,23 +90,24 @@ class Tree:
     def __hash__(self) -> int:
         return hash(str(self))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _rebuild, (self._flat(),)
 
 
 def _text(node: Tree | str) -> str:
-    return (
-        quote(node) if isinstance(node, str) else node.name if node.children else f"{node.name} ε"
-    )
+    if isinstance(node, str):
+        return quote(node)
+    return node.name if node.children else f"{node.name} ε"
 
 
-def _rebuild(flat: list[tuple[int, Any]]) -> Tree:
+def _rebuild(flat: _Flat) -> Tree:
     path = [Tree("", [])]
     for depth, node in flat:
         del path[depth + 1 :]
         child = node if isinstance(node, str) else Tree(node[0], [], node[1])
         path[depth].children.append(child)
-        path += [child] if isinstance(child, Tree) else []
+        if isinstance(child, Tree):
+            path.append(child)
     return path[0].children[0]  # type: ignore[return-value]
 
 

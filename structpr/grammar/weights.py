@@ -10,7 +10,7 @@ from structpr.core.errors import GrammarError
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.expressions import Symbol, Terminal, leaves
 from structpr.grammar.notation import left_text
-from structpr.grammar.rules import Grammar, Rule, Weighting
+from structpr.grammar.rules import Grammar, Rule, Weighting, neutral_weight
 
 SUM_TOLERANCE = 1e-6
 
@@ -52,11 +52,11 @@ def weights_of(
             total = sum(own) or 1
             own = [weight / total for weight in own]
     else:
-        unset = float(written != "cost")
+        unset = neutral_weight(written)
         own = [unset if each.weight is None else float(each.weight) for each in group]
     usable = [weight > 0 or written == "cost" for weight in own]
     if wanted != written:
-        even = 1 / max(1, sum(usable)) if wanted == "stochastic" else float(wanted != "cost")
+        even = 1 / max(1, sum(usable)) if wanted == "stochastic" else neutral_weight(wanted)
         own = [even] * len(own)
     return [weight if kept else None for weight, kept in zip(own, usable, strict=True)]
 
@@ -85,7 +85,9 @@ def weight_faults(grammar: Grammar) -> Iterator[Diagnostic]:
     """What is wrong with the written weights."""
     if grammar.weighting == "stochastic":
         yield from _open_rules(grammar)
-    for group in by_left_side(grammar) if grammar.weighting != "plain" else ():
+    if grammar.weighting == "plain":
+        return
+    for group in by_left_side(grammar):
         left = left_text(group[0], grammar.alphabet)
         yield from group_faults(left, group, grammar.weighting, grammar.normalize)
 
@@ -94,8 +96,8 @@ def group_faults(
     left: str, group: Sequence[Alternative], weighting: Weighting, normalize: bool
 ) -> Iterator[Diagnostic]:
     """What is wrong with the weights of the alternatives of one left side or state."""
-    for each in group if weighting == "fuzzy" else ():
-        if each.weight is not None and each.weight > 1:
+    for each in group:
+        if weighting == "fuzzy" and each.weight is not None and each.weight > 1:
             message = f"a grade is at most 1, not {float(each.weight):g}"
             yield Diagnostic("weight", message, each.span)
     if weighting != "stochastic":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from structpr.core.alphabet import Alphabet, String, show
 from structpr.core.errors import InputError, StructprError
@@ -30,9 +30,11 @@ def _browser_offsets(text: str) -> Callable[[int], int]:
     return lambda offset: offset + bisect_left(doubles, offset)
 
 
-def check(draft: Draft, _: Question) -> dict[str, Any]:
-    verdict, source = diagnose(draft), draft.source
-    offset, findings = _browser_offsets(source.text), []
+def check(draft: Draft, _: Question) -> dict[str, object]:
+    verdict = diagnose(draft)
+    source = draft.source
+    offset = _browser_offsets(source.text)
+    findings = []
     for found, start, end, imported in verdict.findings:
         place = ":".join(map(str, source.position(start)))
         if imported:
@@ -41,7 +43,7 @@ def check(draft: Draft, _: Question) -> dict[str, Any]:
             {"severity": found.severity, "message": found.message, "mend": found.mend}
             | {"place": place, "start": offset(start), "end": offset(end)}
         )
-    answer = {"findings": findings, "loads": verdict.loads, "rule": verdict.rule}
+    answer: dict[str, object] = {"findings": findings, "loads": verdict.loads, "rule": verdict.rule}
     if not verdict.loads:
         return answer
     model = draft.model()
@@ -49,7 +51,7 @@ def check(draft: Draft, _: Question) -> dict[str, Any]:
     return answer | {"classes": classes, "examples": _examples(model)}
 
 
-def descriptions(draft: Draft, _: Question) -> dict[str, Any]:
+def descriptions(draft: Draft, _: Question) -> dict[str, object]:
     """All that `structpr check` says of each class, which takes too long for every keystroke."""
     return {"classes": list(draft.model().check().classes.items())}
 
@@ -63,7 +65,7 @@ def _examples(model: Model) -> list[str]:
     return [each for each in dict.fromkeys(texts) if each.isprintable()][:_MOST_EXAMPLES]
 
 
-def colours(draft: Draft, _: Question) -> dict[str, Any]:
+def colours(draft: Draft, _: Question) -> dict[str, object]:
     """The roles of the text, and where each class and each rule starts."""
     outline = draft.outlines()[0]
     offset = _browser_offsets(outline.source.text)
@@ -93,8 +95,9 @@ def trial_string(line: str, alphabet: Alphabet) -> String:
     return strings[0]
 
 
-def trials(draft: Draft, question: Question) -> dict[str, Any]:
-    model, rows = draft.model(), list[dict[str, Any]]()
+def trials(draft: Draft, question: Question) -> dict[str, object]:
+    model = draft.model()
+    rows = list[dict[str, object]]()
     rule = model.decider().rule
     for line in question.strings:
         try:
@@ -104,9 +107,9 @@ def trials(draft: Draft, question: Question) -> dict[str, Any]:
     return {"score": _SCORES[rule], "rows": rows, "words": model.alphabet.words}
 
 
-def _row(explanation: Explanation) -> dict[str, Any]:
+def _row(explanation: Explanation) -> dict[str, object]:
     decided = explanation.label is not None
-    row = {
+    row: dict[str, object] = {
         "label": explanation.label,
         "status": explanation.status,
         "score": f"{explanation.score:.4g}" if decided else "",
@@ -114,11 +117,11 @@ def _row(explanation: Explanation) -> dict[str, Any]:
         "against": explanation.language.name,
     }
     try:
-        return row | {"cost": f"{explanation.cost:.6g}", "alignment": alignment(explanation)}
+        return row | {"cost": f"{explanation.cost:.6g}", "alignment": _alignment(explanation)}
     except StructprError as error:  # some classes decide, and yet cannot repair
         return row | {"note": str(error)}
 
 
-def alignment(explanation: Explanation) -> list[dict[str, Any]] | None:
+def _alignment(explanation: Explanation) -> list[dict[str, object]] | None:
     edits = explanation.alignment
     return None if edits is None else [edit._asdict() | {"text": str(edit)} for edit in edits]

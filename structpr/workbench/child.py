@@ -8,7 +8,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from numba.core import event
 
@@ -25,7 +25,8 @@ class _Compiling(event.Listener):  # type: ignore[misc]
     """Tells the parent when to stop its clock."""
 
     def __init__(self, send: Callable[[str, object], None]) -> None:
-        self.send, self.depth = send, 0
+        self.send = send
+        self.depth = 0
 
     def on_start(self, _: object) -> None:
         self.depth += 1
@@ -39,13 +40,13 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 
 
 def _listen(pipe: BinaryIO, requests: SimpleQueue[bytes]) -> None:
-    """A thread of its own, so that the process ends with its parent even in the midst of a job."""
+    """Queue the requests. As a thread, this ends the process with its parent even during a job."""
     while header := pipe.read(LENGTH.size):
         requests.put(pipe.read(*LENGTH.unpack(header)))
     os._exit(0)
 
 
-def _work(request: bytes) -> tuple[str, Any]:
+def _work(request: bytes) -> tuple[str, object]:
     try:
         job, arguments, bounds = pickle.loads(request)
         with limits(**bounds):
@@ -89,7 +90,7 @@ def main() -> None:
 
 
 def _warm_up() -> None:
-    """What any first job would spend its time allowance on."""
+    """Load what every first job needs, so that loading does not count against that job's time."""
     from numba.core.registry import cpu_target
 
     import structpr.model.check

@@ -45,7 +45,7 @@ class Draft:
         return read_text(path)
 
     def outlines(self) -> list[Outline]:
-        """Its own, and then those of all that it imports. None is parsed twice in a row."""
+        """The draft's outline, then those of its imports. Keeping them spares the next parse."""
         _Latest.outlines = with_imports(Outline.of(self.source), self.read)
         return _Latest.outlines
 
@@ -128,7 +128,7 @@ def unguarded(language: Language) -> Language:
 class Sample(NamedTuple):
     strings: list[str]
     more: bool
-    guarded: bool  # so that guards may rule some of them out
+    guarded: bool  # whether the class has guards, which may rule some of the strings out
 
 
 def shortest_strings(draft: Draft, mention: Mention) -> Sample:

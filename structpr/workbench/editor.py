@@ -119,7 +119,8 @@ class Editor(LanguageServer):
     async def _publish(self, uri: str) -> None:
         if not (document := self.workspace.text_documents.get(unquote(uri))):
             return
-        draft, edition = self.draft(uri), document.version
+        draft = self.draft(uri)
+        edition = document.version
         try:
             verdict = await self.checker.run(uri, diagnose, draft)
         except OutdatedError:
@@ -137,7 +138,8 @@ class Editor(LanguageServer):
         )
 
     def _diagnostic(self, finding: Finding, positions: Positions) -> lsp.Diagnostic:
-        found, related = finding.diagnostic, None
+        found = finding.diagnostic
+        related = None
         message = found.message + (f"\nhelp: {found.mend}" if found.mend else "")
         if finding.imported and found.span:
             related = [lsp.DiagnosticRelatedInformation(self.location(found.span), found.message)]

@@ -22,7 +22,8 @@ class Guard:
     """The token is the first part of each path. A cookie would go to every port of the host."""
 
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
-        self.app, self.token = app, token.encode()
+        self.app = app
+        self.token = token.encode()
         names = ("127.0.0.1", "localhost")
         self.hosts = {*(f"{name}:{port}" for name in names), *(names if port == 80 else ())}
 

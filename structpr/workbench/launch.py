@@ -19,7 +19,8 @@ from structpr.workbench.server import Workbench
 
 def launch(path: Path, port: int, browser: bool, seconds: float) -> None:
     """Serve until Ctrl-C. The page's address is the one line on standard output."""
-    workbench, token = Workbench(path, seconds), secrets.token_urlsafe(24)
+    workbench = Workbench(path, seconds)
+    token = secrets.token_urlsafe(24)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

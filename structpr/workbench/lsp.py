@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Protocol, get_args
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -34,13 +34,21 @@ _ITEM_KINDS = {
     "file": lsp.CompletionItemKind.File,
 }
 _SHOWN_LENGTH = 200
+_AboutDocument = (
+    lsp.DidOpenTextDocumentParams | lsp.DidChangeTextDocumentParams | lsp.DidSaveTextDocumentParams
+)
+
+
+class _AtCursor(Protocol):
+    text_document: lsp.TextDocumentIdentifier
+    position: lsp.Position
 
 
 def _refusal(error: StructprError) -> JsonRpcException:
     return JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed.value)
 
 
-def _cursor(ls: Editor, params: Any) -> tuple[list[Outline], int]:
+def _cursor(ls: Editor, params: _AtCursor) -> tuple[list[Outline], int]:
     """The outlines of a request's document and its imports, and the offset of its position."""
     files = ls.draft(params.text_document.uri).outlines()
     return files, ls.positions(files[0].source).offset(params.position)
@@ -54,15 +62,8 @@ def initialized(ls: Editor, _: lsp.InitializedParams) -> None:
     ls.in_background(ls.checker.start())
 
 
-def opened(ls: Editor, params: lsp.DidOpenTextDocumentParams) -> None:
-    ls.in_background(ls.check(params.text_document.uri))
-
-
-def changed(ls: Editor, params: lsp.DidChangeTextDocumentParams) -> None:
-    ls.in_background(ls.check(params.text_document.uri))
-
-
-def saved(ls: Editor, params: lsp.DidSaveTextDocumentParams) -> None:
+def changed(ls: Editor, params: _AboutDocument) -> None:
+    """A document has been opened, edited or saved."""
     ls.in_background(ls.check(params.text_document.uri))
 
 
@@ -88,8 +89,12 @@ def formatting(ls: Editor, params: lsp.DocumentFormattingParams) -> list[lsp.Tex
 
 def colours(ls: Editor, params: lsp.SemanticTokensParams) -> lsp.SemanticTokens:
     outline = ls.draft(params.text_document.uri).outlines()[0]
-    positions, text = ls.positions(outline.source), outline.source.text
-    roles, data, last, last_offset = get_args(Role), list[int](), lsp.Position(0, 0), 0
+    positions = ls.positions(outline.source)
+    text = outline.source.text
+    roles = get_args(Role)
+    data = list[int]()
+    last = lsp.Position(0, 0)
+    last_offset = 0
     one_line = re.compile(".+")
     for start, end, role in stretches(outline):
         for part in one_line.finditer(text, start, end):
@@ -191,16 +196,20 @@ def symbols(ls: Editor, params: lsp.DocumentSymbolParams) -> list[lsp.DocumentSy
 
 
 async def hover(ls: Editor, params: lsp.HoverParams) -> lsp.Hover | None:
-    uri, (files, offset) = params.text_document.uri, _cursor(ls, params)
+    uri = params.text_document.uri
+    files, offset = _cursor(ls, params)
     if not (mention := files[0].at(offset)):
         return None
-    draft, place = ls.draft(uri), ls.location(_span(files[0], mention)).range
+    draft = ls.draft(uri)
+    place = ls.location(_span(files[0], mention)).range
     sound = ls.last_sound.get(uri, draft.text)
     try:
         try:
-            note, found = "", await ls.generator.run("hover", shortest_strings, draft, mention)
+            note = ""
+            found = await ls.generator.run("hover", shortest_strings, draft, mention)
         except GrammarError:
-            note, draft = ", before the present errors", replace(draft, text=sound)
+            note = ", before the present errors"
+            draft = replace(draft, text=sound)
             found = await ls.generator.run("hover", shortest_strings, draft, mention)
     except (OutdatedError, GrammarError):
         return None
@@ -222,9 +231,9 @@ def language_server(seconds: float) -> Editor:
     server = Editor(seconds)
     answers: dict[str, Callable[..., object]] = {
         lsp.INITIALIZED: initialized,
-        lsp.TEXT_DOCUMENT_DID_OPEN: opened,
+        lsp.TEXT_DOCUMENT_DID_OPEN: changed,
         lsp.TEXT_DOCUMENT_DID_CHANGE: changed,
-        lsp.TEXT_DOCUMENT_DID_SAVE: saved,
+        lsp.TEXT_DOCUMENT_DID_SAVE: changed,
         lsp.TEXT_DOCUMENT_DID_CLOSE: closed,
         lsp.TEXT_DOCUMENT_FORMATTING: formatting,
         lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL: colours,

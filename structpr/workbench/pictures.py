@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from structpr.automata.finite import Automaton
 from structpr.automata.runs import best_run
@@ -49,7 +49,7 @@ class _Picture:
         return _rendered(to_dot(self.diagram), format)
 
 
-def diagram(draft: Draft, question: Question) -> dict[str, Any]:
+def diagram(draft: Draft, question: Question) -> dict[str, object]:
     explanation = _explanation(draft.model(), question)
     picture = _picture(draft.model(), question, explanation)
     return {
@@ -70,7 +70,7 @@ def download(draft: Draft, question: Question) -> dict[str, str]:
 
 
 def _explanation(model: Model, question: Question) -> Explanation | None:
-    """Of the chosen trial string, if it has an alignment. Its row says why if it has none."""
+    """The chosen trial string's explanation, or None if it has no alignment, as its row says."""
     with suppress(StructprError):
         for line in question.strings[:1]:
             against = question.name if question.shown == "class" else None
@@ -139,19 +139,22 @@ def _machine(
 ) -> _Picture:
     edits = (explanation.alignment or []) if explanation else []
     ideal = [edit.ideal for edit in edits if edit.ideal] if explanation else None
-    options, size = Options(), automaton.n_states
+    options = Options()
+    size = automaton.n_states
     if partial := size > _READABLE and not question.whole:
         around = question.near if question.near in automaton.state_names() else None
         options = Options(part=_PART, around=around, trace=None if around else ideal)
-    caption = f"{title}, {size:,} state{'s' * (size != 1)}"
+    caption = f"{title}, 1 state" if size == 1 else f"{title}, {size:,} states"
     walk = None if ideal is None else _walk(automaton, ideal, edits)
     return _Picture(caption, machine_diagram(automaton, options), walk, partial)
 
 
 def _walk(automaton: Automaton, ideal: list[str], edits: list[Edit]) -> list[list[str]]:
-    run, entered = best_run(automaton, ideal), [["state-0"]]
+    run = best_run(automaton, ideal)
+    entered = [["state-0"]]
     for arc, symbol in zip(run.arcs, run.symbols, strict=True):
-        entered += [] if symbol is None else [[]]
+        if symbol is not None:
+            entered.append([])
         entered[-1].append(f"state-{automaton.target[arc]}")
     ahead = iter(entered)
     return [next(ahead), *(next(ahead, []) if edit.ideal else [] for edit in edits)]
@@ -184,8 +187,9 @@ def _rendered(dot: str, format: str) -> bytes:
     return render(dot, format)
 
 
-def _steps(explanation: Explanation, walk: list[list[str]] | None) -> Iterator[dict[str, Any]]:
-    entered, start = iter(walk or ()), f"start of {explanation.language.name}"
+def _steps(explanation: Explanation, walk: list[list[str]] | None) -> Iterator[dict[str, object]]:
+    entered = iter(walk or ())
+    start = f"start of {explanation.language.name}"
     yield {"text": start, "nodes": next(entered, []), "repair": False}
     for edit in explanation.alignment or ():
         repair = edit.kind != "match"

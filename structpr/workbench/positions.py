@@ -36,10 +36,12 @@ class Positions:
         return Range(self.position(start), self.position(end))
 
     def offset(self, position: Position) -> int:
-        starts, text = self.source.line_starts, self.source.text
+        starts = self.source.line_starts
+        text = self.source.text
         if position.line >= len(starts):
             return len(text)
-        start, (codec, size) = starts[position.line], _UNITS[self.encoding]
+        start = starts[position.line]
+        codec, size = _UNITS[self.encoding]
         units = max(0, position.character - self._indent(position.line))
         line = text[start : start + units].partition("\n")[0]
         return start + len(line.encode(codec, "replace")[: units * size].decode(codec, "ignore"))

@@ -6,7 +6,6 @@ import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
@@ -29,7 +28,8 @@ class Workbench:
         if not path.is_file():
             raise InputError(f"{path}: there is no such file; an empty one will do to start with")
         read_exactly(path)
-        self.path, self.folder = path.absolute(), path.parent.resolve()
+        self.path = path.absolute()
+        self.folder = path.parent.resolve()
         # Pictures and trial strings can be slow, and must not hold up the diagnostics.
         self.checker, self.painter = Worker(seconds), Worker(seconds)
 
@@ -109,7 +109,7 @@ async def _question(request: Request) -> Question:
         raise InputError(f"the request is malformed: {error}") from None
 
 
-def _json(content: Any, status: int = 200) -> Response:
+def _json(content: object, status: int = 200) -> Response:
     return Response(
         json.dumps(content, separators=(",", ":")), status, media_type="application/json"
     )

@@ -142,7 +142,8 @@ class Worker:
     async def _answer(
         self, process: asyncio.subprocess.Process, outdated: Callable[[], bool]
     ) -> tuple[str, Any] | None:
-        spent, compiling = 0.0, False
+        spent = 0.0
+        compiling = False
         message = asyncio.ensure_future(_receive(process))
         try:
             while spent < (min(_GRACE, self.seconds) if outdated() else self.seconds):

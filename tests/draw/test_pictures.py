@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 import structpr
 from structpr.core.symbols import quote
 from structpr.draw import engine
-from structpr.draw.automata import Options, automaton_dot, machine_diagram
+from structpr.draw.automata import Options, machine_diagram
 from structpr.draw.charts import cyk_table, edit_lattice
 from structpr.draw.diagram import REPAIR, text_size
+from structpr.draw.dot import to_dot
 from structpr.draw.layout import laid_out
 from structpr.draw.render import render
 from structpr.model.pictures import explanation_diagram
@@ -41,6 +42,10 @@ MODEL = "symbols words\n" + "\n".join(
     f"class {quote(word)} {{ S -> {quote(word)} }}" for word in AWKWARD
 )
 ROW = "symbols words\nS -> " + " ".join(map(quote, AWKWARD))
+
+
+def automaton_dot(machine, **options):
+    return to_dot(machine_diagram(machine, Options(**options), bounded=False))
 
 
 def texts(svg):
