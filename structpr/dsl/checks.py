@@ -30,33 +30,26 @@ def file_faults(specification: Specification) -> Iterator[Diagnostic]:
     """Faults of the priors and of the noise."""
     given = [each for each in specification.classes if each.prior is not None]
     priors = share([each.prior for each in specification.classes])
+    pairs = zip(specification.classes, priors, strict=True)
     if given and abs(sum(priors) - 1) > SUM_TOLERANCE:
         yield Diagnostic("weight", f"the priors sum to {sum(priors):.9g}, not 1", given[-1].span)
-    elif any(
-        not p for each, p in zip(specification.classes, priors, strict=True) if each.prior is None
-    ):
-        yield Diagnostic(
-            "weight", "the priors leave nothing for the classes without one", given[-1].span
-        )
-    span, alphabet = specification.spans.get("noise"), specification.alphabet
+    elif any(each.prior is None and not prior for each, prior in pairs):
+        message = "the priors leave nothing for the classes without one"
+        yield Diagnostic("weight", message, given[-1].span)
+    span = specification.spans.get("noise")
+    alphabet = specification.alphabet
     if specification.noise is None:
         return
     if alphabet.symbols is None:
-        yield Diagnostic(
-            "noise", "`noise` needs an alphabet", span, "declare one, as in `alphabet dna`"
-        )
+        mend = "declare one, as in `alphabet dna`"
+        yield Diagnostic("noise", "`noise` needs an alphabet", span, mend)
         return
     table = NoiseTable(specification.noise, [], alphabet)
     if table.no_extra <= SUM_TOLERANCE:
-        yield Diagnostic(
-            "noise",
-            f"the rates of extra symbols sum to {1 - table.no_extra:.9g}; they must stay below 1",
-            span,
-        )
-    for atom, kept in zip(table.partition.atoms, table.kept * (table.sizes > 0), strict=True):
-        if kept < -SUM_TOLERANCE:
-            yield Diagnostic(
-                "noise",
-                f"the rates of missing and substituting {atom} sum to {1 - kept:.9g}, over 1",
-                span,
-            )
+        total = f"{1 - table.no_extra:.9g}"
+        message = f"the rates of extra symbols sum to {total}; they must stay below 1"
+        yield Diagnostic("noise", message, span)
+    for atom, size, kept in zip(table.partition.atoms, table.sizes, table.kept, strict=True):
+        if size > 0 and kept < -SUM_TOLERANCE:
+            message = f"the rates of missing and substituting {atom} sum to {1 - kept:.9g}, over 1"
+            yield Diagnostic("noise", message, span)

@@ -12,23 +12,17 @@ from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.chomsky import TYPE_NAMES
 from structpr.grammar.rules import Weighting
 
-# What a class may say beside its rules. At the top of a file, the last two are the file's.
-CLASS_KEYWORDS = (
-    "rule",
-    "start",
-    "normalize",
-    "prior",
-    "accepts",
-    "rejects",
-    "costs",
-    "max-distance",
-)
+_RULE_KEYWORDS = ("rule", "start", "normalize")
+# At the top of a file, these statements belong to the class of the loose rules.
+OWN_KEYWORDS = (*_RULE_KEYWORDS, "prior", "accepts", "rejects")
+_CLASS_KEYWORDS = (*OWN_KEYWORDS, "costs", "max-distance")
 KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
 
 
 def read_class(reader: Reader, node: Node) -> ClassDefinition:
     """A `class` statement."""
-    token, (kinds_node, *parts) = tokens(node)[0], subtrees(node)
+    token = tokens(node)[0]
+    kinds_node, *parts = subtrees(node)
     if not reader.text(token).strip():
         reader.fault("name", "a class needs a name", token)
     kinds = [read_choice(reader, kind, KINDS, "a class's kind") for kind in tokens(kinds_node)]
@@ -40,14 +34,10 @@ def read_class(reader: Reader, node: Node) -> ClassDefinition:
     nodes = [each for part in parts if part.data == "block" for each in subtrees(part)]
     for each in nodes:
         keyword = keyword_of(each)
-        if keyword not in CLASS_KEYWORDS:
-            reader.fault(
-                "misplaced",
-                f"`{keyword}` cannot stand inside a class",
-                each,
-                "move it to the top of the file, or close the class before it",
-            )
-        elif pattern and keyword in CLASS_KEYWORDS[:3]:
+        if keyword not in _CLASS_KEYWORDS:
+            mend = "move it to the top of the file, or close the class before it"
+            reader.fault("misplaced", f"`{keyword}` cannot stand inside a class", each, mend)
+        elif pattern and keyword in _RULE_KEYWORDS:
             reader.fault("misplaced", "a class with `=` has no rules of its own", each)
     weighting = weightings[0] if weightings else "plain"
     definition = define_class(

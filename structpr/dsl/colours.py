@@ -6,9 +6,8 @@ from functools import cache
 from typing import Literal, TypeAlias
 
 from structpr.dsl.names import Outline
-from structpr.dsl.syntax import keywords, parser
-from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
-from structpr.grammar.expressions import EMPTY_NAMES
+from structpr.dsl.syntax import LINE_BREAKS, keywords, parser, token_end
+from structpr.grammar.expressions import ALL_EMPTY_NAMES
 
 Role: TypeAlias = Literal[
     "comment", "keyword", "option", "class", "name", "terminal", "pattern", "number", "operator"
@@ -31,7 +30,6 @@ _ROLES: dict[str, Role] = {
     "keyword": "keyword",
     "unclosed": "terminal",
 }
-_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 # The terminals that can be told apart without the parser's state, in the order to try them.
 _UNMISTAKABLE = ("COMMENT", "STRING", "ARROW", "BOTH_WAYS", "SET", "NAME")
 
@@ -42,13 +40,15 @@ def _loose_tokens() -> re.Pattern[str]:
         return f"(?P<{name}>{parser().get_terminal(name).pattern.to_regexp()})"
 
     words = "|".join(word for each in keywords().values() for word in each)
-    keyword, unclosed = rf"(?P<keyword>(?:{words})\b)", r'(?P<unclosed>["\[].*)'
+    keyword = rf"(?P<keyword>(?:{words})\b)"
+    unclosed = r'(?P<unclosed>["\[].*)'
     return re.compile("|".join([keyword, *map(group, _UNMISTAKABLE), unclosed]))
 
 
 def stretches(outline: Outline) -> Iterator[Stretch]:
-    """Start, end and role, in order. White space has none. Any text will do."""
-    text, fixed = outline.source.text, keywords()
+    """The start, end and role of all but white space, in order. The text may have faults."""
+    text = outline.source.text
+    fixed = keywords()
     roles: dict[str, Role] = _ROLES | dict.fromkeys(fixed, "keyword")
     classes = {mention.name for mention, _ in outline.classes}
     names: dict[int, Role] = {
@@ -60,18 +60,21 @@ def stretches(outline: Outline) -> Iterator[Stretch]:
     }
     end, before = 0, ""
     for token in outline.syntax.tokens:
-        start, kind = token.start_pos or 0, token.type
-        if kind in _BREAKS or start >= len(text):
+        start = token.start_pos or 0
+        kind = token.type
+        if kind in LINE_BREAKS or start >= len(text):
             continue
         if text[end:start].strip():
             yield from _unparsed(text, end, start)
         role = names.get(start) or roles.get(kind, "operator")
         if kind == "NAME" and start not in names:
-            if token in {*EMPTY_NAMES, *OTHER_EMPTY_NAMES} or outline.alphabet.lists(str(token)):
+            if before == "EQUAL":  # The name is that of a registered kind of class.
+                role = "keyword"
+            elif token in ALL_EMPTY_NAMES or outline.alphabet.lists(str(token)):
                 role = "terminal"
             elif before in fixed:
                 role = "option"
-        end, before = start + (1 if kind == "_BAR" else len(token)), kind
+        end, before = token_end(token), kind
         yield start, end, role
     yield from _unparsed(text, end, len(text))
 

@@ -33,16 +33,13 @@ class Line:
 def render(lines: list[Line]) -> str:
     _align_signs(lines)
     heads = [_write(line, line.words[: line.weight or None]) for line in lines]
-    weights = [
-        " ".join(w.text for w in line.words[line.weight :]) * bool(line.weight) for line in lines
-    ]
-    codes = _beside(heads, weights, 1)
-    comments = [line.comment * bool(line.words) for line in lines]
-    texts = _beside(codes, comments, 2)
-    return "".join(
-        (text if line.words else text * bool(line.comment) + line.comment) + "\n"
-        for line, text in zip(lines, texts, strict=True)
-    )
+    weights = [line.words[line.weight :] if line.weight else [] for line in lines]
+    codes = _beside(heads, [" ".join(word.text for word in each) for each in weights], 1)
+    texts = _beside(codes, [line.comment if line.words else "" for line in lines], 2)
+    for number, line in enumerate(lines):
+        if not line.words:  # Only the indentation has been written, and a blank line has none.
+            texts[number] = texts[number] + line.comment if line.comment else ""
+    return "".join(f"{text}\n" for text in texts)
 
 
 def _width(text: str) -> int:
@@ -95,7 +92,7 @@ def _beside(lefts: list[str], rights: list[str], spaces: int) -> list[str]:
         pairs = list(group)
         paddings = _paddings([_width(left) for left, _ in pairs])
         joined += (
-            left + " " * (padding + spaces) * has_right + right
+            left + " " * (padding + spaces) + right if has_right else left
             for (left, right), padding in zip(pairs, paddings, strict=True)
         )
     return joined

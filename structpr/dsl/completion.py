@@ -1,8 +1,9 @@
-"""What may be typed at a place: the parser says which tokens, and the outlines which names."""
+"""What may be typed at a place. The parser knows the tokens, and the outlines know the names."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from lark import Token, UnexpectedInput
@@ -14,8 +15,9 @@ from structpr.dsl.classes import KINDS
 from structpr.dsl.colours import stretches
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS
-from structpr.dsl.syntax import keywords, masked, parser
+from structpr.dsl.syntax import BODY_KEYWORDS, STATEMENT_ENDS, keywords, masked, parser
 from structpr.grammar.expressions import BARE_NAME
+from structpr.grammar.notation import name_text
 
 _OPTIONS = {
     "_DECIDE": DECISION_RULES,
@@ -25,7 +27,6 @@ _OPTIONS = {
     "_ALPHABET": tuple(BUILT_IN),
 }
 _NO_NAMES_AFTER = {"_CLASS", "_ACCEPTS", "_REJECTS", "_ETALONS", *_OPTIONS}
-_STATEMENT_ENDS = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
 _MOST_SYMBOLS = 100
 
 
@@ -36,7 +37,8 @@ class Choice(NamedTuple):
 
 def completions(files: list[Outline], offset: int) -> tuple[int, list[Choice]]:
     """Where the word before the cursor starts in the first file, and what may replace it."""
-    outline, text = files[0], files[0].source.text
+    outline = files[0]
+    text = files[0].source.text
     line = text[text.rfind("\n", 0, offset) + 1 : offset]
     if path := re.fullmatch(r'\s*import\s+"(?:([^"]*/))?([^"/]*)', line):
         folder = outline.path.parent / (path[1] or "")
@@ -86,17 +88,19 @@ def _state_at(outline: Outline, offset: int) -> tuple[list[Token], set[str]]:
 def _choices(files: list[Outline], offset: int) -> Iterator[Choice]:
     outline = files[0]
     taken, expected = _state_at(outline, offset)
-    ends = [at for at, token in enumerate(taken) if token.type in _STATEMENT_ENDS]
+    ends = [at for at, token in enumerate(taken) if token.type in STATEMENT_ENDS]
     statement = [token.type for token in taken[ends[-1] + 1 if ends else 0 :]]
     opened = (taken[at - 1].type for at in reversed(ends) if taken[at].type in ("LBRACE", "RBRACE"))
     block = next(opened, "")
     classes = [each.name for file in files for each, _ in file.classes]
+    if "_ETALONS" in expected:
+        yield from (Choice(word, "keyword") for word in BODY_KEYWORDS)
     if "KIND" in expected and "_CLASS" in statement:
         yield from (Choice(kind, "option") for kind in KINDS)
     if statement:
         yield from (Choice(option, "option") for option in _OPTIONS.get(statement[-1], ()))
     if "NAME" in expected and block == "_LOSS":
-        yield from (Choice(n if BARE_NAME.fullmatch(n) else quote(n), "class") for n in classes)
+        yield from (Choice(name_text(name), "class") for name in classes)
     elif "NAME" in expected and not _NO_NAMES_AFTER & {*statement}:
         scope = outline.scope_at(offset)
         only_symbols = "EDIT" in statement or "COLON" in statement
@@ -113,7 +117,7 @@ def _choices(files: list[Outline], offset: int) -> Iterator[Choice]:
 
 def _terminals(outline: Outline) -> Iterator[Choice]:
     alphabet = outline.alphabet
-    for symbol, _ in zip(alphabet.symbols or (), range(_MOST_SYMBOLS), strict=False):
+    for symbol in islice(alphabet.symbols or (), _MOST_SYMBOLS):
         bare = alphabet.lists(symbol) and BARE_NAME.fullmatch(symbol)
         yield Choice(symbol if bare else quote(symbol), "terminal")
     yield Choice("ε", "terminal")

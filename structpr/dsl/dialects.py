@@ -30,13 +30,12 @@ OBJECTS = ("strings", *_MODULES)
 
 
 class Dialect:
-    """This one is for plain strings."""
+    """How a file about plain strings is read. Each other kind of object has a subclass."""
 
     objects = "strings"
     # The statements that it has no use for, by their names in spr.lark.
     unused: tuple[str, ...] = ("edge_costs", "matching")
     mend_for_unused: str | None = "say `objects graphs`"
-    is_structured = False  # whether its etalons are more than symbols
     has_fields = True  # whether its rules may have labels, guards and attribute rules
 
     def etalon_symbols(self, reader: Reader, etalon: String) -> list[str]:

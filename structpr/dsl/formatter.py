@@ -15,17 +15,25 @@ from structpr.core.diagnostics import Source
 from structpr.core.errors import GrammarError, StructprError
 from structpr.dsl.columns import Line, Word, render
 from structpr.dsl.notations import is_set_apart, warn
-from structpr.dsl.syntax import Node, Syntax, make_source, parse, parser, respelt
+from structpr.dsl.syntax import (
+    LINE_BREAKS,
+    Node,
+    Syntax,
+    make_source,
+    parse,
+    parser,
+    respelt,
+    token_end,
+)
 from structpr.exchange.unsupported import refuse_known_format
 
 # Spaces are set in these rules of spr.lark, and in whatever stands directly in a block.
 _SPACED = {
-    *("symbol_list", "kinds", "etalons", "prosite", "iupac"),
+    *("symbol_list", "kinds", "etalons", "prosite", "iupac", "registered", "arguments"),
     *("alternative", "weight", "row", "repeat", "group"),
     *("condition", "assignment", "either", "both", "negation", "comparison", "sum", "product"),
     *("call", "bracket"),
 }
-_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 _NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT"}
 _ALIGNED = {("ARROW", "rule"), ("ARROW", "arc"), ("EQUAL", "class_")}
 _STEP = 2
@@ -108,10 +116,12 @@ def _pieces(source: Source, syntax: Syntax) -> Iterator[_Piece]:
     waiting = [node for each in syntax.statements for node in each.iter_subtrees_topdown()]
     waiting = [node for node in reversed(waiting) if not node.meta.empty]
     inside: list[Node] = []
-    end, after_break, blocks = 0, False, _blocks()
+    end = 0
+    after_break = False
+    blocks = _blocks()
     for token in syntax.tokens:
         start = token.start_pos or 0
-        if token.type in _BREAKS:
+        if token.type in LINE_BREAKS:
             after_break |= token.type == "_NEWLINE"
             continue
         while inside and inside[-1].meta.end_pos <= start:
@@ -124,7 +134,7 @@ def _pieces(source: Source, syntax: Syntax) -> Iterator[_Piece]:
         gap = source.text[end:start]
         set_apart = is_set_apart(source.text, token)
         yield _Piece(token.type, _spelling(token), owner, respaced, gap, after_break, set_apart)
-        end, after_break = start + (1 if token.type == "_BAR" else len(token)), False
+        end, after_break = token_end(token), False
     yield _Piece("$END", "", "start", True, source.text[end:] + "\n", True)
 
 
@@ -180,7 +190,8 @@ def _lines(pieces: list[_Piece]) -> list[Line]:
     before = _Piece("LBRACE", "", "start", True, "")
     pieces[0] = replace(pieces[0], gap="\n" + pieces[0].gap)
     for piece, following in zip(pieces, [*pieces[1:], pieces[-1]], strict=True):
-        level, closes = levels[-1], piece.kind in ("RBRACE", "RPAR", "$END")
+        level = levels[-1]
+        closes = piece.kind in ("RBRACE", "RPAR", "$END")
         begins = not level.bracket and (piece.after_break or before.kind in ("LBRACE", "SEMICOLON"))
         if begins:
             level.arrow = None
@@ -192,7 +203,7 @@ def _lines(pieces: list[_Piece]) -> list[Line]:
             line.begins = begins and not closes
             lines.append(line)
         line = lines[-1]
-        word = Word(piece.text, bool(line.words) and _is_spaced(before, piece, following))
+        word = Word(piece.text, 1 if line.words and _is_spaced(before, piece, following) else 0)
         line.words.append(word)
         if (piece.kind, piece.owner) in _ALIGNED and line.begins and line.sign is None:
             line.sign, line.shape = word, piece.owner
@@ -220,7 +231,7 @@ def _next_line(piece: _Piece, level: _Level, begins: bool) -> Line:
     """An empty line, indented for a piece. Bars stand so that the alternatives line up."""
     if level.bracket:
         under_bracket = piece.kind == "_BAR" and level.indent == 1
-        return Line(level.indent - under_bracket, level.anchor, continues=True)
+        return Line(0 if under_bracket else level.indent, level.anchor, continues=True)
     if piece.kind == "_BAR" and level.arrow:
         return Line(len(level.arrow.text) - 1, level.arrow, continues=True)
     return Line(level.indent + (0 if begins else _STEP), level.anchor, continues=not begins)

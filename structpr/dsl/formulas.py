@@ -21,12 +21,13 @@ from structpr.grammar.formulas import (
     variables,
 )
 
-_PAIRS = ("min", "max", "hypot", "atan2")
+_OF_TWO = ("min", "max", "hypot", "atan2")
 
 
 def read_formula(reader: Reader, item: Node | Token, condition: bool, depth: int = 0) -> Formula:
     """A condition, or else a formula whose value is a number."""
-    n_faults, formula = len(reader.faults), _read(reader, item, depth + 1)
+    n_faults = len(reader.faults)
+    formula = _read(reader, item, depth + 1)
     if is_condition(formula) != condition and len(reader.faults) == n_faults:
         if condition:
             mend = "compare it, as in {height > 1}; a repeat is {m}, {m,n} or {m,}"
@@ -46,7 +47,8 @@ def _read(reader: Reader, item: Node | Token, depth: int) -> Formula:
             reader.fault("number", f"`{item:.30}` is too large", item)
         return float(item)
     first, *rest = item.children
-    depth += len(rest) // 2 * (item.data in ("sum", "product"))
+    if item.data in ("sum", "product"):  # Each sign nests the terms before it one level deeper.
+        depth += len(rest) // 2
     check_limit("nesting", depth, f"{span}: this formula")
     if item.data == "bracket":
         return _read(reader, first, depth + 1)
@@ -70,9 +72,11 @@ def _read(reader: Reader, item: Node | Token, depth: int) -> Formula:
 
 
 def _call(reader: Reader, node: Node, depth: int) -> Formula:
-    name, span = str(node.children[0]), reader.span(node)
+    name = str(node.children[0])
+    span = reader.span(node)
     arguments = tuple(read_formula(reader, each, False, depth) for each in node.children[1:])
-    known, first = list(dict.fromkeys([*FUNCTIONS, *AGGREGATES])), arguments[0]
+    known = list(dict.fromkeys([*FUNCTIONS, *AGGREGATES]))
+    first = arguments[0]
     if name not in known:
         mend = suggest(name, known) or f"the functions are {', '.join(known)}"
         reader.fault("formula", f"there is no function `{name}`", node.children[0], mend)
@@ -87,9 +91,9 @@ def _call(reader: Reader, node: Node, depth: int) -> Formula:
             return Call(name, arguments, span)
         message = f"`{name}` gathers the attributes of one label"
         reader.fault("formula", message, node, f'as in x:"a"+ {{ y = {name}(x.height) }}')
-    elif len(arguments) == 1 + (name in _PAIRS) or name in _PAIRS[:2]:
+    elif len(arguments) == (2 if name in _OF_TWO else 1) or name in ("min", "max"):
         return Call(name, arguments, span)
     else:
-        wanted = "two arguments" if name in _PAIRS else "one argument"
+        wanted = "two arguments" if name in _OF_TWO else "one argument"
         reader.fault("formula", f"`{name}` takes {wanted}", node)
     return 0.0

@@ -10,13 +10,13 @@ from structpr.bodies.rules import Pattern, Rules
 from structpr.classes.body import Body
 from structpr.classes.definitions import ClassDefinition
 from structpr.core.alphabet import Alphabet, String
-from structpr.core.diagnostics import Diagnostic, Span, suggest
+from structpr.core.diagnostics import Span
 from structpr.core.errors import InputError
 from structpr.core.limits import limit, limit_error
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.rules import read_arcs, read_regex, read_rule
 from structpr.dsl.settings import Statements
-from structpr.dsl.syntax import Node
+from structpr.dsl.syntax import BODY_KEYWORDS, Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import EMPTY, Nonterminal, expanded_size
 from structpr.grammar.motifs import parse_iupac, parse_prosite
@@ -26,7 +26,6 @@ from structpr.grammar.weights import Alternative
 
 BodyMaker: TypeAlias = Callable[[Sequence[String], Alphabet], Body]
 
-_BUILT_IN = ("etalons", "automaton", "prosite", "iupac")
 _registered: dict[str, BodyMaker] = {}
 
 
@@ -36,12 +35,14 @@ def register_kind(keyword: str, make: BodyMaker) -> None:
     `make` gets those strings and the file's alphabet. It raises `InputError` if they will not do.
     """
     _registered[keyword] = make
+    if keyword not in BODY_KEYWORDS:
+        BODY_KEYWORDS.append(keyword)
 
 
 def read_body(
     statements: Statements, name: str, span: Span, node: Node | None, weighting: Weighting
 ) -> Body:
-    """`node` is what follows the class's `=`, and without one its statements are its rules."""
+    """The body that `node` gives after a class's `=`, or else that of the class's rules."""
     reader = statements.reader
     if node is None:
         return _rules(statements, name, span, weighting)
@@ -74,7 +75,8 @@ def weighting_of(declared: Weighting, alternatives: Sequence[Alternative]) -> We
 
 
 def _start(statements: Statements, first: str | None, name: str) -> str:
-    reader, node = statements.reader, statements.one("start")
+    reader = statements.reader
+    node = statements.one("start")
     return reader.text(tokens(node)[0]) if node else first or start_name(name, reader.alphabet)
 
 
@@ -82,8 +84,8 @@ def _rules(statements: Statements, name: str, span: Span, weighting: Weighting) 
     reader = statements.reader
     rules = [rule for node in statements.all("rule") for rule in read_rule(reader, node)]
     if not statements.all("rule") and not reader.lost:
-        message, mend = f"the class {quote(name)} has no rules", 'add one, as in `S -> "a"`'
-        reader.faults.append(Diagnostic("empty", message, span, mend))
+        mend = 'add one, as in `S -> "a"`'
+        reader.fault("empty", f"the class {quote(name)} has no rules", span, mend)
     start = _start(statements, rules[0].head if rules else None, name)
     weights = weighting_of(weighting, rules), bool(statements.all("normalize"))
     grammar = Grammar(tuple(rules), start, reader.alphabet, *weights)
@@ -107,7 +109,8 @@ def _automaton(reader: Reader, node: Node, name: str, weighting: Weighting) -> A
 
 
 def _etalons(reader: Reader, node: Node) -> Etalons:
-    alphabet, strings = reader.alphabet, []
+    alphabet = reader.alphabet
+    strings = []
     known: set[str] = set()
     for string, item in reader.strings(node):
         strings.append(string)
@@ -138,18 +141,15 @@ def _pattern(reader: Reader, node: Node, name: str, weighting: Weighting) -> Pat
 
 
 def _of_registered_kind(reader: Reader, node: Node, weighting: Weighting) -> Body:
-    keyword, arguments = tokens(node)[0], subtrees(node)[0]
-    known = [*_BUILT_IN, *_registered]
+    keyword = tokens(node)[0]
+    arguments = subtrees(node)[0]
     try:
-        if keyword not in _registered:
-            message = f"after `=` comes a /regex/ or one of {', '.join(known)}; not `{keyword}`"
-            mend = suggest(keyword, known) or "rules go in braces, without `=`"
-            reader.fault("syntax", message, keyword, mend)
-        elif weighting != "plain":
+        if reader.dialect.objects != "strings":
+            raise InputError(f"a file of {reader.dialect.objects} has no classes of `{keyword}`")
+        if weighting != "plain":
             raise InputError(f"a class of `{keyword}` cannot be `{weighting}`")
-        else:
-            strings = [string for string, _ in reader.strings(arguments)]
-            return _registered[keyword](strings, reader.alphabet)
+        strings = [string for string, _ in reader.strings(arguments)]
+        return _registered[keyword](strings, reader.alphabet)
     except InputError as error:
         reader.fault("body", str(error), node)
     return Etalons((), reader.alphabet)

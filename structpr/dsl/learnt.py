@@ -30,10 +30,8 @@ def read_neighbours(statements: Statements) -> int | None:
 
 def voting_faults(file: Specification) -> Iterator[Diagnostic]:
     if file.neighbours and file.linkage == "average":
-        message, mend = (
-            "`linkage average` takes all etalons, not a few",
-            "remove it, or `neighbours`",
-        )
+        message = "`linkage average` takes all etalons, not a few"
+        mend = "remove it, or `neighbours`"
         yield Diagnostic("choice", message, file.spans.get("linkage"), mend)
     keyword = "neighbours" if file.neighbours else "linkage"
     other = next((each for each in file.classes if not each.body.etalons), None)
@@ -42,7 +40,7 @@ def voting_faults(file: Specification) -> Iterator[Diagnostic]:
         yield Diagnostic("misplaced", message, file.spans.get(keyword))
 
 
-def _value(token: Token) -> Any:
+def _value(token: Token) -> bool | float | str:
     if token.lower() in ("true", "false"):
         return token.lower() == "true"
     try:
@@ -54,7 +52,8 @@ def _value(token: Token) -> Any:
 
 
 def read_encode(statements: Statements) -> Encoding | None:
-    reader, node = statements.reader, statements.one("encode")
+    reader = statements.reader
+    node = statements.one("encode")
     kind = node and read_choice(reader, tokens(node)[0], list(SETTINGS), "an encoder")
     if not node or not kind:
         return None
@@ -65,19 +64,17 @@ def read_encode(statements: Statements) -> Encoding | None:
         spelt = [name.replace("_", "-") for name in SETTINGS[kind]]
         if not (word := read_choice(reader, key, spelt, f"a setting of `{kind}`")):
             continue
-        name, values = word.replace("-", "_"), list(map(_value, numbers))
+        name = word.replace("-", "_")
+        values = list(map(_value, numbers))
         setting = SETTINGS[kind][name]
         try:
             if name in settings and setting.shape != "rows":
                 raise InputError(f"`{word}` is set already")
             if setting.shape == "one" and len(values) > 1:
                 raise InputError(f"`{word}` takes one value")
-            forms = {"one": values[0], "list": values}
-            given = (
-                [*settings.get(name, ()), values]
-                if setting.shape == "rows"
-                else forms[setting.shape]
-            )
+            given: object = values[0] if setting.shape == "one" else values
+            if setting.shape == "rows":
+                given = [*settings.get(name, ()), values]
             settings[name] = setting.checked(word, given)
         except InputError as error:
             reader.fault("number", str(error), option)

@@ -35,9 +35,7 @@ def split_action(reader: Reader, row: Node) -> tuple[Node, tuple[tuple[str, Form
     if isinstance(last, Token):
         return row, ()
     label, item = last.children if last.data == "labelled" else (None, last)
-    if isinstance(item, Token) or not _is_action(item):
-        return row, ()
-    if not reader.dialect.has_fields:
+    if isinstance(item, Token) or not _is_action(item) or not reader.dialect.has_fields:
         return row, ()
     reader.attributed = True
     rest = item.children[0]
@@ -67,7 +65,7 @@ def read_marked(
     reader: Reader, node: Node, expression: Callable[[Reader, Node | Token], Expression]
 ) -> Expression:
     """One of `MARKS`. `expression` reads what is within it."""
-    inner = expression(reader, node.children[node.data == "labelled"])
+    inner = expression(reader, node.children[1 if node.data == "labelled" else 0])
     if node.data == "node":
         rows = [expression(reader, row) for row in node.children[1:]]
         return reader.dialect.node(reader, node, inner, choose(rows) if rows else EMPTY)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +16,10 @@ from structpr.core.diagnostics import Source, Span
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.symbols import quote
 from structpr.dsl.settings import Statements, read_alphabet, read_dialect
-from structpr.dsl.syntax import Node, Syntax, hold, make_source
-from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
+from structpr.dsl.syntax import Node, Syntax, hold, make_source, replaced
 from structpr.dsl.tokens import Reader, subtrees, tokens
-from structpr.grammar.expressions import BARE_NAME, EMPTY_NAMES
+from structpr.grammar.expressions import BARE_NAME, EMPTY_NAMES, OTHER_EMPTY_NAMES
+from structpr.grammar.notation import name_text
 from structpr.grammar.rules import is_free_name
 
 Kind: TypeAlias = Literal["class", "nonterminal", "state"]
@@ -81,13 +81,15 @@ class Outline:
     @cached_property
     def classes(self) -> list[tuple[Mention, Span]]:
         """Each class's name and whole statement. That of the loose rules has an empty name span."""
-        found, loose = [], False
+        found = []
+        loose = False
         for node in self.syntax.statements:
             span = self._reader.span(node)
             if node.data == "class_":
                 found.append((self._mention(tokens(node)[0], "class", "", True), span))
             elif node.data == "rule" and not loose:
-                name, loose = nfc(self.path.stem), True
+                name = nfc(self.path.stem)
+                loose = True
                 found.append((Mention(name, "class", "", span.start, span.start, True), span))
         return found
 
@@ -116,10 +118,11 @@ class Outline:
     def _mentions(self, node: Node, scope: str, kind: Kind) -> Iterator[Mention]:
         if node.data == "rule":
             for position, side in enumerate(subtrees(node)):
+                # A rule defines its left side, but a tree automaton's move defines its target.
+                defines = position > 0 if kind == "state" else position == 0
                 for token in _names(side):
                     if token not in EMPTY_NAMES and not self.alphabet.lists(nfc(token)):
-                        # A tree automaton's move leads to the state that it defines.
-                        yield self._mention(token, kind, scope, bool(position) == (kind == "state"))
+                        yield self._mention(token, kind, scope, defines)
         elif node.data == "mistake":
             yield from (self._mention(token, "class", "") for token in tokens(node)[:3:2])
         elif node.data == "arc":
@@ -129,10 +132,9 @@ class Outline:
         elif node.data in ("start_", "final"):
             yield from (self._mention(token, kind, scope) for token in tokens(node))
         else:
+            kind = "state" if node.data == "automaton" else kind
             for child in subtrees(node):
-                yield from self._mentions(
-                    child, scope, "state" if node.data == "automaton" else kind
-                )
+                yield from self._mentions(child, scope, kind)
 
     def at(self, offset: int) -> Mention | None:
         """The name that a cursor is in, or else just after."""
@@ -155,7 +157,8 @@ def _names(node: Node) -> Iterator[Token]:
 
 def with_imports(root: Outline, read: Callable[[Path], str]) -> list[Outline]:
     """A file and all that it imports, but for those that cannot be read."""
-    files, seen = [root], {root.path.resolve()}
+    files = [root]
+    seen = {root.path.resolve()}
     for file in files:
         for _, path in file.imports:
             try:
@@ -191,7 +194,7 @@ def renaming(mention: Mention, name: str, files: list[Outline]) -> list[tuple[Sp
         own = sorted((each for owner, each in places if owner is file), key=lambda m: m.start)
         spans = [Span(file.source, each.start, each.end) for each in own]
         changes = [(span, _spelling(name, span)) for span in spans]
-        after = Outline.of(replace(file.source, text=_replaced(file.source.text, changes)))
+        after = Outline.of(replace(file.source, text=replaced(file.source.text, changes)))
         renamed = set(own)
         expected = [name if each in renamed else each.name for each in file.mentions]
         if after.syntax.faults or [each.name for each in after.mentions] != expected:
@@ -204,9 +207,7 @@ def renaming(mention: Mention, name: str, files: list[Outline]) -> list[tuple[Sp
 
 
 def _spelling(name: str, old: Span) -> str:
-    if old.text.startswith("<"):
-        return f"<{name}>"
-    return name if BARE_NAME.fullmatch(name) else quote(name)
+    return f"<{name}>" if old.text.startswith("<") else name_text(name)
 
 
 def _refuse_clash(name: str, places: list[tuple[Outline, Mention]], files: list[Outline]) -> None:
@@ -220,13 +221,3 @@ def _refuse_clash(name: str, places: list[tuple[Outline, Mention]], files: list[
             raise InputError(f"`{name}` {why}, so it cannot stand as a name in {quote(scope)}")
         if any(each.name == name and each.scope == scope for each in file.mentions):
             raise InputError(f"the name `{name}` is taken in the class {quote(scope)}")
-
-
-def _replaced(text: str, changes: Iterable[tuple[Span, str]]) -> str:
-    """The changes come in the order of the text."""
-    parts: list[str] = []
-    done = 0
-    for span, spelling in changes:
-        parts += text[done : span.start], spelling
-        done = span.end
-    return "".join(parts) + text[done:]

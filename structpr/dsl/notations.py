@@ -82,7 +82,7 @@ def repeat_warnings(source: Source, tokens: Iterable[Token]) -> Iterator[Diagnos
 
 
 def quote_warnings(scopes: list[Scope]) -> Iterator[Diagnostic]:
-    """At most one, as a file that quotes one terminal quotes them all."""
+    """A warning at the first quoted terminal. A file that quotes one quotes them all."""
     for side in (each for scope in scopes for rule in scope.rules for each in rule.alternatives):
         for found in _QUOTED.finditer(side.text):
             if found[1] == '"' or not side.text[: found.start()][-1:].strip():

@@ -20,14 +20,14 @@ from structpr.core.errors import GrammarError, InputError
 from structpr.core.limits import check_limit, limit
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.checks import class_faults, file_faults
-from structpr.dsl.classes import CLASS_KEYWORDS, define_class, read_class
+from structpr.dsl.classes import OWN_KEYWORDS, define_class, read_class
 from structpr.dsl.learnt import LINKAGES, read_encode, read_neighbours, voting_faults
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS, warn
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_dialect, read_loss
 from structpr.dsl.syntax import Node, Syntax, make_source, parse
-from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES
 from structpr.dsl.tokens import Reader, tokens
+from structpr.grammar.expressions import OTHER_EMPTY_NAMES
 from structpr.grammar.terminals import within
 
 
@@ -162,17 +162,14 @@ class _Loader:
         for definition in self._classes(root, root.alphabet):
             earlier = classes.setdefault(definition.name, definition)
             if earlier is not definition:
-                message = (
-                    f"the class {quote(definition.name)} is defined already, at {earlier.span}"
-                )
-                self.faults.append(
-                    Diagnostic("duplicate", message, definition.span, "rename one of them")
-                )
+                name = quote(definition.name)
+                message = f"the class {name} is defined already, at {earlier.span}"
+                mend = "rename one of them"
+                self.faults.append(Diagnostic("duplicate", message, definition.span, mend))
         if not classes and not self.faults:
-            start, mend = Span(root.reader.source, 0, 0), 'write a rule, as in `S -> "a" S | ε`'
-            self.faults.append(
-                Diagnostic("empty", "the file has no rule and no class", start, mend)
-            )
+            start = Span(root.reader.source, 0, 0)
+            mend = 'write a rule, as in `S -> "a" S | ε`'
+            root.reader.fault("empty", "the file has no rule and no class", start, mend)
         for definition in classes.values():
             self.faults += class_faults(definition, classes, self.lost)
         statements = root.statements
@@ -193,7 +190,8 @@ class _Loader:
         if not self.faults:
             self.faults += file_faults(specification)
             self.faults += voting_faults(specification)
-        readers, dialect = [each.reader for each in self.files], root.reader.dialect
+        readers = [each.reader for each in self.files]
+        dialect = root.reader.dialect
         for other in (each for each in readers if each.dialect.objects != dialect.objects):
             about = f"{other.source.name} is about {other.dialect.objects}"
             mend = "say the same `objects` in both"
@@ -203,10 +201,11 @@ class _Loader:
 
     def _classes(self, file: _File, alphabet: Alphabet) -> list[ClassDefinition]:
         """The file's classes and those that it imports, in order, under the root's alphabet."""
-        reader, own = file.reader, file.alphabet
+        reader = file.reader
+        own = file.alphabet
         listing = own.symbols is not None and own.name is None and own != alphabet
         reader.alphabet = replace(own, ignore_case=alphabet.ignore_case) if listing else alphabet
-        loose = [node for node in file.syntax.statements if keyword_of(node) in CLASS_KEYWORDS[:-2]]
+        loose = [node for node in file.syntax.statements if keyword_of(node) in OWN_KEYWORDS]
         rules = file.statements.all("rule")
         classes = []
         for node in file.syntax.statements:
@@ -220,7 +219,9 @@ class _Loader:
                 else:
                     definition = define_class(reader, file.name, reader.span(node), loose)
                 classes.append(_moved(definition, alphabet) if listing else definition)
-        for node in () if rules or file.syntax.lost else loose:
+        if rules or file.syntax.lost:
+            return classes
+        for node in loose:
             mend = "put it in braces after the class that it belongs to"
             reader.fault("misplaced", f"`{keyword_of(node)}` stands outside any class", node, mend)
         return classes
@@ -233,7 +234,8 @@ def _reading(alphabet: Alphabet) -> Alphabet:
 
 def _fits(file: _File, node: Node, alphabet: Alphabet) -> bool:
     """Whether imported classes keep their meaning under an alphabet; if not, a fault says why."""
-    imported, before = file.imports[id(node)].alphabet, len(file.reader.faults)
+    imported = file.imports[id(node)].alphabet
+    before = len(file.reader.faults)
     if imported.words != alphabet.words:
         differs = "`symbols words`"
     elif imported.name not in (None, alphabet.name):
@@ -244,12 +246,8 @@ def _fits(file: _File, node: Node, alphabet: Alphabet) -> bool:
         with file.reader.inside(node):
             within(imported.symbols or SymbolSet(), alphabet)
         return len(file.reader.faults) == before
-    file.reader.fault(
-        "import",
-        f"only one of the two files says {differs}",
-        node,
-        "all classes read the input alike, so say it in both",
-    )
+    mend = "all classes read the input alike, so say it in both"
+    file.reader.fault("import", f"only one of the two files says {differs}", node, mend)
     return False
 
 

@@ -13,7 +13,6 @@ from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import (
     EMPTY,
     Anchor,
-    Concatenation,
     Expression,
     Nonterminal,
     Repeat,
@@ -21,6 +20,7 @@ from structpr.grammar.expressions import (
     choose,
     concatenate,
     replace_leaves,
+    row_of,
 )
 from structpr.grammar.regex import parse_regex, repeat_counts
 from structpr.grammar.rules import Rule
@@ -29,16 +29,11 @@ from structpr.grammar.rules import Rule
 def read_rule(reader: Reader, node: Node) -> Iterator[Rule]:
     """A rule for each alternative."""
     row, *alternatives = subtrees(node)
-    whole = _expression(reader, row)
-    parts = whole.items if isinstance(whole, Concatenation) else (whole,)
+    parts = row_of(_expression(reader, row))
     left = tuple(part for part in parts if isinstance(part, Nonterminal) or _is_single(part))
     if len(left) < len(parts) or subtrees(row):
-        reader.fault(
-            "left-side",
-            "a left side holds plain symbols only",
-            row,
-            "write each case as a rule of its own",
-        )
+        mend: str | None = "write each case as a rule of its own"
+        reader.fault("left-side", "a left side holds plain symbols only", row, mend)
     elif not any(isinstance(symbol, Nonterminal) for symbol in left):
         listed = any(reader.alphabet.lists(token) for token in tokens(row))
         mend = "a name that the alphabet lists is a terminal; choose another" if listed else None
@@ -48,7 +43,8 @@ def read_rule(reader: Reader, node: Node) -> Iterator[Rule]:
     else:
         for alternative in alternatives:
             right, action = split_action(reader, subtrees(alternative)[0])
-            weight, span = _weight(reader, alternative), reader.span(alternative)
+            weight = _weight(reader, alternative)
+            span = reader.span(alternative)
             yield Rule(left, _expression(reader, right), weight, span, action)  # type: ignore[arg-type]
 
 
@@ -57,7 +53,8 @@ def _is_single(part: Expression) -> bool:
 
 
 def _weight(reader: Reader, node: Node) -> Fraction | float | None:
-    weights, n_faults = subtrees(node, "weight"), len(reader.faults)
+    weights = subtrees(node, "weight")
+    n_faults = len(reader.faults)
     weight = reader.number(tokens(weights[0])[0], "a weight") if weights else None
     return weight if len(reader.faults) == n_faults else None
 
@@ -90,13 +87,11 @@ def _repeat(reader: Reader, node: Node) -> Expression:
     lazy = stacked == ["?"] and stacked[0].start_pos == sign.end_pos
     if stacked and not lazy:
         mend = f"group the inner one if you mean it: (...{sign}){stacked[0]}"
-        reader.fault(
-            "repeat", f"`{stacked[0]}` cannot follow the repeat `{sign}`", stacked[0], mend
-        )
+        message = f"`{stacked[0]}` cannot follow the repeat `{sign}`"
+        reader.fault("repeat", message, stacked[0], mend)
     elif most is not None and most < least:
-        reader.fault(
-            "repeat", f"the repeat {sign} runs backwards", sign, f"write {{{most},{least}}}"
-        )
+        mend = f"write {{{most},{least}}}"
+        reader.fault("repeat", f"the repeat {sign} runs backwards", sign, mend)
     return Repeat(_expression(reader, node.children[0]), least, most, lazy)
 
 

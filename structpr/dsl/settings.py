@@ -38,7 +38,8 @@ class Statements:
         return nodes[0] if nodes else None
 
     def number(self, keyword: str, most: float = float("inf")) -> Number | None:
-        node, endless = self.one(keyword), keyword == "max-distance"
+        node = self.one(keyword)
+        endless = keyword == "max-distance"
         return self.reader.number(tokens(node)[0], f"`{keyword}`", most, endless) if node else None
 
     def choice(self, keyword: str, allowed: Sequence[str]) -> str | None:
@@ -72,14 +73,15 @@ def read_dialect(statements: Statements) -> None:
     reader.attributed = bool(reader.attributes or statements.all("attribute-costs"))
     objects = statements.choice("objects", OBJECTS) or "strings"
     reader.dialect = dialect = dialect_of(objects, bool(reader.attributes))
-    tops = [node for nodes in statements.by_keyword.values() for node in nodes]
-    if dialect.is_structured:
-        tops = [node for top in tops for node in top.iter_subtrees_topdown()]
-    for node in tops:
+    plain_strings = objects == "strings" and not reader.attributes
+    nodes = [node for group in statements.by_keyword.values() for node in group]
+    if not plain_strings:  # What the other dialects have no use for may stand inside a class.
+        nodes = [node for top in nodes for node in top.iter_subtrees_topdown()]
+    for node in nodes:
         if node.data in dialect.unused:
             message = f"a file of {objects} has no use for this `{keyword_of(node)}`"
             reader.fault("misplaced", message, node, dialect.mend_for_unused)
-        elif node.data == "class_" and dialect.is_structured and subtrees(node, "etalons"):
+        elif node.data == "class_" and not plain_strings and subtrees(node, "etalons"):
             for kind in tokens(subtrees(node)[0]):
                 if kind.lower() in ("stochastic", "fuzzy"):
                     reader.fault("choice", f"etalons with structure cannot be `{kind}`", kind)
@@ -93,7 +95,8 @@ def read_alphabet(statements: Statements) -> Alphabet:
     node = statements.one("alphabet")
     if node is None:
         return plain
-    reader, items = replace(statements.reader, alphabet=Alphabet(words=words)), tokens(node)
+    reader = replace(statements.reader, alphabet=Alphabet(words=words))
+    items = tokens(node)
     if len(items) == 1 and items[0].lower() in BUILT_IN:
         return replace(BUILT_IN[items[0].lower()], words=words)
     sets = []
@@ -104,12 +107,8 @@ def read_alphabet(statements: Statements) -> Alphabet:
             sets.append(SymbolSet.of(reader.text(item)))
         else:
             mend = f"write {quote(item)} for its characters, or say `symbols words`"
-            reader.fault(
-                "alphabet",
-                f"`{item}` is not one character",
-                item,
-                suggest(item, list(BUILT_IN)) or mend,
-            )
+            mend = suggest(item, list(BUILT_IN)) or mend
+            reader.fault("alphabet", f"`{item}` is not one character", item, mend)
             return plain
     symbols = SymbolSet.union(sets)
     if not 0 < symbols.size <= _MOST_SYMBOLS:
@@ -144,35 +143,28 @@ def _entries(reader: Reader, edit: Node, block: str) -> Iterator[Entry]:
         yield Entry(kind, value)
     elif len(sets) != (2 if kind == "substitute" else 1):
         named = '"a" -> "b"' if kind == "substitute" else '"a"'
-        reader.fault(
-            "syntax",
-            f"`{kind}` names {'two symbols' if len(sets) == 1 else 'one symbol'}, or none",
-            edit,
-            f"write `{kind} {named}: {number}`",
-        )
+        message = f"`{kind}` names {'two symbols' if len(sets) == 1 else 'one symbol'}, or none"
+        reader.fault("syntax", message, edit, f"write `{kind} {named}: {number}`")
     else:
-        yield Entry(
-            kind,
-            value,
-            None if kind == "extra" else sets[0],
-            None if kind == "missing" else sets[-1],
-        )
-        if operands[1:] and operands[1].type == "BOTH_WAYS":
+        ideal = None if kind == "extra" else sets[0]
+        observed = None if kind == "missing" else sets[-1]
+        yield Entry(kind, value, ideal, observed)
+        if not one_way:
             yield Entry(kind, value, sets[1], sets[0])
 
 
 def read_loss(
     statements: Statements, classes: Sequence[str], lost: str
 ) -> dict[tuple[str, str], Number] | None:
-    reader, loss = statements.reader, {}
+    reader = statements.reader
+    loss = {}
     for mistake in (each for block in statements.all("loss") for each in subtrees(block)):
         first, arrow, second, number = tokens(mistake)
         truth, decided = reader.text(first), reader.text(second)
         for name, token in ((truth, first), (decided, second)):
             if name not in classes and name not in lost:
-                reader.fault(
-                    "undefined", f"there is no class {quote(name)}", token, suggest(name, classes)
-                )
+                message = f"there is no class {quote(name)}"
+                reader.fault("undefined", message, token, suggest(name, classes))
         loss[truth, decided] = reader.number(number, "a loss")
         if arrow.type == "BOTH_WAYS":
             loss[decided, truth] = loss[truth, decided]

@@ -15,7 +15,8 @@ class ChangedError(InputError):
 
 def read_exactly(path: str | Path) -> str:
     """The text of a file, or of standard input for "-", with its byte-order mark and line ends."""
-    most, name = limit("file_size") + 1, name_of(path)
+    most = limit("file_size") + 1
+    name = name_of(path)
     try:
         if path == "-":
             data = sys.stdin.buffer.read(most)

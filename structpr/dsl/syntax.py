@@ -18,13 +18,16 @@ from structpr.core.limits import check_limit
 from structpr.dsl.mistakes import Stop, describe
 from structpr.dsl.notations import quote_warnings, repeat_warnings, textbook_scopes
 from structpr.dsl.textbook import ParsedRule, parse_rules
-from structpr.dsl.textbook_layout import Scope
+from structpr.dsl.textbook_layout import STRING, Scope
 
 Node: TypeAlias = Tree[Token]
 
 _MOST_ERRORS = 30
-_BOUNDARIES = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
-_PIECE = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#.*|\{[\d, ]+\}|\n(?:\s|#.*)*+|.')
+STATEMENT_ENDS = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
+LINE_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
+# The words that may follow the `=` of a class. `register_kind` adds to them.
+BODY_KEYWORDS = ["etalons", "prosite", "iupac", "automaton"]
+_PIECE = re.compile(STRING + r"|#.*|\{[\d, ]+\}|\n(?:\s|#.*)*+|.")
 _STARTS_STATEMENT = re.compile(r"\}|class\b|.*(?:->|→|::=)")
 
 
@@ -47,7 +50,7 @@ _held: WeakValueDictionary[Source, Syntax] = WeakValueDictionary()
 
 @cache
 def parser() -> Lark:
-    """Its tables take half a second to build, so Lark keeps them where Python keeps bytecode."""
+    """The parser. Its tables take half a second to build, so they are kept beside the bytecode."""
     grammar = Path(__file__).with_name("spr.lark")
     tables = grammar.with_name("__pycache__") / f"spr.{sys.implementation.cache_tag}.tables"
     with suppress(OSError):
@@ -78,7 +81,7 @@ def respelt(text: str, like: str) -> str:
 
 
 def hold(source: Source) -> Syntax:
-    """`parse`, which will not work on this source again while the caller keeps the answer."""
+    """Parse a source. While the caller keeps the answer, `parse` reuses it for that source."""
     _held[source] = syntax = _held.get(source) or parse(source)
     return syntax
 
@@ -109,15 +112,25 @@ def _statement_keywords() -> Iterator[str]:
         yield from keywords().get(kind, ())
 
 
-def masked(text: str, rules: Iterable[Span]) -> str:
-    """The text with a usual rule of the same length in the place of each of these."""
+def token_end(token: Token) -> int:
+    """Where a token's own text ends. A bar's token also holds the white space after it."""
+    return (token.start_pos or 0) + (1 if token.type == "_BAR" else len(token))
+
+
+def replaced(text: str, changes: Iterable[tuple[Span, str]]) -> str:
+    """The text with another in the place of each span. The spans do not overlap."""
     parts: list[str] = []
     done = 0
-    for rule in sorted(rules, key=lambda span: span.start):
-        size = rule.end - rule.start
-        parts += text[done : rule.start], ("S→S" if size > 2 else "").ljust(size)
-        done = rule.end
+    for span, new in sorted(changes, key=lambda change: change[0].start):
+        parts += text[done : span.start], new
+        done = span.end
     return "".join(parts) + text[done:]
+
+
+def masked(text: str, rules: Iterable[Span]) -> str:
+    """The text with a usual rule of the same length in the place of each of these."""
+    sizes = ((rule, rule.end - rule.start) for rule in rules)
+    return replaced(text, ((rule, ("S→S" if size > 2 else "").ljust(size)) for rule, size in sizes))
 
 
 def _parse_textbook(source: Source, scopes: list[Scope]) -> Syntax:
@@ -161,7 +174,7 @@ def _parse_usual(source: Source, text: str) -> Syntax:
     """Parse, and after each error blank out its statement and parse again."""
     syntax = Syntax()
     while isinstance(outcome := _attempt(source, text, syntax.tokens), Stop):
-        fault = describe(outcome, source, list(chain(*keywords().values())))
+        fault = describe(outcome, source, list(chain(*keywords().values())), BODY_KEYWORDS)
         if fault not in syntax.faults:
             syntax.faults.append(fault)
         begin, end = outcome.statement, _statement_end(text, outcome)
@@ -186,14 +199,18 @@ def _attempt(source: Source, text: str, taken: list[Token]) -> Node | Stop:
     taken.clear()
     run = parser().parse_interactive(text)
     opened: list[Token] = []
-    statement, previous, token = 0, None, None
+    statement = 0
+    previous = None
+    token = None
     try:
         for upcoming in run.iter_parse():  # a token is given out before the parser takes it
             previous, token = token, upcoming
             taken.append(token)
             statement = _note(previous, opened, statement)
+            start = token.start_pos or 0
+            if previous and previous.type == "EQUAL" and _is_unknown_kind(token):
+                return Stop(text, start, statement, opened, frozenset(run.accepts()))
             if token.type == "LPAR":
-                start = token.start_pos or 0
                 check_limit("nesting", len(opened), f"{Span(source, start, start)}: this bracket")
         previous, token = token, None
         statement = _note(previous, opened, statement)
@@ -208,6 +225,11 @@ def _attempt(source: Source, text: str, taken: list[Token]) -> Node | Stop:
     return tree
 
 
+def _is_unknown_kind(token: Token) -> bool:
+    """spr.lark takes any name after the `=` of a class, since kinds are registered later."""
+    return token.type == "NAME" and token not in BODY_KEYWORDS
+
+
 def _note(token: Token | None, opened: list[Token], statement: int) -> int:
     """Keep track of a token that was taken; return where the current statement begins."""
     if token is None:
@@ -216,7 +238,7 @@ def _note(token: Token | None, opened: list[Token], statement: int) -> int:
         opened.append(token)
     elif token.type in ("RPAR", "RBRACE"):
         opened.pop()
-    begins = token.type in _BOUNDARIES and not (opened and opened[-1].type == "LPAR")
+    begins = token.type in STATEMENT_ENDS and not (opened and opened[-1].type == "LPAR")
     return (token.end_pos or 0) if begins else statement
 
 

@@ -11,17 +11,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from structpr.core.diagnostics import Diagnostic, Source, Span
-from structpr.grammar.expressions import EMPTY_NAMES
-
-# These are the empty string too, unless the grammar gives them a meaning of its own.
-OTHER_EMPTY_NAMES = frozenset(("ϵ", "Λ"))
+from structpr.grammar.expressions import ALL_EMPTY_NAMES
 
 ARROW = r"(?:(?<![-<])->|→|::=)"
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
 SET = r"\[\^?\]?(?:[^\]\\\n]|\\.){0,2000}+\]"
 REGEX = r"/(?:[^/\\\n]|\\.)*+/"
 
-_EMPTY = (*EMPTY_NAMES, *OTHER_EMPTY_NAMES)
 _BARS = ("|", "∣")
 _BLANKS = re.compile(r"[^\S\n]*")
 _GAP = re.compile(r"(?:\s|#.*)*+")
@@ -175,9 +171,9 @@ class _Scanner:
         return self.keyword.match(self.text, at) is not None
 
     def _starts_comment(self, rule: PrintedRule, sign: Span, first: int) -> bool:
-        """`first` is the place of the first sign of the alternative."""
+        """Whether a `#` starts a comment. `first` is where its alternative begins."""
         leads = sign.start == first
-        if self.text[first] in _EMPTY and self.text[first + 1 : sign.start].isspace():
+        if self.text[first] in ALL_EMPTY_NAMES and self.text[first + 1 : sign.start].isspace():
             return True
         before = self.text[max(0, sign.start - 2) : sign.start]
         rest = self.text[sign.end : _after(_REST_OF_LINE, self.text, sign.end)]
@@ -210,7 +206,7 @@ def _drop_terminators(rules: list[PrintedRule]) -> None:
     for rule in rules:
         last = rule.alternatives[-1]
         rest = last.text[:-1].rstrip()
-        if rest and count == len(rules) and (count > 1 or rest in _EMPTY):
+        if rest and count == len(rules) and (count > 1 or rest in ALL_EMPTY_NAMES):
             rule.alternatives[-1] = Span(last.source, last.start, last.start + len(rest))
         elif rest:
             sign = Span(last.source, last.end - 1, last.end)

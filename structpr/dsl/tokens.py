@@ -18,8 +18,8 @@ from structpr.core.errors import LimitError
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.dialects import Dialect
 from structpr.dsl.syntax import Node
-from structpr.dsl.textbook_layout import OTHER_EMPTY_NAMES, STRING
-from structpr.grammar.expressions import EMPTY_NAMES
+from structpr.dsl.textbook_layout import STRING
+from structpr.grammar.expressions import EMPTY_NAMES, OTHER_EMPTY_NAMES
 from structpr.grammar.regex import character_set
 from structpr.grammar.terminals import PatternError, within
 
@@ -52,14 +52,17 @@ class Reader:
     attributes: tuple[str, ...] = ()
     attributed: bool = False  # whether it declares attributes, or some rule tests or computes one
     textbook: bool = False
-    empty_names: frozenset[str] = OTHER_EMPTY_NAMES  # those of them that nothing defines
+    empty_names: frozenset[str] = OTHER_EMPTY_NAMES  # without those that a rule defines
 
     def span(self, item: Node | Token) -> Span:
         place = item if isinstance(item, Token) else item.meta
         return Span(self.source, place.start_pos or 0, place.end_pos or 0)
 
-    def fault(self, code: str, message: str, item: Node | Token, mend: str | None = None) -> None:
-        self.faults.append(Diagnostic(code, message, self.span(item), mend))
+    def fault(
+        self, code: str, message: str, place: Node | Token | Span, mend: str | None = None
+    ) -> None:
+        span = place if isinstance(place, Span) else self.span(place)
+        self.faults.append(Diagnostic(code, message, span, mend))
 
     @contextmanager
     def inside(self, token: Node | Token, exact: bool = False) -> Iterator[None]:
@@ -71,7 +74,7 @@ class Reader:
             if exact:
                 start = min(span.start + 1 + error.offset, span.end - 1)
                 span = Span(self.source, start, start + 1)
-            self.faults.append(Diagnostic("terminal", str(error), span, error.mend))
+            self.fault("terminal", str(error), span, error.mend)
         except LimitError as error:
             raise LimitError(f"{self.span(token)}: {error}") from None
 
@@ -157,7 +160,7 @@ class Reader:
                 mend = 'write a group, as in ("ab" | "c"), or say `symbols words`'
                 raise PatternError("each item of a set must be one symbol", mend=mend)
         else:
-            items = re.findall(r"[^\s,]+", nfc(token[1 + negated : -1]))
+            items = re.findall(r"[^\s,]+", nfc(token[2:-1] if negated else token[1:-1]))
             spaced = self.alphabet.words or (" " in token and not self.alphabet.lists(" "))
             if not (spaced and items and all(map(self.alphabet.lists, items))):
                 universe = self.alphabet.universe

@@ -7,18 +7,11 @@ from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet, String, show
 from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import Source
-from structpr.core.symbols import EVERYTHING, SymbolSet, is_normal, quote
+from structpr.core.symbols import EVERYTHING, SymbolSet, is_normal
 from structpr.dsl.learnt import encode_lines
 from structpr.dsl.syntax import is_textbook
 from structpr.grammar.chomsky import TYPE_NAMES
-from structpr.grammar.expressions import (
-    BARE_NAME,
-)
-from structpr.grammar.notation import (
-    block,
-    number_text,
-    wrapped,
-)
+from structpr.grammar.notation import block, name_text, number_text, wrapped
 
 
 def write_specification(specification: Specification) -> str:
@@ -43,19 +36,16 @@ def write_specification(specification: Specification) -> str:
         head += _edit_lines(keyword, costs, alphabet)
     head += _edit_lines("noise", specification.noise, alphabet)
     if specification.loss is not None:
-        losses = specification.loss.items()
-        head += block(
-            "loss", (f"{_name(a)} -> {_name(b)}: {number_text(x)}" for (a, b), x in losses)
+        losses = (
+            f"{name_text(truth)} -> {name_text(decided)}: {number_text(loss)}"
+            for (truth, decided), loss in specification.loss.items()
         )
+        head += block("loss", losses)
     names = {each.name for each in specification.classes}
     parts = [head, *(_class_lines(each, alphabet, names) for each in specification.classes)]
     text = "\n\n".join("\n".join(part) for part in parts if part) + "\n"
     # Rules without any terminal, such as `S -> A*`, would be read as a book prints them.
     return f"notation usual\n{text}" if is_textbook(Source("", text)) else text
-
-
-def _name(name: str) -> str:
-    return name if BARE_NAME.fullmatch(name) else quote(name)
 
 
 def _numbers(**settings: Number | None) -> list[str]:
@@ -98,11 +88,12 @@ def _edit_lines(keyword: str, table: Costs | None, alphabet: Alphabet) -> list[s
 
 
 def _class_lines(definition: ClassDefinition, alphabet: Alphabet, classes: set[str]) -> list[str]:
-    body, declared = definition.body, definition.declared_type
+    body = definition.body
+    declared = definition.declared_type
     kinds = [] if declared is None else [TYPE_NAMES[declared]]
     if body.weighting != "plain":
         kinds.append(body.weighting)
-    head = f"class {_name(definition.name)}" + (f": {' '.join(kinds)}" if kinds else "")
+    head = f"class {name_text(definition.name)}" + (f": {' '.join(kinds)}" if kinds else "")
     rest = _numbers(prior=definition.prior, max_distance=definition.max_distance)
     rest += _edit_lines("costs", definition.costs, alphabet)
     for accepted, examples in groupby(definition.examples, key=lambda each: each.accepted):

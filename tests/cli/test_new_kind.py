@@ -6,10 +6,16 @@ import dask.bag as db
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from pygments.token import Keyword
 
 import structpr
 from structpr.classes.body import Body
+from structpr.dsl.completion import completions
+from structpr.dsl.formatter import format_text
 from structpr.dsl.kinds import register_kind
+from structpr.dsl.lexer import SprLexer
+from structpr.dsl.names import Outline
+from structpr.dsl.syntax import make_source
 from structpr.engines.engine import Engine, Task
 from structpr.grammar.notation import with_settings
 
@@ -73,6 +79,39 @@ def test_the_commands_take_it(cli):
     assert cli("check", "g.spr").code == 0
     assert cli("fmt", "g.spr").code == 0
     assert cli("classify", "g.spr", "in.txt").rows[1:] == rows
+
+
+def test_the_editor_treats_its_keyword_like_the_others():
+    assert (
+        format_text('class x=lengths"1""2"{prior 1}') == 'class x = lengths "1" "2" { prior 1 }\n'
+    )
+    assert (Keyword, "lengths") in SprLexer().get_tokens('class x = lengths "1"')
+    _, choices = completions([Outline.of(make_source("g.spr", "class x = le"))], 12)
+    assert {"etalons", "lengths"} <= {each.text for each in choices}
+
+
+@pytest.mark.parametrize("objects", ["trees", "graphs"])
+def test_it_is_refused_among_other_objects(objects):
+    with pytest.raises(structpr.GrammarError, match=f"{objects} has no classes of `lengths`"):
+        structpr.loads(f'objects {objects}\nclass x = lengths "1"')
+
+
+@pytest.mark.parametrize(
+    ("body", "mend"),
+    [
+        ("abc", "between slashes"),
+        ("a+b", "between slashes"),
+        ("automata { final q }", "`automaton`"),
+    ],
+)
+def test_an_unknown_kind_is_one_syntax_error(body, mend):
+    for read in structpr.loads, format_text:
+        with pytest.raises(structpr.GrammarError) as raised:
+            read(f"class x = {body}")
+        (fault,) = raised.value.diagnostics
+        assert "; expected /regex/, `etalons`, `prosite`, `iupac`, " in fault.message
+        assert fault.span.start == 10
+        assert mend in fault.mend
 
 
 def test_it_runs_on_a_cluster(cli):

@@ -90,7 +90,6 @@ def test_a_renaming_that_cannot_be_done_whole_is_refused(text, place, why):
         ('alphabet x "+"\nS -> %\nT -> ε\nU -> (T | ‸', 'T "+" x ε'),
         ("class a { Sum -> ε\n T -> ‸\n}", "Sum ε"),
         ("decide ‸", "exact nearest bayes fuzzy"),
-        ("class a = ‸", "etalons prosite iupac automaton"),
         ("costs { mi‸ }", "missing extra substitute"),
         ('class "a b" = /a/\nloss { ‸ }', '"a b"'),
         ("class a = automaton { start p; p -> q: .; q -> ‸ }", "p q"),
@@ -102,6 +101,12 @@ def test_a_renaming_that_cannot_be_done_whole_is_refused(text, place, why):
 def test_completion_offers_what_may_stand_there(text, expected):
     outline, offset = cursor(text)
     assert " ".join(choice.text for choice in completions([outline], offset)[1]) == expected
+
+
+def test_completion_offers_the_built_in_kinds_first():
+    outline, offset = cursor("class a = ‸")
+    offered = [choice.text for choice in completions([outline], offset)[1]]
+    assert offered[:4] == ["etalons", "prosite", "iupac", "automaton"]
 
 
 def test_completion_replaces_a_whole_keyword_with_its_hyphen():
