@@ -38,8 +38,8 @@ def fmt(
 
 def _format_file(name: str, check: bool, diff: bool) -> int:
     from structpr.dsl.formatter import format_text
+    from structpr.dsl.grammar_files import read_exactly, replace_text
     from structpr.dsl.lexer import print_grammar
-    from structpr.dsl.stored import read_exactly, replace_text
     from structpr.model.loading import file_format
 
     piped = name == "-"

@@ -36,7 +36,7 @@ from structpr.draw.diagram import (
     text_size,
     wrapped,
 )
-from structpr.draw.placing import place
+from structpr.draw.edge_routing import place
 from structpr.draw.render import picture_format, svg_or_none, write_picture
 from structpr.grammar.rules import neutral_weight
 

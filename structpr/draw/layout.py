@@ -6,8 +6,8 @@ from typing import Any
 
 from structpr.draw.diagram import FAINT, Diagram, Edge, Node, text_size
 from structpr.draw.dot import LEGEND_COLUMNS, to_dot
-from structpr.draw.engine import run_graphviz
-from structpr.draw.placing import free_loops, place, points_on
+from structpr.draw.edge_routing import free_loops, place, points_on
+from structpr.draw.graphviz_process import run_graphviz
 
 _MARGIN = 10
 _MOST_CROSSED = 500  # layers that the arcs cross in all; the time for them grows quadratically

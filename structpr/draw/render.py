@@ -8,7 +8,7 @@ from pathlib import Path
 from structpr.core.errors import InputError, StructprError
 from structpr.draw.diagram import Diagram
 from structpr.draw.dot import to_dot
-from structpr.draw.engine import run_graphviz
+from structpr.draw.graphviz_process import run_graphviz
 from structpr.draw.layout import laid_out
 from structpr.draw.mermaid import to_mermaid
 from structpr.draw.tikz import to_tikz

@@ -11,7 +11,7 @@ from lark import Token, UnexpectedInput
 from structpr.classes.definitions import DECISION_RULES
 from structpr.core.alphabet import BUILT_IN
 from structpr.core.symbols import quote
-from structpr.dsl.classes import KINDS
+from structpr.dsl.class_reader import KINDS
 from structpr.dsl.colours import stretches
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS

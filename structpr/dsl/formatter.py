@@ -25,7 +25,7 @@ from structpr.dsl.syntax import (
     respelt,
     token_end,
 )
-from structpr.exchange.unsupported import refuse_known_format
+from structpr.exchange.foreign_formats import refuse_known_format
 
 # Spaces are set in these rules of spr.lark, and in whatever stands directly in a block.
 _SPACED = {

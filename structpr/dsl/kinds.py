@@ -14,7 +14,7 @@ from structpr.core.diagnostics import Span
 from structpr.core.errors import InputError
 from structpr.core.limits import limit, limit_error
 from structpr.core.symbols import SymbolSet, quote
-from structpr.dsl.rules import read_arcs, read_regex, read_rule
+from structpr.dsl.rule_reader import read_arcs, read_regex, read_rule
 from structpr.dsl.settings import Statements
 from structpr.dsl.syntax import BODY_KEYWORDS, Node
 from structpr.dsl.tokens import Reader, subtrees, tokens

@@ -20,8 +20,8 @@ from structpr.core.errors import GrammarError, InputError
 from structpr.core.limits import check_limit, limit
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.checks import class_faults, file_faults
-from structpr.dsl.classes import OWN_KEYWORDS, define_class, read_class
-from structpr.dsl.learnt import LINKAGES, read_encode, read_neighbours, voting_faults
+from structpr.dsl.class_reader import OWN_KEYWORDS, define_class, read_class
+from structpr.dsl.learnt_settings import LINKAGES, read_encode, read_neighbours, voting_faults
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS, warn
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_dialect, read_loss

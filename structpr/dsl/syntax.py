@@ -15,8 +15,8 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from structpr.core.diagnostics import Diagnostic, Source, Span
 from structpr.core.limits import check_limit
-from structpr.dsl.mistakes import Stop, describe
 from structpr.dsl.notations import quote_warnings, repeat_warnings, textbook_scopes
+from structpr.dsl.syntax_errors import Stop, describe
 from structpr.dsl.textbook import ParsedRule, parse_rules
 from structpr.dsl.textbook_layout import STRING, Scope
 

@@ -8,7 +8,7 @@ from structpr.core.alphabet import Alphabet, String, show
 from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import Source
 from structpr.core.symbols import EVERYTHING, SymbolSet, is_normal
-from structpr.dsl.learnt import encode_lines
+from structpr.dsl.learnt_settings import encode_lines
 from structpr.dsl.syntax import is_textbook
 from structpr.grammar.chomsky import TYPE_NAMES
 from structpr.grammar.notation import block, name_text, number_text, wrapped

@@ -20,9 +20,9 @@ from structpr.engines.plan import choice, lacking, plan
 from structpr.engines.reading import Reading
 from structpr.engines.setup import THRESHOLDS, Setup, Thresholds
 from structpr.grammar.chomsky import ChomskyType
+from structpr.grammar.fixed_points import mass_and_length
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar, Weighting
-from structpr.grammar.totals import mass_and_length
 from structpr.grammar.weights import SUM_TOLERANCE
 
 Kind = TypeVar("Kind", bound=Engine[Any])

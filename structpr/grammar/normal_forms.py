@@ -7,10 +7,10 @@ from structpr.core.limits import Budget, limit_error
 from structpr.core.semirings import MAX_MIN, SUM_PRODUCT, Semiring, path_sums
 from structpr.grammar.analysis import cycles_of
 from structpr.grammar.expressions import Nonterminal, concatenate, literal
+from structpr.grammar.fixed_points import given_an_end
 from structpr.grammar.plain import PlainGrammar, Production
 from structpr.grammar.proper import ProperGrammar
 from structpr.grammar.rules import Grammar, Rule, claim_name
-from structpr.grammar.totals import given_an_end
 from structpr.grammar.weights import SUM_TOLERANCE
 
 

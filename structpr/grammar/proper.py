@@ -18,8 +18,8 @@ from structpr.core.arrays import Array
 from structpr.core.limits import check_limit
 from structpr.core.semirings import MIN_PLUS, Semiring
 from structpr.grammar.analysis import cycles_of
+from structpr.grammar.fixed_points import best_derivations, totals
 from structpr.grammar.plain import PlainGrammar, Production
-from structpr.grammar.totals import best_derivations, totals
 
 
 class Origin(NamedTuple):

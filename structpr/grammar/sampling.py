@@ -23,9 +23,9 @@ from structpr.grammar.expressions import (
     Symbol,
     Terminal,
 )
+from structpr.grammar.fixed_points import given_an_end
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar
-from structpr.grammar.totals import given_an_end
 from structpr.grammar.weights import by_left_side, weigh
 
 # Without probabilities nothing says how long a string should be, so a derivation is kept short.

@@ -11,7 +11,7 @@ from structpr.core.diagnostics import Source
 from structpr.core.errors import GrammarError, InputError, LimitError
 from structpr.dsl.reader import read_bytes, read_specification, read_text
 from structpr.dsl.syntax import make_source
-from structpr.exchange.unsupported import refuse_known_format
+from structpr.exchange.foreign_formats import refuse_known_format
 
 FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex")
 

@@ -22,7 +22,7 @@ from structpr.core.errors import StructprError
 from structpr.dsl.names import Outline, with_imports
 from structpr.dsl.syntax import make_source
 from structpr.workbench.drafts import Draft, Finding, diagnose, stopped
-from structpr.workbench.positions import Positions
+from structpr.workbench.editor_positions import Positions
 from structpr.workbench.worker import OutdatedError, Worker
 
 _SEVERITIES = {"error": lsp.DiagnosticSeverity.Error, "warning": lsp.DiagnosticSeverity.Warning}

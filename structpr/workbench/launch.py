@@ -13,7 +13,7 @@ from threading import Thread
 import uvicorn
 
 from structpr.core.errors import InputError
-from structpr.workbench.guard import Guard
+from structpr.workbench.access_control import Guard
 from structpr.workbench.server import Workbench
 
 

@@ -15,9 +15,9 @@ from starlette.staticfiles import StaticFiles
 
 from structpr.core.errors import InputError, StructprError
 from structpr.core.limits import check_limit
-from structpr.dsl.stored import ChangedError, read_exactly, replace_text
+from structpr.dsl.grammar_files import ChangedError, read_exactly, replace_text
 from structpr.dsl.syntax import make_source, respelt
-from structpr.workbench import answers, pictures
+from structpr.workbench import answers, page_diagrams
 from structpr.workbench.drafts import Draft
 from structpr.workbench.questions import Question
 from structpr.workbench.worker import OutdatedError, Worker
@@ -56,8 +56,8 @@ class Workbench:
             job(self.painter, answers.colours),
             job(self.painter, answers.trials),
             job(self.painter, answers.descriptions),
-            job(self.painter, pictures.diagram),
-            job(self.painter, pictures.download),
+            job(self.painter, page_diagrams.diagram),
+            job(self.painter, page_diagrams.download),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ]
         return Starlette(routes=[Mount(prefix, routes=routes)], lifespan=lifespan)

@@ -111,7 +111,7 @@ class Worker:
         if self._process is None or self._process.returncode is not None:
             # With -P, no Python file in the grammar's folder can stand in for a library.
             self._process = process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "structpr.workbench.child"),
+                *(sys.executable, "-P", "-m", "structpr.workbench.worker_process"),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},

@@ -1,6 +1,6 @@
 import pytest
 
-from structpr.dsl.stored import ChangedError, replace_text
+from structpr.dsl.grammar_files import ChangedError, replace_text
 
 UNTIDY, TIDY = 'S->"é"S|ε#end\n', 'S -> "é" S | ε  #end\n'
 

@@ -9,7 +9,7 @@ import pytest
 from structpr.core.errors import InputError
 from structpr.workbench.answers import check, descriptions, trials
 from structpr.workbench.drafts import Draft, shortest_strings
-from structpr.workbench.pictures import diagram
+from structpr.workbench.page_diagrams import diagram
 from structpr.workbench.questions import Question
 
 TWO = 'max-distance 1\nclass a { S -> "x" S | "y" }\nclass b = /zz/\n'

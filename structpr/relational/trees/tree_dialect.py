@@ -13,7 +13,7 @@ from structpr.core.alphabet import String
 from structpr.core.diagnostics import Diagnostic
 from structpr.dsl.dialects import Dialect, left_side_faults, text_of
 from structpr.dsl.kinds import checked_size, weighting_of
-from structpr.dsl.rules import read_arcs, read_rule
+from structpr.dsl.rule_reader import read_arcs, read_rule
 from structpr.dsl.settings import Statements
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees

@@ -14,7 +14,7 @@ from itertools import combinations, pairwise, product
 
 from structpr.core.limits import limit
 from structpr.draw.diagram import Diagram, Edge, Node, text_size
-from structpr.draw.engine import too_slow
+from structpr.draw.graphviz_process import too_slow
 
 _ARROW = 8
 _CELL = 5

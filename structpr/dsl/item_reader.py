@@ -6,7 +6,7 @@ from dataclasses import replace
 from lark import Token, Tree
 
 from structpr.core.alphabet import nfc
-from structpr.dsl.formulas import read_formula
+from structpr.dsl.formula_reader import read_formula
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees
 from structpr.grammar.expressions import (

@@ -7,7 +7,7 @@ from lark import Token, Tree
 
 from structpr.bodies.automaton_block import Arc
 from structpr.core.alphabet import nfc
-from structpr.dsl.marks import MARKS, read_marked, split_action
+from structpr.dsl.item_reader import MARKS, read_marked, split_action
 from structpr.dsl.syntax import Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import (
