@@ -119,8 +119,8 @@ def _ways(
                 ends[goal].append(state)
                 pairs = [(waiter, triple) for waiter in waiting[goal]]
             ways.setdefault(triple, []).append((move, done))
-        for each, found in pairs:
-            agenda.append((Waiter(each.goal, each.move, (*each.done, found), each.rest), found[2]))
+        for (greater, its_move, so_far, left), found in pairs:
+            agenda.append((Waiter(greater, its_move, (*so_far, found), left), found[2]))
     return ways
 
 

@@ -136,7 +136,7 @@ def _rooted(plain: PlainGrammar, one: Any, ending: float | None) -> PlainGrammar
         made = plain.having([*plain.productions, Production(root, (plain.start,), one)], 1)
     else:
         extras = root + 1
-        padded = root + 2  # padded + leaf: that leaf after any extras
+        padded = root + 2  # The symbol `padded + leaf` derives that leaf after any extra symbols.
         productions = [
             Production(head, tuple(padded + s if s < extra else s for s in body), weight, rule)
             for head, body, weight, rule in plain.productions
