@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from lark import Token, Tree
+from lark import Token
 
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.diagnostics import Source, Span
@@ -120,7 +120,7 @@ class Outline:
             for position, side in enumerate(subtrees(node)):
                 # A rule defines its left side, but a tree automaton's move defines its target.
                 defines = position > 0 if kind == "state" else position == 0
-                for token in _names(side):
+                for token in side.scan_values(lambda x: isinstance(x, Token) and x.type == "NAME"):
                     if token not in EMPTY_NAMES and not self.alphabet.lists(nfc(token)):
                         yield self._mention(token, kind, scope, defines)
         elif node.data == "mistake":
@@ -145,14 +145,6 @@ class Outline:
         """The class that a statement at this place would belong to."""
         around = (m.name for m, span in self.classes if span.start < offset < span.end)
         return next(around, nfc(self.path.stem))
-
-
-def _names(node: Node) -> Iterator[Token]:
-    for child in node.children:
-        if isinstance(child, Tree):
-            yield from _names(child)
-        elif child.type == "NAME":
-            yield child
 
 
 def with_imports(root: Outline, read: Callable[[Path], str]) -> list[Outline]:

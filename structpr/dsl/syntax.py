@@ -90,7 +90,7 @@ def parse(source: Source) -> Syntax:
     """The statements of a source in either notation."""
     if _held and (held := _held.get(source)):
         return replace(held)
-    scopes = _textbook_scopes(source)
+    scopes = textbook_scopes(source, _statement_keywords())
     if scopes is not None:
         return _parse_textbook(source, scopes)
     syntax = _parse_usual(source, source.text)
@@ -99,11 +99,7 @@ def parse(source: Source) -> Syntax:
 
 
 def is_textbook(source: Source) -> bool:
-    return _textbook_scopes(source) is not None
-
-
-def _textbook_scopes(source: Source) -> list[Scope] | None:
-    return textbook_scopes(source, _statement_keywords())
+    return textbook_scopes(source, _statement_keywords()) is not None
 
 
 def _statement_keywords() -> Iterator[str]:
