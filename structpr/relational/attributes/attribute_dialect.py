@@ -21,7 +21,6 @@ from structpr.relational.attributes.attributed_string import AttributedString
 
 
 class AttributeDialect(Dialect):
-    is_structured = True
 
     def etalon_symbols(self, reader: Reader, etalon: String) -> list[str]:
         string = AttributedString.of(etalon, reader.alphabet.words)

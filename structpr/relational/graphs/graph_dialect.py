@@ -31,7 +31,6 @@ class GraphDialect(Dialect):
         "loss",
     )
     mend_for_unused = "a class of graphs lists etalons"
-    is_structured = True
 
     def etalon_symbols(self, reader: Reader, etalon: String) -> list[str]:
         return Graphs().symbols(text_of(etalon, self.objects), reader.alphabet)

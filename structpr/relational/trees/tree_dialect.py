@@ -44,7 +44,6 @@ class TreeDialect(Dialect):
         "attribute_costs",
     )
     mend_for_unused = None
-    is_structured = True
     has_fields = False
 
     def etalon_symbols(self, reader: Reader, etalon: String) -> list[str]:
