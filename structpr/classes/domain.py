@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
 from structpr.core.alphabet import Alphabet, String
-from structpr.core.arrays import Array
+from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch, as_list
 from structpr.core.costs import Costs
 from structpr.core.edits import Edit
@@ -15,11 +15,14 @@ from structpr.core.edits import Edit
 if TYPE_CHECKING:
     from structpr.classes.definitions import Specification
     from structpr.engines.compiled import Compiled
-    from structpr.formats.files import FilePath, Progress
     from structpr.formats.records import ReadOptions, Records
+    from structpr.formats.sources import Source
+    from structpr.primitives import Encoder
 
 # One input as the user gives it: text, a list of symbols, or whatever else a domain takes.
 Value: TypeAlias = Any
+# What a domain's engines give for one input: edits of symbols, or a matching of parts.
+Alignment: TypeAlias = Any
 
 
 class Packed(Protocol):
@@ -56,7 +59,6 @@ class Domain:
     """Strings of symbols. Other domains derive from this one, and hold their own settings."""
 
     noun = "strings"
-    is_structured = False
     implies_words = False  # whether a file need not say `symbols words`
     most_packed = 8192  # at a time: enough to fill lanes, and few enough to stay in cache
 
@@ -76,15 +78,27 @@ class Domain:
         """What all values share that no class can tell apart."""
         return tuple(map(alphabet.canonical, self.symbols(value, alphabet)))
 
-    def read(
-        self, path: FilePath, file: Specification, options: ReadOptions, progress: Progress = None
-    ) -> Iterator[Records]:
+    def symbol_batch(self, values: Sequence[Value], alphabet: Alphabet) -> Batch:
+        """The `symbols` of many values."""
+        return Batch.read(values, alphabet)
+
+    def format_of(self, source: Source, options: ReadOptions) -> str | None:
+        """The format that `read` takes a data file to be in. None is a table of any kind."""
+        from structpr.formats.records import format_of
+
+        return format_of(source, options)
+
+    def read(self, source: Source, file: Specification, options: ReadOptions) -> Iterator[Records]:
         """The inputs of a data file, in chunks of which none is empty."""
-        from structpr.formats.records import read_records
+        from structpr.formats.records import string_records
 
-        return read_records(path, replace(options, padding=file.padding), progress)
+        return string_records(source, replace(options, padding=file.padding))
 
-    def repair(self, value: Value, alignment: Any, alphabet: Alphabet) -> Repair:
+    def encode(self, encoder: Encoder, series: list[Floats]) -> list[Value]:
+        """The values that an encoder makes of raw series."""
+        return encoder.transform(series)
+
+    def repair(self, value: Value, alignment: Alignment, alphabet: Alphabet) -> Repair:
         """From what one of its engines gave as the alignment of a value."""
         symbols = [edit.ideal for edit in alignment if edit.ideal is not None]
         corrected = alphabet.join(symbols) if isinstance(value, str) else symbols

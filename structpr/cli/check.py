@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.notes import report_error
 from structpr.cli.refusals import refuse_unused_encoding
-from structpr.core.errors import GrammarError, LimitError, StructprError
+from structpr.core.errors import StructprError
 from structpr.core.symbols import escape
 
 
@@ -38,12 +39,8 @@ def _check_file(path: Path, encoding: str) -> int:
         guard_outputs(model.specification.files, PRINTED)
         report = model.check()
         described = report.classes
-    except StructprError as error:
-        print(error if isinstance(error, GrammarError) else f"error: {error}", file=sys.stderr)
-        return 3 if isinstance(error, LimitError) else 2
-    except OSError as error:
-        print(f"error: {path}: {error.strerror}", file=sys.stderr)
-        return 2
+    except (StructprError, OSError) as error:
+        return report_error(error)
     for name, (kind, *notes) in described.items():
         print(f"class {escape(name)}: {kind}", *(f"  {note}" for note in notes), sep="\n")
     sys.stdout.flush()

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from structpr.cli import options as o
-from structpr.cli.encode import Encoded, encoded_records
+from structpr.cli.encode import Encoded
 from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused_encoding
 
 if TYPE_CHECKING:
@@ -72,14 +73,13 @@ def classify(
     limit: o.Limits = None,
 ) -> None:
     """Give each string its class."""
-    from structpr.cli import events as logs
-    from structpr.cli.jobs import ClassifyJob
-    from structpr.cli.running import Inputs, run_job
+    from structpr.cli.jobs import ClassifyJob, ConformanceJob
+    from structpr.cli.readers import DomainReader, EventReader, Reader, SeriesReader
+    from structpr.cli.running import Run
     from structpr.cli.streams import Progress, files_read, input_paths, output_rows
-    from structpr.formats.events import read_events
+    from structpr.formats.events import EventOptions
     from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
-    from structpr.formats.series import SeriesOptions
     from structpr.formats.splitting import Splitter, guard_folder, split_files
     from structpr.model.model import load
 
@@ -96,52 +96,34 @@ def classify(
     if split:
         guard_folder(targets, [*reads, output], force)
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
-    rule = model.decider(**settings).rule
-    series = SeriesOptions(label, id, None, encoding)
-    label = None if raw and label == "none" else label
-    reading = ReadOptions(
-        input_format,
-        column,
-        label,
-        id,
-        encoding,
-        keep_empty,
-        numbered=bool(split),
-        packed=not model.specification.domain.is_structured,
-        padding=model.specification.padding,
-    )
-    bounded = model.domain.bounds_distances and rule == "nearest"
-    header = logs.header(explain) if events else _header(bool(label), explain, bounded)
+    model.decider(**settings)  # which refuses bad settings before anything is read
+    reading = ReadOptions(input_format, column, label, id, encoding, keep_empty, packed=True)
+    if split:
+        reading = replace(reading, numbered=True, copied=True)
+    reader: Reader = SeriesReader(reading, model) if raw else DomainReader(reading, model)
+    labelled = bool(label) and not (raw and label == "none")
+    job = ClassifyJob(model, settings, labelled, explain, bool(split))
+    if events:
+        reader = EventReader(reading, EventOptions(case, activity, time, time_format, lifecycle))
+        job = ConformanceJob(model, settings, labelled, explain, bool(split))
     statuses: set[str] = set()
     outsiders = 0
     with ExitStack() as stack:
         # The splitter comes first, because it makes the folder in which the rows may lie.
         splitter = stack.enter_context(Splitter(targets, encoding)) if split else None
-        writer = stack.enter_context(output_rows(output, header, format))
+        writer = stack.enter_context(output_rows(output, job.header(), format))
         progress = stack.enter_context(Progress(paths, writer.stream))
-        nested = writer.format == "jsonl"
-        for path in paths if events else ():
-            cases = read_events(path, case, activity, time, encoding, time_format, lifecycle)
-            statuses |= logs.write_cases(writer, model, cases, jobs, settings, explain)
-        job: Any = ClassifyJob(model, settings, bool(label), explain, nested, bool(split))
-        made = encoded_records(model, paths, strings, series) if raw else None
-        if model.specification.domain.is_structured and not events:
-            from structpr.cli import structures
-
-            made = structures.inputs(
-                model, paths, strings, reading, series if raw else None, progress
-            )
-            job = structures.naming(job, bounded)
-        inputs = Inputs([] if events else paths, strings, reading, made)
-        for rows in run_job(job, inputs, progress, jobs, scheduler, splitter):
+        run = Run(reader, replace(job, nested=writer.format == "jsonl"), jobs)
+        for rows in run.rows(strings, paths, progress, scheduler):
             writer.write(*rows.columns, index=rows.picks)
             statuses |= rows.statuses
             outsiders += rows.outsiders
             if splitter:
-                splitter.write(rows.lines, rows.files)
+                splitter.write(rows.files, rows.excerpt)
     if outsiders:
-        strings_held = "1 rejected string" if outsiders == 1 else f"{outsiders:,} rejected strings"
-        print(f"structpr: {strings_held} held a symbol outside the alphabet", file=sys.stderr)
+        noun = model.domain.noun.removesuffix("s") if outsiders == 1 else model.domain.noun
+        held = f"{outsiders:,} rejected {noun} held a symbol outside the alphabet"
+        print(f"structpr: {held}", file=sys.stderr)
     if "unknown" in statuses:
         raise typer.Exit(3)
     if fail_on_reject and "rejected" in statuses:
@@ -153,29 +135,16 @@ def _refuse_unused(
 ) -> None:
     refuse_for_model(context, model)
     if given(context, "--split"):
-        refuse(context, f"-s --scheduler {_FOR_EVENTS}", "and --split do not go together")
+        refuse(context, "-s", "and --split do not go together")
     else:
         refuse(context, "--force", "is for --split")
     if events:
-        unused = "-s --scheduler --input-format --column --label --id --keep-empty"
+        unused = "-s --input-format --column --label --id --keep-empty"
         refuse(context, unused, "does not apply to an event log")
     if not paths:
         unused = "--scheduler --input-format --column --label --id --keep-empty"
         refuse(context, unused, "is for files, and here only -s gives strings")
         refuse_unused_encoding(context, [context.params["grammar"]])
     if raw:
-        unused = "--split --scheduler --input-format --column --keep-empty"
+        unused = "--input-format --column --keep-empty"
         refuse(context, unused, "is for strings, and the model takes numbers; add --encoded")
-    if model.specification.domain.is_structured:
-        refuse(context, "--split --scheduler", "is for plain strings")
-
-
-def _header(labelled: bool, explain: bool, bounded: bool) -> list[str]:
-    header = ["id", "class", "status", "score", "tied"]
-    if labelled:
-        header.append("label")
-    if explain:
-        header += ["nearest", "cost", "corrected", "edits"]
-    if bounded:
-        header.append("measure")
-    return header

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -94,7 +94,7 @@ def _sentence(outcome: Comparison, files: tuple[Path, Path], several: bool) -> s
     return f"different{where}: only {files[outcome.accepted_by]} accepts {show(outcome.string)}"
 
 
-def _row(outcome: Comparison | StructprError, nested: bool) -> tuple[int, list[Any]]:
+def _row(outcome: Comparison | StructprError, nested: bool) -> tuple[int, list[object]]:
     """The exit code, and the cells after the file's name."""
     if isinstance(outcome, StructprError):
         note = str(outcome)

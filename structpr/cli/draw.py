@@ -1,18 +1,13 @@
 """`structpr draw`."""
 
-from __future__ import annotations
-
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from structpr.cli import options as o
 from structpr.cli.refusals import given, refuse, refuse_unused_encoding
 from structpr.core.errors import InputError
-
-if TYPE_CHECKING:
-    from structpr.model.model import Model
 
 Machine = StrEnum("Machine", ["moore", "dfa", "nfa", "pda", "correcting", "railroad"])
 Lesson = StrEnum("Lesson", ["transitions", "subsets", "minimize"])
@@ -67,7 +62,7 @@ def draw(
     from structpr.formats.files import extension
     from structpr.formats.rows import named_format
     from structpr.model.model import load
-    from structpr.model.pictures import draw_model, model_table
+    from structpr.model.pictures import draw_model, is_railroad, model_table
 
     if output is None and table is None:
         raise InputError("name the picture with -o, as in -o machine.svg")
@@ -86,7 +81,7 @@ def draw(
     elif picture_format(output) == "mmd":
         refuse(context, "--keep-positions", "does not apply to Mermaid, which places states itself")
     model = load(grammar, encoding)
-    if given(context, "--direction") and _is_railroad(model, name, form):
+    if given(context, "--direction") and is_railroad(model, name, form):
         refuse(context, "--direction", "is for machines, and this picture is a railroad diagram")
     kind = guard.ROWS if as_text else guard.PICTURE
     guard.guard_outputs(model.specification.files, guard.Output(output, kind))
@@ -100,11 +95,3 @@ def draw(
         return
     with output_rows(output, made.header, text_format) as rows:
         rows.write(*([row[column] for row in made.rows] for column in range(len(made.header))))
-
-
-def _is_railroad(model: Model, name: str | None, form: str | None) -> bool:
-    from structpr.model.machines import chosen, own_machine
-
-    if form is not None or own_machine(model, name, form):
-        return form == "railroad"
-    return not all(each.compiled.is_finite_state for each in chosen(model, name))

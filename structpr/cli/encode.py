@@ -1,11 +1,11 @@
-"""`structpr encode`, and raw input for the commands whose model has an encoder."""
+"""`structpr encode`, and the making of encoders from options."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -14,9 +14,13 @@ from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
-    from structpr.formats.records import Records
-    from structpr.formats.series import Series, SeriesOptions
+    from sklearn.base import BaseEstimator
+
+    from structpr.core.arrays import Floats
+    from structpr.formats.series import Series
     from structpr.primitives import Encoder
+
+Made = TypeVar("Made")
 
 Kind = StrEnum("Kind", ["sax", "slope", "cluster", "chain"])
 Encoded = Annotated[
@@ -106,7 +110,7 @@ def encode(
 
 
 def parse_settings(
-    settings: Sequence[str], estimator: Any, more: Sequence[str] = ()
+    settings: Sequence[str], estimator: BaseEstimator, more: Sequence[str] = ()
 ) -> dict[str, Any]:
     """NAME=VALUE pairs as an estimator's parameters. Commas make a list."""
     allowed = [*(k for k in estimator.get_params(deep=False) if k not in _NOT_SETTINGS), *more]
@@ -129,7 +133,7 @@ def parse_settings(
 _NOT_SETTINGS = {"alphabet", "n_jobs", "grammar", "learners", "encoders", "method"}
 
 
-def _value(text: str) -> Any:
+def _value(text: str) -> float | str | None:
     for kind in (int, float):
         try:
             return kind(text)
@@ -147,7 +151,7 @@ def build_encoder(kind: str, settings: Sequence[str]) -> Encoder:
     return RunLengths(encoder, 1 if runs is True else runs) if runs else encoder
 
 
-def with_places(work: Any, rows: Sequence[Series]) -> Any:
+def with_places(work: Callable[[list[Floats]], Made], rows: Sequence[Series]) -> Made:
     """`work` on the rows' values, with a faulty sample named by its file and line."""
     from structpr.primitives.base import SampleError
 
@@ -155,28 +159,3 @@ def with_places(work: Any, rows: Sequence[Series]) -> Any:
         return work([each.values for each in rows])
     except SampleError as error:
         raise InputError(f"{rows[error.index].place}: {error.cause}") from None
-
-
-def encoded_records(
-    model: Any, paths: Sequence[str], strings: list[str] | None, options: SeriesOptions
-) -> Iterator[Records]:
-    """The strings of the command line as they are, and then each file's series, encoded."""
-    from structpr.formats.records import Records
-    from structpr.formats.series import read_series
-
-    if strings:
-        yield Records(strings, strings, [""] * len(strings))
-    for path in paths:
-        from structpr.primitives import encoder_of
-
-        encoder = encoder_of(model)
-        try:
-            for rows in read_series(path, options):
-                ids = [each.id for each in rows]
-                labels = [each.label for each in rows]
-                yield Records(ids, with_places(encoder.transform, rows), labels)
-        except InputError as error:
-            raise InputError(
-                f"{error}\nThe model has an encoder, "
-                "and so takes numbers; for strings say --encoded"
-            ) from None

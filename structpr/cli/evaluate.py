@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from structpr.cli import learn as training
 from structpr.cli import options as o
-from structpr.cli.encode import Encoded, with_places
+from structpr.cli.encode import Encoded
 from structpr.cli.refusals import refuse, refuse_for_model, refuse_unused_encoding
 
 if TYPE_CHECKING:
@@ -100,43 +101,41 @@ def _own_etalons(context: typer.Context, model: Model) -> Evaluation:
     refuse(context, unused, "is for labelled files, and here the grammar's own etalons are used")
     refuse_unused_encoding(context, context.params["files"])
     options = context.params
+    seed = options["seed"] or 0
     return cross_validate_etalons(
-        model,
-        options["folds"],
-        options["seed"] or 0,
-        options["worst"],
-        decide=options["decide"] and str(options["decide"]),
-        max_distance=options["max_distance"],
-        n_jobs=options["jobs"],
+        model, options["folds"], seed, options["worst"], **_settings(context)
     )
+
+
+def _settings(context: typer.Context) -> dict[str, Any]:
+    """Those of `Model.classify`."""
+    options = context.params
+    decide = options["decide"] and str(options["decide"])
+    return {"decide": decide, "max_distance": options["max_distance"], "n_jobs": options["jobs"]}
 
 
 def _tested(context: typer.Context, model: Model, paths: list[str]) -> Evaluation:
-    from structpr.cli import structures
+    from structpr.cli.readers import DomainReader, SeriesReader
+    from structpr.core.record_errors import named
+    from structpr.formats.records import ReadOptions, all_labelled
     from structpr.model.assessment import evaluate_model
 
     options = context.params
-    raw = model.specification.encode is not None and not options["encoded"]
-    if raw:
+    given = (options[key] for key in ("input_format", "column", "label", "id", "encoding"))
+    reading = replace(ReadOptions(*given), labelled=True)
+    if model.specification.encode is not None and not options["encoded"]:
         training.refuse_for_numbers(context)
-    if model.specification.domain.is_structured:
-        return structures.tested(model, paths, options, raw)
-    data = training.read_data(paths, options, raw)
-    strings = data.samples
-    if raw:
-        from structpr.primitives import encoder_of
-
-        strings = with_places(encoder_of(model).transform, data.rows)
-    return evaluate_model(
-        model,
-        strings,
-        data.labels,
-        ids=data.ids,
-        n_worst=options["worst"],
-        decide=options["decide"] and str(options["decide"]),
-        max_distance=options["max_distance"],
-        n_jobs=options["jobs"],
-    )
+        records = all_labelled(paths, SeriesReader(reading, model).read, "series")
+        ids = records.ids
+    else:
+        records = all_labelled(paths, DomainReader(reading, model).read, model.domain.noun)
+        # A string that is its own id would fill the report.
+        ids = [own if len(own) <= 40 else records.place(at) for at, own in enumerate(records.ids)]
+    labels = records.labels or ()
+    with named(records.place):
+        return evaluate_model(
+            model, records.strings, labels, ids=ids, n_worst=options["worst"], **_settings(context)
+        )
 
 
 def _cross_validated(context: typer.Context, paths: list[str], start: Model | None) -> Evaluation:
@@ -154,4 +153,5 @@ def _cross_validated(context: typer.Context, paths: list[str], start: Model | No
         ids=data.ids,
         places=data.places,
         n_worst=options["worst"],
+        n_jobs=options["jobs"],
     )

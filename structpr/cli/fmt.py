@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from structpr.cli import options as o
-from structpr.core.errors import GrammarError, InputError, LimitError, StructprError
+from structpr.cli.notes import report_error
+from structpr.core.errors import InputError, StructprError
 
 
 def fmt(
@@ -31,8 +32,7 @@ def fmt(
         try:
             codes.append(_format_file(name, check or diff, diff))
         except StructprError as error:
-            print(error if isinstance(error, GrammarError) else f"error: {error}", file=sys.stderr)
-            codes.append(3 if isinstance(error, LimitError) else 2)
+            codes.append(report_error(error))
     raise typer.Exit(max(codes))
 
 

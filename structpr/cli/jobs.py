@@ -8,63 +8,133 @@ import numpy as np
 
 from structpr.classes.domain import Change
 from structpr.core.arrays import Array
-from structpr.core.batch import Batch
-from structpr.core.decisions import REJECTED
+from structpr.core.decisions import REJECTED, Decisions
+from structpr.core.errors import InputError
+from structpr.core.record_errors import named
 from structpr.engines.uncertain import holding_outsiders
-from structpr.formats.records import Records
+from structpr.formats.records import Excerpt, Records
+from structpr.formats.rows import Column
+from structpr.model.conformance import Conformance, distinct_conformance
 from structpr.model.explanation import Explanation
 from structpr.model.model import Model
 from structpr.model.results import Results
 
+_DECISION = ("id", "class", "status", "score", "tied")
+_MOST_LISTED = 50
+
 
 class Classified(NamedTuple):
-    columns: list[Any]
-    picks: Array | None  # the `index` of `RowWriter.write`
-    statuses: set[str]
-    outsiders: int  # how many rejected strings held a symbol outside the alphabet
-    lines: Sequence[int]  # for a splitter: where each record begins,
-    files: list[int]  # and its class, or after the classes its status
+    columns: list[Column]
+    picks: Array | None = None  # the `index` of `RowWriter.write`
+    statuses: frozenset[str] = frozenset()
+    outsiders: int = 0  # how many rejected records held a symbol outside the alphabet
+    files: Sequence[int] = ()  # for a splitter: each record's index among `split_files`
+    excerpt: Excerpt | None = None
 
 
 @dataclass(frozen=True)
 class ClassifyJob:
     model: Model
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # of `Model.classify`
     labelled: bool
     explain: bool
-    nested: bool  # lists stay lists, for JSON
     split: bool
+    nested: bool = False  # lists stay lists, for JSON
+
+    def header(self) -> list[str]:
+        names = list(_DECISION)
+        if self.labelled:
+            names.append("label")
+        if self.explain:
+            names += ["nearest", "cost", "corrected", "edits"]
+        if self._is_bounded():
+            names.append("measure")
+        return names
+
+    def _is_bounded(self) -> bool:
+        rule = self.model.decider(**self.settings).rule
+        return rule == "nearest" and self.model.domain.bounds_distances
 
     def __call__(self, records: Records, n_jobs: int | None) -> Classified:
+        if not records:
+            return Classified([[] for _ in self.header()], excerpt=records.excerpt)
+        with named(records.place):
+            return self._classified(records, n_jobs)._replace(excerpt=records.excerpt)
+
+    def _classified(self, records: Records, n_jobs: int | None) -> Classified:
         results = self.model.classify(records.strings, n_jobs=n_jobs, **self.settings)
         shown, picks = (results, None) if self.labelled or self.explain else results.distinct()
-        tied = shown.tied if self.nested else list(map(",".join, shown.tied))
-        columns: list[Any] = [records.ids, shown.labels, shown.statuses, shown.scores, tied]
+        columns = [records.ids, *self._decision_columns(shown)]
         if self.labelled:
             columns.append(records.labels)
         if self.explain:
             explanations = self.model.explain_all(records.strings, results, n_jobs=n_jobs)
-            columns += zip(*map(self._repair, explanations), strict=True)
-        statuses = set(shown.statuses)
+            repairs = [
+                [each.language.name, each.cost, *self._repair(each)] for each in explanations
+            ]
+            columns += zip(*repairs, strict=True)
+        if self._is_bounded():
+            columns.append(["upper bound"] * len(shown))
+        statuses = frozenset(shown.statuses)
         outsiders = self._outsiders(records, results) if "rejected" in statuses else 0
-        if not self.split:
-            return Classified(columns, picks, statuses, outsiders, (), [])
-        winner = results.decisions.winner
-        status = results.decisions.status.astype(int)
-        files = np.where(status, len(results.classes) - 1 + status, winner).tolist()
-        return Classified(columns, picks, statuses, outsiders, records.lines or (), files)
+        files = self._files(results.decisions).tolist() if self.split else ()
+        return Classified(columns, picks, statuses, outsiders, files)
+
+    def _decision_columns(self, results: Results) -> list[Column]:
+        tied = results.tied if self.nested else list(map(",".join, results.tied))
+        return [results.labels, results.statuses, results.scores, tied]
+
+    def _files(self, decisions: Decisions) -> Array:
+        """The files of the classes come first, and then one for each status but `ok`."""
+        status = decisions.status.astype(int)
+        return np.where(status, len(self.model) - 1 + status, decisions.winner)
 
     def _outsiders(self, records: Records, results: Results) -> int:
         alphabet = self.model.alphabet
-        if alphabet.symbols is None or self.model.specification.domain.is_structured:
+        if alphabet.symbols is None:
             return 0
-        holding = holding_outsiders(Batch.read(records.strings, alphabet), alphabet)
-        return int((holding & (results.decisions.status == REJECTED)).sum())
+        batch = self.model.domain.symbol_batch(records.strings, alphabet)
+        rejected = results.decisions.status == REJECTED
+        return int((holding_outsiders(batch, alphabet) & rejected).sum())
 
-    def _repair(self, explanation: Explanation) -> tuple[Any, ...]:
-        edits = edit_cells(explanation.edits, self.nested)
-        return explanation.language.name, explanation.cost, explanation.corrected, edits
+    def _repair(self, explanation: Explanation) -> list[object]:
+        return [explanation.corrected, edit_cells(explanation.edits, self.nested)]
 
 
-def edit_cells(edits: Sequence[Change], nested: bool) -> Any:
+class ConformanceJob(ClassifyJob):
+    """For the cases of an event log, whose rows also say where each leaves the classes."""
+
+    def header(self) -> list[str]:
+        names = [*_DECISION, "verdict", "nearest", "cost", "position", "found", "expected"]
+        return [*names, "corrected", "edits"] if self.explain else names
+
+    def _classified(self, records: Records, n_jobs: int | None) -> Classified:
+        model = self.model
+        events = (event for trace in records.strings for event in trace)
+        if not model.alphabet.words and any(len(event) > 1 for event in events):
+            raise InputError(
+                "activities are whole words, so the grammar file must say `symbols words`"
+            )
+        results, cases, picks = distinct_conformance(model, records.strings, n_jobs, self.settings)
+        rows = [self._cells(trace, case) for trace, case in cases.items()]
+        columns = [records.ids, *self._decision_columns(results), *zip(*rows, strict=True)]
+        files = self._files(results.decisions)[picks].tolist() if self.split else ()
+        return Classified(columns, picks, frozenset(results.statuses), files=files)
+
+    def _cells(self, trace: Sequence[str], case: Conformance) -> list[object]:
+        if case.expected.size > _MOST_LISTED:
+            expected = [case.expected.notation(self.model.alphabet.universe)]
+        else:
+            expected = list(case.expected)
+        if case.may_end:
+            expected.append("(the end)")
+        cells: list[object] = [case.verdict, case.nearest, case.cost, case.position, case.found]
+        cells.append(expected if self.nested else " | ".join(expected))
+        if self.explain:
+            nearest = self.model[case.nearest]
+            cells += self._repair(Explanation(list(trace), case.result, nearest, case.cost))
+        return cells
+
+
+def edit_cells(edits: Sequence[Change], nested: bool) -> list[dict[str, Any]] | str:
     return [edit._asdict() for edit in edits] if nested else "; ".join(map(str, edits))

@@ -24,11 +24,11 @@ from structpr.cli.generate import generate
 from structpr.cli.interrupts import watch_for_interrupts
 from structpr.cli.learn import learn
 from structpr.cli.lsp import lsp
-from structpr.cli.notes import NOTES, listening
+from structpr.cli.notes import NOTES, listening, report_error
 from structpr.cli.refusals import Command
 from structpr.cli.search import search
 from structpr.cli.serve import serve
-from structpr.core.errors import GrammarError, LimitError, StructprError
+from structpr.core.errors import LimitError, StructprError
 
 app = typer.Typer(
     help="Classify symbol strings with grammars, damaged or not.",
@@ -105,20 +105,13 @@ def run() -> None:
         with listening(NOTES, _say), listening("structpr.compiling", _say):
             _run_and_flush()
     except BrokenPipeError:  # as after `| head`; a shell shows this code for that signal
-        _fail("", 141)
-    except GrammarError as error:
-        _fail(str(error), 2)
-    except LimitError as error:
-        _fail(f"error: {error}", 3)
-    except StructprError as error:
-        _fail(f"error: {error}", 2)
+        _fail(141)
+    except (StructprError, OSError) as error:
+        _fail(report_error(error))
     except MemoryError:
-        _fail("error: out of memory", 3)
+        _fail(report_error(LimitError("out of memory")))
     except RecursionError:
-        _fail("error: the input is nested too deeply", 3)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        _fail(f"error: {place}{error.strerror or error}", 2)
+        _fail(report_error(LimitError("the input is nested too deeply")))
 
 
 def _run_and_flush() -> None:
@@ -131,9 +124,7 @@ def _run_and_flush() -> None:
         raise
 
 
-def _fail(message: str, code: int) -> None:
-    if message:
-        print(message, file=sys.stderr)
+def _fail(code: int) -> None:
     try:
         sys.stdout.flush()
     except OSError:  # a full disk: the flush at exit would fail again, with a traceback

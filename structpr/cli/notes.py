@@ -1,10 +1,23 @@
-"""What the library says about its work, such as the format that it took a file to be in."""
+"""What goes to standard error: faults, and notes such as the format that a file was taken for."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from structpr.core.errors import GrammarError, LimitError, StructprError
+
 NOTES = "structpr.notes"
+
+
+def report_error(error: StructprError | OSError) -> int:
+    """Print an error, and return its exit code."""
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+    else:
+        print(error if isinstance(error, GrammarError) else f"error: {error}", file=sys.stderr)
+    return 3 if isinstance(error, LimitError) else 2
 
 
 class _Listener(logging.Handler):

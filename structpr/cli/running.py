@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import logging
+import math
 import operator
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from structpr.cli.notes import NOTES, listening
-from structpr.cli.streams import Progress, read_inputs
+from structpr.cli.readers import Reader
+from structpr.cli.streams import Progress, paced
 from structpr.core.errors import InputError, StructprError
 from structpr.core.parallel import map_chunks, thread_count
 from structpr.formats.files import FilePart
-from structpr.formats.records import ReadOptions, Records, read_records
-from structpr.formats.splitting import Splitter
+from structpr.formats.parts import with_true_lines
+from structpr.formats.records import Records
+from structpr.model.cluster import Shipped
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
 
 Rows = TypeVar("Rows")
 
@@ -32,40 +39,6 @@ _FEW_RECORDS = 8192
 
 
 @dataclass(frozen=True)
-class Inputs:
-    paths: Sequence[str]
-    strings: list[str] | None
-    options: ReadOptions
-    records: Iterable[Records] | None = None  # to take instead, if they are made some other way
-
-
-def run_job(
-    job: Callable[[Records, int | None], Rows],
-    inputs: Inputs,
-    progress: Progress,
-    jobs: int | None,
-    scheduler: str | None = None,
-    splitter: Splitter | None = None,
-) -> Iterator[Rows]:
-    """`job(records, threads)` for each chunk of the input, in order."""
-    if scheduler is not None:
-        yield from run_job(job, Inputs([], inputs.strings, inputs.options), progress, jobs)
-        yield from _on_cluster(job, inputs, progress, jobs or 1, scheduler)
-        return
-    chunks = inputs.records or read_inputs(
-        inputs.paths, inputs.strings, inputs.options, progress, splitter
-    )
-    # Reading and writing go on while kernels run. A splitter needs the reader to keep step.
-    overlapping = 2 if thread_count(jobs) > 1 and splitter is None else 1
-    share = -(-thread_count(jobs) // overlapping)
-
-    def work(records: Records) -> Rows:
-        return job(records, share if len(records) > _FEW_RECORDS else jobs)
-
-    yield from map_chunks(work, chunks, overlapping, ahead=1)
-
-
-@dataclass(frozen=True)
 class _PartDone(Generic[Rows]):
     rows: list[Rows]
     warnings: list[str]
@@ -73,63 +46,100 @@ class _PartDone(Generic[Rows]):
 
 
 @dataclass(frozen=True)
-class _PartJob(Generic[Rows]):
-    job: Callable[[Records, int | None], Rows]
-    jobs: int
+class Run(Generic[Rows]):
+    """A reader, and `job(records, threads)` for each chunk that it gives."""
 
-    def __call__(self, part: FilePart, options: ReadOptions) -> _PartDone[Rows]:
+    reader: Reader
+    job: Callable[[Records, int | None], Rows]
+    jobs: int | None
+
+    def rows(
+        self, strings: list[str] | None, paths: list[str], progress: Progress, scheduler: str | None
+    ) -> Iterator[Rows]:
+        """The job's answers in order: for the strings of the command line, then for the files."""
+        if strings:
+            yield self.job(Records(strings, strings, [""] * len(strings)), self.jobs)
+        if scheduler is None:
+            yield from self._on_threads(paths, progress)
+        else:
+            yield from self._on_cluster(paths, progress, scheduler)
+
+    def _on_threads(self, paths: list[str], progress: Progress) -> Iterator[Rows]:
+        # Two chunks are worked on at once, so that reading and writing go on while kernels run.
+        overlapping = 2 if thread_count(self.jobs) > 1 and self.reader.streams else 1
+        share = math.ceil(thread_count(self.jobs) / overlapping)
+
+        def chunks() -> Iterator[Records]:
+            for index, path in enumerate(paths):
+                read = self.reader.read(path, progress.reader(index))
+                yield from paced(read, progress) if self.reader.streams else read
+
+        def work(records: Records) -> Rows:
+            return self.job(records, share if len(records) > _FEW_RECORDS else self.jobs)
+
+        return map_chunks(work, chunks(), overlapping, ahead=1)
+
+    def _on_worker(self, part: FilePart) -> _PartDone[Rows]:
         notes: list[str] = []
+        rows = []
+        n_records = 0
         with (
             warnings.catch_warnings(record=True, action="default") as caught,
             listening(NOTES, notes.append, threading.get_ident()),  # a worker runs other tasks too
         ):
-            rows = [self.job(records, self.jobs) for records in read_records(part, options)]
+            for records in self.reader.read(part):
+                rows.append(self.job(records, self.jobs or 1))
+                n_records += len(records)
+        if not n_records and part.end - part.begin < Path(part.path).stat().st_size:
+            notes = []  # They would say that the whole file has no records.
         return _PartDone(rows, [str(each.message) for each in caught or ()], notes)
 
+    def _on_cluster(self, paths: list[str], progress: Progress, address: str) -> Iterator[Rows]:
+        if not all(Path(path).is_file() for path in paths):
+            raise InputError("with --scheduler the workers read the input, so it must be in files")
+        with _connect(address) as client:
+            threads = max(1, sum(client.nthreads().values()))
+            size = sum(progress.sizes) // (threads * _PARTS_PER_THREAD)
+            size = min(MOST_PART_BYTES, max(_LEAST_PART_BYTES, size))
+            parts = deque(part for path in paths for part in self.reader.parts(path, size))
+            # As a task's result it is sent once, and made again if the worker that holds it dies.
+            work = client.submit(operator.getitem, [Shipped.of(self._on_worker)], 0, pure=False)
+            submit = partial(client.submit, operator.call, work, pure=False)
+            pending: deque[tuple[FilePart, Future]] = deque()
+            while parts or pending:
+                while parts and len(pending) < 3 * threads:
+                    part = parts.popleft()
+                    pending.append((part, submit(part)))
+                part, future = pending.popleft()
+                try:
+                    rows = self._rows_of(future, part)
+                except StructprError:
+                    if part.begin:  # It is run again, for a message with the file's line numbers.
+                        numbered = with_true_lines(part, self.reader.options.encoding)
+                        self._rows_of(submit(numbered), part)
+                    raise
+                yield from rows
+                progress.read += part.end - part.begin
+                progress.advance(1)
 
-def _on_cluster(
-    job: Callable[[Records, int | None], Rows],
-    inputs: Inputs,
-    progress: Progress,
-    jobs: int,
-    address: str,
-) -> Iterator[Rows]:
-    from structpr.formats.parts import parts_of
-    from structpr.model.cluster import Shipped
-
-    if not all(Path(path).is_file() for path in inputs.paths):
-        raise InputError("with --scheduler the workers read the input, so it must be in files")
-    with _connect(address) as client:
-        threads = max(1, sum(client.nthreads().values()))
-        size = sum(progress.sizes) // (threads * _PARTS_PER_THREAD)
-        size = min(MOST_PART_BYTES, max(_LEAST_PART_BYTES, size))
-        parts = deque(
-            (path, *each) for path in inputs.paths for each in parts_of(path, inputs.options, size)
-        )
-        # As a task's result it is sent once, and made again if the worker that holds it dies.
-        work = client.submit(operator.getitem, [Shipped.of(_PartJob(job, jobs))], 0, pure=False)
-        pending: deque[tuple[str, FilePart, Any]] = deque()
-        while parts or pending:
-            while parts and len(pending) < 3 * threads:
-                path, part, options = parts.popleft()
-                pending.append(
-                    (path, part, client.submit(operator.call, work, part, options, pure=False))
-                )
-            path, part, future = pending.popleft()
-            done = _result(future, path, inputs.options)
-            # A piece without records says nothing about the rest of its file.
-            whole = part.end - part.begin == Path(path).stat().st_size
-            # A worker knows the file by its full path, and the user by the name that was typed.
-            for note in done.notes if done.rows or whole else ():
-                logging.getLogger(NOTES).info(note.replace(part.path, path))
-            for message in done.warnings:
-                warnings.warn(message.replace(part.path, path), stacklevel=1)
-            yield from done.rows
-            progress.read += part.end - part.begin
-            progress.advance(1)
+    def _rows_of(self, future: Future, part: FilePart) -> list[Rows]:
+        """A worker's rows, after its notes and warnings have been passed on."""
+        try:
+            done: _PartDone[Rows] = future.result()
+        except StructprError:
+            raise
+        except Exception as error:
+            raise StructprError(
+                f"the cluster could not finish {part.name}: {type(error).__name__}: {error}"
+            ) from None
+        for note in done.notes:
+            logging.getLogger(NOTES).info(note)
+        for message in done.warnings:
+            warnings.warn(message, stacklevel=1)
+        return done.rows
 
 
-def _connect(address: str) -> Any:
+def _connect(address: str) -> Client:
     try:
         from distributed import Client
     except ImportError:
@@ -145,18 +155,3 @@ def _connect(address: str) -> Any:
             f"the scheduler at {address} has no worker yet; waiting for one", stacklevel=1
         )
     return client
-
-
-def _result(future: Any, path: str, options: ReadOptions) -> Any:
-    try:
-        return future.result()
-    except InputError:
-        # A part does not know its line numbers, so the fault is looked for in the whole file.
-        deque(read_records(path, options), maxlen=0)
-        raise
-    except StructprError:
-        raise
-    except Exception as error:
-        raise StructprError(
-            f"the cluster could not finish {path}: {type(error).__name__}: {error}"
-        ) from None

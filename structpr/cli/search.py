@@ -80,7 +80,8 @@ def search(
 ) -> None:
     """Find every place where a class occurs, with errors allowed."""
     from structpr.cli.bed import write_bed
-    from structpr.cli.running import Inputs, run_job
+    from structpr.cli.readers import Reader
+    from structpr.cli.running import Run
     from structpr.cli.search_job import SearchJob
     from structpr.cli.streams import Progress, files_read, input_paths, output_rows
     from structpr.formats.files import extension
@@ -121,7 +122,7 @@ def search(
         Progress(paths, writer.stream) as progress,
     ):
         job = SearchJob(model, settings, bed, writer.format == "jsonl")
-        for found in run_job(job, Inputs(paths, strings, reading), progress, jobs, scheduler):
+        for found in Run(Reader(reading), job, jobs).rows(strings, paths, progress, scheduler):
             for ids, *columns in found.columns(seen):
                 if bed:
                     write_bed(writer.stream, ids, columns)

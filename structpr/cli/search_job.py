@@ -11,6 +11,7 @@ from structpr.cli.jobs import edit_cells
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array
 from structpr.formats.records import Records
+from structpr.formats.rows import Column
 from structpr.model.model import Model
 
 # In a search, a plain line is its own id up to this length, and is named by its number beyond it.
@@ -22,9 +23,9 @@ class Found(NamedTuple):
     n_records: int
     names: dict[int, str]  # of the records with hits, if they have a name
     records: Array
-    arrays: list[Any]
+    arrays: list[Column]
 
-    def columns(self, seen: int) -> Iterator[list[Any]]:
+    def columns(self, seen: int) -> Iterator[list[Column]]:
         """The rows in pieces, given how many records came before these."""
         for at in range(0, len(self.records), _ROWS_AT_A_TIME):
             rows = slice(at, at + _ROWS_AT_A_TIME)
@@ -47,9 +48,9 @@ class SearchJob:
         names = {n: x for n, x in ids.items() if len(x) <= _LONGEST_ID or x != records.strings[n]}
         if self.bed:
             return Found(len(records), names, *bed_columns(self.model, hits))
-        arrays: list[Any] = [hits.starts, hits.ends, hits.labels, hits.costs, hits.strands]
+        arrays: list[Column] = [hits.starts, hits.ends, hits.labels, hits.costs, hits.strands]
         # Most hits repeat a few texts, which are described once and share their strings.
-        known: dict[Hashable, tuple[String, str, Any]] = {}
+        known: dict[Hashable, tuple[String, str, object]] = {}
         described = []
         for row in range(len(hits)):
             key = hits.likeness(row)

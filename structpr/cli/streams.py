@@ -7,16 +7,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 from structpr.core.errors import InputError
 from structpr.formats.files import CHUNK_COUNT
 from structpr.formats.outputs import write_atomically
-from structpr.formats.records import ReadOptions, Records, read_records
+from structpr.formats.records import Records
 from structpr.formats.rows import RowWriter, named_format
-from structpr.formats.splitting import Splitter
 
 if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
     from structpr.model.model import Model
 
 _QUIET_SECONDS = 1.0
@@ -68,14 +69,14 @@ class Progress(ExitStack):
         self.began = time.monotonic()
         self.read = 0
         self.shown = 0.0
-        self.bar: Any = None
+        self.bar: Bar | None = None
 
     def reader(self, index: int) -> Callable[[int], None]:
         """What the reader of one of the files tells its position."""
         return lambda position: setattr(self, "read", sum(self.sizes[:index]) + position)
 
     def advance(self, share: float) -> None:
-        """Note that a share is done of what has been read and not yet counted."""
+        """Move the bar by a share of the way from where it stands to where the reader is."""
         self.shown += share * (self.read - self.shown)
         if self.bar is None and self.wanted and time.monotonic() - self.began > _QUIET_SECONDS:
             from rich.console import Console
@@ -85,13 +86,15 @@ class Progress(ExitStack):
             self.bar = self.enter_context(bar)
             self.bar.add_task("working", total=sum(self.sizes) if all(self.sizes) else None)
         if self.bar is not None:
-            self.bar.update(0, completed=self.shown)
+            self.bar.update(self.bar.task_ids[0], completed=self.shown)
 
 
 def paced(chunks: Iterator[Records], progress: Progress) -> Iterator[Records]:
     """Cut chunks so that each takes a fraction of a second, and rows and the bar keep moving."""
     size = 2048
     for records in chunks:
+        if not records:
+            yield records
         done = 0
         while done < len(records):
             began = time.monotonic()
@@ -100,21 +103,5 @@ def paced(chunks: Iterator[Records], progress: Progress) -> Iterator[Records]:
             yield part
             progress.advance(len(part) / (len(records) - done))
             done += len(part)
-            size = min(size * 4, CHUNK_COUNT) if time.monotonic() - began < 0.1 else size
-
-
-def read_inputs(
-    paths: Sequence[str],
-    strings: list[str] | None,
-    options: ReadOptions,
-    progress: Progress,
-    splitter: Splitter | None = None,
-) -> Iterator[Records]:
-    """The strings of the command line, and then the records of each file."""
-    if strings:
-        yield Records(strings, strings, [""] * len(strings))
-    for index, path in enumerate(paths):
-        tap = splitter.tap if splitter else None
-        yield from paced(read_records(path, options, progress.reader(index), tap), progress)
-        if splitter:
-            splitter.end_of_file()
+            if time.monotonic() - began < 0.1:
+                size = min(size * 4, CHUNK_COUNT)

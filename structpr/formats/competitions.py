@@ -7,10 +7,8 @@ from structpr.formats.files import with_line_feeds
 from structpr.formats.sources import Source
 
 
-def read_sample(
-    source: Source,
-) -> tuple[list[str], list[str] | list[list[str]], list[str], list[int]]:
-    """Ids, strings, labels and lines. The strings are texts if every symbol is one character."""
+def read_sample(source: Source) -> tuple[list[str] | list[list[str]], list[str], list[int]]:
+    """Strings, labels and lines. The strings are texts if every symbol is one character."""
     name = source.name
     text = with_line_feeds("".join(text for _, text in source.blocks))
     rows = {n: words for n, line in enumerate(text.split("\n"), 1) if (words := line.split())}
@@ -30,5 +28,5 @@ def read_sample(
             raise InputError(f"{name}:{line}: expected + or -, a space and the symbols")
     symbols = [words[2:] if counted else words[1:] for words in rows.values()]
     characters = all(len(symbol) == 1 for symbol in set(chain.from_iterable(symbols)))
-    ids = list(map(("" if characters else " ").join, symbols))
-    return ids, ids if characters else symbols, [words[0] for words in rows.values()], list(rows)
+    strings = list(map("".join, symbols)) if characters else symbols
+    return strings, [words[0] for words in rows.values()], list(rows)

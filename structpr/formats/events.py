@@ -1,13 +1,14 @@
 """Event logs: one row per event, gathered into one trace per case."""
 
 import warnings
+from typing import NamedTuple
 
 from structpr.core.errors import InputError, StructprWarning
 from structpr.formats import times
 from structpr.formats.files import FilePath
 from structpr.formats.records import Records
-from structpr.formats.sources import note
-from structpr.formats.tables import Table, composed, open_table, shown
+from structpr.formats.sources import Source, note, open_source
+from structpr.formats.tables import Table, composed, shown, table_of
 
 CASE_HEADERS = ("case", "case id", "case:concept:name", "caseid", "case-id", "trace", "trace id")
 ACTIVITY_HEADERS = ("activity", "activity name", "concept:name", "event", "event name", "action")
@@ -16,6 +17,14 @@ TIME_HEADERS = (
     *("complete timestamp", "end time", "start timestamp", "start time", "date"),
 )
 LIFECYCLE_HEADERS = ("lifecycle:transition", "lifecycle transition", "lifecycle")
+
+
+class EventOptions(NamedTuple):
+    case: str | None
+    activity: str | None
+    time: str | None
+    time_format: str | None
+    lifecycle: str
 
 
 def read_events(
@@ -33,48 +42,53 @@ def read_events(
     is "day-first", "month-first", "year-first", "number" or a pattern of `datetime.strptime`.
     `lifecycle` lists the transitions whose events are kept, with commas between, or is "all".
     """
-    wanted = [*([case] if case else CASE_HEADERS), *([activity] if activity else ACTIVITY_HEADERS)]
-    with open_table(path, encoding, wanted) as table:
-        chosen = [
-            table.column(case, CASE_HEADERS, "--case"),
-            table.column(activity, ACTIVITY_HEADERS, "--activity"),
-            *_time_columns(table, time),
-        ]
-        transitions = table.find(None, LIFECYCLE_HEADERS, "--lifecycle")
-        # A log without times is searched for them in its other columns.
-        others = [
-            at
-            for at in range(len(table.header))
-            if at not in chosen and (len(chosen) == 2 or at == transitions)
-        ]
-        lines: list[int] = []
-        columns: dict[int, list[str]] = {at: [] for at in (*chosen, *others)}
-        for chunk_lines, cells in table.chunks(chosen, others):
-            lines += chunk_lines
-            for at, column in dict(zip((*chosen, *others), cells, strict=True)).items():
-                columns[at] += column
+    with open_source(path, encoding) as source:
+        return case_records(source, EventOptions(case, activity, time, time_format, lifecycle))
+
+
+def case_records(source: Source, options: EventOptions) -> Records:
+    case_names = [options.case] if options.case else CASE_HEADERS
+    activity_names = [options.activity] if options.activity else ACTIVITY_HEADERS
+    table = table_of(source, [*case_names, *activity_names])
+    chosen = [
+        table.column(options.case, CASE_HEADERS, "--case"),
+        table.column(options.activity, ACTIVITY_HEADERS, "--activity"),
+        *_time_columns(table, options.time),
+    ]
+    timed = len(chosen) > 2
+    transitions = table.find(None, LIFECYCLE_HEADERS, "--lifecycle")
+    others = [at for at in range(len(table.header)) if at not in chosen]
+    if timed:  # Only a log without times is searched for them in its other columns.
+        others = [at for at in others if at == transitions]
+    lines: list[int] = []
+    columns: dict[int, list[str]] = {at: [] for at in (*chosen, *others)}
+    for chunk_lines, cells in table.chunks(chosen, others):
+        lines += chunk_lines
+        for at, column in dict(zip((*chosen, *others), cells, strict=True)).items():
+            columns[at] += column
     if not lines:
         note(table.name, "there are no events in it")
         return Records([], [], None, [], [])
     for at, what in zip(chosen, ("case", "activity", "time", "time"), strict=False):
         table.require_text(lines, columns[at], what)
     cases, activities = (composed(columns[at]) for at in chosen[:2])
-    kept = _kept(table, None if transitions is None else columns[transitions], lifecycle)
+    kept = _kept(table, None if transitions is None else columns[transitions], options.lifecycle)
 
     rows_of: dict[str, list[int]] = {}
     for row, name in enumerate(cases):
         rows_of.setdefault(name, []).append(row)
     traces = list(rows_of.values())
-    first_lines = [lines[rows[0]] for rows in traces]
+    own_lines = [list(map(lines.__getitem__, rows)) for rows in traces]
+    first_lines = [each[0] for each in own_lines]
     if kept:
         traces = [list(filter(kept.__getitem__, rows)) for rows in traces]
-    if len(chosen) > 2:
+    if timed:
         stamps = list(map(" ".join, zip(*(columns[at] for at in chosen[2:]), strict=True)))
-        traces = _sorted(traces, stamps, time_format, table.name, lines)
+        traces = _sorted(traces, stamps, options.time_format, table.name, lines)
     else:
-        _check_untimed(table, {at: columns[at][0] for at in others}, time_format)
+        _check_untimed(table, {at: columns[at][0] for at in others}, options.time_format)
     strings = [list(map(activities.__getitem__, rows)) for rows in traces]
-    return Records(list(rows_of), strings, None, first_lines, [table.name] * len(traces))
+    return Records(list(rows_of), strings, None, first_lines, [table.name] * len(traces), own_lines)
 
 
 def _time_columns(table: Table, time: str | None) -> list[int]:

@@ -23,6 +23,13 @@ CHUNK_COUNT = 32_768
 CHUNK_SIZE = 4_000_000
 _PIECE = 128 * 1024
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+FORMAT_OF_EXTENSION = {
+    **dict.fromkeys(("fa", "fasta", "fas", "fna", "faa", "ffn", "frn", "fsa", "mfa"), "fasta"),
+    **dict.fromkeys(("fq", "fastq"), "fastq"),
+    **dict.fromkeys(("tsv", "tab"), "tsv"),
+    **dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl"),
+    **{format: format for format in ("csv", "arff", "graphml")},
+}
 
 
 @dataclass(frozen=True)
@@ -30,8 +37,11 @@ class FilePart:
     """A range of a file's bytes, which the readers take in place of a path."""
 
     path: str
+    name: str  # for messages: the path as the user typed it
     begin: int
     end: int
+    format: str | None = None  # of the whole file, which a part may not show
+    line: int = 1  # the number to give its first line
 
     def __fspath__(self) -> str:
         return self.path
@@ -45,6 +55,8 @@ def is_compressed(path: FilePath) -> bool:
 
 def name_of(path: FilePath) -> str:
     """What messages call a file."""
+    if isinstance(path, FilePart):
+        return path.name
     return "<stdin>" if os.fspath(path) == "-" else os.fspath(path)
 
 
@@ -154,7 +166,7 @@ def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _decoded(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
+def _decoded(file: BinaryIO, encoding: str, line: int) -> Iterator[tuple[str, int]]:
     """Pieces of text, each with its number of line ends. No piece ends inside a CR LF."""
     try:
         "a".encode(encoding)  # unlike a look-up, this also refuses codecs such as "hex"
@@ -165,7 +177,6 @@ def _decoded(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
         ) from None
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), False)
     advice = "name the file's encoding with --encoding, such as cp1252 or utf-16"
-    line = 1
     for piece in chain(iter(lambda: file.read(_PIECE), b""), [b""]):
         try:
             text = decoder.decode(piece, final=not piece)
@@ -182,15 +193,15 @@ def _decoded(file: BinaryIO, encoding: str) -> Iterator[tuple[str, int]]:
         line += ends
 
 
-def text_blocks(file: BinaryIO, encoding: str) -> Iterator[Block]:
+def text_blocks(file: BinaryIO, encoding: str, line: int = 1) -> Iterator[Block]:
     """The text in blocks of about a chunk each, with line ends as they are.
 
     Blocks hold whole lines, except that a line much longer than a chunk comes in several.
     """
     held: list[str] = []
-    line = 1
-    count = size = 0
-    for text, ends in _decoded(file, encoding):
+    count = 0
+    size = 0
+    for text, ends in _decoded(file, encoding, line):
         count += ends
         size += len(text)
         full = count + ends > CHUNK_COUNT or size >= CHUNK_SIZE

@@ -95,7 +95,8 @@ def find_layout(text: str, wanted: Collection[str], likely: str, ragged: bool) -
     row = rows[top]
     if ragged:
         words = not row.numbers and row.cells[-1].lower() not in MISSING
-        headed = words and any(below.numbers for below in rows)
+        alone = len(rows) == 1 and len(row.cells) > 1  # the header of a table without rows
+        headed = words and (alone or any(below.numbers for below in rows))
     else:
         headed = _heads_numbers(rows[top:]) or 0 < len(names) == len(set(wanted))
     if headed or row.has_any(names | _USUAL) or _counts_columns(rows[top:]):
@@ -173,7 +174,8 @@ def _top_of_table(rows: list[_Row]) -> int:
 def _top_of_ragged(rows: list[_Row], names: set[str]) -> int:
     """The index of the header, or else of the first row of values."""
     numeric = (at for at, row in enumerate(rows) if len(row.numbers) >= min(2, row.filled))
-    rows = rows[: next(numeric, 0) + 1]
+    only_a_head = _named_row(rows, names) is rows[-1]
+    rows = rows[: next(numeric, len(rows) if only_a_head else 0) + 1]
     # Details of an export, such as "Year,2024", are narrow and end at a gap.
     start = max(at for at, row in enumerate(rows) if row.after_gap)
     wide = [len(row.cells) >= len(rows[-1].cells) for row in rows]

@@ -1,6 +1,7 @@
 """XML that is only ever data: a document type, and so any entity or outside file, is refused."""
 
 import re
+from itertools import pairwise
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -44,6 +45,25 @@ def parse_xml(data: bytes | str, namespaces: bool = False) -> Element:
             error if isinstance(error, InputError) else f"it is not XML: {error}"
         ) from None
     return builder.close()
+
+
+def cut_at_children(text: str) -> list[str]:
+    """XML that `parse_xml` takes, cut before each child of the root and before the root's end."""
+    data = text.encode()
+    parser = expat.ParserCreate("utf-8")
+    cuts = [0]
+    depth = 0
+
+    def step(down: int) -> None:
+        nonlocal depth
+        if depth == 1:
+            cuts.append(parser.CurrentByteIndex)
+        depth += down
+
+    parser.StartElementHandler = lambda *_: step(1)
+    parser.EndElementHandler = lambda *_: step(-1)
+    parser.Parse(data, True)
+    return [data[start:end].decode() for start, end in pairwise([*cuts, len(data)])]
 
 
 def xml_text(text: str) -> str:

@@ -6,34 +6,34 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
-from structpr.formats.files import FilePart, is_compressed
-from structpr.formats.records import ReadOptions, format_of
-from structpr.formats.sources import open_source
+from structpr.formats.files import FilePart, count_lines, is_compressed, open_binary, text_blocks
 
 # In these, a byte that looks like a line end or a `>` is one.
 _PLAIN_ENCODINGS = ("utf-8", "ascii", "iso8859", "cp125")
 _LINE_PIECE = 1 << 20
 
 
-def parts_of(path: str, options: ReadOptions, size: int) -> list[tuple[FilePart, ReadOptions]]:
-    """Parts of about a size, with the options to read them by. Tables and archives stay whole."""
-    whole = Path(path).absolute()
-    total = whole.stat().st_size
-    with open_source(path, options.encoding, options.format) as source:
-        format = format_of(source, options)
-    plain = codecs.lookup(options.encoding).name.startswith(_PLAIN_ENCODINGS)
+def parts_of(path: str, format: str | None, encoding: str, size: int) -> list[FilePart]:
+    """Parts of about a size. Only uncompressed lines, FASTA and FASTQ can be cut."""
+    whole = FilePart(str(Path(path).absolute()), path, 0, Path(path).stat().st_size)
+    plain = codecs.lookup(encoding).name.startswith(_PLAIN_ENCODINGS)
     if format not in ("lines", "fasta", "fastq") or is_compressed(path) or not plain:
-        return [(FilePart(str(whole), 0, total), options)]
+        return [whole]
     cuts = [0]
-    with whole.open("rb") as file:
-        while cuts[-1] < total:
-            cuts.append(min(total, _next_record(file, cuts[-1] + size, format)))
-    return [
-        (FilePart(str(whole), *pair), replace(options, format=format)) for pair in pairwise(cuts)
-    ]
+    with Path(path).open("rb") as file:
+        while cuts[-1] < whole.end:
+            cuts.append(min(whole.end, _next_record(file, cuts[-1] + size, format, encoding)))
+    return [replace(whole, begin=begin, end=end, format=format) for begin, end in pairwise(cuts)]
 
 
-def _next_record(file: IO[bytes], offset: int, format: str) -> int:
+def with_true_lines(part: FilePart, encoding: str) -> FilePart:
+    """The part with the line numbers of its file. This takes reading all that is before it."""
+    with open_binary(replace(part, begin=0, end=part.begin)) as file:
+        above = sum(count_lines(text) for _, text in text_blocks(file, encoding))
+    return replace(part, line=above + 1)
+
+
+def _next_record(file: IO[bytes], offset: int, format: str, encoding: str) -> int:
     """The first start of a record after an offset, or else the file's end or beyond."""
     file.seek(offset)
     recent: list[tuple[int, bytes]] = []  # where lines begin, and their first bytes
@@ -41,7 +41,10 @@ def _next_record(file: IO[bytes], offset: int, format: str) -> int:
     while line := file.readline(_LINE_PIECE):
         if begins:
             recent = [*recent[-2:], (offset, line[:1])]
-            if format == "lines" or (format == "fasta" and line.startswith(b">")):
+            # Blank lines stay with the record above them, as they do in a copy of it.
+            if format == "lines" and line.decode(encoding, "ignore").strip():
+                return offset
+            if format == "fasta" and line.startswith(b">"):
                 return offset
             # A line of qualities may begin with @ too, but then a sequence comes two lines on.
             if format == "fastq" and [first for _, first in recent[::2]] == [b"@", b"+"]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from structpr.core.errors import InputError
 from structpr.formats import sequences
@@ -17,7 +18,6 @@ from structpr.formats.files import (
     CHUNK_SIZE,
     Block,
     FilePath,
-    Progress,
     name_of,
     with_line_feeds,
 )
@@ -29,7 +29,7 @@ from structpr.formats.headers import (
     header_key,
 )
 from structpr.formats.sources import Source, note, open_source
-from structpr.formats.tables import Cell, Table, composed, json_keys, table_of
+from structpr.formats.tables import Cell, Table, composed, json_keys, shown, table_of
 
 FORMATS = ("lines", "fasta", "fastq", "csv", "tsv", "jsonl")
 
@@ -46,6 +46,7 @@ class ReadOptions:
     keep_empty: bool = False
     labelled: bool = False  # every record must have a label
     numbered: bool = False  # give each record's first line
+    copied: bool = False  # give the records' text as well, which needs `numbered`
     packed: bool = False  # ids and strings may come as `PackedStrings`
     spool: bool = False  # a very long record may come alone, as a `LongText`
     padding: str = ""  # characters to drop from the ends of plain lines
@@ -61,72 +62,92 @@ class ReadOptions:
         return self.labelled or self.label is not None
 
 
+class Excerpt(NamedTuple):
+    """Some records as their file has them, and the text that any file of them needs."""
+
+    head: str
+    header: list[str]  # the lines of the head on which files must agree to be joined
+    pieces: list[tuple[int, str]]  # in the file's order, each after the index of its record
+    tail: str = ""
+    keys: Sequence[str] = ()  # the records' ids, if a reader makes one record of equal ones
+
+
 @dataclass(frozen=True)
 class Records:
-    """Strings with their names, and with their labels and places where these were asked for."""
+    """Inputs with their names, and with their labels and places where these were asked for."""
 
     ids: list[str]
-    strings: list[str] | list[list[str]]
+    strings: list[Any]  # or whatever else a domain reads
     labels: list[str] | None = None
-    lines: Sequence[int] | None = None
+    lines: Sequence[int] | None = None  # on which each begins, or 0 if that is not known
     files: list[str] | None = None
+    rows: Sequence[Sequence[int]] | None = None  # the lines of each, if rows are gathered by id
+    excerpt: Excerpt | None = None  # of slices, the last has that of the whole
 
     def __len__(self) -> int:
         return len(self.strings)
 
-    def __getitem__(self, rows: slice) -> Records:
+    def __getitem__(self, part: slice) -> Records:
         columns: list[Any] = [self.ids, self.strings, self.labels, self.lines, self.files]
-        columns = [column and column[rows] for column in columns]
+        columns = [column and column[part] for column in (*columns, self.rows)]
+        columns.append(self.excerpt if part.stop is None or part.stop >= len(self) else None)
         return Records(*columns)
 
     def place(self, index: int) -> str:
-        """Where a record stands, for a message."""
-        if self.files is None or self.lines is None:
-            return f"record {index + 1}"
-        return f"{self.files[index]}:{self.lines[index]}"
+        """Where a record stands, or else its name, for a message."""
+        if not self.files:
+            return shown(self.ids[index])
+        if self.lines and self.lines[index]:
+            return f"{self.files[index]}:{self.lines[index]}"
+        return f"{self.files[index]}: {shown(self.ids[index])}"
 
 
-def read_records(
-    path: FilePath,
-    options: ReadOptions | None = None,
-    progress: Progress = None,
-    tap: Callable[[Block], Block] | None = None,
-) -> Iterator[Records]:
-    """The records of a file, or of standard input for "-", in chunks of bounded size.
-
-    No chunk is empty. `progress` is called with the position in the file as it is stored,
-    and each block of text passes through `tap`.
-    """
+def read_records(path: FilePath, options: ReadOptions | None = None) -> Iterator[Records]:
+    """`string_records` of a file, or of standard input for "-"."""
     options = options or ReadOptions()
-    with open_source(path, options.encoding, options.format, progress, tap) as source:
-        for records in nonempty(_read(source, options), source):
-            parts = -(-len(records) // CHUNK_COUNT)
-            step = -(-len(records) // parts)
-            for at in range(0, len(records), step):
-                yield records[at : at + step] if parts > 1 else records
+    with open_source(path, options.encoding, options.format) as source:
+        yield from string_records(source, options)
+
+
+def string_records(source: Source, options: ReadOptions) -> Iterator[Records]:
+    """The strings of a file, in chunks of bounded size of which none is empty."""
+    for records in nonempty(_read(source, options), source):
+        parts = math.ceil(len(records) / CHUNK_COUNT)
+        step = math.ceil(len(records) / parts)
+        for at in range(0, len(records), step):
+            yield records[at : at + step] if parts > 1 else records
 
 
 def read_labelled(
     paths: FilePath | Iterable[FilePath], options: ReadOptions | None = None
 ) -> Records:
-    """Every record of the files, each with its label, its file and its line."""
-    options = replace(options or ReadOptions(), labelled=True)
+    """Every string of the files, each with its label, its file and its line."""
+    labelled = replace(options or ReadOptions(), labelled=True)
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    records = all_labelled(listed, lambda path: read_records(path, labelled), "strings")
+    if len(set(map(type, records.strings))) > 1:
+        return replace(records, strings=list(map(list, records.strings)))
+    return records
+
+
+def all_labelled(
+    paths: Iterable[FilePath], read: Callable[[FilePath], Iterable[Records]], noun: str
+) -> Records:
+    """The labelled records that `read` finds in the files, of which each must have some."""
     ids: list[str] = []
     strings: list[Any] = []
     labels: list[str] = []
     lines: list[int] = []
     files: list[str] = []
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        for chunk in read_records(path, options):
+    for path in paths:
+        for chunk in read(path):
             ids += chunk.ids
             strings += chunk.strings
             labels += composed(chunk.labels or [])
-            lines += chunk.lines or []
+            lines += chunk.lines or [0] * len(chunk)
             files += [name_of(path)] * len(chunk)
         if files[-1:] != [name_of(path)]:
-            raise InputError(f"{name_of(path)}: there are no labelled strings in it")
-    if len(set(map(type, strings))) > 1:
-        strings = list(map(list, strings))
+            raise InputError(f"{name_of(path)}: there are no labelled {noun} in it")
     return Records(ids, strings, labels, lines, files)
 
 
@@ -173,7 +194,8 @@ def _read(source: Source, options: ReadOptions) -> Iterator[Records]:
     elif format in ("fasta", "fastq", "competition"):
         source.refuse(format, column=options.column, id=options.id, keep_empty=options.keep_empty)
         if format == "competition":
-            yield Records(*read_sample(source))
+            strings, labels, lines = read_sample(source)
+            yield Records(_as_texts(strings), strings, labels, lines)
         else:
             yield from _sequence_records(source, format, options)
     elif (table := table_for(source, options, STRING_HEADERS)).header:
@@ -238,7 +260,8 @@ def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
         if packed and (cut := sequences.cut(text, False)):
             yield Records(*cut)
             continue
-        strings = lines = text.split("\n")
+        lines = text.split("\n")
+        strings = lines
         if not lines[-1]:
             lines.pop()
         if not options.keep_empty:
@@ -261,6 +284,10 @@ def _long_line(text: str, source: Source, options: ReadOptions) -> tuple[Any, st
             break
     string = long.finish()
     return string.strip(options.padding) if isinstance(string, str) else string, rest
+
+
+def _as_texts(cells: Sequence[Cell]) -> list[str]:
+    return [cell if isinstance(cell, str) else " ".join(map(str, cell)) for cell in cells]
 
 
 def table_for(source: Source, options: ReadOptions, headers: Sequence[str]) -> Table:
@@ -290,7 +317,7 @@ def table_records(
                 if isinstance(string, list) and set(map(type, string)) - {str}:
                     fault = "this is neither text nor a list of symbols"
                     raise InputError(f"{table.name}:{line}: {fault}")
-            ids = [cell if isinstance(cell, str) else " ".join(map(str, cell)) for cell in ids]
+            ids = _as_texts(ids)
         if labels and (options.labelled or table.separator is None):
             table.require_text(lines, labels, "label")
         yield Records(ids, strings, labels, lines), columns[len(chosen) :]

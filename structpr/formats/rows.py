@@ -7,20 +7,17 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 
 from structpr.core.errors import InputError
-from structpr.formats.files import FilePath, extension
+from structpr.formats.files import FORMAT_OF_EXTENSION, FilePath, extension
+
+if TYPE_CHECKING:
+    from structpr.core.arrays import Array
+
+Column: TypeAlias = Any  # a sequence of cells, a NumPy array or `PackedStrings`
 
 FORMATS = ("table", "tsv", "csv", "jsonl")
-_EXTENSIONS = {
-    "csv": "csv",
-    "tsv": "tsv",
-    "tab": "tsv",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
-}
 
 _WIDEST_PADDING = 60
 _TABLE_ROWS = 256
@@ -39,7 +36,8 @@ def named_format(path: FilePath) -> str | None:
     >>> named_format("out.CSV.gz"), named_format("out.txt")
     ('csv', None)
     """
-    return _EXTENSIONS.get(extension(path))
+    format = FORMAT_OF_EXTENSION.get(extension(path))
+    return format if format in FORMATS else None
 
 
 class RowWriter:
@@ -76,7 +74,7 @@ class RowWriter:
             self._write_table(len(self._waiting))
             self.stream.flush()
 
-    def write(self, *columns: Any, index: Any = None) -> None:
+    def write(self, *columns: Column, index: Array | None = None) -> None:
         """Write one chunk: for each column a list or a NumPy array, all of one length.
 
         With an `index` array, the columns after the first hold just the distinct rows it picks.
@@ -116,19 +114,16 @@ class RowWriter:
             closing = ""
         self.stream.write(_interleaved(cells, [opening, *marks, closing]))
 
-    def _can_stay_packed(self, ids: Any) -> bool:
-        if (
-            not hasattr(ids, "batch")
-            or self.format == "table"
-            or not hasattr(self.stream, "buffer")
-        ):
+    def _can_stay_packed(self, ids: Column) -> bool:
+        takes_bytes = self.format != "table" and hasattr(self.stream, "buffer")
+        if not takes_bytes or not hasattr(ids, "batch"):
             return False
         codes = ids.batch.codes
         text = codes.tobytes()
         plain = codes.min(initial=32) >= 32 and b"\x7f" not in text
         return bool(plain) and not any(mark in text for mark in _MARKS[self.format].encode())
 
-    def _write_packed(self, ids: Any, opening: str, tails: list[str], index: Any) -> None:
+    def _write_packed(self, ids: Column, opening: str, tails: list[str], index: Array) -> None:
         from structpr.formats.packed import joined_rows
 
         quote = '"' if self.format == "jsonl" else ""
@@ -143,7 +138,7 @@ class RowWriter:
             self.stream.write(self._aligned(list(map(list, zip(*rows, strict=True)))))
         del self._waiting[:count]
 
-    def _cells(self, column: Any) -> list[str]:
+    def _cells(self, column: Column) -> list[str]:
         if hasattr(column, "dtype") and column.dtype.kind in "fiu" and column.ndim == 1:
             import numpy as np
 
@@ -169,19 +164,19 @@ class RowWriter:
             return not text.encode().translate(None, bytes(range(32, 127)))
         return text.isprintable()
 
-    def _each(self, values: Any) -> list[str]:
+    def _each(self, values: Column) -> list[str]:
         return list(map(self._json if self.format == "jsonl" else self._field, values))
 
-    def _json(self, value: Any) -> str:
+    def _json(self, value: object) -> str:
         text = _json(value)
         return _CONTROL.sub(lambda m: f"\\u{ord(m[0]):04x}", text) if self._terminal else text
 
-    def _field(self, value: Any) -> str:
+    def _field(self, value: object) -> str:
         if isinstance(value, float):
             return _number(value)
-        if not isinstance(value, str):
-            value = "" if value is None else _json(value)
-        text: str = value
+        if value is None:
+            return ""
+        text = value if isinstance(value, str) else _json(value)
         if self._terminal or self.format == "table":
             text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
         if self.format == "table":
@@ -196,7 +191,8 @@ class RowWriter:
         for index, column in enumerate(cells[:-1]):
             widths = list(map(_width, column))
             fitting = (width for width in widths if width <= _WIDEST_PADDING)
-            full = self._widths[index] = max(self._widths[index], max(fitting, default=0))
+            full = max(self._widths[index], max(fitting, default=0))
+            self._widths[index] = full
             cells[index] = [c + " " * (full - w) for c, w in zip(column, widths, strict=True)]
         return "".join("  ".join(row).rstrip(" ") + "\n" for row in zip(*cells, strict=True))
 
@@ -214,7 +210,7 @@ def _interleaved(cells: list[list[str]], marks: list[str]) -> str:
     return "".join(parts)
 
 
-def _picked(cells: list[str], index: Any) -> list[str]:
+def _picked(cells: list[str], index: Array) -> list[str]:
     import numpy as np
 
     picked: list[str] = np.array(cells, object).take(index).tolist()
@@ -225,7 +221,7 @@ def _number(value: float) -> str:
     return "" if math.isnan(value) else f"{value + 0.0:.12g}"  # adding 0 turns -0 into 0
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     if isinstance(value, str):
         return _to_json(value)
     if hasattr(value, "tolist"):

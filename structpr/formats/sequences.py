@@ -132,7 +132,8 @@ def read_fastq(source: Source) -> Iterator[Entries]:
             if size >= CHUNK_SIZE or len(strings) == CHUNK_COUNT:
                 yield Entries(headers, strings, range(line, line + 4 * len(strings), 4))
                 line += 4 * len(strings)
-                headers, strings = [], []
+                headers = []
+                strings = []
                 size = 0
     except dnaio.FileFormatError as error:
         place = source.name if error.line is None else f"{source.name}:{first[0] + error.line}"
@@ -146,7 +147,8 @@ def read_fastq(source: Source) -> Iterator[Entries]:
 
 def _without_padding(blocks: Iterator[Block]) -> Iterator[bytes]:
     """FASTQ without blanks at the ends of its lines and of the file, which dnaio refuses."""
-    held = last = ""
+    held = ""
+    last = ""
     for _, raw in blocks:
         text = held + with_line_feeds(raw)
         if " \n" in text or "\t" in text:

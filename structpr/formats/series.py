@@ -11,7 +11,8 @@ from structpr.core.arrays import Floats
 from structpr.core.errors import InputError
 from structpr.formats.files import FilePath
 from structpr.formats.headers import ID_HEADERS
-from structpr.formats.tables import Cell, Places, Row, Table, composed, open_table, refuse_totals
+from structpr.formats.sources import Source, open_source
+from structpr.formats.tables import Cell, Places, Row, Table, composed, refuse_totals, table_of
 
 _FIRST_ROWS = 200  # which show what the columns hold
 _CHUNK_VALUES = 1_000_000
@@ -29,6 +30,8 @@ class Series:
     place: str
     label: str = ""
     group: str = ""
+    line: int = 0
+    is_column: bool = False  # whether it runs down the whole file instead
 
 
 @dataclass(frozen=True)
@@ -43,36 +46,41 @@ class SeriesOptions:
 
 
 def read_series(path: FilePath, options: SeriesOptions | None = None) -> Iterator[list[Series]]:
-    """The rows of a table, in chunks of bounded size. A lone column is a single series."""
+    """`series_in` a file."""
     options = options or SeriesOptions()
-    wanted = [options.label, options.id, options.group]
-    with open_table(path, options.encoding, wanted, ragged=True) as table:
-        if not table.header:
-            return
-        roles = _roles(table, options)
-        rows = iter(table)
-        first = list(islice(rows, _FIRST_ROWS))
-        if table.separator and first and not roles and not any(any(row[1:]) for _, row in first):
-            all_series = iter([_lone_column(table, chain(first, rows))])
-        else:
-            all_series = _each_row(table, chain(first, rows), roles, options.labelled)
-        chunk = list(islice(all_series, _FIRST_ROWS))
-        table.parser.check_marks()
-        if table.separator and options.label is None and len(chunk) > 1:
-            _check_columns(table, chunk, roles)
-        size = sum(each.values.size for each in chunk)
-        for series in all_series:
-            if size > _CHUNK_VALUES:
-                yield chunk
-                chunk = []
-                size = 0
-            table.parser.check_marks()
-            chunk.append(series)
-            size += series.values.size + 100
-        if chunk:
-            refuse_totals([each.label for each in chunk], chunk[-1].place)
-            refuse_totals([each.id for each in chunk], chunk[-1].place)
+    with open_source(path, options.encoding) as source:
+        yield from series_in(source, options)
+
+
+def series_in(source: Source, options: SeriesOptions) -> Iterator[list[Series]]:
+    """The rows of a table, in chunks of bounded size. A lone column is a single series."""
+    table = table_of(source, [options.label, options.id, options.group], ragged=True)
+    if not table.header:
+        return
+    roles = _roles(table, options)
+    rows = iter(table)
+    first = list(islice(rows, _FIRST_ROWS))
+    if table.separator and first and not roles and not any(any(row[1:]) for _, row in first):
+        all_series = iter([_lone_column(table, chain(first, rows))])
+    else:
+        all_series = _each_row(table, chain(first, rows), roles, options.labelled)
+    chunk = list(islice(all_series, _FIRST_ROWS))
+    table.parser.check_marks()
+    if table.separator and options.label is None and len(chunk) > 1:
+        _check_columns(table, chunk, roles)
+    size = sum(each.values.size for each in chunk)
+    for series in all_series:
+        if size > _CHUNK_VALUES:
             yield chunk
+            chunk = []
+            size = 0
+        table.parser.check_marks()
+        chunk.append(series)
+        size += series.values.size + 100
+    if chunk:
+        refuse_totals([each.label for each in chunk], chunk[-1].place)
+        refuse_totals([each.id for each in chunk], chunk[-1].place)
+        yield chunk
 
 
 def _roles(table: Table, options: SeriesOptions) -> dict[str, int]:
@@ -97,7 +105,7 @@ def _lone_column(table: Table, rows: Iterable[Row]) -> Series:
     mark = table.separator or ""
     cells = {line: mark.join(row).rstrip(mark) for line, row in rows}
     values = _values(table, list(cells.values()), list(cells), 0)
-    return Series(values, "1", table.name)
+    return Series(values, "1", table.name, line=min(cells), is_column=True)
 
 
 def _each_row(
@@ -125,7 +133,8 @@ def _each_row(
         if not values.size:
             raise InputError(f"{place}: there is no series of numbers in this row")
         label = _label(texts.get("label", ""))
-        yield Series(values, texts.get("id") or str(count), place, label, texts.get("group", ""))
+        name = texts.get("id") or str(count)
+        yield Series(values, name, place, label, texts.get("group", ""), line)
 
 
 def _check_columns(table: Table, first: list[Series], roles: dict[str, int]) -> None:

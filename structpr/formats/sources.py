@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -12,13 +12,6 @@ from structpr.formats import files
 from structpr.formats.files import Block, FilePath, Progress
 from structpr.formats.unsupported import refuse_unsupported
 
-_EXTENSIONS = {
-    **dict.fromkeys(("fa", "fasta", "fas", "fna", "faa", "ffn", "frn", "fsa", "mfa"), "fasta"),
-    **dict.fromkeys(("fq", "fastq"), "fastq"),
-    **dict.fromkeys(("tsv", "tab"), "tsv"),
-    **dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl"),
-    **{format: format for format in ("csv", "arff", "graphml")},
-}
 _STARTS = {
     "fasta": r"([;#].*\n\s*)*+>.*\n\s*+(>.*\n\s*)*+[^>\s]",
     "fastq": r"@.*\n(.*\n|\s*+([A-Za-z.*-]+\s*\n)++)\+",
@@ -93,26 +86,27 @@ class Source:
 
 @contextmanager
 def open_source(
-    path: FilePath,
-    encoding: str = "utf-8",
-    format: str | None = None,
-    progress: Progress = None,
-    tap: Callable[[Block], Block] | None = None,
+    path: FilePath, encoding: str = "utf-8", format: str | None = None, progress: Progress = None
 ) -> Iterator[Source]:
-    """Open a file, or standard input for "-". Each block of text passes through `tap`."""
+    """Open a file, a part of one, or standard input for "-".
+
+    `progress` is called with the position in the file as it is stored.
+    """
     name = files.name_of(path)
+    line = 1
+    if isinstance(path, files.FilePart):
+        line = path.line
+        format = path.format or format
     with files.open_binary(path, progress) as file:
         if format is None:
             refuse_unsupported(name, files.extension(path), file.peek())
-            format = _EXTENSIONS.get(files.extension(path))
-        blocks = files.text_blocks(file, encoding)
-        if tap:
-            blocks = map(tap, blocks)
+            format = files.FORMAT_OF_EXTENSION.get(files.extension(path))
+        blocks = files.text_blocks(file, encoding, line)
         first: list[Block] = []
         head = ""
         while not head and (block := next(blocks, None)):
             first.append(block)
             head = files.with_line_feeds(block[1]).lstrip()
-        if not head and not (isinstance(path, files.FilePart) and path.begin):
+        if not head:
             note(name, "the file has only blank lines" if first else "the file is empty")
         yield Source(name, format, head, chain(first, blocks))

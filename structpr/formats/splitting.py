@@ -1,7 +1,6 @@
 """Copies the records of an input, as they are written there, into a file for each class."""
 
 import codecs
-import io
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -11,8 +10,10 @@ from typing import Self
 from urllib.parse import quote
 
 from structpr.core.errors import InputError, StructprWarning
-from structpr.formats.files import Block, FilePath, extension
+from structpr.formats.files import FilePath, extension
 from structpr.formats.outputs import draft_in
+from structpr.formats.records import Excerpt
+from structpr.formats.tables import shown
 
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _LONGEST_NAME = 120
@@ -89,11 +90,10 @@ class Splitter(ExitStack):
         self.packed = ".gz" if targets[0].suffix == ".gz" else ""
         self.encoding = encoding
         self.encoders: dict[int, codecs.IncrementalEncoder] = {}
-        self.head: list[str] = []
-        self.lines: list[str] = []  # read and not yet written, from line number `first` on
-        self.first = 1
-        self.current = -1  # the file of the record that is being read, or -1 above the first
-        self.started = False
+        self.first: Excerpt | None = None  # of those with records; all files get its head and tail
+        self.bare_head = ""  # of an input without records, in case no other has any
+        self.waiting: list[int] = []  # the files of the records whose text is yet to come
+        self.keys: set[tuple[int, str]] = set()
 
     def __enter__(self) -> Self:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -102,54 +102,54 @@ class Splitter(ExitStack):
         self.push(lambda error, *_: None if error else self._publish())
         return self
 
-    def tap(self, block: Block) -> Block:
-        lines = io.StringIO(block[1], newline="").readlines()
-        if self.lines and not self.lines[-1].endswith(("\n", "\r")):
-            lines[0] = self.lines.pop() + lines[0]
-        self.lines += lines
-        return block
-
-    def write(self, starts: Sequence[int], files: Sequence[int]) -> None:
-        """The next records begin at these lines, and go to these files."""
+    def write(self, files: Sequence[int], excerpt: Excerpt | None) -> None:
+        """The next records go to these files. An excerpt has all those since the last excerpt."""
+        self.waiting += files
+        if excerpt is None:
+            return
+        if not excerpt.pieces:
+            self.bare_head = self.bare_head or excerpt.head
+            return
+        if self.first is None:
+            self.first = excerpt
+            self._append_to_all(excerpt.head)
+        self._require_fit(excerpt, self.first)
         texts: dict[int, list[str]] = {}
-        done = 0
-        for start, file in zip(starts, files, strict=True):
-            texts.setdefault(self.current, []).extend(self.lines[done : start - self.first])
-            done = start - self.first
-            self.current = file
-        del self.lines[:done]
-        self.first += done
-        if (head := texts.pop(-1, None)) is not None:
-            self._begin([line for line in head if line.strip()])
-        for file, lines in texts.items():
-            self._append(file, lines)
+        for record, text in excerpt.pieces:
+            texts.setdefault(self.waiting[record], []).append(text)
+        for file, pieces in texts.items():
+            self._append(file, "".join(pieces))
+        self.waiting = []
 
-    def end_of_file(self) -> None:
-        if self.lines and not self.lines[-1].endswith(("\n", "\r")):
-            self.lines[-1] += "\n"
-        self.write([self.first + len(self.lines)], [-1])
-        self.first = 1
+    def _require_fit(self, excerpt: Excerpt, first: Excerpt) -> None:
+        """Refuse records that would read back as others beside those of an earlier input."""
+        if excerpt.header not in ([], first.header) or bool(excerpt.keys) != bool(first.keys):
+            raise InputError("to split several files, they must have the same header and layout")
+        for file, key in zip(self.waiting, excerpt.keys, strict=False):
+            if (file, key) in self.keys:
+                raise InputError(
+                    f"{self.targets[file]}: the records named {shown(key)} in two inputs would "
+                    "become one in this file; split each input into a folder of its own"
+                )
+            self.keys.add((file, key))
 
-    def _begin(self, head: list[str]) -> None:
-        header = [line.strip() for line in head[-1:]]
-        if self.started and head and header != [line.strip() for line in self.head[-1:]]:
-            raise InputError("to split several tables, they must have the same header")
-        if not self.started:
-            self.head = head
-            self.started = True
-            for file in range(len(self.targets)):
-                self._append(file, head)
+    def _append_to_all(self, text: str) -> None:
+        for file in range(len(self.targets)):
+            self._append(file, text)
 
-    def _append(self, file: int, lines: list[str]) -> None:
+    def _append(self, file: int, text: str) -> None:
         """A file is open only briefly, as there may be more classes than file descriptors."""
         from xopen import xopen
 
         if file not in self.encoders:
             self.encoders[file] = codecs.getincrementalencoder(self.encoding)()
         with xopen(self.drafts / f"{file}{self.packed}", "ab", threads=0) as stream:
-            stream.write(self.encoders[file].encode("".join(lines)))
+            stream.write(self.encoders[file].encode(text))
 
     def _publish(self) -> None:
-        self._begin([])
+        if self.first is None:
+            self._append_to_all(self.bare_head)
+        elif self.first.tail:
+            self._append_to_all(self.first.tail)
         for file, target in enumerate(self.targets):
             (self.drafts / f"{file}{self.packed}").replace(target)  # which never follows a link

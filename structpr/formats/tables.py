@@ -147,14 +147,11 @@ class Table(ABC):
 
 @contextmanager
 def open_table(
-    path: FilePath,
-    encoding: str = "utf-8",
-    wanted: Collection[str | int | None] = STRING_HEADERS,
-    ragged: bool = False,
+    path: FilePath, encoding: str = "utf-8", wanted: Collection[str | int | None] = STRING_HEADERS
 ) -> Iterator[Table]:
     """`table_of` a file that can be nothing but a table."""
     with open_source(path, encoding) as source:
-        yield table_of(source, wanted, ragged=ragged)
+        yield table_of(source, wanted)
 
 
 def table_of(
@@ -299,7 +296,8 @@ class _Delimited(Table):
                 source.clear()
                 if size > CHUNK_SIZE:
                     yield lines, rows
-                    lines, rows = [], []
+                    lines = []
+                    rows = []
                     size = 0
         except csv.Error:
             raise InputError(

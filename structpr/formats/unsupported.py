@@ -38,9 +38,9 @@ _FORMATS = (
 def refuse_unsupported(name: str, extension: str, start: bytes) -> None:
     """Refuse a file whose extension, or else whose first bytes, show one of these formats."""
     start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
-    named = [each for each in _FORMATS if extension in each[1].split()]
-    if found := named or [each for each in _FORMATS if each[2] and re.match(each[2], start)]:
-        format, _, _, target = found[0]
+    named = [(kind, target) for kind, ends, _, target in _FORMATS if extension in ends.split()]
+    shown = [(kind, target) for kind, _, head, target in _FORMATS if head and re.match(head, start)]
+    for format, target in named or shown:
         raise InputError(
             f"{name}: this is {format}, which is not supported; convert it to {target}"
         )

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from structpr.core.alphabet import String
+from structpr.core.arrays import Array
 from structpr.core.batch import as_list
 from structpr.core.symbols import SymbolSet
-from structpr.model.results import Result
+from structpr.model.results import Result, Results
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
@@ -30,12 +33,22 @@ class Conformance(NamedTuple):
 def conformance(
     model: Model, traces: Iterable[String], n_jobs: int | None, **settings: Any
 ) -> list[Conformance]:
+    _, cases, picks = distinct_conformance(model, traces, n_jobs, settings)
+    listed = list(cases.values())
+    return [listed[pick] for pick in picks.tolist()]
+
+
+def distinct_conformance(
+    model: Model, traces: Iterable[String], n_jobs: int | None, settings: dict[str, Any]
+) -> tuple[Results, dict[Sequence[str], Conformance], Array]:
+    """The results and the outcomes of the distinct traces, and each trace's index among those."""
     for compiled in model.scorer.classes:
         compiled.require_grammar()
     keys = [each if isinstance(each, str) else tuple(each) for each in as_list(traces)]
-    distinct = list(dict.fromkeys(keys))
+    indices = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+    distinct = list(indices)
     results = model.classify(distinct, n_jobs=n_jobs, **settings)
-    known = {}
+    known: dict[Sequence[str], Conformance] = {}
     for trace, result, explanation, accepted in zip(
         distinct,
         results,
@@ -46,7 +59,8 @@ def conformance(
         known[trace] = Conformance(result, "conforms", explanation.language.name, explanation.cost)
         if not any(accepted):
             ends = [end for name in model if (end := model[name].dead_end(trace))]
-            position, events = max(end.position for end in ends), model.alphabet.split(trace)
+            position = max(end.position for end in ends)
+            events = model.alphabet.split(trace)
             furthest = [end for end in ends if end.position == position]
             known[trace] = known[trace]._replace(
                 verdict="deviant" if events[position:] else "unfinished",
@@ -55,4 +69,4 @@ def conformance(
                 expected=SymbolSet.union(end.expected for end in furthest),
                 may_end=any(end.may_end for end in furthest),
             )
-    return [known[key] for key in keys]
+    return results, known, np.array([indices[key] for key in keys], np.intp)

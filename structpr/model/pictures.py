@@ -51,14 +51,19 @@ def draw_model(
 def model_svg(model: Model) -> str | None:
     def diagram() -> Diagram:
         machine, options = _subject(model, None, None, Options(), False)
-        return (
-            _railroad(chosen(model, None), options)
-            if machine is None
-            else preview(machine, options)
-        )
+        if machine is None:
+            return _railroad(chosen(model, None), options)
+        return preview(machine, options)
 
     with limits(states=min(limit("states"), _WORTH_A_GLANCE)):
         return svg_or_none(diagram)
+
+
+def is_railroad(model: Model, name: str | None, form: str | None) -> bool:
+    """Whether the picture shows rules. By default it does if some class has no finite machine."""
+    if form is not None or own_machine(model, name, form):
+        return form == "railroad"
+    return not all(each.compiled.is_finite_state for each in chosen(model, name))
 
 
 def _subject(
@@ -73,16 +78,13 @@ def _subject(
     if own:
         positions = own.positions if keep_positions else options.positions
         return own.machine, replace(options, positions=positions, spelt=own.spelt)
-    if form is None:
-        regular = all(each.compiled.is_finite_state for each in chosen(model, name))
-        form = "moore" if regular else "railroad"
-    if form == "railroad":
+    if is_railroad(model, name, form):
         return None, options
-    # A grammar that is parsed for its automaton's size should not take long to say so.
+    # A grammar whose automaton was too large to classify with is refused after a short try.
     huge = form != "pda" and not all(x.compiled.is_finite_state for x in chosen(model, name))
     hurried = huge and limit("expansion") == DEFAULTS["expansion"]
     with limits(expansion=_WORTH_A_GLANCE if hurried else limit("expansion")):
-        return build_machine(model, name, form), options
+        return build_machine(model, name, form or "moore"), options
 
 
 def _railroad(languages: list[Language], options: Options) -> Diagram:
@@ -100,9 +102,9 @@ def model_table(
     """Transitions are those of the usual picture; the steps start from the automaton as written."""
     own = own_machine(model, name, form)
     form = form or ("moore" if table == "transitions" else "nfa")
-    machine = (
-        own.machine if own else None if form == "railroad" else build_machine(model, name, form)
-    )
+    machine = own.machine if own else None
+    if machine is None and form != "railroad":
+        machine = build_machine(model, name, form)
     if not isinstance(machine, Automaton) or form == "correcting":
         raise InputError("a table is made from a finite automaton: --as nfa, dfa or moore")
     return (machine.complete() if dead else machine).table(table)
@@ -112,7 +114,8 @@ def explanation_diagram(
     explanation: Explanation, picture: str | None = None, font: str | None = None
 ) -> Diagram:
     """By default the tree, or the lattice for a class that has no rules to show in one."""
-    language, font = explanation.language, font or FONT
+    language = explanation.language
+    font = font or FONT
     if (own := language.body.diagram(explanation, picture, font)) is not None:
         return own
     if picture is None:

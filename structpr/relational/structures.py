@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from structpr.bodies.rules import Rules
 from structpr.classes.domain import Domain, Repair, Value
 from structpr.core.alphabet import Alphabet
-from structpr.core.arrays import Array
+from structpr.core.arrays import Array, Floats
+from structpr.core.batch import Batch
 from structpr.core.errors import InputError
 from structpr.engines.compiled import Compiled
-from structpr.formats.files import FilePath, Progress
 from structpr.formats.records import (
     ReadOptions,
     Records,
@@ -22,7 +22,7 @@ from structpr.formats.records import (
     table_for,
     table_records,
 )
-from structpr.formats.sources import Source, open_source, title
+from structpr.formats.sources import Source, title
 from structpr.formats.tables import Table, composed
 from structpr.relational.matching import Matching, as_structures
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from structpr.classes.definitions import Specification
     from structpr.draw.diagram import Diagram
     from structpr.model.explanation import Explanation
+    from structpr.primitives import Encoder
 
 Item = TypeVar("Item")
 
@@ -45,7 +46,6 @@ class Items(list[Item]):
 class Structures(Domain):
     """Inputs that files hold as text: one a line, or in a table's column."""
 
-    is_structured = True
     most_packed = 2048
     headers: ClassVar[tuple[str, ...]]  # under which a table has them
 
@@ -56,14 +56,20 @@ class Structures(Domain):
         corrected = str(alignment.ideal)
         return Repair(corrected, alignment.edits, matching=alignment, exact=alignment.exact)
 
-    def read(
-        self, path: FilePath, file: Specification, options: ReadOptions, progress: Progress = None
-    ) -> Iterator[Records]:
+    def symbol_batch(self, values: Sequence[Value], alphabet: Alphabet) -> Batch:
+        return Batch.read([self.symbols(value, alphabet) for value in values], alphabet)
+
+    def encode(self, encoder: Encoder, series: list[Floats]) -> list[Value]:
+        return encoder.describe(series)
+
+    def format_of(self, source: Source, options: ReadOptions) -> str | None:
+        return source.recognise("graphml") or lines_or_table(source, options, self.headers)
+
+    def read(self, source: Source, file: Specification, options: ReadOptions) -> Iterator[Records]:
         options = replace(options, numbered=True, packed=False, padding=self.padding(file))
-        with open_source(path, options.encoding, options.format, progress) as source:
-            for records in nonempty(self.records(source, file.alphabet, options), source):
-                labels = records.labels and composed(records.labels)
-                yield replace(records, labels=labels, files=[source.name] * len(records))
+        for records in nonempty(self.records(source, file.alphabet, options), source):
+            labels = records.labels and composed(records.labels)
+            yield replace(records, labels=labels, files=[source.name] * len(records))
 
     def padding(self, file: Specification) -> str:
         """The blanks that mean nothing at the ends of a line."""
@@ -72,7 +78,7 @@ class Structures(Domain):
     def records(
         self, source: Source, alphabet: Alphabet, options: ReadOptions
     ) -> Iterator[Records]:
-        format = source.recognise("graphml") or lines_or_table(source, options, self.headers)
+        format = self.format_of(source, options)
         if format in ("fasta", "fastq"):
             raise InputError(f"{source.name}: {title(format)} holds no attributes, trees or graphs")
         if format == "graphml":

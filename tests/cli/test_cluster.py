@@ -14,6 +14,7 @@ from distributed import Client, LocalCluster
 import structpr
 from structpr.cli import running
 from structpr.formats.rows import RowWriter
+from tests.cli.inputs import INPUTS, split_files
 
 GRAMMAR = "alphabet dna; max-distance 2; class x = /(ACG)+T*/; class y = /GATTACA+/"
 READS = [
@@ -61,6 +62,24 @@ def test_the_bytes_are_those_of_a_local_run(cli, client, command):
         cli(*command, *FILES, "-s", "ACGT", "--scheduler", client.scheduler.address)[:2]
         == local[:2]
     )
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_every_kind_of_input_gives_the_rows_and_the_split_of_a_local_run(cli, client, name):
+    case = INPUTS[name]
+    command = ["classify", "g.spr", name, *case.options, "--explain", "--split"]
+    files = {"g.spr": case.grammar, name: case.text(range(1500 if name.endswith("txt") else 30))}
+    local = cli(*command, "local", files=files)
+    assert local.code == 0, local.err
+    assert cli(*command, "remote", "--scheduler", client.scheduler.address) == local
+    assert split_files("remote") == split_files("local")
+
+
+def test_a_bad_structure_is_named_by_its_line_in_the_file(cli, client):
+    files = {"g.spr": INPUTS["trees.txt"].grammar, "bad.txt": "{a}\r\n" * 3000 + "{a\n"}
+    done = cli("classify", *files, "--scheduler", client.scheduler.address, files=files)
+    assert (done.code, done.err) == (2, cli("classify", *files).err)
+    assert "error: bad.txt:3001: " in done.err
 
 
 def test_faults_are_those_of_a_local_run(cli, client):

@@ -16,10 +16,9 @@ UNUSED = {
     "classify g.spr -s a": f"{COLUMNS}; {ENCODING}; --keep-empty; --split out; --events",
     "classify g.spr a.txt": "--force; --encoded",
     "classify g.spr a.txt --decide exact": "--max-distance 1",
-    "classify g.spr a.txt --split out --force": "--events; --lifecycle all; -s a",
-    "classify words.spr log.csv --events": f"{COLUMNS}; --keep-empty; --split out; -s a",
-    "classify sax.spr series.csv": "--column 1; --input-format csv; --keep-empty; --split out",
-    "classify tree.spr trees.txt": "--split out",
+    "classify g.spr a.txt --split out --force": "-s a",
+    "classify words.spr log.csv --events": f"{COLUMNS}; --keep-empty; -s a",
+    "classify sax.spr series.csv": "--column 1; --input-format csv; --keep-empty",
     "compare lib.spr top.spr": f"{ENCODING}; --class absent",
     "convert g.spr": f"{ENCODING}; --symbols n.syms",
     "draw g.spr --table transitions": (
@@ -54,7 +53,7 @@ UNUSED = {
 def test_an_option_that_does_not_apply_is_refused(cli, desk, line):
     if "pca.json" in line:
         cli("features", "pca", "f.csv", "--save", "pca.json")
-    assert cli(*line.split(), files={"trees.txt": "{a}\n"}).code == 0
+    assert cli(*line.split()).code == 0
     before = desk()
     for option in UNUSED[line].split("; "):
         done = cli(*line.split(), *option.split())

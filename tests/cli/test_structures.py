@@ -137,7 +137,7 @@ def test_a_large_graph_is_named_or_gets_a_labelled_bound(cli):
     ("content", "said"),
     [
         ("<graphml><graph", "this is not GraphML"),
-        ("<graphml/>", "no <graph>"),
+        ("<graphs/>", "no <graph>"),
         ('<!DOCTYPE g [<!ENTITY a "b">]><graphml/>', "entities"),
     ],
 )

@@ -4,7 +4,8 @@ import pytest
 
 from structpr.core.errors import InputError
 from structpr.formats import files, sequences
-from structpr.formats.records import ReadOptions, read_labelled, read_records
+from structpr.formats.records import ReadOptions, read_labelled, read_records, string_records
+from structpr.formats.sources import open_source
 
 
 def pairs(path, **options):
@@ -149,7 +150,8 @@ def test_options(save, pipe):
 )
 def test_chunks_are_bounded_and_progress_is_in_stored_bytes(save, name, line, count):
     path, seen = save(gzip.compress((line * count).encode(), 1), name + ".gz"), []
-    chunks = list(read_records(path, ReadOptions(), seen.append))
+    with open_source(path, progress=seen.append) as source:
+        chunks = list(string_records(source, ReadOptions()))
     assert sum(map(len, chunks)) == count - (name == "a.tsv")
     assert all(0 < len(c) <= 32_768 and sum(map(len, c.strings)) < 4_300_000 for c in chunks)
     assert seen[-1] == path.stat().st_size

@@ -3,6 +3,7 @@ import pytest
 import structpr
 from structpr.core.errors import InputError
 from structpr.formats.records import ReadOptions
+from structpr.formats.sources import open_source
 
 GRAPHS = 'objects graphs; class c = etalons "a:C"'
 TREES = 'objects trees; class c = etalons "{a{b}}"'
@@ -13,7 +14,8 @@ ATTRIBUTED = 'attributes height; S -> "P" "R"{height > 1}'
 def read(save):
     def rows(grammar, text, name, **options):
         file = structpr.loads(grammar).specification
-        chunks = list(file.domain.read(save(text, name), file, ReadOptions(**options)))
+        with open_source(save(text, name), format=options.get("format")) as source:
+            chunks = list(file.domain.read(source, file, ReadOptions(**options)))
         labels = [label for chunk in chunks for label in chunk.labels or ()]
         return [str(each) for chunk in chunks for each in chunk.strings] + labels
 

@@ -12,6 +12,7 @@ from structpr.formats.files import open_text
 from structpr.formats.numbers import read_numbers
 from structpr.formats.records import ReadOptions, read_labelled, read_records
 from structpr.formats.series import read_series
+from structpr.formats.sources import open_source
 
 ROOT = Path(__file__).parents[2]
 # Low limits, so that each input is quick and the refusals are fuzzed too.
@@ -64,7 +65,8 @@ def data_reader(read):
 
 def graphs(path):
     file = structpr.loads('objects graphs; class c = etalons "a:C"').specification
-    return list(file.domain.read(path, file, ReadOptions()))
+    with open_source(path) as source:
+        return list(file.domain.read(source, file, ReadOptions()))
 
 
 def data_files():

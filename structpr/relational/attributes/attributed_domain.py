@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 from structpr.classes.definitions import Specification
-from structpr.classes.domain import Domain, Repair, Value
+from structpr.classes.domain import Alignment, Domain, Repair, Value
 from structpr.core.alphabet import Alphabet
 from structpr.core.costs import Number
 from structpr.core.errors import InputError
@@ -60,7 +60,7 @@ class AttributedStrings(Structures):
         numbers = frozenset((name, (values + 0.0).tobytes()) for name, values in columns)
         return Domain.key(self, value, alphabet), numbers
 
-    def repair(self, value: Value, alignment: Any, alphabet: Alphabet) -> Repair:
+    def repair(self, value: Value, alignment: Alignment, alphabet: Alphabet) -> Repair:
         """A repaired string has no parse, as its new symbols have no attributes."""
         made = Domain.repair(self, [], alignment, alphabet)
         if made.edits:
@@ -93,7 +93,7 @@ class AttributedStrings(Structures):
             yield from _rows_of_symbols(table, column, columns, options)
             return
         for records, cells in table_records(table, column, options, list(columns.values())):
-            strings: list[Any] = list(records.strings)
+            strings = list(records.strings)
             for row, line in enumerate(records.lines or () if columns else ()):
                 try:
                     inline = AttributedString.of(strings[row], alphabet.words)
@@ -118,13 +118,21 @@ def _listed(cell: Cell, count: int) -> list[Cell]:
     return words if len(words) == count and all(words) else re.findall(r"[^\s,;\[\]\"]+", cell)
 
 
+class _SymbolRow(NamedTuple):
+    id: str
+    line: int
+    label: str
+    symbol: str
+    numbers: list[float]
+
+
 def _rows_of_symbols(
     table: Table, own: int, columns: dict[str, int], options: ReadOptions
 ) -> Iterator[Records]:
     """A row for each symbol, as `encode --primitives` writes. Neighbours of one id are a string."""
     table.column(options.id, ID_HEADERS, "--id")
 
-    def rows() -> Iterator[tuple[Any, ...]]:
+    def rows() -> Iterator[_SymbolRow]:
         for chunk, cells in table_records(table, own, options, list(columns.values())):
             lines = chunk.lines or ()
             table.require_text(lines, chunk.strings, "symbol")
@@ -135,28 +143,36 @@ def _rows_of_symbols(
             ]
             table.parser.check_marks()
             labels = composed(chunk.labels or chunk.ids)
-            yield from zip(chunk.ids, lines, labels, chunk.strings, *numbers, strict=True)
+            for name, line, label, symbol, *values in zip(
+                chunk.ids, lines, labels, chunk.strings, *numbers, strict=True
+            ):
+                yield _SymbolRow(name, line, label, symbol, values)
 
-    made = []
+    groups = []
     seen = set()
     size = 0
-    for name, group in groupby(rows(), key=lambda row: row[0]):
-        _, lines, labels, symbols, *numbers = zip(*group, strict=True)
-        if name in seen or len(set(labels)) > 1:
+    for name, neighbours in groupby(rows(), key=lambda row: row.id):
+        group = list(neighbours)
+        if name in seen or len({row.label for row in group}) > 1:
             fault = "are not next to each other" if name in seen else "have different labels"
-            raise InputError(f"{table.name}:{lines[0]}: the rows of {shown(name)} {fault}")
+            raise InputError(f"{table.name}:{group[0].line}: the rows of {shown(name)} {fault}")
         seen.add(name)
-        string = AttributedString(symbols, dict(zip(columns, numbers, strict=True)))
-        made.append((name, string, labels[0], lines[0]))
-        size += len(symbols)
+        groups.append(group)
+        size += len(group)
         if size > _CHUNK_SYMBOLS:
-            yield _records(made)
-            made = []
+            yield _records(groups, list(columns))
+            groups = []
             size = 0
-    if made:
-        yield _records(made)
+    yield _records(groups, list(columns))
 
 
-def _records(rows: list[tuple[Any, ...]]) -> Records:
-    ids, strings, labels, lines = map(list, zip(*rows, strict=True))
-    return Records(ids, strings, labels, lines)
+def _records(groups: list[list[_SymbolRow]], names: list[str]) -> Records:
+    strings = []
+    for group in groups:
+        columns = zip(*(row.numbers for row in group), strict=True)
+        attributes = dict(zip(names, columns, strict=True))
+        strings.append(AttributedString(tuple(row.symbol for row in group), attributes))
+    ids = [group[0].id for group in groups]
+    labels = [group[0].label for group in groups]
+    lines = [group[0].line for group in groups]
+    return Records(ids, strings, labels, lines, rows=[[line] for line in lines])

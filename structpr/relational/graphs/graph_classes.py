@@ -25,7 +25,7 @@ from structpr.formats.sources import Source
 from structpr.relational.attributes.attribute_costs import attribute_cost_lines
 from structpr.relational.graphs.graph_costs import GraphCosts
 from structpr.relational.graphs.graph_pairs import GraphPairs, Method
-from structpr.relational.graphs.graphml_graphs import read_graphs, require_label
+from structpr.relational.graphs.graphml_graphs import graphs_excerpt, read_graphs, require_label
 from structpr.relational.graphs.isomorphism import invariant, isomorphisms
 from structpr.relational.graphs.labelled_graph import LabelledGraph
 from structpr.relational.matching import Matching
@@ -75,12 +75,13 @@ class Graphs(Structures):
     def graphml_records(self, source: Source, options: ReadOptions) -> Records:
         source.refuse("graphml", column=options.column, keep_empty=options.keep_empty)
         text = "".join(text for _, text in source.blocks)
-        found = list(read_graphs(text, source.name, options.label, options.id))
+        found = list(read_graphs(text, source.name, options.label, options.id, may_be_empty=True))
         labels = None
         if options.wants_labels:
             labels = [require_label(label, own, source.name) for own, label, _ in found]
-        graphs: list[Any] = [graph for _, _, graph in found]
-        return Records([own for own, _, _ in found], graphs, labels)
+        graphs = [graph for _, _, graph in found]
+        excerpt = graphs_excerpt(text) if options.copied else None
+        return Records([own for own, _, _ in found], graphs, labels, excerpt=excerpt)
 
     @property
     def bounds_distances(self) -> bool:

@@ -1,19 +1,25 @@
 """Graphs from GraphML, read by networkx. A file may hold many."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from structpr.core.errors import InputError
 from structpr.formats.headers import ID_HEADERS, LABEL_HEADERS, header_key
-from structpr.formats.markup import parse_xml
+from structpr.formats.markup import cut_at_children, parse_xml
+from structpr.formats.records import Excerpt
 from structpr.relational.graphs.labelled_graph import LabelledGraph
 
 _NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 
 
 def read_graphs(
-    text: str, name: str, label: str | None = None, id: str | None = None
+    text: str,
+    name: str,
+    label: str | None = None,
+    id: str | None = None,
+    may_be_empty: bool = False,
 ) -> Iterator[tuple[str, str | None, LabelledGraph]]:
     """Each graph's name, its class if it has one, and the graph.
 
@@ -28,7 +34,8 @@ def read_graphs(
         keys, defaults = reader.find_graphml_keys(root)
     except faults as error:
         raise InputError(f"{name}: this is not GraphML that can be read: {error}") from None
-    if not (elements := root.findall(f"{_NAMESPACE}graph")):
+    elements = root.findall(f"{_NAMESPACE}graph")
+    if not elements and not (may_be_empty and root.tag == f"{_NAMESPACE}graphml"):
         raise InputError(f"{name}: there is no <graph> in it")
     for number, element in enumerate(elements, 1):
         own = element.get("id") or f"{name}#{number}"
@@ -46,6 +53,18 @@ def read_graphs(
             if given and header_key(given) not in data:
                 raise InputError(f"{name}: graph {own} has no attribute {given!r} for {option}")
         yield _first(data, id, ID_HEADERS) or own, _first(data, label, LABEL_HEADERS), made
+
+
+def graphs_excerpt(text: str) -> Excerpt:
+    """The graphs of a document that has been read. All else in it goes into the head."""
+    head, *children, tail = cut_at_children(text.lstrip())
+    graphs = []
+    for child in children:
+        if re.match(r"<([^\s:>]+:)?graph[\s/>]", child):
+            graphs.append(child)
+        else:
+            head += child
+    return Excerpt(head, head.split(), list(enumerate(graphs)), tail)
 
 
 def _completed(root: Element) -> Element:
