@@ -19,7 +19,7 @@ from structpr.core.symbols import SymbolSet
 from structpr.engines.compiled import Compiled
 from structpr.grammar.expressions import BARE_NAME, Nonterminal, Terminal, concatenate, leaves
 from structpr.grammar.notation import block, expression_text, weight_text, with_settings
-from structpr.grammar.rules import Grammar, Rule, Weighting
+from structpr.grammar.rules import Grammar, Rule, Weighting, neutral_weight
 from structpr.grammar.weights import group_faults, open_set_faults, weights_of
 
 
@@ -96,7 +96,7 @@ class AutomatonBlock(GrammarBody):
                 for symbols in arc.reads[:-1]:
                     made.add(source, len(names), symbols, weight)
                     source = len(names)
-                    weight = float(weighting != "cost")
+                    weight = neutral_weight(weighting)
                     names.append(None)
                 made.add(source, numbers[arc.target], arc.reads[-1] if arc.reads else None, weight)
         return contract_epsilon(made.automaton(finals, names, self.alphabet, weighting).trim())

@@ -1,35 +1,43 @@
 """Strings with symbols that are uncertain, or outside the alphabet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from structpr.core.alphabet import Alphabet
 from structpr.core.arrays import Bools
-from structpr.core.batch import Batch
+from structpr.core.batch import ASCII, Batch
 from structpr.core.costs import KINDS, Costs, Entry
+
+_Test = Callable[[str, Alphabet], bool]  # of a symbol in its canonical spelling
 
 
 def holding_codes(batch: Batch, alphabet: Alphabet) -> Bools:
     """Which strings hold an uncertain symbol."""
-    return _holding(batch, lambda symbol: alphabet.canonical(symbol) in alphabet.codes)
+    return _holding(batch, alphabet, _is_code)
 
 
 def holding_outsiders(batch: Batch, alphabet: Alphabet) -> Bools:
     """Which strings hold a symbol outside a declared alphabet."""
-    if alphabet.symbols is None:
-        return np.zeros(len(batch), bool)
-    return _holding(batch, lambda symbol: alphabet.canonical(symbol) not in alphabet.observable)
+    return _holding(batch, alphabet, _is_outsider)
 
 
 def holding_unnamed(batch: Batch, alphabet: Alphabet) -> Bools:
     """Which strings hold a symbol that no terminal can name: an uncertain one, or an outsider."""
+    return _holding(batch, alphabet, _is_unnamed)
 
-    def unnamed(symbol: str) -> bool:
-        spelt = alphabet.canonical(symbol)
-        return spelt in alphabet.codes or spelt not in alphabet.universe
 
-    return _holding(batch, unnamed)
+def _is_code(symbol: str, alphabet: Alphabet) -> bool:
+    return symbol in alphabet.codes
+
+
+def _is_outsider(symbol: str, alphabet: Alphabet) -> bool:
+    return alphabet.symbols is not None and symbol not in alphabet.observable
+
+
+def _is_unnamed(symbol: str, alphabet: Alphabet) -> bool:
+    return symbol in alphabet.codes or symbol not in alphabet.universe
 
 
 def is_only_for_outsiders(noise: Costs | None, alphabet: Alphabet) -> bool:
@@ -40,8 +48,20 @@ def is_only_for_outsiders(noise: Costs | None, alphabet: Alphabet) -> bool:
     return named == [Entry("substitute", 0, alphabet.universe, alphabet.universe)]
 
 
-def _holding(batch: Batch, wanted: Callable[[str], bool]) -> Bools:
-    flags = np.fromiter(map(wanted, batch.vocabulary), bool, len(batch.vocabulary))
+def _flags(vocabulary: Sequence[str], alphabet: Alphabet, wanted: _Test) -> Bools:
+    return np.array([wanted(alphabet.canonical(symbol), alphabet) for symbol in vocabulary], bool)
+
+
+@lru_cache(maxsize=16)
+def _ascii_flags(alphabet: Alphabet, wanted: _Test) -> Bools:
+    return _flags(ASCII, alphabet, wanted)
+
+
+def _holding(batch: Batch, alphabet: Alphabet, wanted: _Test) -> Bools:
+    if batch.vocabulary is ASCII:
+        flags = _ascii_flags(alphabet, wanted)
+    else:
+        flags = _flags(batch.vocabulary, alphabet, wanted)
     if not flags.any() or not len(batch.codes):
         return np.zeros(len(batch), bool)
     from structpr.kernels.presence import strings_holding

@@ -34,6 +34,8 @@ from structpr.grammar.weights import weigh
 
 # In type 0, repeats are written out to this many symbols beyond the wanted string.
 _SLACK = 8
+# The moves for a length are kept if there are no more than this.
+_MOST_KEPT_MOVES = 200
 # Prices in steps of the limit `search`. A form is scanned whenever it is searched or copied, and
 # one that is kept is also ranked and stored.
 _SCAN, _SCAN_A_SYMBOL = 1 / 32, 1 / 8000
@@ -80,6 +82,34 @@ class Rewriting:
         self.start = self.codes[grammar.start]
         self.fuzzy = grammar.weighting == "fuzzy"
         self._drop_nonterminals = dict.fromkeys(map(ord, self.codes.values()))
+        self._moves: dict[int, tuple[list[Move], bool, float]] = {}
+
+    def moves(self, longest: int, budget: Budget) -> tuple[list[Move], bool]:
+        """The rules without groups and repeats, and whether a right side was too long to keep.
+
+        Moves that were kept cost what it took to make them, so no answer depends on earlier ones.
+        """
+        if longest in self._moves:
+            moves, partial, work = self._moves[longest]
+            budget.spend(work)
+            return moves, partial
+        before = budget.spent
+        moves = []
+        partial = False
+        for rule in self.grammar.rules:
+            (left,), _ = self.expansions(concatenate(rule.left), len(rule.left), budget)
+            rights, cut = self.expansions(rule.right, longest, budget)
+            budget.spend(_RULE + _keeping(len(left)) * len(rights))
+            partial |= cut
+            weight = float(rule.weight or 0)
+            for right, share in rights.items():
+                cost = -weight if self.fuzzy else 0.0
+                if self.grammar.weighting == "stochastic":
+                    cost = -math.log(weight * share or 5e-324)
+                moves.append(Move(left, right, cost, rule))
+        if len(moves) <= _MOST_KEPT_MOVES:
+            self._moves[longest] = moves, partial, budget.spent - before
+        return moves, partial
 
     def encode(self, symbols: Sequence[str]) -> str:
         canonical = map(self.grammar.alphabet.canonical, symbols)
@@ -224,7 +254,7 @@ class _Space:
         recurs = system.grammar.start_recurs
         for longest in max(size, widest), size + widest + _SLACK:
             # `partial` says whether some right sides were too long to be written out.
-            self.moves, self.partial = self._written_out(longest)
+            self.moves, self.partial = system.moves(longest, budget)
             ordinary = [move for move in self.moves if recurs or move.left != system.start]
             self.by_length = all(len(move.right) >= len(move.left) for move in ordinary)
             if self.by_length or not self.partial:
@@ -241,23 +271,6 @@ class _Space:
         self.parents: dict[str, tuple[str, Rule] | None] = {}
         # The least length of a string that may have been left out for its size.
         self.beyond = size + 1 if self.partial else math.inf
-
-    def _written_out(self, longest: int) -> tuple[list[Move], bool]:
-        system = self.system
-        moves = []
-        partial = False
-        for rule in system.grammar.rules:
-            (left,), _ = system.expansions(concatenate(rule.left), len(rule.left), self.budget)
-            rights, cut = system.expansions(rule.right, longest, self.budget)
-            self.budget.spend(_RULE + _keeping(len(left)) * len(rights))
-            partial |= cut
-            weight = float(rule.weight or 0)
-            for right, share in rights.items():
-                cost = -weight if system.fuzzy else 0.0
-                if system.grammar.weighting == "stochastic":
-                    cost = -math.log(weight * share or 5e-324)
-                moves.append(Move(left, right, cost, rule))
-        return moves, partial
 
     def has_anagram(self, target: str) -> bool:
         """Whether the target's symbols can be made in any order, which is a far smaller search."""

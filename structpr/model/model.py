@@ -179,8 +179,11 @@ class Model:
         width = max(width, self._width)
         size = max(_LANES, _CHUNK_SCORES // len(self) // _LANES * _LANES)
         size = min(size, self.domain.most_packed, 1 + _MOST_SCORES // width)
-        starts = range(0, max(1, len(listed)), size)
-        outer, inner = (n_jobs, 1) if len(starts) >= 4 * thread_count(n_jobs) else (1, n_jobs)
+        threads = thread_count(n_jobs)
+        if len(listed) <= size:
+            return [work(pack(listed), n_jobs)]
+        starts = range(0, len(listed), size)
+        outer, inner = (n_jobs, 1) if len(starts) >= 4 * threads else (1, n_jobs)
         if outer != 1:  # The engines are built once here, and not by every thread.
             work(pack([]), 1)
 
