@@ -49,14 +49,18 @@ def print_evaluation(
     elif format == "jsonl":
         _rows(stream, format, list(data), [list(data.values())])
     else:
-        keys = list(data["classes"][0])
-        names = [f"as {entry['class']}" for entry in data["classes"]]
-        overall = [None, data["accuracy"], data["samples"], data["correct"]]
-        overall += [data["rejected"] + data["unknown"], *[None] * (len(keys) - 4)]
-        rows = [[*overall, *map(sum, zip(*data["confusion"], strict=True))]]
-        for entry, counts in zip(data["classes"], data["confusion"], strict=True):
-            rows.append([entry["class"], None, *(entry[key] for key in keys[1:]), *counts])
-        _rows(stream, format, ["class", "accuracy", *keys[1:], *names], rows)
+        _as_one_table(data, stream, format)
+
+
+def _as_one_table(data: dict[str, Any], stream: IO[str], format: str) -> None:
+    overall: dict[str, Any] = {key: data[key] for key in ("accuracy", "mean_loss") if key in data}
+    keys = list(dict.fromkeys(["class", *overall, *data["classes"][0]]))
+    overall |= {"samples": data["samples"], "correct": data["correct"]}
+    overall["undecided"] = data["rejected"] + data["unknown"]
+    totals = map(sum, zip(*data["confusion"], strict=True))
+    pairs = zip([overall, *data["classes"]], [totals, *data["confusion"]], strict=True)
+    rows = [[*map(entry.get, keys), *counts] for entry, counts in pairs]
+    _rows(stream, format, [*keys, *(f"as {entry['class']}" for entry in data["classes"])], rows)
 
 
 def _rows(stream: IO[str], format: str, head: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -69,6 +73,8 @@ def _for_people(data: dict[str, Any], stream: IO[str]) -> None:
     stream.write(
         f"accuracy {data['accuracy']:.4f}: {data['correct']} of {data['samples']}{notes}\n"
     )
+    if "mean_loss" in data:
+        stream.write(f"mean loss {data['mean_loss']:.4g}\n")
     if folds := data["folds"]:
         stream.write(f"{len(folds)} folds, from {min(folds):.4f} to {max(folds):.4f}\n")
     classes = data["classes"]
@@ -84,14 +90,14 @@ def _for_people(data: dict[str, Any], stream: IO[str]) -> None:
     for mistake in data["worst"]:
         first, *more = mistake["explanation"].split("\n")
         decided = "(none)" if mistake["decided"] is None else mistake["decided"]
-        rows += [
-            [mistake["id"], mistake["truth"], decided, first],
-            *(["", "", "", m] for m in more),
-        ]
+        rows.append([mistake["id"], mistake["truth"], decided, first])
+        rows += (["", "", "", line] for line in more)
     if rows:
         stream.write("\n")
         _rows(stream, "table", ["worst errors", "truth", "decided", "why"], rows)
 
 
 def _rounded(value: Any) -> Any:
-    return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else value
+    if value is None:
+        return "-"
+    return f"{value:.4f}" if isinstance(value, float) else value

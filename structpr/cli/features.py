@@ -2,16 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from structpr.cli import features_setup as setup
 from structpr.cli.features_setup import Source
+from structpr.cli.learn import Group
 from structpr.cli.options import Encoding, Format, OutputFormat
 from structpr.cli.refusals import Command, refuse
 from structpr.core.errors import InputError
+
+if TYPE_CHECKING:
+    from structpr.formats.numbers import Numbers
 
 app = typer.Typer(
     help="Classify, select and extract on tables of numeric features.",
@@ -55,7 +59,7 @@ Plot = Annotated[Path | None, Option(metavar="PICTURE", help="Also draw it, as P
 
 _FOR_TRAINING = (
     "--method --metric -k --loss --prior --min-posterior --max-distance --set --select --pca "
-    "--standardize --impute --impute-with --folds --seed"
+    "--standardize --impute --impute-with --folds --seed --group"
 )
 
 
@@ -66,11 +70,14 @@ def _pipeline(options: dict[str, Any], *steps: Any) -> Any:
 
 def _classifier(context: typer.Context) -> Any:
     from structpr.features import PCA, FeatureSelector
+    from structpr.features.inputs import one_of
 
     options = context.params
-    classifier = setup.make_classifier(
+    method = options["method"] or "bayes"
+    one_of("--method", method, setup.METHODS)
+    classifier = setup.make_estimator(
         context,
-        options["method"] or "bayes",
+        *setup.METHODS[method],
         metric=options["metric"],
         n_neighbors=options["k"] and setup.parse_value(options["k"]),
         loss=setup.parse_losses(options["loss"]),
@@ -83,9 +90,15 @@ def _classifier(context: typer.Context) -> Any:
     return _pipeline(options, *steps, classifier)
 
 
-def _read(options: dict[str, Any], path: str, *, labelled: bool) -> Any:
-    source = Source(path, options["label"], options["columns"], options["encoding"])
-    return source.read(labelled=labelled, imputed=bool(options["impute"] or options["impute_with"]))
+def _source(options: dict[str, Any], path: str) -> Source:
+    return Source(path, options["label"], options["columns"], options["encoding"])
+
+
+def _read(
+    options: dict[str, Any], path: str, *, labelled: bool, columns: list[str] | None = None
+) -> "Numbers":
+    imputed = bool(options["impute"] or options["impute_with"])
+    return _source(options, path).read(labelled=labelled, imputed=imputed, columns=columns)
 
 
 def _save_extractor(
@@ -160,8 +173,7 @@ def predict(
     from structpr.features.classifiers.evidence import last_step
 
     setup.guard([model_path, path], printed=output is None, rows=output, plot=plot)
-    source = Source(path, label, columns, encoding)
-    model, table = setup.load_model(model_path, source, labelled=False)
+    model, table = setup.load_model(model_path, _source(context.params, path), labelled=False)
     last, first_row = last_step(model, table.values[:1])
     if plot and not hasattr(last, "trace"):
         raise InputError("--plot draws the path of a sequential test, and this model is not one")
@@ -182,6 +194,7 @@ def evaluate(
     paths: Annotated[list[str], Argument(metavar="[MODEL] TABLE")],
     folds: Annotated[int | None, Option(min=2, help="For cross-validation. [default: 5]")] = None,
     seed: Annotated[int | None, Option(min=0, help="Chooses the folds. [default: 0]")] = None,
+    group: Group = None,
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page.")] = None,
     worst: Annotated[int, Option(min=0, help="How many errors to explain.")] = 10,
     method: Method = None, metric: Metric = None, k: Neighbours = None, loss: Losses = None,
@@ -207,13 +220,16 @@ def evaluate(
         raise InputError(f"{paths[0]} is a saved model by its name; give a labelled table after it")
     if len(paths) == 2:
         refuse(context, _FOR_TRAINING, "is for cross-validation; a saved model is used as it is")
-        source = Source(paths[1], label, columns, encoding)
+        source = _source(context.params, paths[1])
         outcome = results.evaluate_saved(*setup.load_model(paths[0], source, labelled=True), worst)
         title = " on ".join(names)
     else:
         model = _classifier(context)
-        table = _read(context.params, paths[0], labelled=True)
-        outcome = results.cross_validate(model, table, folds or 5, seed or 0, worst)
+        groups, features = None, None
+        if group is not None:
+            groups, features = _source(context.params, paths[0]).groups(group)
+        table = _read(context.params, paths[0], labelled=True, columns=features)
+        outcome = results.cross_validate(model, table, groups, folds or 5, seed or 0, worst)
         title = f"{method or 'bayes'} on {names[0]}, cross-validated"
     if report:
         write_report(outcome, report, title)

@@ -1,11 +1,10 @@
 """From fitted estimators to the rows and evaluations that `structpr features` prints."""
 
-from __future__ import annotations
-
 import copy
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +16,15 @@ from structpr.cli.features_setup import naming_columns
 from structpr.cli.streams import output_rows
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprWarning
-from structpr.core.folds import deal, numbered
+from structpr.core.folds import Folds, deal, numbered
 from structpr.features.classifiers.boundaries import Boundary
-from structpr.features.classifiers.evidence import class_evidence, classify, last_step, leads
+from structpr.features.classifiers.evidence import class_evidence, last_step
 from structpr.features.classifiers.sequential import SequentialClassifier
 from structpr.features.inputs import canonical_order, row_copies
 from structpr.features.selection.criteria import describe
 from structpr.formats.numbers import Numbers
 from structpr.formats.rows import named_format
-from structpr.model.evaluation import Evaluation, evaluate
+from structpr.model.evaluation import Evaluation, Verdicts, assess, assess_folds
 
 _ROWS_AT_ONCE = 16_384
 
@@ -51,7 +50,8 @@ def ids_of(table: Numbers) -> Any:
 
 def decision_columns(model: Any, table: Numbers, nested: bool) -> dict[str, Any]:
     """The rows of `predict`. With `nested`, tied classes are a list rather than a text."""
-    results, last = classify(model, table.values), last_step(model, table.values[:1])[0]
+    last, rows = last_step(model, table.values)
+    results = last.classify(rows)
     tied = results.tied if nested else [",".join(map(str, names)) for names in results.tied]
     columns = {"id": ids_of(table), "class": results.labels, "status": results.statuses}
     columns |= {"score": results.scores, "tied": tied}
@@ -62,7 +62,8 @@ def decision_columns(model: Any, table: Numbers, nested: bool) -> dict[str, Any]
 
 def component_columns(model: Any, table: Numbers) -> dict[str, Any]:
     """The new features of each row, as a table that the other commands can read."""
-    values, last = model.transform(table.values), last_step(model, table.values[:1])[0]
+    values = model.transform(table.values)
+    last = last_step(model, table.values[:1])[0]
     prefix = {features.PCA: "pc", features.ICA: "source"}.get(type(last), "component")
     names = [f"{prefix}{at + 1}" for at in range(values.shape[1])]
     if isinstance(last, features.FeatureSelector):
@@ -97,7 +98,8 @@ def boundary_columns(model: Any, table: Numbers) -> dict[str, Any] | None:
 
     They are in the table's own units. Behind a map Φ, a standardised column is written z(name).
     """
-    classifier, names = copy.copy(model[-1]), table.columns
+    classifier = copy.copy(model[-1])
+    names = table.columns
     mapped = getattr(classifier, "phi", None) is not None
     if mapped and len(model) > 1:
         scaled = (
@@ -132,82 +134,69 @@ def _in_table_units(plane: Boundary, model: Any, names: list[str]) -> Boundary:
     return replace(plane, weights=weights, intercept=intercept, names=names)
 
 
-class _Outcomes:
-    """The decisions on a table's rows, gathered from one model or from one a fold."""
+def _verdicts(model: Any, values: Floats) -> Verdicts:
+    classifier, rows = last_step(model, values)
+    classes = list(map(str, classifier.classes_))
+    results = classifier.classify(rows)
+    decided = [None if label is None else str(label) for label in results.labels.tolist()]
+    evidence = class_evidence(classifier, rows)
+    scores = evidence.comparable()
+    loss = None
+    if classifier.loss_ is not None:
+        loss = dict(zip(product(classes, classes), classifier.loss_.ravel().tolist(), strict=True))
 
-    def __init__(self, table: Numbers, classes: list[str]) -> None:
-        self.table = table
-        self.classes = classes
-        self.kind = ""
-        self.decided, self.statuses = np.empty((2, len(table.values)), object)
-        self.values = np.full((len(table.values), len(classes)), np.nan)
-        self.leads = self.values.copy()
-
-    def add(self, model: Any, rows: Array) -> None:
-        results = classify(model, self.table.values[rows])
-        self.decided[rows] = [None if x is None else str(x) for x in results.labels.tolist()]
-        self.statuses[rows] = results.statuses
-        values, self.kind = class_evidence(model, self.table.values[rows])
-        cells = rows[:, None], [self.classes.index(str(label)) for label in model.classes_]
-        self.values[cells], self.leads[cells] = values, leads(values, self.kind)
-
-    def explain(self, row: int) -> str:
-        truth = (self.table.labels or [])[row]
-        best = self.classes[int(np.nanargmax(self.leads[row]))]
-        evidence: dict[str, Floats] = dict(zip(self.classes, self.values[row], strict=True))
-        shown = dict.fromkeys([self.decided[row] or best, truth])
-        known = [name for name in shown if not np.isnan(evidence.get(name, np.nan))]
-        text = ", ".join(f"{evidence[name]:.3g} for {name}" for name in known)
-        if truth not in known:
+    def explain(row: int, truth: str) -> str:
+        own = dict(zip(classes, evidence.values[row], strict=True))
+        shown = dict.fromkeys([decided[row] or classes[scores[row].argmax()], truth])
+        text = ", ".join(f"{own[name]:.3g} for {name}" for name in shown if name in own)
+        if truth not in own:
             text += f"; {truth} was not in training"
-        return f"{self.kind} {text}"
+        return f"{evidence.kind} {text}"
 
-    def evaluation(self, n_worst: int, folds: Array | None = None) -> Evaluation:
-        return evaluate(
-            self.table.labels or [],
-            self.decided,
-            classes=self.classes,
-            statuses=self.statuses,
-            scores=self.leads,
-            folds=folds,
-            ids=self.table.ids,
-            explain=self.explain,
-            n_worst=n_worst,
-        )
+    return Verdicts(classes, decided, results.statuses, scores, loss, explain)
 
 
 def evaluate_saved(model: Any, table: Numbers, n_worst: int) -> Evaluation:
     """Score a fitted model on a labelled table."""
     if not hasattr(model, "predict"):
         raise InputError("this model extracts features, and has no classes to evaluate")
-    outcomes = _Outcomes(table, list(map(str, model.classes_)))
-    if strangers := sorted({*(table.labels or [])} - {*outcomes.classes}):
-        message = f"the model has no class {strangers[0]!r}, only {outcomes.classes}"
+    truth = table.labels or []
+    verdicts = _verdicts(model, table.values)
+    if strangers := sorted({*truth} - {*verdicts.classes}):
+        message = f"the model has no class {strangers[0]!r}, only {verdicts.classes}"
         warnings.warn(f"{message}; such rows count as errors", StructprWarning, stacklevel=1)
-    outcomes.add(model, np.arange(len(table.values)))
-    return outcomes.evaluation(n_worst)
+    return assess(truth, [(np.arange(len(truth)), verdicts)], table.ids, n_worst)
 
 
-def cross_validate(model: Any, table: Numbers, n_folds: int, seed: int, n_worst: int) -> Evaluation:
+def cross_validate(
+    model: Any, table: Numbers, groups: list[str] | None, n_folds: int, seed: int, n_worst: int
+) -> Evaluation:
     """Score a pipeline on each fold after fitting it to the others.
 
-    Equal rows share a fold. The folds keep the classes' shares of the distinct rows, and depend
-    neither on the order of the rows nor on the names of the classes.
+    Equal rows share a fold, as do those of a group. The folds keep the classes' shares of the
+    distinct rows, and depend neither on the order of the rows nor on the names of the classes.
     """
     labels = np.array(table.labels)
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     if counts.max() < n_folds:
         raise InputError(f"no class has rows enough for {n_folds} folds; lower --folds")
     order = canonical_order(table.values, codes)
-    folds = deal(numbered(codes[order].tolist()), row_copies(table.values[order]), n_folds, seed)
-    outcomes = _Outcomes(table, classes.tolist())
+    names = None if groups is None else np.array(groups)[order]
+    copies = row_copies(table.values[order])
+    dealt = deal(numbered(codes[order].tolist()), copies, n_folds, seed, names)
+    back = np.argsort(order)
+    folds = Folds(dealt.numbers[back], copies[back])
+
+    def judge(train: Array, test: Array) -> Verdicts:
+        if len(classes) > 1 and len(np.unique(codes[train])) == 1:
+            why = "have too few distinct rows, and equal rows are held out together"
+            if groups is not None:
+                why = "lie in too few groups, and a group is held out whole"
+            raise InputError(
+                f"a fold leaves only the class {str(labels[train[0]])!r} to learn from: the "
+                f"others {why}"
+            )
+        return _verdicts(clone(model).fit(table.values[train], labels[train]), table.values[test])
+
     with naming_columns(model, table.columns):
-        for train, test in folds.splits():
-            train = np.sort(order[train])
-            if len(classes) > 1 and len(np.unique(codes[train])) == 1:
-                raise InputError(
-                    f"a fold leaves only the class {str(labels[train[0]])!r} to learn from: the "
-                    "others have too few distinct rows, and equal rows are held out together"
-                )
-            outcomes.add(clone(model).fit(table.values[train], labels[train]), order[test])
-    return outcomes.evaluation(n_worst, folds.numbers[np.argsort(order)])
+        return assess_folds(labels.tolist(), folds, judge, table.ids, n_worst, classes.tolist())

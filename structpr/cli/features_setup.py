@@ -67,6 +67,25 @@ class Source:
     columns: str | None
     encoding: str
 
+    def groups(self, name: str) -> tuple[list[str], list[str]]:
+        """Each row's cell in the column of groups, and the columns that are left as features."""
+        from structpr.formats.headers import ID_HEADERS
+        from structpr.formats.tables import composed, open_table
+
+        if self.path == "-":
+            raise InputError("--group needs a file, not standard input")
+        groups: list[str] = []
+        with open_table(self.path, self.encoding, [self.label, name]) as table:
+            column = table.column(name, (), "--group")
+            label = table.find(self.label, table.label_headers, "--label")
+            taken = {column, label, table.find(None, ID_HEADERS, "--id")}
+            if table.has_index:
+                taken.add(0)
+            for lines, (cells,) in table.chunks([column]):
+                table.require_text(lines, cells, "group")
+                groups += composed(list(map(str, cells)))
+        return groups, [header for at, header in enumerate(table.header) if at not in taken]
+
     def read(self, *, labelled: bool, imputed: bool, columns: list[str] | None = None) -> Numbers:
         """Refuses a missing label if `labelled`, and a missing value unless `imputed`."""
         import numpy as np
@@ -83,7 +102,8 @@ class Source:
         if labelled and table.labels and "" in table.labels:
             raise InputError(f"{name}:{table.lines[table.labels.index('')]}: the label is empty")
         unusable = np.abs(table.values) > 1e140
-        unusable |= np.isnan(table.values) & (not imputed)
+        if not imputed:
+            unusable |= np.isnan(table.values)
         for row, column in np.argwhere(unusable)[:1]:
             place = f"{name}:{table.lines[row]}: the value in column {table.columns[column]!r}"
             if np.isnan(table.values[row, column]):
@@ -164,22 +184,14 @@ def make_estimator(
         outer, _, inner = key.replace("-", "_").partition(".")
         if outer in chosen and not inner:
             refuse(context, _OPTIONS[outer], f"and --set {key} say the same; give one of them")
-        held = parameters.get(outer)
-        parameters[outer] = (
-            (held if isinstance(held, dict) else {}) | {inner: value} if inner else value
-        )
+        if inner:
+            held = parameters.get(outer)
+            value = (held if isinstance(held, dict) else {}) | {inner: value}
+        parameters[outer] = value
     for key in sorted(parameters.keys() - estimator.get_params().keys()):
         known = ", ".join(estimator.get_params())
         raise InputError(f"{name} has no setting {key!r}; its settings are {known}")
     return estimator.set_params(**parameters)
-
-
-def make_classifier(context: typer.Context, method: str, **chosen: Any) -> Any:
-    """The classifier of --method."""
-    from structpr.features.inputs import one_of
-
-    one_of("--method", method, METHODS)
-    return make_estimator(context, *METHODS[method], **chosen)
 
 
 def make_pipeline(steps: Sequence[Any], standardize: bool, imputation: str | None) -> Any:
@@ -206,9 +218,9 @@ def naming_columns(model: Any, columns: Sequence[str]) -> Iterator[None]:
 
     def named(message: object) -> str:
         def name(match: re.Match[str]) -> str:
-            return (
-                f"derived feature {match[1]}" if derived else f"column {columns[int(match[1])]!r}"
-            )
+            if derived:
+                return f"derived feature {match[1]}"
+            return f"column {columns[int(match[1])]!r}"
 
         return re.sub(r"(?<=: )column (\d+)(?= has no)", name, str(message))
 

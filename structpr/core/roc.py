@@ -44,6 +44,19 @@ class Curve:
         return list(np.column_stack([self.false_rates, self.true_rates])[kept].round(4).tolist())
 
 
+def leads(merits: Floats) -> Floats:
+    """How far each class is ahead of its best rival, which can be compared between samples.
+
+    >>> leads(np.array([[1.0, 5.0, 3.0]])).tolist()
+    [[-4.0, 2.0, -2.0]]
+    """
+    if merits.shape[1] == 1:
+        return merits
+    second, best = np.sort(merits, axis=1)[:, -2:].T[:, :, None]
+    rival = np.where(merits == best, second, best)
+    return np.asarray(np.subtract(merits, rival, np.zeros(merits.shape), where=merits != rival))
+
+
 def class_curves(scores: Floats, actual: Array) -> list[Curve | None]:
     """A curve for each column of `scores`, whose members are the rows with its number in `actual`.
 

@@ -1,7 +1,5 @@
 """An evaluation as one HTML file, with its plots inline, no script and nothing to fetch."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
@@ -87,6 +85,8 @@ def _summary(data: Mapping[str, Any]) -> str:
     counts = {"samples": data["samples"], "wrong": wrong, "rejected": data["rejected"]}
     counts |= {name: data[name] for name in ("unknown", "ties") if data[name]}
     tiles = "".join(f"<div><b>{count:,}</b>{name}</div>" for name, count in counts.items())
+    if "mean_loss" in data:
+        tiles = f"<div><b>{data['mean_loss']:.4g}</b>mean loss</div>{tiles}"
     return (
         f'<div class="tiles"><div><b>{_percent(data["accuracy"])}</b>accuracy</div>{tiles}</div>\n'
         "<p>A sample without a decision counts as an error.</p>"
@@ -115,7 +115,8 @@ def _confusion(data: Mapping[str, Any]) -> str:
         row = "".join(_cell(count, entry["samples"], at == truth) for at, count in cells)
         rows.append(f'<th scope="row">{names[truth]}</th>{row}')
     kind = "upright" if sum(map(len, names)) > 60 else ""
-    head = "<th></th>" + _heads(*names, *["<i>none</i>"] * undecided, kind=kind)
+    columns = [*names, "<i>none</i>"] if undecided else names
+    head = "<th></th>" + _heads(*columns, kind=kind)
     return (
         "<h2>Confusion matrix</h2><p>A row is the true class, and a column the decision.</p>"
         + _table(head, rows, "matrix")
@@ -147,12 +148,14 @@ def _roc(data: Mapping[str, Any]) -> str:
     if not drawn:
         return ""
     most = len(_COLOURS) * len(_DASHES)
-    left, top, side = 52, 10, 320
+    left, top = 52, 10
+    side = 320
     marks = [
         f'<path d="M{left} {top + side}l{side} -{side}" stroke="#aab" stroke-dasharray="3 4"/>'
     ]
     for tick in (0, 0.2, 0.4, 0.6, 0.8, 1):
-        x, y = left + side * tick, top + side * (1 - tick)
+        x = left + side * tick
+        y = top + side * (1 - tick)
         marks.append(
             f'<path d="M{x:g} {top}v{side}M{left} {y:g}h{side}" stroke="#e2e6ec"/>'
             f'<text x="{x:g}" y="{top + side + 18}" text-anchor="middle">{tick:g}</text>'

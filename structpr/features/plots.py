@@ -3,8 +3,6 @@
 Each function draws on the axes `ax`, or on a new figure, and returns that figure.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -16,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprError
 from structpr.core.roc import class_curves
-from structpr.features.classifiers.evidence import class_evidence, leads
+from structpr.features.classifiers.evidence import class_evidence
 from structpr.features.inputs import as_rows
 
 _MARKERS = "os^Dv<>Ph"
@@ -92,19 +90,21 @@ def plot_regions(
     ticks = np.linspace(points.min(axis=0) - margins, points.max(axis=0) + margins, _GRID)
     decided = fitted.predict(np.dstack(np.meshgrid(*ticks.T)).reshape(-1, 2))
     with _drawing(ax) as ax:
-        image, undecided = np.full((len(decided), 4), 0.6), np.ones(len(decided), bool)
+        image = np.full((len(decided), 4), 0.6)
+        undecided = np.ones(len(decided), bool)
         for code, label in enumerate(fitted.classes_):
             image[decided == label] = (*_colour(code)[:3], 0.25)
             undecided &= decided != label
         extent = ticks[[0, -1]].T.ravel()
         ax.imshow(image.reshape(_GRID, _GRID, 4), origin="lower", extent=extent, aspect="auto")
-        handles, labels = _scatter(ax, points, y, fitted.classes_), fitted.classes_.tolist()
+        handles = _scatter(ax, points, y, fitted.classes_)
+        labels = fitted.classes_.tolist()
         if undecided.any():
             handles.append(pyplot().Rectangle((0, 0), 1, 1, color=(0.6,) * 4, linewidth=0))
             labels.append("rejected")
         _legend(ax, handles, labels)
         across, up = np.take(_names(X, rows.shape[1], names), columns)
-        note = ", fitted to these two features" * (rows.shape[1] > 2)
+        note = ", fitted to these two features" if rows.shape[1] > 2 else ""
         ax.set(xlabel=across, ylabel=up, title=f"Decision regions{note}")
         return ax.figure
 
@@ -113,7 +113,7 @@ def plot_roc(model: Any, X: Any, y: Any, *, ax: Any = None) -> Any:
     """The ROC curve of each class against the rest, with the area under it."""
     code_of = {label: code for code, label in enumerate(model.classes_.tolist())}
     actual = np.array([code_of.get(label, -1) for label in np.asarray(y).tolist()])
-    curves = class_curves(leads(*class_evidence(model, X)), actual)
+    curves = class_curves(class_evidence(model, X).comparable(), actual)
     with _drawing(ax, figsize=(5, 5)) as ax:
         handles, labels = [], []
         for code, (label, curve) in enumerate(zip(model.classes_, curves, strict=True)):
@@ -160,7 +160,8 @@ def plot_biplot(
         handles = _scatter(ax, points, np.zeros(len(points)) if y is None else y, classes)
         if y is not None:
             _legend(ax, handles, classes.tolist())
-        line, heights = np.ptp(points, axis=0).max() / 28, list[tuple[bool, float]]()
+        line = np.ptp(points, axis=0).max() / 28
+        heights = list[tuple[bool, float]]()
         for column in shown[np.argsort(arrows[shown, 1])]:
             tip = arrows[column]
             ax.annotate("", tip, (0, 0), arrowprops={"arrowstyle": "->", "color": "0.25"})
@@ -182,7 +183,8 @@ def plot_biplot(
 
 def plot_sources(ica: Any, X: Any, *, names: Sequence[str] | None = None, most: int = 8) -> Any:
     """The first `most` mixtures beside the sources found in them, on a new figure."""
-    mixtures, sources = as_rows(X), np.asarray(ica.transform(X))
+    mixtures = as_rows(X)
+    sources = np.asarray(ica.transform(X))
     count = min(most, mixtures.shape[1])
     sides = (
         ("Mixtures", mixtures, _names(X, count, names)),
@@ -205,10 +207,10 @@ def plot_sources(ica: Any, X: Any, *, names: Sequence[str] | None = None, most: 
 
 def plot_path(classifier: Any, x: Any, *, ax: Any = None) -> Any:
     """One row's way through a sequential test, between its bounds."""
-    trace, classes = classifier.trace(x), classifier.classes_.tolist()
-    start = classifier.test_.ratios(
-        np.zeros((1, len(classes))), np.ones((1, len(classes)), bool), 0
-    )
+    trace = classifier.trace(x)
+    classes = classifier.classes_.tolist()
+    shape = 1, len(classes)
+    start = classifier.test_.ratios(np.zeros(shape), np.ones(shape, bool), 0)
     ratios, bounds = np.vstack([start[0], *trace.ratios]), np.vstack([start[1], *trace.bounds])
     with _drawing(ax) as ax:
         if len(classes) == 2:
@@ -233,12 +235,11 @@ def plot_path(classifier: Any, x: Any, *, ax: Any = None) -> Any:
 
 def _draw_two(ax: Any, classifier: Any, ratios: Floats) -> tuple[list[Any], list[str]]:
     """Wald's picture. Two classes' ratios to their geometric mean are half their own ratio."""
-    test, (first, second) = classifier.test_, classifier.classes_.tolist()
-    steps = range(
-        1 + min(test.n_steps, test.n_steps if test.tapers is not None else 2 * len(ratios))
-    )
+    test = classifier.test_
+    first, second = classifier.classes_.tolist()
+    last = min(test.n_steps, 2 * len(ratios)) if test.tapers is None else test.n_steps
     both = np.zeros((1, 2)), np.ones((1, 2), bool)
-    bounds = 2 * np.vstack([test.ratios(*both, step)[1] for step in steps])
+    bounds = 2 * np.vstack([test.ratios(*both, step)[1] for step in range(last + 1)])
     handles = ax.plot(-bounds[:, 1], "--", color=_colour(0))
     handles += ax.plot(2 * ratios[:, 0], ".-", color="black")
     handles += ax.plot(bounds[:, 0], "--", color=_colour(1))

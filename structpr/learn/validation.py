@@ -1,7 +1,5 @@
 """Cross-validation that ends in the same report as a held-out test."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +7,15 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from structpr.classes.encoding import Setting
+from structpr.core.arrays import Array
 from structpr.core.errors import InputError
 from structpr.core.folds import deal
 from structpr.learn.auto import Auto
 from structpr.learn.base import Learner
 from structpr.learn.rows import group_names, raw_copies, rows_of, subset
 from structpr.learn.sample import place, read_labels
-from structpr.model.assessment import Assessment
-from structpr.model.evaluation import Evaluation
+from structpr.model.assessment import class_names, verdicts_of
+from structpr.model.evaluation import Evaluation, Verdicts, assess_folds
 
 
 def cross_validate(
@@ -50,8 +49,8 @@ def cross_validate(
     copies = last._copies(samples, labels, places) if last is estimator else raw_copies(samples)
     names = group_names(groups)
     dealt = deal(codes, copies, Setting(int, 2).checked("folds", folds), seed, names)
-    assessment = Assessment(labels, ids)
-    for train, test in dealt.splits():
+
+    def judge(train: Array, test: Array) -> Verdicts:
         learner = clone(estimator)
         known, unseen = subset(samples, train), subset(samples, test)
         if isinstance(learner, Pipeline):
@@ -65,5 +64,6 @@ def cross_validate(
             options["groups"] = names[train]
         learner.fit(known, labels[train], **options)
         threads = learner._jobs if n_jobs is None else n_jobs
-        assessment.add(learner.model_, learner.encoded(unseen), test, n_jobs=threads)
-    return assessment.evaluation(n_worst, dealt.numbers)
+        return verdicts_of(learner.model_, learner.encoded(unseen), n_jobs=threads)
+
+    return assess_folds(class_names(labels), dealt, judge, ids, n_worst)

@@ -1,35 +1,47 @@
-"""A model's decisions on labelled strings, gathered for an `Evaluation`."""
-
-from __future__ import annotations
+"""A model's verdicts on labelled inputs, with the reasons for its errors."""
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from structpr.core.alphabet import String, nfc
-from structpr.core.arrays import Array, Floats
+from structpr.classes.definitions import DecisionRule
+from structpr.classes.domain import Value
+from structpr.core.alphabet import nfc
+from structpr.core.arrays import Floats
 from structpr.core.batch import as_list
+from structpr.core.decisions import Decisions
 from structpr.core.errors import InputError, LimitError, StructprWarning
+from structpr.core.roc import leads
 from structpr.core.symbols import quote
-from structpr.model.evaluation import Evaluation, evaluate
+from structpr.model.decider import Decider
+from structpr.model.evaluation import Evaluation, Verdicts, assess
 from structpr.model.explanation import Explanation
 from structpr.model.model import Model
-from structpr.model.results import Result
+from structpr.model.results import Result, Results
 
 _MOST_EDITS = 6
 _FAR = 1e9  # stands for an infinite distance, or the logarithm of 0
 
 
+class Settings(TypedDict, total=False):
+    """The keywords of `Model.classify`."""
+
+    decide: DecisionRule | None
+    max_distance: float | None
+    match_n: bool
+    n_jobs: int | None
+
+
 def evaluate_model(
     model: Model,
-    strings: Iterable[String],
+    strings: Iterable[Value],
     labels: Iterable[Any],
     *,
     ids: Sequence[str] | None = None,
     n_worst: int = 10,
-    **settings: Any,
+    **settings: Unpack[Settings],
 ) -> Evaluation:
     """Score a model on labelled strings. `settings` are those of `Model.classify`.
 
@@ -39,89 +51,107 @@ def evaluate_model(
     >>> result.accuracy, result.ties
     (0.6666666666666666, 1)
     """
-    assessment, listed = Assessment(labels, ids), as_list(strings)
-    if len(listed) != len(assessment.truth) or not listed:
-        raise InputError(f"there are {len(listed)} strings, and {len(assessment.truth)} labels")
-    if strangers := sorted(set(assessment.truth) - set(model.classes)):
+    truth = class_names(labels)
+    listed = as_list(strings)
+    if len(listed) != len(truth) or not listed:
+        raise InputError(f"there are {len(listed)} strings, and {len(truth)} labels")
+    if strangers := sorted(set(truth) - set(model.classes)):
         message = (
             f"the model has no class {', '.join(map(quote, strangers[:5]))}, only "
             f"{', '.join(map(quote, model.classes)):.200}; such strings count as errors"
         )
         warnings.warn(message, StructprWarning, stacklevel=2)
-    assessment.add(model, listed, np.arange(len(listed)), **settings)
-    return assessment.evaluation(n_worst)
+    verdicts = verdicts_of(model, listed, **settings)
+    return assess(truth, [(np.arange(len(listed)), verdicts)], ids, n_worst)
 
 
-class Assessment:
-    """Rows may be decided by different models, as in cross-validation."""
+def class_names(labels: Iterable[Any]) -> list[str]:
+    """Labels as a model spells its classes."""
+    listed = as_list(labels)
+    if None in listed:
+        raise InputError(f"sample {listed.index(None) + 1} has no true label")
+    return [nfc(str(label)) for label in listed]
 
-    def __init__(self, labels: Iterable[Any], ids: Sequence[str] | None = None) -> None:
-        listed = as_list(labels)
-        if None in listed:
-            raise InputError(f"sample {listed.index(None) + 1} has no true label")
-        self.truth, self.ids = [nfc(str(label)) for label in listed], ids
-        self.decided, self.statuses = np.empty((2, len(listed)), object)
-        self._leads: dict[str, Floats] = {}
-        self._cases: dict[int, tuple[Model, String, str]] = {}  # of the errors
 
-    def add(self, model: Model, strings: Sequence[String], rows: Array, **settings: Any) -> None:
-        results = model.classify(strings, **settings)
-        self.decided[rows], self.statuses[rows] = results.labels, results.statuses
-        leads = _leads(_merits(model, strings, results.rule, settings.get("n_jobs")))
-        for name, column in zip(model.classes, leads.T, strict=True):
-            self._leads.setdefault(name, np.full(len(self.truth), -np.inf))[rows] = column
-        for row, string in zip(rows.tolist(), strings, strict=True):
-            if self.decided[row] != self.truth[row]:
-                self._cases[row] = model, string, results.rule
+def verdicts_of(
+    model: Model,
+    strings: Sequence[Value],
+    *,
+    decide: DecisionRule | None = None,
+    max_distance: float | None = None,
+    match_n: bool = False,
+    n_jobs: int | None = None,
+) -> Verdicts:
+    """Each string is scored once, for its decision, the curves and the reasons alike."""
+    if match_n:
+        model = model.matching_n
+    decider = model.decider(decide, max_distance)
+    parts = model.map_packed(decider.score, strings, n_jobs, decider.n_voters)
+    results = Results(Decisions.join([part.made for part in parts]), model.classes, decider.rule)
+    scores = np.concatenate([part.scores for part in parts])
 
-    def evaluation(self, n_worst: int, folds: Array | None = None) -> Evaluation:
-        return evaluate(
-            self.truth,
-            self.decided,
-            classes=self._leads,
-            statuses=self.statuses,
-            scores=np.column_stack(list(self._leads.values())),
-            folds=folds,
-            ids=self.ids,
-            explain=self._explain,
-            n_worst=n_worst,
-        )
-
-    def _explain(self, row: int) -> str:
-        (model, string, rule), truth, decided = self._cases[row], self.truth[row], self.decided[row]
+    def explain(row: int, truth: str) -> str:
         if truth not in model.classes:
             return f"the model has no class {truth}"
-        lines = [] if self.statuses[row] == "ok" else [f"status: {self.statuses[row]}"]
+        status = results.statuses[row]
+        lines = [] if status == "ok" else [f"status: {status}"]
+        own = dict(zip(model.classes, scores[row].tolist(), strict=True))
         try:
-            return "\n".join(lines + _reasons(model, string, rule, truth, decided))
+            lines += _reasons(model, strings[row], decider.rule, own, truth, results.labels[row])
         except LimitError as error:
-            return "\n".join([*lines, str(error)])
+            lines.append(str(error))
+        return "\n".join(lines)
+
+    loss = {pair: float(cost) for pair, cost in (model.specification.loss or {}).items()}
+    ranks = leads(_merits(decider, scores))
+    return Verdicts(model.classes, results.labels, results.statuses, ranks, loss, explain)
 
 
-def _reasons(model: Model, string: String, rule: str, truth: str, decided: str | None) -> list[str]:
-    alphabet, names = model.alphabet, [name for name in (decided, truth) if name is not None]
+def _merits(decider: Decider, scores: Floats) -> Floats:
+    """Finite, and higher for a likelier class."""
+    if decider.rule == "bayes":
+        with np.errstate(divide="ignore"):
+            scores = scores + np.log(decider.priors)
+    elif decider.rule == "nearest":
+        scores = -scores
+    elif decider.rule == "exact" and np.isnan(scores).any():
+        # An unknown membership would make a class that rejects the string seem far ahead.
+        scores = np.full(scores.shape, np.nan)
+    return np.nan_to_num(scores, nan=-_FAR, neginf=-_FAR)
+
+
+def _reasons(
+    model: Model,
+    string: Value,
+    rule: DecisionRule,
+    scores: dict[str, float],
+    truth: str,
+    decided: str | None,
+) -> list[str]:
+    alphabet = model.alphabet
+    names = [truth] if decided is None else [decided, truth]
+    distances = scores if rule == "nearest" else {}
     if any(model[name].body.beyond for name in names):
-        return [_difference(model, string, name) for name in names]
+        return [_difference(model, string, name, distances.get(name)) for name in names]
     symbols = model.domain.symbols(string, alphabet)
     strange = (s for s in symbols if alphabet.canonical(s) not in alphabet.universe)
     lines = [f"{quote(symbol)} is not in the alphabet" for symbol in sorted(set(strange))[:3]]
     if rule in ("bayes", "fuzzy"):
-        measure = model.log_probabilities if rule == "bayes" else model.memberships
-        scores = dict(zip(model.classes, measure([string])[0].tolist(), strict=True))
         listed = ", ".join(f"{scores[name]:.4g} as {name}" for name in names)
         lines.append(f"{'ln P' if rule == 'bayes' else 'grade'} {listed}")
         if scores[truth] > (-np.inf if rule == "bayes" else 0):
             return lines
     elif rule == "nearest" and decided is not None:
-        lines.append(f"distance {model[decided].distance(string):.6g} from {decided}")
-    lines.append(_difference(model, string, truth))
-    neighbours = model.specification.neighbours if rule == "nearest" else None
-    return lines + [f"the {neighbours} nearest etalons voted"] * bool(neighbours)
+        lines.append(f"distance {scores[decided]:.6g} from {decided}")
+    lines.append(_difference(model, string, truth, distances.get(truth)))
+    if rule == "nearest" and model.specification.neighbours:
+        lines.append(f"the {model.specification.neighbours} nearest etalons voted")
+    return lines
 
 
-def _difference(model: Model, string: String, name: str) -> str:
-    """A line on how an input differs from a class."""
-    found = Explanation(string, Result(None, "rejected", np.nan, ()), model[name])
+def _difference(model: Model, string: Value, name: str, distance: float | None) -> str:
+    """A line on how an input differs from a class, whose distance may be known already."""
+    found = Explanation(string, Result(None, "rejected", np.nan, ()), model[name], distance)
     if np.isnan(found.cost):
         return f"no parse as {name} meets its guards and conditions"
     edits = list(map(str, found.edits))
@@ -130,28 +160,3 @@ def _difference(model: Model, string: String, name: str) -> str:
     most = "at most " if model.domain.bounds_distances else ""
     line = f"distance {most}{found.cost:.6g} from {name}"
     return f"{line}: {'; '.join(edits)}" if edits else line
-
-
-def _merits(model: Model, strings: Sequence[String], rule: str, n_jobs: int | None) -> Floats:
-    """Higher for a likelier class."""
-    if rule == "bayes":
-        with np.errstate(divide="ignore"):
-            priors = np.log(model.decider("bayes").priors)
-        return np.asarray(model.log_probabilities(strings, n_jobs=n_jobs) + priors)
-    if rule == "nearest":
-        return -model.distances(strings, n_jobs=n_jobs)
-    if rule == "fuzzy":
-        return model.memberships(strings, n_jobs=n_jobs)
-    try:
-        return model.accepts(strings, n_jobs=n_jobs).astype(float)
-    except LimitError:
-        return np.full((len(strings), len(model)), np.nan)
-
-
-def _leads(merits: Floats) -> Floats:
-    """How far each class is ahead of the best other one, which compares across strings."""
-    merits = np.nan_to_num(merits, nan=-_FAR, neginf=-_FAR)
-    if merits.shape[1] == 1:
-        return merits
-    second, first = np.sort(merits, axis=1)[:, -2:].T[:, :, None]
-    return np.asarray(merits - np.where(merits == first, second, first))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from structpr.core import decisions, neighbours
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.diagnostics import Diagnostic, Span, warning
-from structpr.core.errors import GrammarError
+from structpr.core.errors import GrammarError, LimitError
 from structpr.engines.engine import Task
 from structpr.engines.scorer import Scorer
 from structpr.engines.uncertain import holding_unnamed, is_only_for_outsiders
@@ -34,6 +34,13 @@ class Hint:
     rule: DecisionRule
     what: str
     span: Span | None
+
+
+class Scored(NamedTuple):
+    """Decisions, and the score of every class that they were made from."""
+
+    made: decisions.Decisions
+    scores: Floats  # (inputs, classes): distances, log probabilities, grades, or 1 for a member
 
 
 class Decider:
@@ -60,7 +67,8 @@ class Decider:
         return list(firsts.values())
 
     def _hints(self) -> Iterator[Hint]:
-        file, classes = self.file, self.file.classes
+        file = self.file
+        classes = file.classes
 
         def setting(rule: DecisionRule, keyword: str, value: object) -> Iterator[Hint]:
             if value is not None:
@@ -99,7 +107,8 @@ class Decider:
             by_rule.setdefault("nearest", Hint("nearest", "a file of only etalons", None))
         if len(by_rule) < 2:
             return next(iter(by_rule), "exact")
-        first, second, *_ = hints = list(by_rule.values())
+        hints = list(by_rule.values())
+        first, second = hints[:2]
         reasons = ", but ".join(f"{hint.what} suggests `{hint.rule}`" for hint in hints)
         mend = "add " + " or ".join(f"`decide {rule}`" for rule in by_rule)
         message = f"the decision rule is unclear: {reasons}"
@@ -133,7 +142,8 @@ class Decider:
         number = {each.name: index for index, each in enumerate(self.file.classes)}
         loss = 1 - np.eye(len(number))
         for (truth, decided), value in self.file.loss.items():
-            loss[number[truth], number[decided]] = value
+            if truth in number and decided in number:  # A fold may have left a class out.
+                loss[number[truth], number[decided]] = value
         return loss
 
     @cached_property
@@ -157,9 +167,12 @@ class Decider:
         return all(x.type.number > 1 and not x.body.beyond for x in self.scorer.classes)
 
     def _filled_in(
-        self, made: decisions.Decisions, batch: Batch, n_jobs: int | None
+        self, made: decisions.Decisions, packed: Packed, n_jobs: int | None
     ) -> decisions.Decisions:
         """Give each rejected string with unknown symbols to the only class that it may be of."""
+        if not self._fills_in:
+            return made
+        batch = cast(Batch, packed)
         rows = np.flatnonzero(made.status == decisions.REJECTED)
         if len(rows):
             rows = rows[holding_unnamed(batch, self.file.alphabet)[rows]]
@@ -173,20 +186,44 @@ class Decider:
         return made
 
     def decide(self, batch: Packed, n_jobs: int | None) -> decisions.Decisions:
-        scorer = self.scorer
+        """The decisions alone, for which a class that cannot win need not be scored in full."""
         if self.rule == "exact":
-            made = scorer.first_accepting(batch, n_jobs)
-            return self._filled_in(made, cast(Batch, batch), n_jobs) if self._fills_in else made
+            return self._filled_in(self.scorer.first_accepting(batch, n_jobs), batch, n_jobs)
         if self.n_voters:
             limit = float(self.limits.max()) if self.file.neighbours else np.inf
-            distances = scorer.etalon_distances(batch, limit, n_jobs)
-            return neighbours.by_etalons(distances, self._voters, self.limits, self.file.neighbours)
+            return self._by_etalons(self.scorer.etalon_distances(batch, limit, n_jobs))
         if self.rule == "nearest":
-            return decisions.nearest(scorer.distances(batch, n_jobs, self.limits), self.limits)
+            return decisions.nearest(self.scorer.distances(batch, n_jobs, self.limits), self.limits)
+        return self.score(batch, n_jobs).made
+
+    def score(self, batch: Packed, n_jobs: int | None) -> Scored:
+        """The decisions of `decide`, from scores that no limit cuts short."""
+        if self.rule == "bayes":
+            scores = self.scorer.log_probabilities(batch, n_jobs)
+            least = float(self.file.min_posterior or 0)
+            return Scored(decisions.bayes(scores, self.priors, self.loss, least), scores)
         if self.rule == "fuzzy":
-            return decisions.fuzzy(scorer.grades(batch, n_jobs))
-        scores = scorer.log_probabilities(batch, n_jobs)
-        return decisions.bayes(scores, self.priors, self.loss, float(self.file.min_posterior or 0))
+            scores = self.scorer.grades(batch, n_jobs)
+            return Scored(decisions.fuzzy(scores), scores)
+        if self.rule == "exact":
+            try:
+                scores = self.scorer.accepts(batch, n_jobs)
+            except LimitError:
+                scores = np.full((len(batch), len(self.file.classes)), np.nan)
+            made = self._filled_in(decisions.exact(scores), batch, n_jobs)
+        elif self.n_voters:
+            distances = self.scorer.etalon_distances(batch, np.inf, n_jobs)
+            scores = neighbours.class_minima(distances, self._voters, len(self.limits))
+            made = self._by_etalons(distances)
+        else:
+            scores = self.scorer.distances(batch, n_jobs)
+            made = decisions.nearest(scores, self.limits)
+        if np.isnan(scores).any():  # A budget ran out, but the decisions alone may need less.
+            made = self.decide(batch, n_jobs)
+        return Scored(made, scores)
+
+    def _by_etalons(self, distances: Floats) -> decisions.Decisions:
+        return neighbours.by_etalons(distances, self._voters, self.limits, self.file.neighbours)
 
     def require_engines(self) -> None:
         """Raises the plan's refusal if some class cannot be scored as the rule needs."""

@@ -1,9 +1,7 @@
-"""How well decisions agree with the truth, for strings and feature vectors alike."""
-
-from __future__ import annotations
+"""Evaluation and cross-validation, for strings, structures and feature vectors alike."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,7 +9,11 @@ import numpy as np
 
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
+from structpr.core.folds import Folds
 from structpr.core.roc import Curve, class_curves
+
+# The cost of each (truth, decided). An error that is left out costs 1.
+Losses = Mapping[tuple[Any, Any], float]
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Evaluation:
     worst: tuple[Mistake, ...] = ()
     curves: tuple[Curve | None, ...] = ()
     fold_accuracies: tuple[float, ...] = ()
+    mean_loss: float | None = None  # if there are losses
 
     @property
     def samples(self) -> int:
@@ -72,7 +75,11 @@ class Evaluation:
 
     def to_dict(self, *, curves: bool = False) -> dict[str, Any]:
         """Plain data for JSON, with None for NaN. `curves` adds each class's points as "roc"."""
-        rates = {name: getattr(self, name) for name in ("sensitivity", "specificity", "precision")}
+        rates = {
+            "sensitivity": self.sensitivity,
+            "specificity": self.specificity,
+            "precision": self.precision,
+        }
         classes = []
         for at, (label, row) in enumerate(zip(self.classes, self.confusion.tolist(), strict=True)):
             entry = {"class": label, "samples": sum(row), "correct": row[at], "undecided": row[-1]}
@@ -83,8 +90,15 @@ class Evaluation:
                 if curves and curve:
                     entry["roc"] = curve.points()
             classes.append(entry)
-        counts = ("accuracy", "samples", "correct", "rejected", "unknown", "ties")
-        return {name: getattr(self, name) for name in counts} | {
+        overall: dict[str, Any] = {"accuracy": self.accuracy}
+        if self.mean_loss is not None:
+            overall["mean_loss"] = self.mean_loss
+        return overall | {
+            "samples": self.samples,
+            "correct": self.correct,
+            "rejected": self.rejected,
+            "unknown": self.unknown,
+            "ties": self.ties,
             "classes": classes,
             "confusion": self.confusion[:, :-1].tolist(),
             "folds": list(self.fold_accuracies),
@@ -99,6 +113,7 @@ def evaluate(
     classes: Iterable[Any] = (),
     statuses: Iterable[str] = (),
     scores: Floats | None = None,
+    loss: Losses | None = None,
     folds: Array | None = None,
     ids: Sequence[Any] | None = None,
     explain: Callable[[int], str] | None = None,
@@ -110,12 +125,16 @@ def evaluate(
     `scores` is (samples, `classes`), higher for a likelier class: it gives the ROC curves, and
     ranks the errors by how far the true class fell behind. `folds` numbers each sample's fold of
     a cross-validation. `explain` is asked for a text on each of the `n_worst` errors, by its row.
+    `loss`, such as `{("sick", "well"): 10}`, gives the `mean_loss`. Other errors cost 1, and no
+    decision costs as much as the worst error for that sample.
 
     >>> result = evaluate(["a", "a", "b", "b"], ["a", None, "b", "a"])
     >>> result.accuracy, result.rejected, result.confusion.tolist()
     (0.5, 1, [[1, 0, 1], [1, 1, 0]])
     """
-    truth, decided, known = _plain(truth), _plain(decided), _plain(classes)
+    truth = _plain(truth)
+    decided = _plain(decided)
+    known = _plain(classes)
     if len(truth) != len(decided) or not truth:
         raise InputError(f"cannot evaluate {len(decided)} decisions against {len(truth)} labels")
     if None in truth:
@@ -125,7 +144,8 @@ def evaluate(
     code_of = {label: code for code, label in enumerate((*labels, None))}
     actual, given = (np.array([code_of[label] for label in side]) for side in (truth, decided))
     size = len(labels)
-    confusion = np.bincount(actual * (size + 1) + given, minlength=size * (size + 1))
+    cells = np.bincount(actual * (size + 1) + given, minlength=size * (size + 1))
+    confusion = cells.reshape(size, size + 1)
     wrong = np.flatnonzero(actual != given)
     curves: tuple[Curve | None, ...] = ()
     if scores is not None:
@@ -145,9 +165,94 @@ def evaluate(
         for i in wrong[:n_worst].tolist()
     )
     by_fold = [] if folds is None else [(actual == given)[folds == f] for f in np.unique(folds)]
-    accuracies, counts = tuple(float(right.mean()) for right in by_fold), Counter(_plain(statuses))
-    matrix = confusion.reshape(size, size + 1)
-    return Evaluation(labels, matrix, counts["tie"], counts["unknown"], worst, curves, accuracies)
+    counts = Counter(_plain(statuses))
+    return Evaluation(
+        labels,
+        confusion,
+        ties=counts["tie"],
+        unknown=counts["unknown"],
+        worst=worst,
+        curves=curves,
+        fold_accuracies=tuple(float(right.mean()) for right in by_fold),
+        mean_loss=_mean_loss(confusion, labels, loss) if loss else None,
+    )
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What one model made of some samples."""
+
+    classes: Sequence[str]
+    decided: Sequence[str | None] | Array
+    statuses: Array
+    scores: Floats  # (samples, classes), as `evaluate` takes them
+    loss: Losses | None
+    explain: Callable[[int, str], str]  # why the sample at an index did not get this true class
+
+
+def assess(
+    truth: Sequence[str],
+    parts: Iterable[tuple[Array, Verdicts]],
+    ids: Sequence[str] | None,
+    n_worst: int,
+    classes: Sequence[str] = (),
+    folds: Array | None = None,
+) -> Evaluation:
+    """Evaluate the verdicts on several sets of rows, which together are all rows.
+
+    The order of the classes is that of `classes`, and then that in which the verdicts name them.
+    """
+    decided, statuses = np.empty((2, len(truth)), object)
+    scores = {name: np.full(len(truth), np.nan) for name in classes}
+    loss: dict[tuple[str, str], float] = {}
+    errors: dict[int, tuple[Verdicts, int]] = {}
+    for rows, verdicts in parts:
+        decided[rows] = verdicts.decided
+        statuses[rows] = verdicts.statuses
+        loss |= verdicts.loss or {}
+        for name, column in zip(verdicts.classes, verdicts.scores.T, strict=True):
+            if name not in scores:
+                scores[name] = np.full(len(truth), np.nan)
+            scores[name][rows] = column
+        for index, row in enumerate(rows.tolist()):
+            if decided[row] != truth[row]:
+                errors[row] = verdicts, index
+
+    def explain(row: int) -> str:
+        verdicts, index = errors[row]
+        return verdicts.explain(index, truth[row])
+
+    return evaluate(
+        truth,
+        decided,
+        classes=scores,
+        statuses=statuses,
+        scores=np.column_stack(list(scores.values())),
+        loss=loss,
+        folds=folds,
+        ids=ids,
+        explain=explain,
+        n_worst=n_worst,
+    )
+
+
+def assess_folds(
+    truth: Sequence[str],
+    folds: Folds,
+    judge: Callable[[Array, Array], Verdicts],
+    ids: Sequence[str] | None,
+    n_worst: int,
+    classes: Sequence[str] = (),
+) -> Evaluation:
+    """Cross-validation. `judge(train, test)` learns from some rows, and decides the others."""
+    parts = ((test, judge(train, test)) for train, test in folds.splits())
+    return assess(truth, parts, ids, n_worst, classes, folds.numbers)
+
+
+def _mean_loss(confusion: Array, labels: Sequence[Any], loss: Losses) -> float:
+    costs = np.array([[loss.get((a, b), a != b) for b in labels] for a in labels], float)
+    costs = np.column_stack([costs, costs.max(axis=1)])
+    return float(np.average(costs[confusion > 0], weights=confusion[confusion > 0]))
 
 
 def _plain(values: Iterable[Any]) -> list[Any]:

@@ -1,5 +1,7 @@
+import csv
 import io
 import json
+from pathlib import Path
 
 from structpr.cli.evaluation import print_evaluation
 from structpr.model.evaluation import evaluate
@@ -41,3 +43,23 @@ def test_for_programs():
     ]
     assert printed(None) == printed("csv").replace(",", "\t")
     assert json.loads(printed("jsonl")) == RESULT.to_dict()
+
+
+def test_the_mean_loss_is_in_every_format(cli):
+    files = {
+        "g.spr": 'class sick { S -> "a" @ 0.9 | "b" @ 0.1 }\n'
+        'class well { S -> "b" @ 0.99 | "a" @ 0.01 }\n'
+        "loss { sick -> well: 5 }",
+        # One miss, one false alarm, one rejection of each class, and one right answer.
+        "t.csv": "string,label\nb,sick\na,well\nz,sick\nz,well\na,sick\n",
+    }
+
+    def printed_as(format, *options):
+        return cli("evaluate", "g.spr", "t.csv", "--format", format, *options, files=files).out
+
+    assert json.loads(printed_as("jsonl"))["mean_loss"] == (5 + 1 + 5 + 1) / 5
+    assert printed_as("table", "--report", "page.html").splitlines()[1] == "mean loss 2.4"
+    assert "<b>2.4</b>mean loss" in Path("page.html").read_text("utf-8")
+    for format, mark in (("csv", ","), ("tsv", "\t")):
+        table = csv.DictReader(io.StringIO(printed_as(format)), delimiter=mark)
+        assert [row["mean_loss"] for row in table] == ["2.4", "", ""]

@@ -103,17 +103,59 @@ def test_a_table_without_a_header():
     assert column(rows("predict model.json new.csv"), "class") == ["setosa", "virginica"]
 
 
-def test_preprocessing_is_fitted_to_training_rows_only(monkeypatch):
+def test_preprocessing_is_fitted_to_training_rows_only():
     write("train.csv", [[0], [2], [np.nan], [10], [28]], list("aaabb"), "x,class")
     write("new.csv", [[np.nan, 1], [1000, 2]], header="x,id")
     run("fit train.csv -o model.json --method nearest --standardize --impute-with median")
     scores = column(rows("predict model.json new.csv"), "score")
     assert_allclose(scores, [0, 972 / np.std([0, 2, 6, 10, 28])])
-    seen, fit = [], ft.BayesClassifier.fit
-    monkeypatch.setattr(ft.BayesClassifier, "fit", lambda m, X, y: seen.append(X) or fit(m, X, y))
-    run("evaluate iris.csv --standardize --folds 3")
-    assert sorted(len(part) for part in seen) in ([100] * 3, [99, 100, 101])  # two rows are equal
-    assert_allclose([part.mean(axis=0) for part in seen], 0, atol=1e-12)
+
+
+def test_a_held_out_row_has_no_part_in_its_own_scale():
+    options = "--method nearest --standardize --folds 2 --group site"
+    write("far.csv", [[0, 1], [10, 1], [2, 2], [12, 2], [1000, 2]], list("ababa"), "x,site,class")
+    (error,) = rows(f"evaluate far.csv {options}")[0]["worst"]
+    assert error["explanation"] == "distance 198 for b, 200 for a"  # in units of std([0, 10])
+
+
+def test_the_rows_of_a_group_are_held_out_together():
+    rng = np.random.default_rng(0)
+    patients = np.repeat(np.arange(60), 4)
+    values = rng.normal(size=(60, 2))[patients] + rng.normal(0, 1e-3, (240, 2))
+    table = np.column_stack([values, [f"p{each}" for each in patients]])
+    write("visits.csv", table, patients % 2, "x,y,patient,class")
+    write("turned.csv", table[::-1], patients[::-1] % 2, "x,y,patient,class")
+    assert rows("evaluate visits.csv --method nearest --columns x,y")[0]["accuracy"] > 0.95
+    grouped = rows("evaluate visits.csv --method nearest --group patient")[0]
+    assert grouped["accuracy"] < 0.7
+    turned = rows("evaluate turned.csv --method nearest --group patient")[0]
+    assert (turned["confusion"], turned["folds"]) == (grouped["confusion"], grouped["folds"])
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("iris.csv --group site", "no column 'site'; give its name or number with --group"),
+        ("gap.csv --group site", "gap.csv:3: the group is empty"),
+        ("two.csv --group class", "a group is held out whole"),
+        ("- --group site", "--group needs a file"),
+        ("model.json two.csv --group a", "--group is for cross-validation"),
+    ],
+)
+def test_bad_groups_are_named(command, message):
+    Path("gap.csv").write_text("x,site,class\n1,p,a\n2,,b\n")
+    with pytest.raises(InputError, match=message):
+        run(f"evaluate {command}")
+
+
+def test_the_mean_loss_of_a_model_that_has_losses():
+    loss = "--loss virginica->versicolor=7"
+    run(f"fit two.csv -o model.json {loss}")
+    for command in ("model.json two.csv", f"two.csv {loss}", f"two.csv {loss} --method lda"):
+        found = rows(f"evaluate {command}")[0]
+        (_, cheap), (dear, _) = found["confusion"]
+        assert found["mean_loss"] == pytest.approx((cheap + 7 * dear) / 100) != 0
+    assert "mean_loss" not in rows("evaluate two.csv")[0]
 
 
 def test_cross_validation_ignores_the_order_of_rows_and_writes_a_report():

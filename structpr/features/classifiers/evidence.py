@@ -1,14 +1,25 @@
 """What speaks for each class, from any fitted classifier or pipeline."""
 
-from __future__ import annotations
-
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from structpr.core.arrays import Floats
-from structpr.features.classifiers.results import Results
+from structpr.core.roc import leads
+
+
+class Evidence(NamedTuple):
+    """A value for each row and class, and what it is."""
+
+    values: Floats
+    kind: Literal["posterior", "distance", "score"]
+
+    def comparable(self) -> Floats:
+        """Higher for a likelier class, and on one scale for all rows, as a ROC curve needs."""
+        if self.kind == "posterior":
+            return self.values
+        return leads(-self.values if self.kind == "distance" else self.values)
 
 
 def last_step(model: Any, X: Any) -> tuple[Any, Any]:
@@ -18,32 +29,14 @@ def last_step(model: Any, X: Any) -> tuple[Any, Any]:
     return model[-1], model[:-1].transform(X) if len(model) > 1 else X
 
 
-def classify(model: Any, X: Any) -> Results:
-    """`classify`, which a pipeline does not pass on."""
-    classifier, rows = last_step(model, X)
-    results: Results = classifier.classify(rows)
-    return results
-
-
-def class_evidence(model: Any, X: Any) -> tuple[Floats, str]:
-    """A value for each row and class, and what it is: "posterior", "distance" or "score"."""
+def class_evidence(model: Any, X: Any) -> Evidence:
+    """The most telling values that a classifier has."""
     classifier, rows = last_step(model, X)
     if hasattr(classifier, "predict_proba"):
-        return classifier.predict_proba(rows), "posterior"
+        return Evidence(classifier.predict_proba(rows), "posterior")
     if hasattr(classifier, "stopped_posteriors"):
-        return classifier.stopped_posteriors(rows), "posterior"
+        return Evidence(classifier.stopped_posteriors(rows), "posterior")
     if hasattr(classifier, "distances"):
-        return classifier.distances(rows), "distance"
+        return Evidence(classifier.distances(rows), "distance")
     scores = classifier.decision_function(rows)
-    return (scores if scores.ndim == 2 else np.column_stack([-scores, scores])), "score"
-
-
-def leads(values: Floats, kind: str) -> Floats:
-    """Evidence that can be compared between rows, as a ROC curve needs: a posterior as it is, and
-    otherwise each class's lead over its best rival."""
-    if kind == "posterior":
-        return values
-    scores = -values if kind == "distance" else values
-    second, best = np.sort(scores, axis=1)[:, -2:, None].swapaxes(0, 1)
-    rival = np.where(scores == best, second, best)
-    return np.asarray(np.subtract(scores, rival, np.zeros(scores.shape), where=scores != rival))
+    return Evidence(scores if scores.ndim == 2 else np.column_stack([-scores, scores]), "score")
