@@ -83,11 +83,14 @@ def read_data(paths: list[str], options: dict[str, Any], raw: bool) -> Data:
             rows += (row for part in parts for row in part)
         if blank := [row.place for row in rows if group and not row.group]:
             raise InputError(f"{blank[0]}: the group is empty")
-        fields = (
-            [getattr(r, key) for r in rows] for key in ("values", "label", "id", "place", "group")
+        return Data(
+            samples=[row.values for row in rows],
+            labels=[row.label for row in rows],
+            ids=[row.id for row in rows],
+            places=[row.place for row in rows],
+            groups=[row.group for row in rows] if group else None,
+            rows=rows,
         )
-        values, labels, ids, places, groups = fields
-        return Data(values, labels, ids, places, groups if group else None, rows)
     if group and "-" in paths:
         raise InputError("--group needs a file, not standard input")
 
@@ -123,9 +126,8 @@ def _learner(context: typer.Context, start: Model | None) -> Any:
     learner = METHODS[method]()
     parameters = learner.get_params(deep=False)
     settings = parse_settings(options["settings"] or [], learner)
-    if (
-        "random_state" in settings and context.command.name == "learn"
-    ):  # evaluate seeds its own folds
+    # In `evaluate`, --seed is for the outer folds, so there the two differ.
+    if "random_state" in settings and context.command.name == "learn":
         refuse(context, "--seed", "and --set random-state say the same; give one of them")
     chosen = {
         "alphabet": options["alphabet"],

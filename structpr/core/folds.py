@@ -4,8 +4,6 @@ A model that has seen a copy of a sample can answer from memory, so no sample is
 model that was trained on its equal.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass

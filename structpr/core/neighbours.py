@@ -27,8 +27,11 @@ class Votes:
     @staticmethod
     def join(parts: Sequence[Votes]) -> Votes:
         """The votes of consecutive chunks as one."""
-        shares, nearest = [part.shares for part in parts], [part.nearest for part in parts]
-        return Votes(np.concatenate(shares), np.concatenate(nearest))
+        shares = np.concatenate([part.shares for part in parts])
+        return Votes(shares, np.concatenate([part.nearest for part in parts]))
+
+    def take(self, rows: Array) -> Votes:
+        return Votes(self.shares[rows], self.nearest[rows])
 
 
 def level(first: Array, second: Array) -> Bools:
@@ -45,7 +48,8 @@ def vote(distances: Floats, labels: Array, n_classes: int, k: int, limit: float 
     >>> vote(np.array([[1.0, 2.0, 2.0]]), np.array([0, 0, 1]), 2, k=2).shares
     array([[0.75, 0.25]])
     """
-    n_samples, k = len(distances), min(k, distances.shape[1])
+    n_samples = len(distances)
+    k = min(k, distances.shape[1])
     last = np.partition(distances, k - 1, axis=1)[:, k - 1]
     reach = np.minimum(last + np.abs(last) * TOLERANCE, limit * (1 + TOLERANCE))
     rows, columns = np.nonzero(distances <= np.minimum(reach, np.finfo(float).max)[:, None])
@@ -57,7 +61,8 @@ def vote(distances: Floats, labels: Array, n_classes: int, k: int, limit: float 
         np.bincount(cells[part], minlength=n_samples * n_classes).reshape(-1, n_classes)
         for part in (~last_place, last_place)
     )
-    left, n_sharing = k - sure.sum(axis=1), sharing.sum(axis=1)
+    left = k - sure.sum(axis=1)
+    n_sharing = sharing.sum(axis=1)
     counts = sure + sharing * (left / np.maximum(n_sharing, 1))[:, None]
     cast = np.maximum(np.where(n_sharing > 0, k, k - left), 1)
     nearest = np.full(n_samples * n_classes, np.inf)
@@ -76,7 +81,8 @@ def decide(
     n_classes = votes.shares.shape[1]
     with np.errstate(divide="ignore"):
         first = decisions.bayes(np.log(np.asfortranarray(votes.shares)), np.ones(n_classes), loss)
-    rows, tied = np.flatnonzero(first.status == TIE), first.tied
+    rows = np.flatnonzero(first.status == TIE)
+    tied = first.tied
     if riskier and loss is not None:
         stakes = np.where(tied, loss.sum(axis=1), -1)
         tied = tied & level(stakes, stakes.max(axis=1, keepdims=True))

@@ -1,7 +1,5 @@
 """Decisions by name, as columns and as rows. Strings and feature vectors share this."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, overload
@@ -14,13 +12,24 @@ from structpr.core.decisions import STATUSES, TIE, Decisions
 Row = TypeVar("Row")
 
 
+def labels_of(winners: Array, classes: Array, reject_label: Any = None) -> Array:
+    """The winners' classes. With a rejection among them the array may have to hold objects."""
+    if winners.min(initial=0) >= 0:
+        return classes.take(winners)
+    extra = np.array([reject_label])
+    alike = extra.dtype.kind == classes.dtype.kind
+    return np.concatenate([classes, extra], dtype=None if alike else object).take(winners)
+
+
 class NamedDecisions(Sequence[Row]):
     """A row for each sample. `labels`, `statuses`, `scores` and `tied` are whole columns."""
 
     row: Callable[..., Row]  # a named tuple, whose fields `columns` gives
 
     def __init__(self, decisions: Decisions, classes: Sequence[Any] | Array) -> None:
-        self.decisions, self.classes, self.scores = decisions, classes, decisions.score
+        self.decisions = decisions
+        self.classes = classes
+        self.scores = decisions.score
 
     @cached_property
     def labels(self) -> Array:

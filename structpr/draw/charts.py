@@ -66,13 +66,11 @@ def lattice_diagram(
     }
     path = [(0, 0)]
     for edit in alignment:
-        path.append(
-            (path[-1][0] + (edit.ideal is not None), path[-1][1] + (edit.observed is not None))
-        )
+        row, column = path[-1]
+        path.append((row + (edit.ideal is not None), column + (edit.observed is not None)))
     across = max(26, round(text_size(texts.values(), font, small=True).real) + 8)
-    step = complex(
-        max(across + 24, text_size(map(symbol_text, observed), font).real + 14), across + 24
-    )
+    widest = text_size(map(symbol_text, observed), font).real
+    step = complex(max(across + 24, widest + 14), across + 24)
     diagram = Diagram(font=font, is_graph=False)
 
     def centre(cell: Cell) -> complex:
@@ -80,9 +78,12 @@ def lattice_diagram(
 
     for cell, text in texts.items():
         node = Node(f"cell-{cell[0]}-{cell[1]}", [text], "round", PAPER, RULE, small=True)
-        node.at, node.size = centre(cell), complex(across, across)
+        node.at = centre(cell)
+        node.size = complex(across, across)
         if cell in path:
-            node.fill, node.colour, node.bold = PATH_FILL, PATH, True
+            node.fill = PATH_FILL
+            node.colour = PATH
+            node.bold = True
         diagram.nodes.append(node)
     for row in range(len(ideal) + 1) if observed else ():
         line = straight(centre((row, 0)), centre((row, len(observed))))
@@ -136,7 +137,8 @@ def cyk_table(grammar: Grammar, symbols: list[str]) -> dict[Entry, tuple[Entry, 
 
 def cyk_diagram(grammar: Grammar, observed: list[str], font: str = FONT) -> Diagram:
     """The triangle over the string, with the cells of one parse marked, beside the rules."""
-    size, alphabet = len(observed), grammar.alphabet
+    size = len(observed)
+    alphabet = grammar.alphabet
     check_limit("drawn_boxes", size * (size + 3) // 2, "the picture of the CYK table")
     found = cyk_table(grammar, list(map(alphabet.canonical, observed)))
     used = [entry for entry in [(0, size, grammar.start)] if entry in found]
@@ -146,14 +148,15 @@ def cyk_diagram(grammar: Grammar, observed: list[str], font: str = FONT) -> Diag
     for start, length, name in sorted(found, key=lambda entry: entry not in used):
         names.setdefault((start, length), []).append(name)
     texts = {
-        cell: wrapped(own[:_MOST_NAMES] + ["…"] * (len(own) > _MOST_NAMES), 10)
+        cell: wrapped([*own[:_MOST_NAMES], "…"] if len(own) > _MOST_NAMES else own, 10)
         for cell, own in names.items()
     }
     sizes = [text_size(each, font, small=True) for each in texts.values()]
     sizes += (text_size([symbol_text(symbol)], font) for symbol in observed)
     width = max([44, *(each.real + 14 for each in sizes)])
     height = max([30, *(each.imag + 12 for each in sizes)])
-    diagram, marked = Diagram(font=font, is_graph=False), {entry[:2] for entry in used}
+    diagram = Diagram(font=font, is_graph=False)
+    marked = {entry[:2] for entry in used}
     for length in range(size + 1):
         if length:
             diagram.put(str(length), complex(-width / 2 - 14, -length * height), FAINT, small=True)
@@ -161,9 +164,10 @@ def cyk_diagram(grammar: Grammar, observed: list[str], font: str = FONT) -> Diag
             lines = texts.get((start, length), []) if length else [symbol_text(observed[start])]
             node = Node(f"cell-{start}-{length}", lines, "box", PAPER, RULE, small=length > 0)
             node.at, node.size = complex(start * width, -length * height), complex(width, height)
-            node.fill = (
-                PATH_FILL if (start, length) in marked else PAPER if length else TERMINAL_FILL
-            )
+            if (start, length) in marked:
+                node.fill = PATH_FILL
+            elif not length:
+                node.fill = TERMINAL_FILL
             diagram.nodes.append(node)
     rules = [
         f"{head} → {' | '.join(expression_text(rule.right, alphabet) for rule in own)}"

@@ -192,7 +192,8 @@ def numbers(name: str, values: Any, shape: tuple[int, ...], low: float = 0) -> F
     if array.shape != shape:
         raise InputError(f"{name} must have the shape {shape}, not {array.shape}")
     if not (np.isfinite(array) & (array >= low)).all():
-        raise InputError(f"{name} must be finite" + (f" and at least {low}" * (low > -np.inf)))
+        bound = f" and at least {low}" if low > -np.inf else ""
+        raise InputError(f"{name} must be finite{bound}")
     return array
 
 
@@ -234,7 +235,8 @@ def loss_matrix(loss: Any, classes: Array) -> Floats | None:
     """loss[truth, decided] from a matrix, or a mapping from such pairs in which other errors
     cost 1."""
     if isinstance(loss, Mapping):
-        entries, loss = loss, (1 - np.eye(len(classes))).tolist()
+        entries = loss
+        loss = (1 - np.eye(len(classes))).tolist()
         for pair, cost in entries.items():
             if not (isinstance(pair, tuple) and len(pair) == 2):
                 raise InputError(f"the keys of loss are pairs (truth, decided), not {pair!r}")

@@ -1,7 +1,5 @@
 """Vectors laid out for the kernel that sums a term over the features of every pair."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from structpr.core.arrays import Array, Floats

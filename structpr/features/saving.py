@@ -3,8 +3,6 @@
 docs/features.md describes the format.
 """
 
-from __future__ import annotations
-
 import json
 import warnings
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Choosing the method, its settings and the encoder by cross-validation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -49,10 +47,18 @@ class _Runner:
     wrong: list[Bools] = field(default_factory=list)  # for each fold that it has run
     able: bool = True
 
+    def trial(self, encoder: Any) -> Trial:
+        errors = sum(int(fold.sum()) for fold in self.wrong)
+        return Trial(encoder, self.learner, errors, sum(map(len, self.wrong)))
+
 
 def learners_for(sample: Sample) -> Iterator[Learner]:
     """The candidates that suit a sample. Among equals the earlier is taken."""
-    lengths, few = sample.batch.lengths, sample.n_symbols <= 100
+    if len(sample.classes) == 1:  # There are no errors to count.
+        yield KTestable()
+        return
+    lengths = sample.batch.lengths
+    few = sample.n_symbols <= 100
     if few:
         yield StateMerging()
     yield LeftToRight(1, discriminative=30)
@@ -68,10 +74,13 @@ def learners_for(sample: Sample) -> Iterator[Learner]:
     if len(sample.batch.codes) <= 20_000:
         yield ECGI()
     if float(len(sample.batch.codes)) ** 2 <= _MOST_CELLS:
-        levels = sample.encode and sample.encode.kind == "sax" and not sample.alphabet.words
-        yield NearestEtalons("auto", costs="levels" if levels else "learn" if few else None)
+        costs = "learn" if few else None
+        if sample.encode and sample.encode.kind == "sax" and not sample.alphabet.words:
+            costs = "levels"
+        yield NearestEtalons("auto", costs=costs)
 
 
+@dataclass(eq=False, repr=False)
 class Auto(Learner):
     """The learner that makes the fewest errors in cross-validation inside the training set.
 
@@ -86,17 +95,12 @@ class Auto(Learner):
         they often share an origin too, and would flatter a method that learns by heart.
     """
 
-    def __init__(
-        self,
-        learners: Sequence[Learner] | None = None,
-        encoders: Sequence[Any] | None = None,
-        folds: int = 5,
-        random_state: int | None = None,
-        alphabet: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.learners, self.encoders, self.folds = learners, encoders, folds
-        self.random_state, self.alphabet, self.n_jobs = random_state, alphabet, n_jobs
+    learners: Sequence[Learner] | None = None
+    encoders: Sequence[Any] | None = None
+    folds: int = 5
+    random_state: int | None = None
+    alphabet: Any = None
+    n_jobs: int | None = None
 
     def fit(
         self, X: Any, y: Any, *, groups: Any = None, places: Sequence[str] | None = None
@@ -105,7 +109,8 @@ class Auto(Learner):
         if any(isinstance(each, Auto | Reestimation) for each in self.learners or ()):
             raise InputError("Auto cannot try Auto or Reestimation; compare those in GridSearchCV")
         classes, codes = read_labels(y, places)
-        raw, labels = rows_of(X) if self.encoders else X, classes[codes]
+        raw = rows_of(X) if self.encoders else X
+        labels = classes[codes]
         encoders = [clone(each).fit(raw) for each in self.encoders or ()] or [None]
         samples = [
             Sample.of(each.transform(raw) if each else X, labels, self.alphabet, places)
@@ -114,7 +119,7 @@ class Auto(Learner):
         runners = [
             _Runner(index, self._prepared(learner))
             for index, sample in enumerate(samples)
-            for learner in self.learners or self._suited(sample)
+            for learner in self.learners or learners_for(sample)
         ]
         copies = raw_copies(raw) if self.encoders else samples[0].copies
         n_symbols = max(len(sample.batch.codes) for sample in samples)
@@ -126,36 +131,25 @@ class Auto(Learner):
             if self.encoders:
                 encoder = clone(self.encoders[index]).fit(subset(raw, train))
                 both = np.append(train, test)
-                sample = Sample.of(
-                    encoder.transform(subset(raw, both)), labels[both], self.alphabet
-                )
+                strings = encoder.transform(subset(raw, both))
+                sample = Sample.of(strings, labels[both], self.alphabet)
                 train, test = np.split(np.arange(len(both)), [len(train)])
             return sample.take(train), sample.take(test)
 
         ranked = _race(runners, len(splits), split)
         if not self.learners and (simple := _by_occam(ranked, samples)):
             ranked = [simple, *(each for each in ranked if each is not simple)]
-        self.trials_ = [
-            Trial(
-                encoders[r.encoder],
-                r.learner,
-                sum(int(w.sum()) for w in r.wrong),
-                sum(map(len, r.wrong)),
-            )
-            for r in ranked
-        ]
+        self.trials_ = [each.trial(encoders[each.encoder]) for each in ranked]
         for runner in ranked:
             try:
                 self.best_ = clone(runner.learner)._fit(samples[runner.encoder])
                 break
-            except (InputError, LimitError):  # all strings may be too many, or contradict
+            except (InputError, LimitError):  # The whole sample may be too large for it.
                 if runner is ranked[-1]:
                     raise
-        self.encoder_, self.model_, self.classes_ = (
-            encoders[runner.encoder],
-            self.best_.model_,
-            classes,
-        )
+        self.encoder_ = encoders[runner.encoder]
+        self.model_ = self.best_.model_
+        self.classes_ = classes
         return self
 
     def _copies(self, X: Any, y: Any, places: Sequence[str] | None = None) -> Array:
@@ -178,12 +172,6 @@ class Auto(Learner):
                 firsts = np.unique(cases[test], return_index=True)[1]
                 splits.append((train, test[np.sort(firsts)]))
         return splits
-
-    @staticmethod
-    def _suited(sample: Sample) -> Iterator[Learner]:
-        if len(sample.classes) > 1:
-            return learners_for(sample)
-        return iter([KTestable()])  # with one class there are no errors to count
 
     def _prepared(self, learner: Learner) -> Learner:
         own = {"n_jobs": self.n_jobs} if "n_jobs" in learner.get_params() else {}
@@ -245,11 +233,11 @@ def _by_occam(ranked: list[_Runner], samples: list[Sample]) -> _Runner | None:
     runner = next((each for each in others if isinstance(each.learner, StateMerging)), None)
     if runner is None or not leader.wrong:
         return None
-    sample, sizes = samples[runner.encoder], np.arange(1, StateMerging().max_states + 1)
+    sample = samples[runner.encoder]
+    sizes = np.arange(1, StateMerging().max_states + 1)
     nats = sizes * (sample.n_symbols * np.log(sizes + 1) + np.log(len(sample.classes) + 1))
-    learner = StateMerging(
-        max_states=int((nats < np.concatenate(leader.wrong).mean() * sample.n_distinct).sum())
-    )
+    errors = np.concatenate(leader.wrong).mean() * sample.n_distinct
+    learner = StateMerging(max_states=int((nats < errors).sum()))
     learner._steps = _MERGING_STEPS
     try:
         learner._fit(sample)
@@ -269,7 +257,7 @@ def _run(runner: _Runner, train: Sample, test: Sample) -> bool:
     except LimitError:
         return False
     except InputError:
-        if not isinstance(learner, StateMerging):  # which alone refuses some samples
+        if not isinstance(learner, StateMerging):  # Only state merging may refuse a sample.
             raise
         return False
     return True

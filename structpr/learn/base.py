@@ -1,14 +1,11 @@
 """What all learners share: each builds a `Model`, and predicts through it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,14 +13,14 @@ from structpr.classes.definitions import Specification
 from structpr.classes.encoding import Setting
 from structpr.core import decisions
 from structpr.core.arrays import Array, Floats
-from structpr.core.batch import as_list
 from structpr.core.errors import InputError
 from structpr.learn.sample import Sample
+from structpr.model.estimators import StructuralClassifier
 from structpr.model.model import Model
 from structpr.model.results import Results
 
 
-class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Learner(StructuralClassifier):
     """The base of the learners. After `fit`, `model_` is the model and `classes_` the labels.
 
     alphabet : "dna", "protein", "words" (text splits at white space), or symbols to allow beside
@@ -74,8 +71,8 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """Each string's label, or None where the model rejects it."""
-        names, labels = self.classify(X).labels.tolist(), self._labels()
-        found = list(map(labels.get, names))
+        names = self.classify(X).labels.tolist()
+        found = list(map(self._labels().get, names))
         return np.array(found, object if None in found or not found else None)
 
     def _labels(self) -> dict[str, Any]:
@@ -89,14 +86,6 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         order = np.argsort(np.array(list(self._labels().values())), kind="stable")
         return decisions.posteriors(scores, self.model_.decider().priors)[:, order]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, with a rejection counted as an error."""
-        decided, truth = self.predict(X).tolist(), as_list(y)
-        if len(decided) != len(truth):
-            raise InputError(f"there are {len(decided)} strings, but {len(truth)} labels")
-        right = [first == second for first, second in zip(decided, truth, strict=True)]
-        return float(np.average(right, weights=sample_weight))
-
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as a `.spr` file, with the encoder that made its strings."""
         check_is_fitted(self)
@@ -109,8 +98,3 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if (value := getattr(self, name)) not in allowed:
             raise InputError(f"`{name}` is one of {', '.join(allowed)}; not {value!r}")
         return str(value)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags

@@ -1,7 +1,7 @@
 """The last few symbols before each position, and k-testable languages, whose states those are."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +28,8 @@ class Contexts:
     """The contexts of up to `order` symbols that occur at least `least` times; 0 is empty."""
 
     def __init__(self, codes: Array, mark: int, order: int, least: float = 1) -> None:
-        self.mark, self.order = mark, order
+        self.mark = mark
+        self.order = order
         self.listed: list[Context] = [()]
         self._levels: list[Array] = []  # for each length, the keys that extend shorter contexts
         ids = np.zeros(len(codes), np.int32)
@@ -51,7 +52,8 @@ class Contexts:
         return np.asarray(ids * np.int64(self.mark + 1) + np.roll(codes, depth))
 
     def _extended(self, codes: Array, ids: Array, depth: int) -> Array:
-        keys, known = self._keys(codes, ids, depth), self._levels[depth - 1]
+        keys = self._keys(codes, ids, depth)
+        known = self._levels[depth - 1]
         at = np.minimum(known.searchsorted(keys), len(known) - 1).astype(np.int32)
         return np.where(known[at] == keys, at + 1 + sum(map(len, self._levels[: depth - 1])), ids)
 
@@ -73,15 +75,14 @@ class Contexts:
     def start(self) -> int:
         return self.after(0, self.mark)
 
-    def names(self, vocabulary: Any) -> list[str]:
+    def names(self, vocabulary: Sequence[str]) -> list[str]:
         """A suffix for the names of states: `_ab` after ab, and `__a` after a string's first a."""
-        plain = all(
-            len(symbol) == 1 and symbol.isalnum() and symbol.isascii() for symbol in vocabulary
-        )
+        plain = all(len(each) == 1 and each.isalnum() and each.isascii() for each in vocabulary)
         spelt = [*(vocabulary if plain else (f"s{code}" for code in range(self.mark))), "_"]
-        return ["_" * bool(each) + "".join(spelt[code] for code in each) for each in self.listed]
+        return ["", *("_" + "".join(spelt[code] for code in each) for each in self.listed[1:])]
 
 
+@dataclass(eq=False, repr=False)
 class KTestable(Learner):
     """For each class, the strings whose every stretch of `k` symbols was seen in that class.
 
@@ -95,19 +96,21 @@ class KTestable(Learner):
     [[True, False], [False, True]]
     """
 
-    def __init__(
-        self, k: int = 3, stochastic: bool = True, smoothing: float = 1.0, alphabet: Any = None
-    ) -> None:
-        self.k, self.stochastic, self.smoothing, self.alphabet = k, stochastic, smoothing, alphabet
+    k: int = 3
+    stochastic: bool = True
+    smoothing: float = 1.0
+    alphabet: Any = None
 
     def _learn(self, sample: Sample) -> Specification:
         return specification(sample, [self._machine(sample, rows) for rows in sample.members])
 
     def _machine(self, sample: Sample, rows: Array) -> Machine:
-        order, mark = self._number("k", 1, 1000, int) - 1, sample.n_symbols
+        order = self._number("k", 1, 1000, int) - 1
+        mark = sample.n_symbols
         smoothing = self._number("smoothing", 0) if self.stochastic else 0
         codes, _ = with_ends(sample.batch.take(rows))
-        contexts, machine = Contexts(codes, mark, order), Machine(sample, bool(self.stochastic))
+        contexts = Contexts(codes, mark, order)
+        machine = Machine(sample, bool(self.stochastic))
         keys, counts = np.unique(contexts.ids * np.int64(mark + 1) + codes, return_counts=True)
         check_limit("expansion", 2 * len(keys), "the learnt automaton")
         following: dict[int, dict[int, int]] = {contexts.start: {}}

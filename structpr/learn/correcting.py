@@ -1,8 +1,7 @@
 """Error-correcting grammatical inference."""
 
-from __future__ import annotations
-
 from collections import Counter
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -34,9 +33,8 @@ class _Graph:
 
         if not self.uses:
             return [(-1, at) for at in range(len(string))]
-        check_limit(
-            "chart", 8 * len(self.order) * len(string), "aligning a string with the automaton"
-        )
+        cells = len(self.order) * len(string)
+        check_limit("chart", 8 * cells, "aligning a string with the automaton")
         if not self._arrays:
             order = np.array(self.order)
             sources, targets = np.argsort(order)[np.array(list(self.uses))].T
@@ -49,7 +47,9 @@ class _Graph:
 
     def add(self, string: Array) -> Counter[str]:
         """Give the string a path, with new states only where it is edited. Counts the edits."""
-        path, codes, edits = [_START], string.tolist(), Counter[str]()
+        path = [_START]
+        codes = string.tolist()
+        edits = Counter[str]()
         for state, at in self._aligned(string):
             if at < 0:
                 edits["missing"] += 1
@@ -62,10 +62,12 @@ class _Graph:
             path.append(state)
         known = len(self.uses)
         self.uses.update(pairwise([*path, _END]))
-        self._arrays = self._arrays if len(self.uses) == known else ()
+        if len(self.uses) > known:
+            self._arrays = ()
         return edits
 
 
+@dataclass(eq=False, repr=False)
 class ECGI(Learner):
     """An acyclic automaton for each class, grown by what each string's cheapest repair lacks.
 
@@ -79,25 +81,31 @@ class ECGI(Learner):
     ['abcd', 'abcy', 'xbcd', 'xbcy']
     """
 
-    def __init__(self, stochastic: bool = True, alphabet: Any = None) -> None:
-        self.stochastic, self.alphabet = stochastic, alphabet
+    stochastic: bool = True
+    alphabet: Any = None
 
     def _learn(self, sample: Sample) -> Specification:
-        batch, machines, edits, total = sample.batch, [], Counter[str](), 20
+        batch = sample.batch
+        machines = []
+        edits = Counter[str]()
+        total = 20
         for rows in sample.members:
-            graph, machine = _Graph(sample.n_symbols), Machine(sample, bool(self.stochastic))
+            graph = _Graph(sample.n_symbols)
+            machine = Machine(sample, bool(self.stochastic))
             for count, row in enumerate(rows.tolist()):
                 string = batch.codes[batch.offsets[row] : batch.offsets[row + 1]].astype(np.int64)
                 needed = graph.add(string)
                 if 2 * count >= len(rows):
-                    edits, total = edits + needed, total + len(string) + needed["missing"]
-            place, visits = np.argsort(graph.order).tolist(), Counter[int]()
+                    edits = edits + needed
+                    total = total + len(string) + needed["missing"]
+            place = np.argsort(graph.order).tolist()
+            visits = Counter[int]()
             for (source, _), count in graph.uses.items():
                 visits[source] += count
-            for source, target in sorted(
-                graph.uses, key=lambda arc: (place[arc[0]], place[arc[1]])
-            ):
-                name, weight = f"q{place[source]}", graph.uses[source, target] / visits[source]
+            arcs = sorted(graph.uses, key=lambda arc: (place[arc[0]], place[arc[1]]))
+            for source, target in arcs:
+                name = f"q{place[source]}"
+                weight = graph.uses[source, target] / visits[source]
                 if target == _END:
                     machine.final(name, weight)
                 else:

@@ -1,13 +1,11 @@
 """Classes as lists of etalons, and the edit costs that suit them."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from structpr.bodies.etalons import Etalons
 from structpr.classes.definitions import ClassDefinition, Specification
@@ -24,6 +22,7 @@ from structpr.engines.reading import Reading
 from structpr.engines.setup import Setup
 from structpr.learn.base import Learner
 from structpr.learn.sample import Sample
+from structpr.model.estimators import StructuralEstimator
 
 # Larger sets are represented by this many strings, evenly spaced, where all pairs are wanted.
 _MOST_COMPARED = 2000
@@ -44,7 +43,8 @@ def _distances(
         yield part, scorer.distances(sample.batch.take(part), np.inf, n_jobs).T
 
 
-class EditCosts(BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class EditCosts(StructuralEstimator):
     """Edit costs under which strings lie close to their nearest neighbours of the same class.
 
     Pairs are aligned, their edits counted, and each cost set by how much rarer the edit is than
@@ -52,10 +52,9 @@ class EditCosts(BaseEstimator):  # type: ignore[misc]
     so that the mean edit costs about 1.
     """
 
-    def __init__(
-        self, iterations: int = 3, alphabet: Any = None, n_jobs: int | None = None
-    ) -> None:
-        self.iterations, self.alphabet, self.n_jobs = iterations, alphabet, n_jobs
+    iterations: int = 3
+    alphabet: Any = None
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn symmetric costs from labelled strings."""
@@ -73,30 +72,28 @@ class EditCosts(BaseEstimator):  # type: ignore[misc]
         pairs = [np.zeros((0, 2), int)]
         for members in sample.members:
             rows = _spaced(members, max(2, _MOST_COMPARED // len(sample.members)))
+            count = min(_PARTNERS, len(rows) - 1)
             for part, found in _distances(sample, rows, rows, Costs(), self.n_jobs):
                 found = np.where(part[:, None] == rows, np.inf, found)
-                nearest = np.argsort(found, axis=1, kind="stable")[
-                    :, : min(_PARTNERS, len(rows) - 1)
-                ]
-                pairs.append(
-                    np.column_stack([rows[nearest].ravel(), part.repeat(nearest.shape[1])])
-                )
+                nearest = np.argsort(found, axis=1, kind="stable")[:, :count]
+                pairs.append(np.column_stack([rows[nearest].ravel(), part.repeat(count)]))
         return self._estimate(sample.batch, np.concatenate(pairs), True)
 
     def _estimate(self, batch: Batch, pairs: Array, symmetric: bool) -> Self:
         size = len(batch.vocabulary)
         check_limit("expansion", (size + 1) ** 2, "the table of learnt costs")
         costs = 1 - np.eye(size + 1)
+        is_edit = costs > 0
         for _ in range(Setting(int, 1).checked("iterations", self.iterations)):
             counts = _edit_counts(batch, pairs, costs)
             counts = (counts + counts.T) / 2 if symmetric else counts
             # Each side of a match gets half its log frequency, which makes every match cost 0.
             logs = np.log(counts + 0.5 + np.eye(size + 1)) - np.log(counts.sum() + 2)
             halves = np.append(logs.diagonal()[:-1] / 2, 0)
-            costs = (halves[:, None] + halves - logs).clip(0.1) * (1 - np.eye(size + 1))
-            edits = (counts + 1e-9) * (costs > 0)
+            costs = np.where(is_edit, (halves[:, None] + halves - logs).clip(0.1), 0)
+            edits = np.where(is_edit, counts + 1e-9, 0)
             costs *= edits.sum() / ((costs * edits).sum() or 1)
-            costs = np.maximum(costs.round(1), 0.1) * (1 - np.eye(size + 1))
+            costs = np.where(is_edit, np.maximum(costs.round(1), 0.1), 0)
         self.costs_ = Costs.of(_entries(costs, batch.vocabulary))
         return self
 
@@ -104,19 +101,22 @@ class EditCosts(BaseEstimator):  # type: ignore[misc]
 def _edit_counts(batch: Batch, pairs: Array, costs: Floats) -> Floats:
     from structpr.kernels.learning.aligning import cheapest_path
 
-    nothing, longest = len(costs) - 1, int(batch.lengths.max())
+    nothing = len(costs) - 1
+    longest = int(batch.lengths.max())
     check_limit("chart", 8 * longest**2, "aligning two strings")
-    counts, chain = np.zeros(costs.shape), np.arange(longest + 2)
+    counts = np.zeros(costs.shape)
+    chain = np.arange(longest + 2)
     first = np.append(0, chain)
     for pair in pairs.tolist():
         ideal, observed = (batch.codes[batch.offsets[at] : batch.offsets[at + 1]] for at in pair)
-        states, string = np.concatenate([[0], ideal, [nothing]]), np.append(observed, nothing)
+        states = np.concatenate([[0], ideal, [nothing]])
+        string = np.append(observed, nothing)
         path = cheapest_path(states, first, chain, string[:-1], costs)
         np.add.at(counts, (states[path[:, 0]], string[path[:, 1]]), 1)
     return counts
 
 
-def _entries(costs: Floats, vocabulary: Any) -> Iterator[Entry]:
+def _entries(costs: Floats, vocabulary: Sequence[str]) -> Iterator[Entry]:
     """Symbols of one cost share a line. An unseen symbol gets the highest cost of its kind."""
 
     def by_cost(row: Floats) -> Iterator[tuple[Fraction, SymbolSet]]:
@@ -136,6 +136,7 @@ def _entries(costs: Floats, vocabulary: Any) -> Iterator[Entry]:
         yield from (Entry("substitute", cost, ideal, symbols) for cost, symbols in by_cost(row))
 
 
+@dataclass(eq=False, repr=False)
 class NearestEtalons(Learner):
     """The training strings as etalons, under the weighted edit distance.
 
@@ -151,18 +152,13 @@ class NearestEtalons(Learner):
     [1, 2]
     """
 
-    def __init__(
-        self,
-        k: int | str = 1,
-        medoids: int | None = None,
-        linkage: str = "nearest",
-        costs: Costs | str | None = None,
-        max_distance: float | None = None,
-        alphabet: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k, self.medoids, self.linkage, self.costs = k, medoids, linkage, costs
-        self.max_distance, self.alphabet, self.n_jobs = max_distance, alphabet, n_jobs
+    k: int | str = 1
+    medoids: int | None = None
+    linkage: str = "nearest"
+    costs: Costs | str | None = None
+    max_distance: float | None = None
+    alphabet: Any = None
+    n_jobs: int | None = None
 
     def _learn(self, sample: Sample) -> Specification:
         average = self._choice("linkage", "nearest", "average") == "average"
@@ -215,7 +211,8 @@ class NearestEtalons(Learner):
 
     def _best_k(self, sample: Sample, etalons: Array, costs: Costs) -> int:
         choices = [k for k in (1, 3, 5, 7, 9, 13, 17, 25) if k == 1 or k * k <= len(etalons)]
-        errors, labels = np.zeros(len(choices)), sample.codes[etalons]
+        errors = np.zeros(len(choices))
+        labels = sample.codes[etalons]
         tried = _spaced(np.arange(len(sample)), _MOST_COMPARED // 2)
         for part, found in _distances(sample, etalons, tried, costs, self.n_jobs):
             found = np.where(sample.copies[part, None] == sample.copies[etalons], np.inf, found)

@@ -4,8 +4,6 @@ Each rule gets a mark, a terminal of its own that reads nothing. The marks survi
 expansion of groups and repeats, and so tell which arcs or productions stand for which rule.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -40,9 +38,12 @@ class _Reading:
         self, labels: Sequence[SymbolSet], alphabet: Alphabet, noise: Costs | None, batch: Batch
     ) -> None:
         channel = probability_channel(labels, alphabet, noise)
-        atoms, rows = channel.lookup(batch), [*range(POSITION_ROWS, POSITION_ROWS + len(labels)), 1]
+        atoms = channel.lookup(batch)
+        rows = [*range(POSITION_ROWS, POSITION_ROWS + len(labels)), 1]
         self.table = np.array([channel.values(row)[atoms] for row in rows])
-        self.missing, self.ending, self.noisy = channel.missing, channel.ending, noise is not None
+        self.missing = channel.missing
+        self.ending = channel.ending
+        self.noisy = noise is not None
 
 
 def expected_counts(
@@ -57,18 +58,16 @@ def expected_counts(
             replace(rule, right=concatenate([Terminal(mark), rule.right][::side]))
             for rule, mark in zip(grammar.rules, marks, strict=True)
         )
-        marked = link(
-            replace(compiled.definition, body=Rules(replace(grammar, rules=rules))), classes
-        )
+        body = Rules(replace(grammar, rules=rules))
+        marked = link(replace(compiled.definition, body=body), classes)
         if compiled.is_finite_state:
             try:
                 automaton = from_grammar(marked, "stochastic")
             except InputError:
                 continue
             return _baum_welch(automaton, marks, compiled.setup.noise, batch)
-    return _inside_outside(
-        PlainGrammar.of(marked, "stochastic"), marks, compiled.setup.noise, batch, scores
-    )
+    plain = PlainGrammar.of(marked, "stochastic")
+    return _inside_outside(plain, marks, compiled.setup.noise, batch, scores)
 
 
 def _columns(edges: Edges) -> tuple[Array, Array, Floats]:
@@ -119,17 +118,16 @@ def _baum_welch(
             rules.append(marks[automaton.labels[label]])
         else:
             if reading.noisy:
-                source, weight = waiting(source, weight, 0), 1
+                source = waiting(source, weight, 0)
+                weight = 1
                 empty.append((source, target, reading.missing[label]))
             arcs.append((source, target, weight))
             labels.append(label)
     check_limit("chart", 8 * len(finals) * batch.lengths.max(), "the table for the longest string")
     tables = _columns(arcs), reading.table[labels].T.copy(), _columns(counted)
-    closure, ends, counts = (
-        _closure(len(finals), empty + counted),
-        np.array(finals),
-        np.zeros(len(rules)),
-    )
+    closure = _closure(len(finals), empty + counted)
+    ends = np.array(finals)
+    counts = np.zeros(len(rules))
     for string in np.split(batch.codes, batch.offsets[1:-1]):
         arc_counts(*tables, closure, ends, string, counts)
     return np.bincount(rules, counts, len(marks)).astype(float)
@@ -137,8 +135,10 @@ def _baum_welch(
 
 def _with_noise(grammar: PlainGrammar, reading: _Reading) -> PlainGrammar:
     """Each leaf becomes extra symbols and then itself or nothing; more extra symbols end it all."""
-    extra, base = grammar.n_leaves - 1, len(grammar.names)
-    tail, start = base + extra, base + extra + 1
+    extra = grammar.n_leaves - 1
+    base = len(grammar.names)
+    tail = base + extra
+    start = base + extra + 1
     productions = [
         each._replace(body=tuple(base + s if s < extra else s for s in each.body))
         for each in grammar.productions
@@ -148,7 +148,8 @@ def _with_noise(grammar: PlainGrammar, reading: _Reading) -> PlainGrammar:
             Production(base + leaf, (extra, base + leaf), 1),
             Production(base + leaf, (), absent),
         )
-        productions += [Production(base + leaf, (leaf,), 1)] * (leaf < extra)
+        if leaf < extra:
+            productions.append(Production(base + leaf, (leaf,), 1))
     productions.append(Production(start, (grammar.start, tail), 1))
     return replace(grammar.having(productions, extra + 2), start=start)
 
@@ -177,39 +178,38 @@ def _inside_outside(
         for each in marked.productions
     )
     grammar = (_with_noise(grammar, reading) if reading.noisy else grammar).binarized(1.0)
-    size = len(
-        grammar.names
-    )  # as a symbol, it fills short bodies and derives just the empty string
+    # The symbol numbered `size` pads short bodies, and derives just the empty string.
+    size = len(grammar.names)
     rules = np.array([(p.head, *p.body, size, size)[:3] for p in grammar.productions]).T
-    (head, left, right), weight = rules, np.array([p.weight for p in grammar.productions], float)
+    head, left, right = rules
+    weight = np.array([p.weight for p in grammar.productions], float)
     null = np.append(np.zeros(size), 1)
     for _ in range(10_000):
-        before, null = (
-            null,
-            np.append(np.bincount(head, weight * null[left] * null[right], size), 1),
-        )
+        before = null
+        null = np.append(np.bincount(head, weight * null[left] * null[right], size), 1)
         if np.allclose(before, null, 1e-13, 0):
             break
-    heads, parts, others = np.tile(head, 2), np.append(left, right), np.append(right, left)
+    heads = np.tile(head, 2)
+    parts = np.append(left, right)
+    others = np.append(right, left)
     passing = np.flatnonzero((parts < size) & (null[others] > 0))
-    units, owner, others = (heads[passing], parts[passing]), passing % len(head), others[passing]
+    units = (heads[passing], parts[passing])
+    owner = passing % len(head)
+    others = others[passing]
     steps = zip(*(each.tolist() for each in (*units, weight[owner] * null[others])), strict=True)
-    closure, binary = _closure(size, list(steps)), np.flatnonzero(right < size)
-    by_binary, by_unit, tables = (
-        np.zeros(len(binary)),
-        np.zeros(len(owner)),
-        rules[:, binary].copy(),
-    )
-    check_limit(
-        "chart", 16 * size * float(batch.lengths.max()) ** 2, "the chart of the longest string"
-    )
+    closure = _closure(size, list(steps))
+    binary = np.flatnonzero(right < size)
+    by_binary = np.zeros(len(binary))
+    by_unit = np.zeros(len(owner))
+    tables = rules[:, binary].copy()
+    longest = float(batch.lengths.max())
+    check_limit("chart", 16 * size * longest**2, "the chart of the longest string")
     for string, score in zip(np.split(batch.codes, batch.offsets[1:-1]), scores, strict=True):
         if len(string):
             leaves = np.zeros((len(string), size))
             # Scaled so that the whole string weighs about 1, and nothing underflows.
-            leaves[:, : grammar.n_leaves] = reading.table[:, string].T * np.exp(
-                -score / len(string)
-            )
+            scale = np.exp(-score / len(string))
+            leaves[:, : grammar.n_leaves] = reading.table[:, string].T * scale
             rule_gradients(
                 tables, weight[binary], closure, units, leaves, grammar.start, by_binary, by_unit
             )
@@ -217,8 +217,7 @@ def _inside_outside(
     by_null[grammar.start] += (batch.lengths == 0).sum() / (null[grammar.start] or 1)
     # The Jacobian of the equations of `null` is the matrix of the unit steps, closed already.
     by_null = np.bincount(closure[1], by_null[closure[0]] * closure[2], size)
-    slopes = by_null[head] * null[left] * null[right] + np.bincount(
-        owner, by_unit * null[others], len(head)
-    )
+    slopes = by_null[head] * null[left] * null[right]
+    slopes += np.bincount(owner, by_unit * null[others], len(head))
     slopes[binary] += by_binary
     return np.bincount(owners, (slopes * weight)[: len(owners)], len(marks) + 1)[:-1].astype(float)

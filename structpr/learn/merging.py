@@ -1,10 +1,8 @@
 """Learning by merging the states of the prefix tree."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,9 +39,10 @@ class _Tree:
         # The pages of these arrays cost nothing until they are used, and most never are.
         stack, log, best = (np.zeros(n * self.size + 8, self.cells.dtype) for n in (2, 6, 4))
         failed = np.zeros(1 << min(22, self.size.bit_length()), np.int64)
-        reds, progress = np.zeros(min(most, self.size) + 1, np.int64), np.array([1, 0, 0])
+        reds = np.zeros(min(most, self.size) + 1, np.int64)
+        progress = np.array([1, 0, 0])
         work = merging.Work(self.cells, reds, stack, log, failed, best, progress)
-        code = getattr(merging, method.upper())
+        code = {"edsm": merging.EDSM, "rpni": merging.RPNI, "alergia": merging.ALERGIA}[method]
         while not merging.merge(work, code, float(slack), int(progress[2]) + _STEPS_PER_CALL):
             if progress[0] > most or progress[2] > steps:
                 return False
@@ -59,18 +58,19 @@ class _Tree:
         """Sorted rows of source, symbol, target and count."""
         from structpr.kernels.learning.merging import COUNT, FIRST, SIBLING, SYMBOL, TARGET
 
-        number, cell = {red: at for at, red in enumerate(self.reds.tolist())}, self.cells.item
+        number = {red: at for at, red in enumerate(self.reds.tolist())}
+        cell = self.cells.item
         rows = []
         for red, source in number.items():
             arc = cell(red + FIRST)
             while arc:
-                rows.append(
-                    (source, cell(arc + SYMBOL), number[cell(arc + TARGET)], cell(arc + COUNT))
-                )
+                target = number[cell(arc + TARGET)]
+                rows.append((source, cell(arc + SYMBOL), target, cell(arc + COUNT)))
                 arc = cell(arc + SIBLING)
         return np.array(sorted(rows), np.int64).reshape(-1, 4)
 
 
+@dataclass(eq=False, repr=False)
 class StateMerging(Learner):
     """A small Moore machine that gives every training string its class, for exact labels.
 
@@ -88,14 +88,13 @@ class StateMerging(Learner):
 
     _steps = math.inf
 
-    def __init__(self, method: str = "edsm", max_states: int = 1000, alphabet: Any = None) -> None:
-        self.method, self.max_states, self.alphabet = method, max_states, alphabet
+    method: str = "edsm"
+    max_states: int = 1000
+    alphabet: Any = None
 
     def _learn(self, sample: Sample) -> Specification:
-        method, most = (
-            self._choice("method", "edsm", "rpni"),
-            self._number("max_states", 1, kind=int),
-        )
+        method = self._choice("method", "edsm", "rpni")
+        most = self._number("max_states", 1, kind=int)
         if len(sample.classes) == 1:
             raise InputError(
                 f"all strings have the class {quote(sample.names[0])}, and state merging needs "
@@ -130,7 +129,8 @@ def _classes(sample: Sample, machine: Automaton) -> Iterator[ClassDefinition]:
     columns = machine.source.tolist(), machine.target.tolist(), machine.label.tolist()
     for source, target, symbol in zip(*columns, strict=True):
         arcs.setdefault((source, target), []).append(symbol)
-    whole, names = Machine(sample, stochastic=False), machine.state_names()
+    whole = Machine(sample, stochastic=False)
+    names = machine.state_names()
     whole.state(names[0])
     for (source, target), symbols in arcs.items():
         whole.arc(names[source], names[target], symbols)
@@ -143,6 +143,7 @@ def _classes(sample: Sample, machine: Automaton) -> Iterator[ClassDefinition]:
         yield whole.definition(name, np.append(live[ends].all(axis=0), own).tolist())
 
 
+@dataclass(eq=False, repr=False)
 class Alergia(Learner):
     """A stochastic automaton for each class, by merging states whose futures look alike.
 
@@ -151,15 +152,10 @@ class Alergia(Learner):
         at their overall rates. With 0, a string that leaves the learnt arcs is rejected.
     """
 
-    def __init__(
-        self,
-        alpha: float = 0.05,
-        smoothing: float = 0.5,
-        max_states: int = 5000,
-        alphabet: Any = None,
-    ) -> None:
-        self.alpha, self.smoothing = alpha, smoothing
-        self.max_states, self.alphabet = max_states, alphabet
+    alpha: float = 0.05
+    smoothing: float = 0.5
+    max_states: int = 5000
+    alphabet: Any = None
 
     def _learn(self, sample: Sample) -> Specification:
         return specification(sample, [self._machine(sample, rows) for rows in sample.members])
@@ -167,13 +163,15 @@ class Alergia(Learner):
     def _machine(self, sample: Sample, rows: Array) -> Machine:
         slack = math.sqrt(math.log(2 / self._number("alpha", 1e-300, 1)) / 2)
         added, most = self._number("smoothing", 0), self._number("max_states", 1, kind=int)
-        batch, machine = sample.batch.take(rows), Machine(sample)
+        batch = sample.batch.take(rows)
+        machine = Machine(sample)
         tree = _Tree(batch, sample.codes[rows], True)
         if not tree.merge("alergia", most, slack):
             raise LimitError(
                 f"the automaton passes {most:,} states; lower `alpha` or raise `max_states`"
             )
-        arcs, ends = tree.arcs(), tree.outputs(tree.reds)
+        arcs = tree.arcs()
+        ends = tree.outputs(tree.reds)
         visits = ends + np.bincount(arcs[:, 0], arcs[:, 3], len(ends)) + added
         bounds = np.searchsorted(arcs[:, 0], np.arange(len(ends) + 1))
         for state, total in enumerate(visits.tolist()):

@@ -1,7 +1,5 @@
 """Left-to-right stochastic automata, trained by Baum-Welch and then to tell the classes apart."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
@@ -44,11 +42,14 @@ class _Strings:
         from structpr.kernels.lanes import Ring
         from structpr.kernels.learning.banded import forward_backward
 
-        ring, flat = Ring.of("sum_product", np.float64), np.append(table, np.zeros(_PADDING))
-        counts, found = np.zeros(len(flat)), [np.zeros(0)]
+        ring = Ring.of("sum_product", np.float64)
+        flat = np.append(table, np.zeros(_PADDING))
+        counts = np.zeros(len(flat))
+        found = [np.zeros(0)]
         moves, size = table.shape[2:]
         for at in range(0, len(rows), 4096):
-            part, shares = rows[at : at + 4096], np.ascontiguousarray(weights[at : at + 4096])
+            part = rows[at : at + 4096]
+            shares = np.ascontiguousarray(weights[at : at + 4096])
             strings = self.grams, self.offsets[part], self.offsets[part + 1]
             found.append(forward_backward(ring, flat, moves, size, *strings, shares, counts))
         return np.concatenate(found), counts[:-_PADDING].reshape(table.shape)
@@ -62,6 +63,7 @@ def _normalised(table: Floats) -> Floats:
     return np.asarray(table / table.sum(axis=(1, 2), keepdims=True))
 
 
+@dataclass(eq=False, repr=False)
 class LeftToRight(Learner):
     """For each class a row of states, in which each symbol stays, moves on or skips states.
 
@@ -80,25 +82,18 @@ class LeftToRight(Learner):
     `LeftToRight(1.0, skips=0, loops=0, blur=0)` has one state for each position.
     """
 
-    def __init__(
-        self,
-        states: float = 1.45,
-        skips: int = 1,
-        loops: float = 0.1,
-        context: int = 0,
-        smoothing: float = 5.0,
-        blur: float = 0.25,
-        iterations: int = 6,
-        discriminative: int = 10,
-        margin: float = 0.35,
-        penalty: float = 0.5,
-        alphabet: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.states, self.skips, self.loops, self.context = states, skips, loops, context
-        self.smoothing, self.blur, self.iterations = smoothing, blur, iterations
-        self.discriminative, self.margin, self.penalty = discriminative, margin, penalty
-        self.alphabet, self.n_jobs = alphabet, n_jobs
+    states: float = 1.45
+    skips: int = 1
+    loops: float = 0.1
+    context: int = 0
+    smoothing: float = 5.0
+    blur: float = 0.25
+    iterations: int = 6
+    discriminative: int = 10
+    margin: float = 0.35
+    penalty: float = 0.5
+    alphabet: Any = None
+    n_jobs: int | None = None
 
     def _learn(self, sample: Sample) -> Specification:
         contexts, strings, tables = self._train(sample)
@@ -121,7 +116,8 @@ class LeftToRight(Learner):
 
     def _train(self, sample: Sample) -> tuple[Contexts, _Strings, list[Floats]]:
         codes, offsets = with_ends(sample.batch)
-        order, width = self._number("context", 0, 8, int), sample.n_symbols + 1
+        order = self._number("context", 0, 8, int)
+        width = sample.n_symbols + 1
         contexts = Contexts(codes, width - 1, order, _RARE_CONTEXT * len(codes))
         strings = _Strings(contexts.ids * np.int32(width) + codes, offsets)
         shape = len(contexts.listed), width
@@ -132,7 +128,8 @@ class LeftToRight(Learner):
 
     def _allowed(self, lengths: Array, shape: tuple[int, int]) -> Floats:
         """A factor for each symbol, move and state: 0 where there is no such arc."""
-        skips, mean = self._number("skips", 0, 20, int), float(lengths.mean())
+        skips = self._number("skips", 0, 20, int)
+        mean = float(lengths.mean())
         if isinstance(self.states, Integral):
             size = self._number("states", 1, kind=int)
         else:
@@ -144,7 +141,7 @@ class LeftToRight(Learner):
         allowed = np.ones((1, shape[1], moves, size))
         allowed[:, :-1, 0, :-1] = self._number("loops", 0, 1) if size > mean else 1
         allowed[:, -1, 1:] = 0
-        return np.asarray(allowed * (np.add.outer(range(moves), range(size)) < size))
+        return np.where(np.add.outer(range(moves), range(size)) < size, allowed, 0)
 
     def _baum_welch(self, strings: _Strings, rows: Array, shape: tuple[int, int]) -> Floats:
         lengths = np.diff(strings.offsets)[rows] - 1
@@ -153,30 +150,29 @@ class LeftToRight(Learner):
         counts = np.zeros(shape[0] * allowed.size)
         for part in np.array_split(np.arange(len(rows)), 1 + lengths.sum() // 2**20):
             own = lengths[part]
-            steps, pace = (
-                ragged_range(0 * own, own + 1),
-                np.repeat((size - 1) / own.clip(1), own + 1),
-            )
+            steps = ragged_range(np.zeros_like(own), own + 1)
+            pace = np.repeat((size - 1) / own.clip(1), own + 1)
             pace = pace if self.skips or self.loops or size <= lengths.mean() else np.ones(1)
-            here, onward = (
-                np.minimum((steps + n) * pace + 0.5, size - 1).astype(int) for n in (0, 1)
-            )
+            here = np.minimum(steps * pace + 0.5, size - 1).astype(int)
+            onward = np.minimum((steps + 1) * pace + 0.5, size - 1).astype(int)
             grams = strings.grams[ragged_range(strings.offsets[rows[part]], own + 1)]
-            move = np.minimum(onward - here, moves - 1) * (grams % shape[1] != shape[1] - 1)
+            is_end = grams % shape[1] == shape[1] - 1
+            move = np.where(is_end, 0, np.minimum(onward - here, moves - 1))
             counts += np.bincount((grams * moves + move) * size + here, minlength=len(counts))
         table = self._smoothed(counts.reshape(*shape, moves, size), allowed, len(rows))
         rigid = size == 1 or (not self.skips and not self.loops and size > lengths.mean())
-        for _ in range(self._number("iterations", 0, kind=int) * (not rigid)):
-            table = self._smoothed(
-                strings.sums(table, rows, np.ones(len(rows)))[1], allowed, len(rows)
-            )
+        iterations = self._number("iterations", 0, kind=int)
+        for _ in range(0 if rigid else iterations):
+            counts = strings.sums(table, rows, np.ones(len(rows)))[1]
+            table = self._smoothed(counts, allowed, len(rows))
         return table
 
     def _smoothed(self, counts: Floats, allowed: Floats, n_strings: int) -> Floats:
         """Each level leans on the one before: the class, nearby states, the state, its contexts."""
         blur, added = self._number("blur", 0, 1), self._number("smoothing", 1e-6)
         counts = ((1 - blur) * counts + blur * gaussian_filter1d(counts, 1)) * allowed
-        state, size = counts.sum(axis=0, keepdims=True), counts.shape[3]
+        state = counts.sum(axis=0, keepdims=True)
+        size = counts.shape[3]
         by_symbol, by_move = (state.sum(axis=(other, 3), keepdims=True) for other in (2, 1))
         overall = (by_symbol + 0.5) * (by_move / max(1, state.sum()) + 0.1) * allowed
         overall[:, -1] *= np.exp(-0.7 * np.arange(size)[::-1]) * size / 2 + 1e-6
@@ -200,7 +196,7 @@ class LeftToRight(Learner):
         truth = codes == np.arange(len(tables))[:, None]
         bias = _SOFTNESS * np.log(truth.sum(axis=1, keepdims=True)) - margin * truth
         shared = len(tables[0]) > 1
-        cuts = np.cumsum([table.size + shared * table[0].size for table in tables])
+        cuts = np.cumsum([table.size + (table[0].size if shared else 0) for table in tables])
 
         def moved(offsets: Floats) -> list[Floats]:
             parts = zip(tables, np.split(offsets.clip(-30, 30), cuts[:-1]), strict=True)
@@ -225,9 +221,8 @@ class LeftToRight(Learner):
             now = moved(offsets)
             scores[close] = np.concatenate(self._each(rescored, zip(now, close, strict=True)))
             logs = log_softmax(_SOFTNESS * scores + bias, axis=0)
-            slopes = np.concatenate(
-                self._each(gradient, zip(now, np.exp(logs) - truth, strict=True))
-            )
+            jobs = zip(now, np.exp(logs) - truth, strict=True)
+            slopes = np.concatenate(self._each(gradient, jobs))
             return penalty / 2 * (offsets**2).sum() - logs[truth].sum(), slopes + penalty * offsets
 
         options = {"maxiter": self.discriminative, "maxcor": 5}
@@ -238,8 +233,10 @@ class LeftToRight(Learner):
 
 def _machine(sample: Sample, contexts: Contexts, table: Floats, counts: Floats) -> Machine:
     """In a row of states, symbols that were not seen and are about as likely share one arc."""
-    machine, suffixes = Machine(sample), contexts.names(sample.batch.vocabulary)
-    symbols, size = range(sample.n_symbols), table.shape[3]
+    machine = Machine(sample)
+    suffixes = contexts.names(sample.batch.vocabulary)
+    symbols = range(sample.n_symbols)
+    size = table.shape[3]
     after = [[contexts.after(index, s) for s in symbols] for index in range(len(table))]
     with np.errstate(divide="ignore"):
         bands = np.floor(np.log(table) / np.log(8)) - 1
@@ -247,7 +244,7 @@ def _machine(sample: Sample, contexts: Contexts, table: Floats, counts: Floats) 
     reached: list[dict[int, None]] = [{contexts.start: None}, *({} for _ in range(size - 1))]
     for state in range(size):
         pending = list(reached[state])
-        for context in pending:  # which grows meanwhile
+        for context in pending:  # The loop appends to this list.
             source = f"q{state}{suffixes[context]}"
             weights, keys = (each[context, :, :, state].T.tolist() for each in (table, groups))
             arcs: dict[tuple[int, int, float], list[int]] = {}

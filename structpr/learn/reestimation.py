@@ -1,10 +1,8 @@
 """New probabilities for the rules of a given grammar, by expectation-maximisation."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Self
 
@@ -28,6 +26,7 @@ from structpr.learn.writing import noise_for_unseen, rounded, with_priors
 from structpr.model.model import Model, load
 
 
+@dataclass(eq=False, repr=False)
 class Reestimation(Learner):
     """The rules of your own grammar, with the probabilities that make its examples likeliest.
 
@@ -47,19 +46,15 @@ class Reestimation(Learner):
     S -> "a" S @ 0.75 | "b" @ 0.25
     """
 
-    def __init__(
-        self,
-        grammar: Model | str | PathLike[str] | None = None,
-        iterations: int = 50,
-        smoothing: float = 0.1,
-        tolerance: float = 1e-4,
-    ) -> None:
-        self.grammar, self.iterations = grammar, iterations
-        self.smoothing, self.tolerance = smoothing, tolerance
+    grammar: Model | str | PathLike[str] | None = None
+    iterations: int = 50
+    smoothing: float = 0.1
+    tolerance: float = 1e-4
 
     def fit(self, X: Any, y: Any, *, places: Sequence[str] | None = None) -> Self:
         given = self._start()
-        file, sample = given.specification, Sample.of(X, y, given.alphabet, places)
+        file = given.specification
+        sample = Sample.of(X, y, given.alphabet, places)
         strangers = np.flatnonzero(~np.isin(sample.names, given.classes)[sample.codes])
         if len(strangers):
             raise InputError(
@@ -80,9 +75,8 @@ class Reestimation(Learner):
             learnt = with_priors(learnt, [len(members[name]) for name in classes])
         encode = sample.encode or file.encode
         noise = file.noise or noise_for_unseen(file.alphabet)
-        self.model_ = Model(
-            replace(file, classes=learnt, noise=noise, decide="bayes", encode=encode)
-        )
+        file = replace(file, classes=learnt, noise=noise, decide="bayes", encode=encode)
+        self.model_ = Model(file)
         self._given = dict(zip(sample.names, sample.classes.tolist(), strict=True))
         self.classes_ = np.array(sorted(self._labels().values(), key=_by_kind))
         return self
@@ -110,8 +104,10 @@ class Reestimation(Learner):
         rows: Array,
     ) -> ClassDefinition:
         added, tolerance = self._number("smoothing", 0), self._number("tolerance", 0)
-        definition, batch = classes[name], sample.batch.take(rows)
-        grammar, history = definition.rules, self.history_.setdefault(name, [])
+        definition = classes[name]
+        batch = sample.batch.take(rows)
+        grammar = definition.rules
+        history = self.history_.setdefault(name, [])
         if not grammar.is_context_free or grammar.weighting == "fuzzy":
             raise InputError(
                 f"the class {quote(name)} cannot be re-estimated: only regular and context-free "
@@ -142,7 +138,7 @@ class Reestimation(Learner):
             if len(history) > 1 and abs(history[-1] - history[-2]) < tolerance:
                 break
             counts = expected_counts(compiled, now, batch.take(possible), scores[possible])
-            counts += added * (weights > 0)
+            counts[weights > 0] += added
             weights = np.where(np.bincount(heads, counts)[heads] > 0, counts, weights)
         if len(heads) == 1 and not isinstance(definition.body, Rules):
             return definition

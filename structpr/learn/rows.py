@@ -1,7 +1,5 @@
 """The samples that a learner is given, as rows: strings, or raw series and shapes."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from typing import Any
 

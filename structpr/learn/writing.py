@@ -1,7 +1,5 @@
 """Learnt automata as the classes of a grammar file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction

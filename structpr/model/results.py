@@ -33,11 +33,11 @@ class Results(NamedDecisions[Result]):
 
     def distinct(self) -> tuple[Results, Array]:
         """The results that differ, and for each string the index of its own among them."""
-        winner, status, score, tied = vars(self.decisions).values()
-        keys = (winner + 1) * len(STATUSES) + status
+        made = self.decisions
+        keys = (made.winner + 1) * len(STATUSES) + made.status
         if self.rule != "exact":
-            keys = keys * len(self) + np.unique(score, return_inverse=True)[1]
-        ties = np.flatnonzero(status == TIE)
+            keys = keys * len(self) + np.unique(made.score, return_inverse=True)[1]
+        ties = np.flatnonzero(made.status == TIE)
         keys[ties] = keys.max(initial=0) + 1 + np.arange(len(ties))
         if self.rule == "exact":  # few enough to number without sorting
             index = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
@@ -45,6 +45,5 @@ class Results(NamedDecisions[Result]):
             index = np.unique(keys, return_inverse=True)[1]
         rows = np.zeros(index.max(initial=-1) + 1, np.intp)
         rows[index] = np.arange(len(self))
-        return Results(
-            Decisions(winner[rows], status[rows], score[rows], tied), self.classes, self.rule
-        ), index
+        kept = Decisions(made.winner[rows], made.status[rows], made.score[rows], made.tied)
+        return Results(kept, self.classes, self.rule), index

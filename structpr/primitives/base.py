@@ -9,23 +9,21 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from structpr.classes.encoding import FITTED, SETTINGS, Encoding
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
+from structpr.core.record_errors import BadRecordError
 
 # The symbols of one sample, and the half-open range of samples that each stands for.
 Cut = tuple[list[str], Array, Array]
 
 
-class SampleError(InputError):
+class SampleError(BadRecordError):
     """A sample that cannot be encoded."""
-
-    def __init__(self, index: int, cause: str) -> None:
-        super().__init__(index, cause)
-        self.index, self.cause = index, cause
 
     def __str__(self) -> str:
         return f"sample {self.index + 1}: {self.cause}"
@@ -55,7 +53,7 @@ class Encoded(list[String]):
 
     def __init__(self, strings: Iterable[String], encoder: Encoder) -> None:
         super().__init__(strings)
-        self._encoder = copy(encoder)  # as it is now, even if it is fitted again
+        self._encoder = copy(encoder)  # A later fit must not change these strings' encoder.
 
     @property
     def alphabet(self) -> list[str]:
@@ -95,10 +93,10 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         check_is_fitted(self)
 
         def one(raw: Any) -> Primitives:
-            symbols, starts, stops = self._cut(samples := self._samples(raw))
-            return Primitives(
-                symbols, starts, stops, self._measure(samples, starts, stops), samples
-            )
+            samples = self._samples(raw)
+            symbols, starts, stops = self._cut(samples)
+            attributes = self._measure(samples, starts, stops)
+            return Primitives(symbols, starts, stops, attributes, samples)
 
         return self._each(X, one)
 
@@ -151,8 +149,10 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def _measure(self, samples: Floats, starts: Array, stops: Array) -> dict[str, Floats]:
         """`duration` in samples, `height` from first to last, `slope`, `mean`, `low` and `high`."""
-        duration, height = (stops - starts).astype(float), samples[stops - 1] - samples[starts]
-        padded, bounds = np.append(samples, 0), np.column_stack([starts, stops]).ravel()
+        duration = (stops - starts).astype(float)
+        height = samples[stops - 1] - samples[starts]
+        padded = np.append(samples, 0)
+        bounds = np.column_stack([starts, stops]).ravel()
         total, low, high = (
             each.reduceat(padded, bounds)[::2] for each in (np.add, np.minimum, np.maximum)
         )
@@ -164,13 +164,22 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     def _each(X: Any, work: Callable[[Any], Any]) -> list[Any]:
         if isinstance(X, str | bytes):
             raise TypeError("expected several samples, not one bare str")
+        if hasattr(X, "toarray"):
+            raise InputError("a sparse matrix cannot be encoded; pass X.toarray()")
+        if hasattr(X, "columns") or (hasattr(X, "__array__") and not isinstance(X, Iterable)):
+            X = np.asarray(X)
         done = []
-        for index, raw in enumerate(np.asarray(X) if hasattr(X, "columns") else X):
+        for index, raw in enumerate(X):
             try:
                 done.append(work(raw))
             except InputError as error:
                 raise SampleError(index, str(error)) from None
         return done
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
 
 def is_table(X: Any) -> bool:
@@ -181,6 +190,8 @@ def is_table(X: Any) -> bool:
 
 def numbers(raw: Any) -> Floats:
     """One sample as finite floats."""
+    if isinstance(raw, np.ndarray) and raw.dtype.kind == "c":
+        raise InputError("Complex data not supported; take the real part, or the magnitude")
     try:
         values = np.asarray(raw.as_py() if hasattr(raw, "as_py") else raw, float)
     except (TypeError, ValueError):
@@ -189,9 +200,10 @@ def numbers(raw: Any) -> Floats:
         raise InputError("it is empty")
     if not np.isfinite(values).all():
         at = int(np.isfinite(values).argmin())
+        value = "NaN" if np.isnan(values.flat[at]) else values.flat[at]
         raise InputError(
-            f"value {at + 1} is {values.flat[at]}; fill gaps in first, and cut off any padding, "
-            "since samples may differ in length".replace("is nan", "is NaN")
+            f"value {at + 1} is {value}; fill gaps in first, and cut off any padding, "
+            "since samples may differ in length"
         )
     return values
 

@@ -1,8 +1,7 @@
 """Freeman chain codes: 0 is east, 2 north, 4 west and 6 south, with the diagonals between."""
 
-from __future__ import annotations
-
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,11 +32,14 @@ def trace_contour(image: Any) -> Array:
     objects, count = label(np.asarray(image, bool), np.ones((3, 3)))
     if not count:
         return np.zeros((0, 2), int)
-    height, width = objects.shape[0], objects.shape[1] + 2
+    height = objects.shape[0]
+    width = objects.shape[1] + 2
     inside = np.zeros((height + 2, width), bool)
     inside[1:-1, 1:-1] = objects == np.bincount(objects.ravel())[1:].argmax() + 1
-    cells, moves = inside.tobytes(), [dx - dy * width for dx, dy in _STEPS]
-    path, heading = [int(inside.argmax())], 0
+    cells = inside.tobytes()
+    moves = [dx - dy * width for dx, dy in _STEPS]
+    path = [int(inside.argmax())]
+    heading = 0
     while True:
         # Keep the background on the left: try the sharpest left turn first.
         turns = ((heading + 2 - turn) % 8 for turn in range(8))
@@ -49,6 +51,7 @@ def trace_contour(image: Any) -> Array:
     return np.column_stack([columns - 1, height - rows])
 
 
+@dataclass(eq=False, repr=False)
 class ChainCode(Encoder):
     """The steps round the largest object of an image, or along a contour.
 
@@ -68,15 +71,10 @@ class ChainCode(Encoder):
 
     kind = "chain"
 
-    def __init__(
-        self,
-        contour: bool = False,
-        width: int | None = None,
-        threshold: float | None = None,
-        differences: bool = False,
-    ) -> None:
-        self.contour, self.width = contour, width
-        self.threshold, self.differences = threshold, differences
+    contour: bool = False
+    width: int | None = None
+    threshold: float | None = None
+    differences: bool = False
 
     @property
     def alphabet(self) -> list[str]:
@@ -88,7 +86,8 @@ class ChainCode(Encoder):
             return {}
         if self.contour or not samples:
             return {"threshold": 0.0}
-        low, high = min(each.min() for each in samples), max(each.max() for each in samples)
+        low = min(each.min() for each in samples)
+        high = max(each.max() for each in samples)
         return {"threshold": float(low + high) / 2 if low < high else 0.0}
 
     def _raw(self, raw: Any) -> Floats:
@@ -114,25 +113,26 @@ class ChainCode(Encoder):
         corners = np.floor(values + 0.5)
         steps = np.abs(np.diff(corners, axis=0)).max(axis=1, initial=0)
         check_limit("expansion", steps.sum(), "the length of a contour")
-        corners, along = (
-            corners[np.append(True, steps > 0)],
-            np.append(0, steps[steps > 0].cumsum()),
-        )
+        corners = corners[np.append(True, steps > 0)]
+        along = np.append(0, steps[steps > 0].cumsum())
         lines = [np.interp(np.arange(along[-1] + 1), along, axis) for axis in corners.T]
         return np.asarray(np.floor(np.column_stack(lines) + 0.5))
 
     def _cut(self, samples: Floats) -> Cut:
         dx, dy = np.diff(samples, axis=0).astype(int).T
-        codes, starts = _CODES[dx + 1, dy + 1], np.arange(len(dx))
+        codes = _CODES[dx + 1, dy + 1]
+        starts = np.arange(len(dx))
         if self.settings_["differences"] and len(codes):
             closed = (samples[0] == samples[-1]).all()
             codes = np.diff(codes, prepend=codes[-1 if closed else 0]) % 8
         return spelt(codes, "01234567"), starts, starts + 2
 
     def _measure(self, samples: Floats, starts: Array, stops: Array) -> dict[str, Floats]:
-        (x, y), (dx, dy) = samples[starts].T, (samples[stops - 1] - samples[starts]).T
+        x, y = samples[starts].T
+        dx, dy = (samples[stops - 1] - samples[starts]).T
         along = np.append(0, np.hypot(*np.diff(samples, axis=0).T).cumsum())
-        sizes = {"duration": (stops - starts) * 1.0, "length": along[stops - 1] - along[starts]}
+        sizes = {"duration": (stops - starts).astype(float)}
+        sizes["length"] = along[stops - 1] - along[starts]
         return sizes | {"x": x, "y": y, "dx": dx, "dy": dy}
 
 
@@ -144,7 +144,8 @@ def cyclic_distance(ideal: String, observed: String, costs: Costs | None = None)
     """
     # Turning one string is enough: every cyclic alignment can be cut where the other begins.
     symbols: Any = observed if isinstance(observed, str) else list(observed)
-    count, least = max(1, len(symbols)), math.inf
+    count = max(1, len(symbols))
+    least = math.inf
     for first in range(0, count, 1024):
         turns = [symbols[at:] + symbols[:at] for at in range(first, min(count, first + 1024))]
         least = min(least, float(cdist([ideal], turns, costs).min()))

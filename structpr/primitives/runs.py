@@ -1,12 +1,12 @@
 """One symbol for each run of equal symbols."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
 from structpr.classes.encoding import SETTINGS, Encoding
 from structpr.core.arrays import Array, Floats
@@ -14,6 +14,7 @@ from structpr.core.errors import InputError
 from structpr.primitives.base import Cut, Encoder
 
 
+@dataclass(eq=False, repr=False)
 class RunLengths(Encoder):
     """Joins the runs in another encoder's output or, without one, in strings.
 
@@ -26,8 +27,8 @@ class RunLengths(Encoder):
     [['u3', 'f1', 'd1']]
     """
 
-    def __init__(self, encoder: Encoder | None = None, lengths: int | Sequence[int] = 1) -> None:
-        self.encoder, self.lengths = encoder, lengths
+    encoder: Encoder | None = None
+    lengths: int | Sequence[int] = 1
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if isinstance(self.encoder, RunLengths):
@@ -37,12 +38,14 @@ class RunLengths(Encoder):
     def over(self, fitted: Encoder | None) -> Self:
         """Take an encoder that is fitted already."""
         lengths = SETTINGS["sax"]["runs"].checked("lengths", self.lengths)
-        self.encoder_, self.lengths_ = fitted, tuple(sorted({1, *lengths}))
+        self.encoder_ = fitted
+        self.lengths_ = tuple(sorted({1, *lengths}))
         return self
 
     def transform(self, X: Any) -> list[Any]:
         if self.encoder is not None:
             return super().transform(X)
+        check_is_fitted(self)
         joined = self._each(X, lambda raw: (raw, self._cut(self._samples(raw))[0]))
         plain = len(self.lengths_) == 1
         return ["".join(runs) if plain and isinstance(raw, str) else runs for raw, runs in joined]
@@ -76,7 +79,8 @@ class RunLengths(Encoder):
 
     def _cut(self, samples: Array) -> Cut:
         if self.encoder_ is None:
-            symbols, starts = samples.tolist(), np.arange(len(samples))
+            symbols = samples.tolist()
+            starts = np.arange(len(samples))
             stops = starts + 1
         else:
             symbols, starts, stops = self.encoder_._cut(samples)

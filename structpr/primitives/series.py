@@ -1,8 +1,7 @@
 """Encoders of one-dimensional signals."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
 from string import ascii_lowercase
@@ -61,6 +60,7 @@ def _texts(levels: Array) -> Array:
     return np.ascontiguousarray(levels + ord("a"), np.uint32).view(f"U{levels.shape[1]}").ravel()
 
 
+@dataclass(eq=False, repr=False)
 class SAX(Encoder):
     """Symbolic aggregate approximation: a letter for the level of each segment, `a` lowest.
 
@@ -78,16 +78,11 @@ class SAX(Encoder):
 
     kind = "sax"
 
-    def __init__(
-        self,
-        segments: int = 16,
-        symbols: int = 5,
-        windows: int | Sequence[int] | None = None,
-        repeats: bool = False,
-        differences: bool = False,
-    ) -> None:
-        self.segments, self.symbols, self.windows = segments, symbols, windows
-        self.repeats, self.differences = repeats, differences
+    segments: int = 16
+    symbols: int = 5
+    windows: int | Sequence[int] | None = None
+    repeats: bool = False
+    differences: bool = False
 
     @property
     def words(self) -> bool:
@@ -149,6 +144,7 @@ class SAX(Encoder):
         return words, np.concatenate(starts), np.concatenate(stops)
 
 
+@dataclass(eq=False, repr=False)
 class Slope(Encoder):
     """`u` for a rise, `d` for a fall and `f` for neither, over every `step` samples.
 
@@ -161,8 +157,8 @@ class Slope(Encoder):
 
     kind = "slope"
 
-    def __init__(self, dead_band: float | None = None, step: int = 1) -> None:
-        self.dead_band, self.step = dead_band, step
+    dead_band: float | None = None
+    step: int = 1
 
     @property
     def alphabet(self) -> list[str]:
@@ -188,6 +184,7 @@ class Slope(Encoder):
         return spelt(1 + (slopes > band) - (slopes < -band), "dfu"), knots[:-1], knots[1:] + 1
 
 
+@dataclass(eq=False, repr=False)
 class Clusters(Encoder):
     """Primitives found by k-means: a letter for each of `symbols` shapes of `length` samples.
 
@@ -199,16 +196,11 @@ class Clusters(Encoder):
 
     kind = "cluster"
 
-    def __init__(
-        self,
-        symbols: int = 8,
-        length: int = 8,
-        step: int | None = None,
-        level: bool = False,
-        random_state: int = 0,
-    ) -> None:
-        self.symbols, self.length, self.step = symbols, length, step
-        self.level, self.random_state = level, random_state
+    symbols: int = 8
+    length: int = 8
+    step: int | None = None
+    level: bool = False
+    random_state: int = 0
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any]) -> Self:

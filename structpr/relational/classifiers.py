@@ -1,19 +1,20 @@
 """Classifiers of structures, as scikit-learn estimators."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from structpr.core import neighbours
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
 from structpr.core.record_errors import each_record, renumbered
+from structpr.core.results import labels_of
+from structpr.model.estimators import StructuralClassifier
 from structpr.model.model import Model
 from structpr.model.results import Results
 from structpr.relational.attributes.attributed_classes import attribute_table
@@ -26,24 +27,17 @@ from structpr.relational.trees.labelled_tree import LabelledTree
 _MOST_PAIRS = 2_000_000  # whose distances are held at a time
 
 
-class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _Classifier(StructuralClassifier):
     def _labelled(self, X: Iterable[Any], y: Any) -> tuple[list[Any], Array]:
-        given, labels = as_structures(X), np.asarray(y)
+        given = as_structures(X)
+        labels = np.asarray(y)
         if labels.shape != (len(given),) or not given:
             raise InputError(f"there are {len(given)} samples, but {labels.size} labels")
         self.classes_, codes = np.unique(labels, return_inverse=True)
         return given, codes
 
-    def _labels(self, winners: Array) -> Array:
-        if winners.min(initial=0) >= 0:
-            return np.asarray(self.classes_[winners])
-        return np.array([*self.classes_.tolist(), None], object)[winners]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, with a rejection counted as an error."""
-        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
-
-
+@dataclass(eq=False, repr=False)
 class NearestEtalonClassifier(_Classifier):
     """Decide by the vote of the `k` training trees or graphs at the least edit distance.
 
@@ -57,32 +51,23 @@ class NearestEtalonClassifier(_Classifier):
     ['fork', 'chain']
     """
 
-    etalons_: list[Any]
-    codes_: Array
-
-    def __init__(
-        self,
-        objects: str = "graphs",
-        *,
-        k: int = 1,
-        costs: Any = None,
-        method: Method = "exact",
-        max_distance: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.objects, self.k, self.costs, self.method = objects, k, costs, method
-        self.max_distance, self.n_jobs = max_distance, n_jobs
+    objects: str = "graphs"
+    _: KW_ONLY
+    k: int = 1
+    costs: Any = None
+    method: Method = "exact"
+    max_distance: float | None = None
+    n_jobs: int | None = None
 
     def fit(self, X: Iterable[Any], y: Any) -> Self:
         if self.objects not in ("trees", "graphs"):
             raise InputError(f'objects is "trees" or "graphs", not {self.objects!r}')
         if not isinstance(self.k, Integral) or self.k < 1:
             raise InputError(f"k must be a whole number of 1 or more, not {self.k!r}")
-        given, self.codes_ = self._labelled(X, y)
-        make: Callable[[Any], Any] = (
-            LabelledTree.of if self.objects == "trees" else LabelledGraph.of
-        )
-        self.etalons_ = each_record(make, given)
+        given, codes = self._labelled(X, y)
+        self.codes_: Array = codes
+        kind = LabelledTree if self.objects == "trees" else LabelledGraph
+        self.etalons_: list[Any] = each_record(kind.of, given)
         return self
 
     def distances(self, X: Iterable[Any]) -> Floats:
@@ -94,7 +79,9 @@ class NearestEtalonClassifier(_Classifier):
 
     def _votes(self, X: Iterable[Any]) -> neighbours.Votes:
         check_is_fitted(self)
-        given, step, parts = as_structures(X), 1 + _MOST_PAIRS // len(self.etalons_), []
+        given = as_structures(X)
+        step = 1 + _MOST_PAIRS // len(self.etalons_)
+        parts = []
         most = np.inf if self.max_distance is None else self.max_distance
         for first in range(0, max(1, len(given)), step):
             with renumbered(first.__add__):
@@ -108,13 +95,14 @@ class NearestEtalonClassifier(_Classifier):
         return Results(neighbours.at_distance(votes), self.classes_.tolist(), "nearest")
 
     def predict(self, X: Iterable[Any]) -> Array:
-        return self._labels(neighbours.decide(self._votes(X)).winner)
+        return labels_of(self.classify(X).decisions.winner, self.classes_)
 
     def predict_proba(self, X: Iterable[Any]) -> Floats:
         """The shares of the vote."""
         return self._votes(X).shares
 
 
+@dataclass(eq=False, repr=False)
 class CombinedClassifier(_Classifier):
     """Parse first, and then tell objects of one structure apart by the attributes of their parse.
 
@@ -130,12 +118,13 @@ class CombinedClassifier(_Classifier):
     ['tall', None]
     """
 
-    def __init__(self, model: Model, classifier: Any = None) -> None:
-        self.model, self.classifier = model, classifier
+    model: Model
+    classifier: Any = None
 
     def features(self, X: Iterable[Any]) -> dict[str, tuple[Array, Floats]]:
         """By structure, its samples' numbers and a row of its attributes for each."""
-        given, found = as_structures(X), {}
+        given = as_structures(X)
+        found = {}
         structures = self.model.predict(given)
         for name in self.model.classes:
             rows = np.flatnonzero(structures == name)
@@ -169,7 +158,8 @@ class CombinedClassifier(_Classifier):
 
     def predict(self, X: Iterable[Any]) -> Array:
         check_is_fitted(self)
-        given, number = as_structures(X), {x: n for n, x in enumerate(self.classes_.tolist())}
+        given = as_structures(X)
+        number = {label: code for code, label in enumerate(self.classes_.tolist())}
         winners = np.full(len(given), -1)
         for name, (rows, table) in self.features(given).items():
             fitted = self.classifiers_.get(name, -1)
@@ -177,4 +167,4 @@ class CombinedClassifier(_Classifier):
                 winners[rows] = fitted
             elif len(rows):
                 winners[rows] = [number.get(label, -1) for label in fitted.predict(table).tolist()]
-        return self._labels(winners)
+        return labels_of(winners, self.classes_)

@@ -143,11 +143,14 @@ def test_saved_models_decide_alike(model, iris):
     assert ft.dumps(loaded) == ft.dumps(clone(model).fit(X, y)) == text
 
 
-def test_chunks_change_no_bit(model, blobs, monkeypatch):
+def test_a_row_gets_the_same_bits_in_a_table_of_any_length(model, blobs):
     X, y, queries = blobs
-    whole = model.fit(X, y).classify(queries)
-    monkeypatch.setattr("structpr.features.inputs._CELLS_IN_A_CHUNK", 1500)
-    assert list(model.classify(queries)) == list(whole)
+    short = model.fit(X, y).classify(queries)
+    assert [*model.classify(queries[:7]), *model.classify(queries[7:])] == list(short)
+    repeats = 250  # enough rows for every classifier to cut them into chunks
+    long = model.classify(np.tile(queries, (repeats, 1)))
+    for whole, part in zip(long.columns(), short.columns(), strict=True):
+        assert list(whole) == list(part) * repeats
 
 
 def test_grid_search_through_a_pipeline(iris):

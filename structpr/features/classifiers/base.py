@@ -1,8 +1,7 @@
 """What all classifiers share: losses, rejection, ties and results."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -16,7 +15,8 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.decisions import Decisions
 from structpr.core.errors import InputError
 from structpr.core.parallel import map_chunks, thread_count
-from structpr.features.classifiers.results import Results, labels_of
+from structpr.core.results import labels_of
+from structpr.features.classifiers.results import Results
 from structpr.features.inputs import (
     Labelled,
     frozen,
@@ -32,6 +32,7 @@ from structpr.features.inputs import (
 Part = TypeVar("Part")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The base of the classifiers, all of which take these parameters.
 
@@ -41,9 +42,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     reject_label : what `predict` gives for a rejected sample.
     """
 
-    loss: Any
-    min_posterior: float
-    reject_label: Any
+    loss: Any = None
+    min_posterior: float = 0.0
+    reject_label: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the rows X and their classes y."""
@@ -68,16 +69,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's class, or `reject_label`."""
         unchecked = is_ready(self, X) and self._rejects_nan()
         with np.errstate(invalid="ignore", over="ignore"):
-            winners = np.concatenate(
-                self._map(self._winners, X if unchecked else query_rows(self, X))
-            )
+            rows = X if unchecked else query_rows(self, X)
+            winners = np.concatenate(self._map(self._winners, rows))
         if unchecked and winners.min() < 0:
             query_rows(self, X)
         return labels_of(winners, self.classes_, self.reject_label)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, with a rejection counted as an error."""
-        decided, truth = self.predict(X), column_or_1d(y)
+        decided = self.predict(X)
+        truth = column_or_1d(y)
         check_consistent_length(decided, truth)
         return float(np.average(decided == truth, weights=sample_weight))
 

@@ -1,7 +1,6 @@
 """The Bayes classifier."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from structpr.features.densities.model import density_settings, fit_density
 from structpr.features.inputs import Labelled, column_names, one_of, prior_vector, query_rows
 
 
+@dataclass(eq=False, repr=False)
 class BayesClassifier(Classifier):
     """Decide the class with the least expected loss. The score is its posterior.
 
@@ -48,26 +48,16 @@ class BayesClassifier(Classifier):
     ['sick']
     """
 
-    def __init__(
-        self,
-        density: str = "gaussian",
-        *,
-        covariance: str = "own",
-        criterion: str = "risk",
-        priors: Any = None,
-        shrinkage: float | None = None,
-        ddof: int = 1,
-        bandwidth: Any = "scott",
-        smoothing: float = 1.0,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.density, self.covariance, self.criterion = density, covariance, criterion
-        self.priors, self.shrinkage, self.ddof = priors, shrinkage, ddof
-        self.bandwidth, self.smoothing, self.n_jobs = bandwidth, smoothing, n_jobs
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    density: str = "gaussian"
+    _: KW_ONLY
+    covariance: str = "own"
+    criterion: str = "risk"
+    priors: Any = None
+    shrinkage: float | None = None
+    ddof: int = 1
+    bandwidth: Any = "scott"
+    smoothing: float = 1.0
+    n_jobs: int | None = None
 
     def _fit(self, data: Labelled) -> None:
         one_of("criterion", self.criterion, ["risk", "error", "posterior", "likelihood"])

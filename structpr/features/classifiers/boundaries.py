@@ -1,7 +1,5 @@
 """Linear functions of the features, as equations to read and to measure from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations

@@ -1,7 +1,6 @@
 """Minimum-distance classifiers: centroids, the nearest neighbour and average linkage."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -35,6 +34,7 @@ from structpr.features.measures.sets import CENTRES, centre_of
 _MOST_MEDOID_MEMBERS = 20_000  # their distances fill 3.2 GB
 
 
+@dataclass(eq=False, repr=False)
 class DistanceClassifier(ScoringClassifier):
     """The base of the classifiers that decide the class at the least distance, which is the score.
 
@@ -45,20 +45,11 @@ class DistanceClassifier(ScoringClassifier):
         is the posterior.
     """
 
-    def __init__(
-        self,
-        metric: Any = "euclidean",
-        *,
-        metric_params: dict[str, Any] | None = None,
-        max_distance: float | None = None,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.metric, self.metric_params = metric, metric_params
-        self.max_distance, self.n_jobs = max_distance, n_jobs
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    metric: Any = "euclidean"
+    _: KW_ONLY
+    metric_params: dict[str, Any] | None = None
+    max_distance: float | None = None
+    n_jobs: int | None = None
 
     @property
     def etalons_(self) -> Floats:
@@ -160,6 +151,7 @@ class AverageLinkageClassifier(DistanceClassifier):
         return neighbours.class_means(distances, self.etalon_codes_, len(self.classes_))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CentroidClassifier(_NearestEtalon):
     """Decide the class with the nearest centre.
 
@@ -176,22 +168,8 @@ class CentroidClassifier(_NearestEtalon):
     [sick | well: -22 - 1 x0 + 3 x1 = 0]
     """
 
-    def __init__(
-        self,
-        metric: Any = "euclidean",
-        *,
-        centre: str | None = None,
-        n_etalons: int = 1,
-        metric_params: dict[str, Any] | None = None,
-        max_distance: float | None = None,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(metric, metric_params=metric_params, max_distance=max_distance)
-        self.centre, self.n_etalons, self.n_jobs = centre, n_etalons, n_jobs
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    centre: str | None = None
+    n_etalons: int = 1
 
     def boundaries(self) -> list[Boundary]:
         """The plane between each two etalons of different classes. See `discriminants`."""

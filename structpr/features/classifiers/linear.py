@@ -1,8 +1,6 @@
 """Linear classifiers in closed form: least squares, and Fisher's discriminant."""
 
-from __future__ import annotations
-
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,7 +19,8 @@ class LeastSquaresClassifier(LinearClassifier):
     """
 
     def _learn_discriminants(self, data: Labelled) -> tuple[Floats, Floats]:
-        moments, shares = Moments.of(data), data.counts / len(data.rows)
+        moments = Moments.of(data)
+        shares = data.counts / len(data.rows)
         origin = shares @ moments.means
         root = whitener(moments.total())
         moved = moments.reduce(moments.means - origin) * data.counts[:, None]
@@ -29,6 +28,7 @@ class LeastSquaresClassifier(LinearClassifier):
         return weights, shares - weights @ origin
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class FisherClassifier(LinearClassifier):
     """Fisher's discriminant w = S⁻¹(m₁ - m₂), with the boundary halfway between the means.
 
@@ -44,20 +44,7 @@ class FisherClassifier(LinearClassifier):
     [a | b: 6 - 2 x0 = 0]
     """
 
-    def __init__(
-        self,
-        scheme: str = "discriminants",
-        *,
-        shrinkage: float | None = None,
-        undecidable: str = "reject",
-        phi: Any = None,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-    ) -> None:
-        self.scheme, self.undecidable, self.phi = scheme, undecidable, phi
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
-        self.shrinkage = shrinkage
+    shrinkage: float | None = None
 
     def _learn_discriminants(self, data: Labelled) -> tuple[Floats, Floats]:
         moments, covariance = estimate(data, "pooled", 1, self.shrinkage)

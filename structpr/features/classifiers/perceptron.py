@@ -1,8 +1,7 @@
 """The perceptron."""
 
-from __future__ import annotations
-
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -19,6 +18,7 @@ _SCHEDULES = {"constant": 0, "inverse_sqrt": 0.5, "inverse": 1}
 _LANES = 4
 
 
+@dataclass(eq=False, repr=False)
 class PerceptronClassifier(LinearClassifier):
     """Start from zero, and add each wrongly classified sample to the weights, until none is wrong.
 
@@ -41,37 +41,26 @@ class PerceptronClassifier(LinearClassifier):
     [a | b: 0 - 1 x0 + 1 x1 = 0]
     """
 
-    def __init__(
-        self,
-        mode: str = "online",
-        *,
-        step: float = 1.0,
-        schedule: Any = "constant",
-        max_iter: int = 1000,
-        patience: int | None = None,
-        scheme: str = "discriminants",
-        undecidable: str = "reject",
-        phi: Any = None,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-    ) -> None:
-        self.mode, self.step, self.schedule = mode, step, schedule
-        self.max_iter, self.patience = max_iter, patience
-        self.scheme, self.undecidable, self.phi = scheme, undecidable, phi
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    mode: str = "online"
+    _: KW_ONLY
+    step: float = 1.0
+    schedule: Any = "constant"
+    max_iter: int = 1000
+    patience: int | None = None
+    scheme: str = "discriminants"
 
     def _learn(self, data: Labelled) -> tuple[Floats, Floats]:
         one_of("mode", self.mode, ["online", "batch"])
         number("step", self.step, 0, ends="()")
         if not callable(self.schedule):
             one_of("schedule", self.schedule, _SCHEDULES)
-        self.converged_, self.n_iter_, self.n_updates_ = True, 0, 0
+        self.converged_ = True
+        self.n_iter_ = 0
+        self.n_updates_ = 0
         self.reach_ = float(np.abs(data.rows).max())
-        # Rounding in a batch's sum would otherwise depend on the order of the rows.
-        return super()._learn(
-            data.take(canonical_order(data.rows, data.codes)) if self.mode == "batch" else data
-        )
+        if self.mode == "batch":  # Rounding in its sum would depend on the order of the rows.
+            data = data.take(canonical_order(data.rows, data.codes))
+        return super()._learn(data)
 
     def _unit(self) -> float:
         """Small data or a small step make all the functions small."""
@@ -95,21 +84,26 @@ class PerceptronClassifier(LinearClassifier):
 
         count, size = data.rows.shape
         rows = np.zeros((count, size + _LANES - size % _LANES))
-        rows[:, :size], rows[:, size] = data.rows, 1
+        rows[:, :size] = data.rows
+        rows[:, size] = 1
         fixed = Ring("product", rows.dtype, _LANES), rows, frozen(data.codes, np.intp)
         run = partial(perceptron_pass, *fixed)
         max_iter = whole("max_iter", self.max_iter)
         patience = max_iter if self.patience is None else whole("patience", self.patience)
         weights = best = np.zeros((n_functions, rows.shape[1]))
-        fewest, best_pass = count + 1, 0
+        fewest = count + 1
+        best_pass = 0
         for passes in range(1, max_iter + 1):
             online = self.mode == "online"
-            before, weights = weights, weights.copy()
+            before = weights
+            weights = weights.copy()
             wrong = run(weights if online else before, weights, self._step(passes))
             self.n_updates_ += wrong if online else 1
             wrong = run(weights, weights, 0.0)
             if wrong < fewest:
-                best, fewest, best_pass = weights, wrong, passes
+                best = weights
+                fewest = wrong
+                best_pass = passes
             if fewest == 0 or passes - best_pass >= patience:
                 break
         if not np.isfinite(weights).all():

@@ -1,7 +1,5 @@
 """What a classifier decided about each sample, and why not where it did not."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,16 +7,7 @@ import numpy as np
 
 from structpr.core.arrays import Array
 from structpr.core.decisions import Decisions
-from structpr.core.results import NamedDecisions
-
-
-def labels_of(winners: Array, classes: Array, reject_label: Any = None) -> Array:
-    """The winners' classes. With a rejection among them the array may have to hold objects."""
-    if winners.min(initial=0) >= 0:
-        return classes.take(winners)
-    extra = np.array([reject_label])
-    alike = extra.dtype.kind == classes.dtype.kind
-    return np.concatenate([classes, extra], dtype=None if alike else object).take(winners)
+from structpr.core.results import NamedDecisions, labels_of
 
 
 class Result(NamedTuple):

@@ -1,8 +1,7 @@
 """From linear functions to classes: the map Φ in front, and the multi-class schemes behind."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 from numbers import Integral
 from typing import Any
@@ -29,6 +28,7 @@ from structpr.features.panels import products
 _ZERO = 1e-10
 
 
+@dataclass(eq=False, repr=False)
 class LinearClassifier(ScoringClassifier):
     """The base of the classifiers that learn functions g(x) = w·Φ(x) + w₀.
 
@@ -44,18 +44,10 @@ class LinearClassifier(ScoringClassifier):
         is the posterior.
     """
 
-    def __init__(
-        self,
-        scheme: str = "discriminants",
-        *,
-        undecidable: str = "reject",
-        phi: Any = None,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-    ) -> None:
-        self.scheme, self.undecidable, self.phi = scheme, undecidable, phi
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    scheme: str = "discriminants"
+    _: KW_ONLY
+    undecidable: str = "reject"
+    phi: Any = None
 
     def _fit(self, data: Labelled) -> None:
         one_of("scheme", self.scheme, ["discriminants", "ovr", "ovo"])
@@ -101,10 +93,12 @@ class LinearClassifier(ScoringClassifier):
 
     def discriminants(self) -> list[Discriminant]:
         """The function of each class, under the scheme "discriminants" or "ovr"."""
-        names, labels = self._mapped_names(), self.classes_.tolist()
+        names = self._mapped_names()
+        labels = self.classes_.tolist()
         if len(labels) == 2:
             halves = np.array([0.5, -0.5])
-            weights, intercepts = halves[:, None] * self.weights_, halves * self.intercepts_
+            weights = halves[:, None] * self.weights_
+            intercepts = halves * self.intercepts_
             return discriminants_of(labels, weights, intercepts, names)
         if self.scheme_ == "ovo":
             raise InputError("the scheme 'ovo' has no function for each class; see `boundaries`")
@@ -112,7 +106,8 @@ class LinearClassifier(ScoringClassifier):
 
     def boundaries(self) -> list[Boundary]:
         """The planes between the classes, in the space of Φ. A loss does not move them."""
-        names, labels = self._mapped_names(), self.classes_.tolist()
+        names = self._mapped_names()
+        labels = self.classes_.tolist()
         if self.scheme_ == "discriminants":
             return boundaries_between(self.discriminants())
         planes = zip(self._sides(), self.intercepts_.tolist(), self.weights_, strict=True)
@@ -154,7 +149,8 @@ class LinearClassifier(ScoringClassifier):
 
     def _judge(self, functions: Floats) -> tuple[Floats, Bools]:
         """The classes' scores, and the undecidable rows."""
-        n_classes, none = len(self.classes_), np.zeros(len(functions), bool)
+        n_classes = len(self.classes_)
+        none = np.zeros(len(functions), bool)
         zero = _ZERO * self._unit()
         if n_classes == 2:
             return np.multiply(functions, [0.5, -0.5], order="F"), none

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from structpr.features.inputs import (
 from structpr.features.moments import between_factor, class_scatter
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SequentialClassifier(Classifier):
     """The base of Wald's and Reed's tests. The score is the posterior at the stop, and
     `classify(X).features_used` tells how soon that came.
@@ -45,11 +47,16 @@ class SequentialClassifier(Classifier):
         stop, and the class of least expected loss is decided.
     """
 
-    taper: Any
-    max_features: int | None
-    order: Any
-    exhausted: str
-    priors: Any
+    taper: Any = None
+    max_features: int | None = None
+    order: Any = None
+    exhausted: str = "decide"
+    density: str = "gaussian"
+    covariance: str = "own"
+    shrinkage: float | None = None
+    bandwidth: float | str = "scott"
+    smoothing: float = 1.0
+    priors: Any = "equal"
 
     def _confusions(self, n_classes: int) -> Floats:
         """The asked P(decided | truth), as [truth, decided]."""
@@ -165,12 +172,14 @@ class Measurement:
         """Take the value of `next_feature`, and return the result if the test has stopped."""
         if self.result:
             raise InputError("the test has stopped; call start() for another sample")
-        owner, test = self.classifier, self.classifier.test_
+        owner = self.classifier
+        test = self.classifier.test_
         self.values.append(number(f"column {self.next_feature}", value, -1e150, 1e150))
         step = len(self.values)
         self._logs += owner.density_.last_step(np.array([self.values]))
         self._alive &= self._logs > -np.inf
-        shown, before = np.full((2, *self._logs.shape), np.nan), ~self._alive
+        shown = np.full((2, *self._logs.shape), np.nan)
+        before = ~self._alive
         while self._alive.sum() > 1 and not np.array_equal(self._alive, before):
             before = self._alive
             shown = np.where(before, test.ratios(self._logs, before, step), shown)
@@ -182,6 +191,7 @@ class Measurement:
         return self.result
 
 
+@dataclass(eq=False, repr=False)
 class WaldClassifier(SequentialClassifier):
     """Wald's test: decide the first class when the likelihood ratio reaches (1 - α) / β, and the
     second when it falls to α / (1 - β).
@@ -202,30 +212,8 @@ class WaldClassifier(SequentialClassifier):
     'high'
     """
 
-    def __init__(
-        self,
-        alpha: float = 0.05,
-        beta: float = 0.05,
-        *,
-        taper: Any = None,
-        max_features: int | None = None,
-        order: Any = None,
-        exhausted: str = "decide",
-        density: str = "gaussian",
-        covariance: str = "own",
-        shrinkage: float | None = None,
-        bandwidth: Any = "scott",
-        smoothing: float = 1.0,
-        priors: Any = "equal",
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-    ) -> None:
-        self.alpha, self.beta, self.taper, self.max_features = alpha, beta, taper, max_features
-        self.order, self.exhausted, self.priors = order, exhausted, priors
-        self.density, self.covariance, self.shrinkage = density, covariance, shrinkage
-        self.bandwidth, self.smoothing = bandwidth, smoothing
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    alpha: float = 0.05
+    beta: float = 0.05
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -249,6 +237,7 @@ class WaldClassifier(SequentialClassifier):
         return np.array([number("taper", q, 0, ends="()") for q in self.taper])[::-1].copy()
 
 
+@dataclass(eq=False, repr=False)
 class ReedClassifier(SequentialClassifier):
     """Reed's test: drop the classes that fall behind, until one is left.
 
@@ -261,29 +250,7 @@ class ReedClassifier(SequentialClassifier):
     The others : see `SequentialClassifier`.
     """
 
-    def __init__(
-        self,
-        error_rates: Any = 0.05,
-        *,
-        taper: float | None = None,
-        max_features: int | None = None,
-        order: Any = None,
-        exhausted: str = "decide",
-        density: str = "gaussian",
-        covariance: str = "own",
-        shrinkage: float | None = None,
-        bandwidth: Any = "scott",
-        smoothing: float = 1.0,
-        priors: Any = "equal",
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-    ) -> None:
-        self.error_rates, self.taper, self.max_features = error_rates, taper, max_features
-        self.order, self.exhausted, self.priors = order, exhausted, priors
-        self.density, self.covariance, self.shrinkage = density, covariance, shrinkage
-        self.bandwidth, self.smoothing = bandwidth, smoothing
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    error_rates: Any = 0.05
 
     def _confusions(self, n_classes: int) -> Floats:
         shape = (n_classes,) * min(2, np.ndim(self.error_rates))

@@ -1,7 +1,5 @@
 """Reed's sequential test on log likelihoods. For two classes it is Wald's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

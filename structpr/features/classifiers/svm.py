@@ -1,8 +1,7 @@
 """The support vector machine, on scikit-learn's solver."""
 
-from __future__ import annotations
-
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 from typing import Any
 
@@ -20,6 +19,7 @@ from structpr.features.panels import Panels, products
 _MOST_HARD_STEPS = 2_000_000
 
 
+@dataclass(eq=False, repr=False)
 class SVMClassifier(LinearClassifier):
     """The boundary with the widest margin.
 
@@ -37,26 +37,15 @@ class SVMClassifier(LinearClassifier):
     2.0
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        kernel: str = "linear",
-        gamma: Any = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        scheme: str = "ovo",
-        undecidable: str = "resolve",
-        phi: Any = None,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-    ) -> None:
-        self.C, self.kernel, self.gamma = C, kernel, gamma
-        self.degree, self.coef0, self.tol = degree, coef0, tol
-        self.scheme, self.undecidable, self.phi = scheme, undecidable, phi
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    C: float = 1.0
+    _: KW_ONLY
+    kernel: str = "linear"
+    gamma: Any = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    tol: float = 1e-3
+    scheme: str = "ovo"
+    undecidable: str = "resolve"
 
     def _learn(self, data: Labelled) -> tuple[Floats, Floats]:
         """With a kernel, the weights are those of the support vectors."""
@@ -64,7 +53,7 @@ class SVMClassifier(LinearClassifier):
         data = data.take(order)
         self._check(data.rows)
         # The solver caches products as float32, so data far from the origin must be moved.
-        origin = data.rows.mean(axis=0) * (self.kernel != "poly")
+        origin = np.zeros(data.rows.shape[1]) if self.kernel == "poly" else data.rows.mean(axis=0)
         moved = data.with_rows(data.rows - origin)
         if np.isinf(self.C) and self.kernel == "linear":
             for duel in self._duels(moved):
@@ -75,7 +64,8 @@ class SVMClassifier(LinearClassifier):
         blocks = [np.zeros((len(duals), len(support))) for _, duals, _ in solved]
         for block, (used, duals, _) in zip(blocks, solved, strict=True):
             block[:, support.searchsorted(used)] = duals
-        weights, intercepts = np.vstack(blocks), np.concatenate([part[2] for part in solved])
+        weights = np.vstack(blocks)
+        intercepts = np.concatenate([part[2] for part in solved])
         self.support_, self.support_vectors_ = order[support], data.rows[support]
         if self.kernel != "linear":
             return weights, intercepts
@@ -117,7 +107,8 @@ class SVMClassifier(LinearClassifier):
             solver.fit(data.rows, rank[data.codes])
         sides = np.array(list(combinations(range(len(rank)), 2)))
         first, second = rank[sides.T]
-        low, high = np.minimum(first, second), np.maximum(first, second)
+        low = np.minimum(first, second)
+        high = np.maximum(first, second)
         pair = low * len(rank) - low * (low + 1) // 2 + high - low - 1
         for stuck in np.flatnonzero(hard & (solver.n_iter_[pair] >= _MOST_HARD_STEPS)):
             names = map(data.name, sides[stuck])

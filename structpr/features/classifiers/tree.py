@@ -1,7 +1,6 @@
 """The decision tree: a sequential classifier whose questions are fixed in training."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from structpr.features.classifiers.base import Classifier
 from structpr.features.inputs import Labelled, frozen, number, query_rows, whole
 
 
+@dataclass(eq=False, repr=False)
 class TreeClassifier(Classifier):
     """scikit-learn's tree, with losses, rejection and a count of the features that it asked for.
 
@@ -26,20 +26,11 @@ class TreeClassifier(Classifier):
     loss, min_posterior, reject_label : see `Classifier`.
     """
 
-    def __init__(
-        self,
-        max_depth: int | None = None,
-        *,
-        min_samples_leaf: int = 1,
-        ccp_alpha: float = 0.0,
-        random_state: Any = 0,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-    ) -> None:
-        self.max_depth, self.min_samples_leaf = max_depth, min_samples_leaf
-        self.ccp_alpha, self.random_state = ccp_alpha, random_state
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    max_depth: int | None = None
+    _: KW_ONLY
+    min_samples_leaf: int = 1
+    ccp_alpha: float = 0.0
+    random_state: Any = 0
 
     def _fit(self, data: Labelled) -> None:
         from sklearn.tree import DecisionTreeClassifier

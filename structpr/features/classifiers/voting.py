@@ -1,7 +1,6 @@
 """The vote of the k nearest neighbours."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,7 @@ def votes_of(
     index: Index, codes: Array, n_classes: int, rows: Floats, k: int, limit: float = np.inf
 ) -> neighbours.Votes:
     """The vote on each row, among etalons of the classes `codes`."""
-    back: Any = slice(None)
+    back = None
     # Coarse features give many equal rows, each with long lists of ties.
     if len(rows) > 256 and len(np.unique(rows[:256] @ np.cos(np.arange(rows.shape[1])))) < 256:
         _, distinct, back = np.unique(row_keys(rows), return_index=True, return_inverse=True)
@@ -41,9 +40,11 @@ def votes_of(
     for which, distances, places in index.shortlists(rows, k):
         votes = neighbours.vote(distances, codes[places], n_classes, k, limit)
         shares[which], nearest[which] = votes.shares, votes.nearest
-    return neighbours.Votes(shares[back], nearest[back])
+    votes = neighbours.Votes(shares, nearest)
+    return votes if back is None else votes.take(back)
 
 
+@dataclass(eq=False, repr=False)
 class KNearestClassifier(Classifier):
     """Decide by the vote of the nearest training samples. The score is the winner's share.
 
@@ -61,22 +62,13 @@ class KNearestClassifier(Classifier):
     loss, min_posterior, reject_label : see `Classifier`. The shares are the posteriors.
     """
 
-    def __init__(
-        self,
-        n_neighbors: Any = 5,
-        *,
-        metric: Any = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        ties: str = "nearer",
-        max_distance: float | None = None,
-        loss: Any = None,
-        min_posterior: float = 0.0,
-        reject_label: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_neighbors, self.metric, self.metric_params = n_neighbors, metric, metric_params
-        self.ties, self.max_distance, self.n_jobs = ties, max_distance, n_jobs
-        self.loss, self.min_posterior, self.reject_label = loss, min_posterior, reject_label
+    n_neighbors: Any = 5
+    _: KW_ONLY
+    metric: Any = "euclidean"
+    metric_params: dict[str, Any] | None = None
+    ties: str = "nearer"
+    max_distance: float | None = None
+    n_jobs: int | None = None
 
     def _fit(self, data: Labelled) -> None:
         one_of("ties", self.ties, ["nearer", "riskier"])
@@ -118,8 +110,7 @@ class KNearestClassifier(Classifier):
                 each = np.repeat(np.arange(len(own)), counts[own])
                 for at, k in enumerate(candidates):
                     votes = neighbours.vote(distances, codes, len(data.classes), k, self.limit_)
-                    repeated = neighbours.Votes(votes.shares[each], votes.nearest[each])
-                    losses[at] += neighbours.vote_errors(repeated, truth, self.loss_)
+                    losses[at] += neighbours.vote_errors(votes.take(each), truth, self.loss_)
             return losses
 
         # Rows with many copies need long lists of neighbours, so they go apart from the others.
@@ -133,14 +124,15 @@ class KNearestClassifier(Classifier):
     def predict_proba(self, X: Any) -> Floats:
         """Each class's share of the vote. The winner of a tied vote leads by the last bit."""
         votes = neighbours.Votes.join(self._map(self._votes, query_rows(self, X)))
-        shares, winners = votes.shares, neighbours.decide(votes).winner
+        shares = votes.shares
+        winners = neighbours.decide(votes).winner
         rows = np.flatnonzero((winners >= 0) & (winners != shares.argmax(axis=1)))
         shares[rows, winners[rows]] = np.nextafter(shares[rows].max(axis=1), 1)
         return shares
 
     def _votes(self, rows: Floats) -> neighbours.Votes:
-        codes, k = self.etalon_codes_, self.n_neighbors_
-        return votes_of(self.index_, codes, len(self.classes_), rows, k, self.limit_)
+        k = self.n_neighbors_
+        return votes_of(self.index_, self.etalon_codes_, len(self.classes_), rows, k, self.limit_)
 
     def _cells_per_row(self) -> int:
         return max(super()._cells_per_row(), 128)

@@ -4,8 +4,6 @@ Most are sums of tr(A⁻¹B) and ln det A. An `Algebra` supplies those two, eith
 as they are or for every way to leave one feature out, which costs hardly more.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The choice of a density for the classes."""
 
-from __future__ import annotations
-
 from typing import Any, TypeAlias
 
 from structpr.features.densities.empirical import Categories, Parzen

@@ -1,8 +1,7 @@
 """Independent components, by scikit-learn's FastICA iteration with any of five contrasts."""
 
-from __future__ import annotations
-
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -43,7 +42,8 @@ def _kurtosis(s: Floats) -> tuple[Floats, Floats]:
 def _moments(s: Floats) -> tuple[Floats, Floats]:
     """Of E[s³]²/12 + kurt²/48."""
     square = s * s
-    skew, kurtosis = _mean(square * s), _mean(square * square) - 3
+    skew = _mean(square * s)
+    kurtosis = _mean(square * square) - 3
     slope = skew * _mean(s) + kurtosis / 2 * _mean(square)
     return square * (skew / 2 + kurtosis / 6 * s), slope[..., 0]
 
@@ -52,11 +52,13 @@ def _odd_even(s: Floats) -> tuple[Floats, Floats]:
     """Of k₁ E[s exp(-s²/2)]² + k₂ (E[exp(-s²/2)] - √½)²."""
     square = s * s
     bell = np.exp(square / -2)
-    odd, even = _ODD * _mean(s * bell), _EVEN * (_mean(bell) - np.sqrt(0.5))
+    odd = _ODD * _mean(s * bell)
+    even = _EVEN * (_mean(bell) - np.sqrt(0.5))
     slope = (odd * s * (square - 3) + even * (square - 1)) * bell
     return (odd * (1 - square) - even * s) * bell, slope.mean(axis=-1)
 
 
+@dataclass(eq=False, repr=False)
 class ICA(Projection):
     """Find the independent sources s of x = As + mean, by making them least Gaussian.
 
@@ -72,20 +74,14 @@ class ICA(Projection):
     algorithm, max_iter, tol, random_state : as for scikit-learn's `FastICA`.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        contrast: str = "logcosh",
-        a: float = 1.0,
-        algorithm: str = "parallel",
-        max_iter: int = 200,
-        tol: float = 1e-4,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_components, self.contrast, self.a = n_components, contrast, a
-        self.algorithm, self.max_iter, self.tol = algorithm, max_iter, tol
-        self.random_state = random_state
+    n_components: int | None = None
+    _: KW_ONLY
+    contrast: str = "logcosh"
+    a: float = 1.0
+    algorithm: str = "parallel"
+    max_iter: int = 200
+    tol: float = 1e-4
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the sources of the mixtures in the columns of X."""
@@ -107,10 +103,12 @@ class ICA(Projection):
         count = None if self.n_components is None else whole("n_components", self.n_components)
         pca = PCA(count, whiten=True).fit(rows)
         white = pca.filters_ @ (rows - pca.mean_).T
-        rotation, self.n_iter_ = np.ones((1, 1)), 1
+        rotation = np.ones((1, 1))
+        self.n_iter_ = 1
         if len(white) > 1:
             with config_context(assume_finite=True, skip_parameter_validation=True):
-                rotation, self.n_iter_ = iteration.fit(white.T).components_, iteration.n_iter_
+                rotation = iteration.fit(white.T).components_
+                self.n_iter_ = iteration.n_iter_
         sources = rotation @ white
         squares = sources * sources
         skew, fourth = (np.vecdot(squares, power) / len(rows) for power in (sources, squares))
@@ -118,8 +116,10 @@ class ICA(Projection):
         order = np.argsort(-negentropy, kind="stable")
         patterns = rotation[order] * np.sqrt(pca.eigenvalues_) @ pca.components_
         signs = signs_of(patterns)
-        self.filters_, self.mixing_ = signs * rotation[order] @ pca.filters_, (signs * patterns).T
-        self.mean_, self.negentropy_ = pca.mean_, negentropy[order]
+        self.filters_ = signs * rotation[order] @ pca.filters_
+        self.mixing_ = (signs * patterns).T
+        self.mean_ = pca.mean_
+        self.negentropy_ = negentropy[order]
         if (doubtful := (2 * len(rows) * negentropy < _GAUSSIAN_BELOW).sum()) > 1:
             warnings.warn(
                 f"the last {doubtful} sources look Gaussian, so they cannot be told apart",

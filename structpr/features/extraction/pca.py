@@ -1,7 +1,6 @@
 """Principal components: the Karhunen-Loève expansion in all its forms."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -25,6 +24,7 @@ from structpr.features.moments import centre
 MATRICES = ("covariance", "correlation", "autocorrelation", "within", "total")
 
 
+@dataclass(eq=False, repr=False)
 class PCA(Projection):
     """Project on the eigenvectors of a matrix of second moments.
 
@@ -47,24 +47,20 @@ class PCA(Projection):
     [7.5]
     """
 
-    def __init__(
-        self,
-        n_components: float | None = None,
-        *,
-        matrix: str = "covariance",
-        priors: Any = None,
-        smallest: bool = False,
-        whiten: bool = False,
-        solver: str = "exact",
-    ) -> None:
-        self.n_components, self.matrix, self.priors = n_components, matrix, priors
-        self.smallest, self.whiten, self.solver = smallest, whiten, solver
+    n_components: float | None = None
+    _: KW_ONLY
+    matrix: str = "covariance"
+    priors: Any = None
+    smallest: bool = False
+    whiten: bool = False
+    solver: str = "exact"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the axes of the rows X."""
         one_of("matrix", self.matrix, MATRICES)
         one_of("solver", self.solver, ["exact", "randomized"])
-        rows, asked = training_rows(self, X), self.n_components
+        rows = training_rows(self, X)
+        asked = self.n_components
         count = whole("n_components", asked) if isinstance(asked, Integral) else None
         found = self._spectrum(rows, y, None if self.smallest else count)
         values, axes = found.values, found.axes
@@ -112,8 +108,10 @@ class PCA(Projection):
 
     def _factor(self, rows: Floats, y: Any) -> Floats:
         """F such that FᵀF is the matrix. Also sets `mean_` and `scale_`."""
-        factor, weights = rows.copy(), np.full(len(rows), 1 / len(rows))
-        self.mean_, self.scale_ = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
+        factor = rows.copy()
+        weights = np.full(len(rows), 1 / len(rows))
+        self.mean_ = np.zeros(rows.shape[1])
+        self.scale_ = np.ones(rows.shape[1])
         if y is not None:
             data = Labelled.of(rows, y)
             priors = prior_vector(self.priors, data.classes, data.counts)

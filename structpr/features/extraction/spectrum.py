@@ -1,7 +1,5 @@
 """The eigenvalues and axes of a matrix of second moments, by the cheapest way that is accurate."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,6 @@
 """Projections that separate classes: Fisher's, and Fukunaga and Koontz's."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +19,7 @@ class _Supervised(Projection):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class FisherProjection(_Supervised):
     """The axes with the greatest ratio of scatter between the classes to scatter within them.
 
@@ -32,15 +32,16 @@ class FisherProjection(_Supervised):
     priors, shrinkage : as for `BayesClassifier`.
     """
 
-    def __init__(
-        self, n_components: int | None = None, *, priors: Any = None, shrinkage: float | None = None
-    ) -> None:
-        self.n_components, self.priors, self.shrinkage = n_components, priors, shrinkage
+    n_components: int | None = None
+    _: KW_ONLY
+    priors: Any = None
+    shrinkage: float | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the axes for the rows X and their classes y."""
         data = training_set(self, X, y)
-        priors, moments = prior_vector(self.priors, data.classes, data.counts), Moments.of(data)
+        priors = prior_vector(self.priors, data.classes, data.counts)
+        moments = Moments.of(data)
         root = whitener(moments.pooled(0, self.shrinkage, priors))
         between = moments.reduce(between_factor(moments.means, priors)) @ root.T
         _, singular, axes = np.linalg.svd(between, full_matrices=False)
@@ -50,12 +51,14 @@ class FisherProjection(_Supervised):
             raise InputError("the classes have the same mean, so no axis separates them")
         count = component_count(self.n_components, rank, "the rank of the classes' means is")
         filters = moments.expand(axes[:count] @ root)
-        self.filters_, self.mean_ = filters * signs_of(filters), priors @ moments.means
+        self.filters_ = filters * signs_of(filters)
+        self.mean_ = priors @ moments.means
         self.eigenvalues_ = values[:count]
         self.explained_variance_ratio_ = self.eigenvalues_ / values.sum()
         return self
 
 
+@dataclass(eq=False, repr=False)
 class FukunagaKoontz(_Supervised):
     """The axes that carry much of one class's energy and little of the other's.
 
@@ -69,12 +72,14 @@ class FukunagaKoontz(_Supervised):
     priors : as for `BayesClassifier`.
     """
 
-    def __init__(self, n_each_end: int = 1, *, priors: Any = None) -> None:
-        self.n_each_end, self.priors = n_each_end, priors
+    n_each_end: int = 1
+    _: KW_ONLY
+    priors: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the axes for the rows X and their classes y."""
-        data, count = training_set(self, X, y), whole("n_each_end", self.n_each_end)
+        data = training_set(self, X, y)
+        count = whole("n_each_end", self.n_each_end)
         priors = prior_vector(self.priors, data.classes, data.counts)
         factor = data.rows * np.sqrt(priors / data.counts)[data.codes, None]
         scale = np.sqrt((factor**2).sum(axis=0))
@@ -93,7 +98,8 @@ class FukunagaKoontz(_Supervised):
             values.append(shares[ends].clip(0, 1))
             axes.append(vectors.T[ends] @ root)
         filters = np.vstack(axes)
-        self.filters_, self.mean_ = filters * signs_of(filters), np.zeros(len(scale))
+        self.filters_ = filters * signs_of(filters)
+        self.mean_ = np.zeros(len(scale))
         self.eigenvalues_ = np.concatenate(values)
         self.owners_ = data.classes[np.repeat(owners, len(ends))]
         return self

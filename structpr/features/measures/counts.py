@@ -1,7 +1,5 @@
 """Similarities of binary and categorical vectors. In both, 0 means absent."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

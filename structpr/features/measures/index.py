@@ -1,7 +1,5 @@
 """Fixed vectors under a measure: the distances to them, and the nearest of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property

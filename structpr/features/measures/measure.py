@@ -4,8 +4,6 @@ Most measures map the vectors, sum one term over their features, and apply an in
 to the sum. For those, the nearest vectors can be found from the sums alone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Distances between two sets of vectors, and the vectors that stand for a set."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

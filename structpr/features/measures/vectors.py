@@ -1,7 +1,5 @@
 """Distances and similarities of all pairs of vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The criteria of feature selection, by name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations

@@ -1,7 +1,5 @@
 """What a search needs of a criterion, and the covariances of subsets that criteria are built on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Searches for the best `size` of `n` columns. Among equals, each takes the earliest columns."""
 
-from __future__ import annotations
-
 from itertools import chain, combinations, islice
 from math import comb
 

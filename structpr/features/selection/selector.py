@@ -1,7 +1,6 @@
 """The estimator that keeps the best columns."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +18,7 @@ from structpr.features.selection.criterion import Criterion
 SEARCHES = ("forward", "backward", "plus_minus", "min_max", "branch_and_bound", "exhaustive")
 
 
+@dataclass(eq=False, repr=False)
 class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keep the columns that together separate the classes best.
 
@@ -47,20 +47,14 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     [2, 0]
     """
 
-    def __init__(
-        self,
-        n_features: int | None = None,
-        *,
-        criterion: Any = "trace",
-        search: str = "forward",
-        criterion_params: dict[str, Any] | None = None,
-        plus: int = 2,
-        minus: int = 1,
-        max_subsets: int = 50_000_000,
-    ) -> None:
-        self.n_features, self.criterion, self.search = n_features, criterion, search
-        self.criterion_params, self.max_subsets = criterion_params, max_subsets
-        self.plus, self.minus = plus, minus
+    n_features: int | None = None
+    _: KW_ONLY
+    criterion: Any = "trace"
+    search: str = "forward"
+    criterion_params: dict[str, Any] | None = None
+    plus: int = 2
+    minus: int = 1
+    max_subsets: int = 50_000_000
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
