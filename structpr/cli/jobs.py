@@ -63,7 +63,10 @@ class ClassifyJob:
 
     def _classified(self, records: Records, n_jobs: int | None) -> Classified:
         results = self.model.classify(records.strings, n_jobs=n_jobs, **self.settings)
-        shown, picks = (results, None) if self.labelled or self.explain else results.distinct()
+        shown = results
+        picks = None
+        if not (self.labelled or self.explain):  # Equal decisions then share their cells.
+            shown, picks = results.distinct()
         columns = [records.ids, *self._decision_columns(shown)]
         if self.labelled:
             columns.append(records.labels)

@@ -78,7 +78,7 @@ def guard_folder(targets: Sequence[Path], others: Iterable[FilePath], force: boo
 
 
 class Splitter(ExitStack):
-    """Writes `split_files`. What stands above the first record, such as a header, goes into each.
+    """Writes `split_files`. What surrounds the records, such as a header, goes into each.
 
     The files appear together at the end, or not at all.
     """
