@@ -75,6 +75,33 @@ def test_guards_agree_with_the_definition(shape, chosen, inputs, per_h):
         assert sum(edit.cost for edit in edits) == pytest.approx(expected, abs=1e-7)
 
 
+guarded_classes = st.tuples(st.sampled_from(list(SHAPES)), st.tuples(*[terminals] * 3))
+
+
+@settings(max_examples=40)
+@given(st.lists(guarded_classes, min_size=2, max_size=3), st.lists(strings, min_size=1, max_size=3))
+def test_several_classes_whose_guards_the_input_may_never_meet(classes, inputs):
+    bodies = (shape.format(*map("".join, chosen)) for shape, chosen in classes)
+    text = "\n".join(f"class c{number} {{ {body} }}" for number, body in enumerate(bodies))
+    model = structpr.loads(f"attributes h\n{text}")
+    for pairs in inputs:
+        inside = [
+            any(
+                slow_distance([chosen[at] for at in row], pairs, None) == 0 for row in SHAPES[shape]
+            )
+            for shape, chosen in classes
+        ]
+        assert model.accepts([attributed(pairs)])[0].tolist() == inside
+        first = f"c{inside.index(True)}" if any(inside) else None
+        assert model.predict([attributed(pairs)]).tolist() == [first]
+
+
+def test_a_class_of_which_the_input_meets_only_the_beginning():
+    classes = 'class x { S -> "P" "R"{h < 1} }; class y { S -> "P" "R"{h > 2} }'
+    model = structpr.loads(f"attributes h; {classes}")
+    assert [model.predict([f"PR{{h={h}}}"])[0] for h in (1, 0, 3)] == [None, "x", "y"]
+
+
 def splits(values):
     """Every way to cut a list into runs."""
     if not values:

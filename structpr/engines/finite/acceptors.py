@@ -87,9 +87,21 @@ def affordable(
 
 
 def over_observed(automaton: Automaton, reading: Reading) -> Automaton:
-    """With each arc labelled by all that meets it, so that determinising may split the labels."""
+    """With each arc labelled by all that meets it, so that determinising may split the labels.
+
+    An arc that nothing meets is left out. The weights are too.
+    """
     labels = list(map(reading.matching, automaton.label_positions))
-    return replace(automaton, labels=labels, positions=None, alphabet=reading.alphabet)
+    kept = np.array([*map(bool, labels), True])[automaton.label]  # The last is for EPSILON.
+    return replace(
+        automaton.unweighted(),
+        source=automaton.source[kept],
+        target=automaton.target[kept],
+        label=automaton.label[kept],
+        labels=labels,
+        positions=None,
+        alphabet=reading.alphabet,
+    )
 
 
 def small_dfa(automaton: Automaton) -> Automaton | None:
