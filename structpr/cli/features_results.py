@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from structpr import features
 from structpr.cli.features_setup import naming_columns
@@ -43,7 +44,7 @@ def write_columns(
             writer.write(*(column[start : start + _ROWS_AT_ONCE] for column in columns.values()))
 
 
-def ids_of(table: Numbers) -> Any:
+def ids_of(table: Numbers) -> list[str] | Array:
     """The rows' names, or their numbers from 1."""
     return table.ids or np.arange(1, len(table.values) + 1)
 
@@ -84,7 +85,7 @@ def with_loadings(summary: dict[str, Any], loadings: Floats, table: Numbers) -> 
     return _joined(summary, table.columns, loadings.T)
 
 
-def _joined(columns: dict[str, Any], names: list[str], more: Any) -> dict[str, Any]:
+def _joined(columns: dict[str, Any], names: list[str], more: Floats) -> dict[str, Any]:
     """Further columns, of which one whose name is taken gets a prime."""
     for name, column in zip(names, more, strict=True):
         while name in columns:
@@ -93,7 +94,7 @@ def _joined(columns: dict[str, Any], names: list[str], more: Any) -> dict[str, A
     return columns
 
 
-def boundary_columns(model: Any, table: Numbers) -> dict[str, Any] | None:
+def boundary_columns(model: Pipeline, table: Numbers) -> dict[str, Any] | None:
     """The equations of a fitted pipeline's boundaries, if they are linear.
 
     They are in the table's own units. Behind a map Φ, a standardised column is written z(name).
@@ -123,7 +124,7 @@ def boundary_columns(model: Any, table: Numbers) -> dict[str, Any] | None:
     }
 
 
-def _in_table_units(plane: Boundary, model: Any, names: list[str]) -> Boundary:
+def _in_table_units(plane: Boundary, model: Pipeline, names: list[str]) -> Boundary:
     weights, intercept = plane.weights, plane.intercept
     for name, step in reversed(model.steps[:-1]):
         if name == "featureselector":
@@ -169,7 +170,7 @@ def evaluate_saved(model: Any, table: Numbers, n_worst: int) -> Evaluation:
 
 
 def cross_validate(
-    model: Any, table: Numbers, groups: list[str] | None, n_folds: int, seed: int, n_worst: int
+    model: Pipeline, table: Numbers, groups: list[str] | None, n_folds: int, seed: int, n_worst: int
 ) -> Evaluation:
     """Score a pipeline on each fold after fitting it to the others.
 

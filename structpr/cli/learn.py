@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,7 +16,10 @@ from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
+    from structpr.formats.series import Series
+    from structpr.learn import Auto, Learner
     from structpr.model.model import Model
+    from structpr.primitives import Encoder
 
 _METHODS = "auto edsm rpni k-testable alergia ecgi left-to-right reestimate nearest medoids average"
 MethodName = StrEnum("MethodName", _METHODS.split())  # type: ignore[misc]
@@ -64,46 +67,39 @@ class Data:
     ids: list[str]
     places: list[str]
     groups: list[str] | None
-    rows: list[Any]  # the series with their places, if it is series
 
 
-def read_data(paths: list[str], options: dict[str, Any], raw: bool) -> Data:
-    """`options` are the command's."""
+def _read_series(paths: list[str], options: dict[str, Any]) -> list[Series]:
     from structpr.formats.files import name_of
-    from structpr.formats.records import ReadOptions, read_labelled
     from structpr.formats.series import SeriesOptions, read_series
 
-    label, own, group, encoding = (options[key] for key in ("label", "id", "group", "encoding"))
-    if raw:
-        rows: list[Any] = []
-        for path in paths:
-            parts = list(read_series(path, SeriesOptions(label, own, group, encoding, True)))
-            if not parts:
-                raise InputError(f"{name_of(path)}: there are no labelled series in it")
-            rows += (row for part in parts for row in part)
-        if blank := [row.place for row in rows if group and not row.group]:
-            raise InputError(f"{blank[0]}: the group is empty")
-        return Data(
-            samples=[row.values for row in rows],
-            labels=[row.label for row in rows],
-            ids=[row.id for row in rows],
-            places=[row.place for row in rows],
-            groups=[row.group for row in rows] if group else None,
-            rows=rows,
-        )
+    group = options["group"]
+    reading = SeriesOptions(options["label"], options["id"], group, options["encoding"], True)
+    rows: list[Series] = []
+    for path in paths:
+        parts = list(read_series(path, reading))
+        if not parts:
+            raise InputError(f"{name_of(path)}: there are no labelled series in it")
+        rows += (row for part in parts for row in part)
+    if blank := [row.place for row in rows if group and not row.group]:
+        raise InputError(f"{blank[0]}: the group is empty")
+    return rows
+
+
+def _read_strings(paths: list[str], options: dict[str, Any]) -> Data:
+    from structpr.formats.records import ReadOptions, read_labelled
+
+    group = options["group"]
     if group and "-" in paths:
         raise InputError("--group needs a file, not standard input")
-
-    def read(label: str | None) -> Any:
-        return read_labelled(
-            paths, ReadOptions(options["input_format"], options["column"], label, own, encoding)
-        )
-
-    records = read(label)
+    keys = "input_format", "column", "label", "id", "encoding"
+    reading = ReadOptions(*(options[key] for key in keys))
+    records = read_labelled(paths, reading)
+    groups = read_labelled(paths, replace(reading, label=group)).labels if group else None
     places = list(map(records.place, range(len(records))))
     # A string that is its own id would fill the report.
     ids = [own if len(own) <= 40 else place for own, place in zip(records.ids, places, strict=True)]
-    return Data(records.strings, records.labels, ids, places, group and read(group).labels, [])
+    return Data(records.strings, records.labels or [], ids, places, groups)
 
 
 def method_of(context: typer.Context) -> str:
@@ -114,7 +110,7 @@ def refuse_for_numbers(context: typer.Context) -> None:
     refuse(context, "--column --input-format", "is for strings, and this input is numbers")
 
 
-def _learner(context: typer.Context, start: Model | None) -> Any:
+def _learner(context: typer.Context, start: Model | None) -> Learner:
     from structpr.learn import METHODS
 
     options = context.params
@@ -136,7 +132,8 @@ def _learner(context: typer.Context, start: Model | None) -> Any:
         "random_state": options["seed"],
     }
     learner.set_params(**{key: value for key, value in chosen.items() if key in parameters})
-    return learner.set_params(**settings)
+    learner.set_params(**settings)
+    return learner
 
 
 def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tuple[Any, Data]:
@@ -158,11 +155,18 @@ def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tu
     if start is not None and not kind and start.specification.encode:
         encoder = FrozenEstimator(encoder_of(start))
     if encoder is None:
-        return learner, read_data(paths, context.params, raw=False)
+        return learner, _read_strings(paths, context.params)
     refuse_for_numbers(context)
-    data = read_data(paths, context.params, raw=True)
+    rows = _read_series(paths, context.params)
+    data = Data(
+        samples=[row.values for row in rows],
+        labels=[row.label for row in rows],
+        ids=[row.id for row in rows],
+        places=[row.place for row in rows],
+        groups=[row.group for row in rows] if context.params["group"] else None,
+    )
     # Fitting here names a faulty row by its line.
-    with_places(lambda values: encoder.fit(values, None), data.rows)
+    with_places(lambda values: encoder.fit(values, None), rows)
     if method_of(context) != "auto":
         return make_pipeline(encoder, learner), data
     encoders = [encoder] if tuning else candidates(kind, data.samples)
@@ -230,7 +234,7 @@ def learn(
     print(summary, file=sys.stderr)
 
 
-def _described(encoder: Any, learner: Any) -> str:
+def _described(encoder: Encoder | None, learner: Learner) -> str:
     from sklearn.base import clone
 
     unsaid = {key: None for key in ("n_jobs", "grammar", "alphabet") if hasattr(learner, key)}
@@ -240,7 +244,7 @@ def _described(encoder: Any, learner: Any) -> str:
     return " ".join(" and ".join(map(repr, steps)).split())
 
 
-def _trials(auto: Any) -> list[str]:
+def _trials(auto: Auto) -> list[str]:
     tried = [each for each in auto.trials_ if each.strings]
     lines = [
         f"{each.errors / each.strings:7.2%} of {each.strings:<6,} "

@@ -19,7 +19,7 @@ from structpr.learn.merging import Alergia, StateMerging
 from structpr.learn.profiles import LeftToRight
 from structpr.learn.reestimation import Reestimation
 from structpr.learn.rows import group_names, raw_copies, rows_of, subset
-from structpr.learn.sample import Sample, read_labels
+from structpr.learn.sample import AlphabetLike, Sample, read_labels
 
 # Methods are compared on about this many symbols at most, and the winner then learns from all.
 _MOST_SYMBOLS = 400_000
@@ -99,7 +99,7 @@ class Auto(Learner):
     encoders: Sequence[Any] | None = None
     folds: int = 5
     random_state: int | None = None
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
     n_jobs: int | None = None
 
     def fit(

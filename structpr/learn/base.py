@@ -14,7 +14,7 @@ from structpr.classes.encoding import Setting
 from structpr.core import decisions
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
-from structpr.learn.sample import Sample
+from structpr.learn.sample import AlphabetLike, Sample
 from structpr.model.estimators import StructuralClassifier
 from structpr.model.model import Model
 from structpr.model.results import Results
@@ -27,7 +27,7 @@ class Learner(StructuralClassifier):
         those of the training strings. Any other symbol is taken for an unknown one of these.
     """
 
-    alphabet: Any
+    alphabet: AlphabetLike
 
     def fit(self, X: Any, y: Any, *, places: Sequence[str] | None = None) -> Self:
         """Learn from strings and their labels. `places` name the rows in messages."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from structpr.core.arrays import Array
 from structpr.core.batch import Batch
 from structpr.core.limits import check_limit
 from structpr.learn.base import Learner
-from structpr.learn.sample import Sample
+from structpr.learn.sample import AlphabetLike, Sample
 from structpr.learn.writing import Machine, specification
 
 # Codes of symbols. The one after the alphabet's last marks the start, or as a next symbol the end.
@@ -99,7 +99,7 @@ class KTestable(Learner):
     k: int = 3
     stochastic: bool = True
     smoothing: float = 1.0
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
 
     def _learn(self, sample: Sample) -> Specification:
         return specification(sample, [self._machine(sample, rows) for rows in sample.members])

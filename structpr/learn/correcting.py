@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from structpr.core.arrays import Array
 from structpr.core.costs import Costs
 from structpr.core.limits import check_limit
 from structpr.learn.base import Learner
-from structpr.learn.sample import Sample
+from structpr.learn.sample import AlphabetLike, Sample
 from structpr.learn.writing import Machine, rounded, specification
 
 _START, _END = 0, 1
@@ -82,7 +81,7 @@ class ECGI(Learner):
     """
 
     stochastic: bool = True
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
 
     def _learn(self, sample: Sample) -> Specification:
         batch = sample.batch

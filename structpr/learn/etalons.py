@@ -21,7 +21,7 @@ from structpr.engines.etalons.edit_distance import EtalonDistances
 from structpr.engines.reading import Reading
 from structpr.engines.setup import Setup
 from structpr.learn.base import Learner
-from structpr.learn.sample import Sample
+from structpr.learn.sample import AlphabetLike, Sample
 from structpr.model.estimators import StructuralEstimator
 
 # Larger sets are represented by this many strings, evenly spaced, where all pairs are wanted.
@@ -53,7 +53,7 @@ class EditCosts(StructuralEstimator):
     """
 
     iterations: int = 3
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
     n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -157,7 +157,7 @@ class NearestEtalons(Learner):
     linkage: str = "nearest"
     costs: Costs | str | None = None
     max_distance: float | None = None
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
     n_jobs: int | None = None
 
     def _learn(self, sample: Sample) -> Specification:

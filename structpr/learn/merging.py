@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from structpr.core.errors import InputError, LimitError
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet, quote
 from structpr.learn.base import Learner
-from structpr.learn.sample import Sample
+from structpr.learn.sample import AlphabetLike, Sample
 from structpr.learn.writing import Machine, noise_for_unseen, specification
 
 _STEPS_PER_CALL = 20_000_000  # so that Ctrl-C gets in
@@ -90,7 +89,7 @@ class StateMerging(Learner):
 
     method: str = "edsm"
     max_states: int = 1000
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
 
     def _learn(self, sample: Sample) -> Specification:
         method = self._choice("method", "edsm", "rpni")
@@ -155,7 +154,7 @@ class Alergia(Learner):
     alpha: float = 0.05
     smoothing: float = 0.5
     max_states: int = 5000
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
 
     def _learn(self, sample: Sample) -> Specification:
         return specification(sample, [self._machine(sample, rows) for rows in sample.members])

@@ -17,7 +17,7 @@ from structpr.core.limits import check_limit
 from structpr.core.parallel import map_chunks
 from structpr.learn.base import Learner
 from structpr.learn.contexts import Contexts, with_ends
-from structpr.learn.sample import Sample
+from structpr.learn.sample import AlphabetLike, Sample
 from structpr.learn.writing import Machine, specification
 
 Answer = TypeVar("Answer")
@@ -92,7 +92,7 @@ class LeftToRight(Learner):
     discriminative: int = 10
     margin: float = 0.35
     penalty: float = 0.5
-    alphabet: Any = None
+    alphabet: AlphabetLike = None
     n_jobs: int | None = None
 
     def _learn(self, sample: Sample) -> Specification:

@@ -18,6 +18,9 @@ from structpr.core.errors import InputError
 from structpr.core.folds import numbered
 from structpr.core.symbols import SymbolSet, quote
 
+# "dna", "protein", "words", or symbols to allow beside those of the training strings.
+AlphabetLike = Alphabet | Iterable[str] | None
+
 _MOST_SHOWN = 5
 
 
@@ -34,9 +37,12 @@ class Sample:
     encode: Encoding | None = None  # what made the strings
 
     @staticmethod
-    def of(X: Any, y: Any, alphabet: Any = None, places: Sequence[str] | None = None) -> Sample:
+    def of(
+        X: Any, y: Any, alphabet: AlphabetLike = None, places: Sequence[str] | None = None
+    ) -> Sample:
         """`alphabet` is as the learners take it. An encoder's output brings its own."""
-        strings, (classes, codes) = as_list(X), read_labels(y, places)
+        strings = as_list(X)
+        classes, codes = read_labels(y, places)
         if len(strings) != len(codes):
             raise InputError(f"there are {len(strings)} strings, but {len(codes)} labels")
         chosen = read_alphabet(getattr(X, "alphabet", None) if alphabet is None else alphabet)
@@ -45,7 +51,8 @@ class Sample:
         except TypeError as error:
             raise InputError(f"{error}; numbers need an encoder, such as SAX") from None
         if not chosen.words and any(len(symbol) > 1 for symbol in batch.vocabulary):
-            chosen, batch = replace(chosen, words=True), Batch.pack(strings, True)
+            chosen = replace(chosen, words=True)
+            batch = Batch.pack(strings, True)
         batch = batch.canonical(chosen)
         if not chosen.name and not isinstance(alphabet, Alphabet):
             seen = SymbolSet.listing(batch.vocabulary) | (chosen.symbols or SymbolSet())
@@ -54,8 +61,8 @@ class Sample:
         number = {symbol: code for code, symbol in enumerate(vocabulary)}
         recode = np.array([number[s] for s in batch.vocabulary], code_dtype(len(vocabulary)))
         batch = Batch(recode[batch.codes], batch.offsets, vocabulary)
-        rows, encode = np.arange(len(codes)), getattr(X, "encoding", None)
-        sample = Sample(batch, codes, classes, chosen, rows, places, encode)
+        encode = getattr(X, "encoding", None)
+        sample = Sample(batch, codes, classes, chosen, np.arange(len(codes)), places, encode)
         if chosen.name:
             sample._refuse_outsiders()
         return sample
@@ -157,8 +164,7 @@ def read_labels(y: Any, places: Sequence[str] | None = None) -> tuple[Array, Arr
     return np.array(classes), np.fromiter(map(number.__getitem__, labels), np.int64, len(labels))
 
 
-def read_alphabet(given: Any) -> Alphabet:
-    """From None, "dna", "protein", "words", an `Alphabet`, or symbols to allow as well."""
+def read_alphabet(given: AlphabetLike) -> Alphabet:
     if given is None or isinstance(given, Alphabet):
         return given or Alphabet()
     if isinstance(given, str) and given.lower() in (*BUILT_IN, "words"):

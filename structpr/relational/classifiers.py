@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from structpr.core import neighbours
 from structpr.core.arrays import Array, Floats
+from structpr.core.costs import Costs
 from structpr.core.errors import InputError
 from structpr.core.record_errors import each_record, renumbered
 from structpr.core.results import labels_of
@@ -19,9 +20,10 @@ from structpr.model.model import Model
 from structpr.model.results import Results
 from structpr.relational.attributes.attributed_classes import attribute_table
 from structpr.relational.distances import graph_cdist, tree_cdist
+from structpr.relational.graphs.graph_costs import GraphCosts
 from structpr.relational.graphs.graph_pairs import Method
 from structpr.relational.graphs.labelled_graph import LabelledGraph
-from structpr.relational.matching import as_structures
+from structpr.relational.matching import as_costs, as_structures
 from structpr.relational.trees.labelled_tree import LabelledTree
 
 _MOST_PAIRS = 2_000_000  # whose distances are held at a time
@@ -54,7 +56,7 @@ class NearestEtalonClassifier(_Classifier):
     objects: str = "graphs"
     _: KW_ONLY
     k: int = 1
-    costs: Any = None
+    costs: Costs | GraphCosts | None = None
     method: Method = "exact"
     max_distance: float | None = None
     n_jobs: int | None = None
@@ -74,7 +76,7 @@ class NearestEtalonClassifier(_Classifier):
         """Shape (samples, etalons)."""
         check_is_fitted(self)
         if self.objects == "trees":
-            return tree_cdist(self.etalons_, X, self.costs, n_jobs=self.n_jobs).T
+            return tree_cdist(self.etalons_, X, as_costs(self.costs), n_jobs=self.n_jobs).T
         return graph_cdist(self.etalons_, X, self.costs, method=self.method, n_jobs=self.n_jobs).T
 
     def _votes(self, X: Iterable[Any]) -> neighbours.Votes:

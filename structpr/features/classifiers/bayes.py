@@ -55,7 +55,7 @@ class BayesClassifier(Classifier):
     priors: Any = None
     shrinkage: float | None = None
     ddof: int = 1
-    bandwidth: Any = "scott"
+    bandwidth: float | str = "scott"
     smoothing: float = 1.0
     n_jobs: int | None = None
 

@@ -1,5 +1,6 @@
 """Minimum-distance classifiers: centroids, the nearest neighbour and average linkage."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -45,7 +46,7 @@ class DistanceClassifier(ScoringClassifier):
         is the posterior.
     """
 
-    metric: Any = "euclidean"
+    metric: str | Callable[..., float] = "euclidean"
     _: KW_ONLY
     metric_params: dict[str, Any] | None = None
     max_distance: float | None = None

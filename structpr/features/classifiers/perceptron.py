@@ -1,9 +1,9 @@
 """The perceptron."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -44,7 +44,7 @@ class PerceptronClassifier(LinearClassifier):
     mode: str = "online"
     _: KW_ONLY
     step: float = 1.0
-    schedule: Any = "constant"
+    schedule: str | Callable[[int], float] = "constant"
     max_iter: int = 1000
     patience: int | None = None
     scheme: str = "discriminants"

@@ -3,7 +3,6 @@
 import warnings
 from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from sklearn import config_context
@@ -40,7 +39,7 @@ class SVMClassifier(LinearClassifier):
     C: float = 1.0
     _: KW_ONLY
     kernel: str = "linear"
-    gamma: Any = "scale"
+    gamma: float | str = "scale"
     degree: int = 3
     coef0: float = 0.0
     tol: float = 1e-3

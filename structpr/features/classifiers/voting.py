@@ -1,5 +1,6 @@
 """The vote of the k nearest neighbours."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -64,7 +65,7 @@ class KNearestClassifier(Classifier):
 
     n_neighbors: Any = 5
     _: KW_ONLY
-    metric: Any = "euclidean"
+    metric: str | Callable[..., float] = "euclidean"
     metric_params: dict[str, Any] | None = None
     ties: str = "nearer"
     max_distance: float | None = None
