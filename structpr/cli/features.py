@@ -91,14 +91,14 @@ def _classifier(context: typer.Context) -> Any:
 
 
 def _source(options: dict[str, Any], path: str) -> Source:
-    return Source(path, options["label"], options["columns"], options["encoding"])
+    return Source(
+        path, options["label"], options["columns"], options["encoding"], options.get("group")
+    )
 
 
-def _read(
-    options: dict[str, Any], path: str, *, labelled: bool, columns: list[str] | None = None
-) -> "Numbers":
+def _read(options: dict[str, Any], path: str, *, labelled: bool) -> "Numbers":
     imputed = bool(options["impute"] or options["impute_with"])
-    return _source(options, path).read(labelled=labelled, imputed=imputed, columns=columns)
+    return _source(options, path).read(labelled=labelled, imputed=imputed)
 
 
 def _save_extractor(
@@ -225,11 +225,8 @@ def evaluate(
         title = " on ".join(names)
     else:
         model = _classifier(context)
-        groups, features = None, None
-        if group is not None:
-            groups, features = _source(context.params, paths[0]).groups(group)
-        table = _read(context.params, paths[0], labelled=True, columns=features)
-        outcome = results.cross_validate(model, table, groups, folds or 5, seed or 0, worst)
+        table = _read(context.params, paths[0], labelled=True)
+        outcome = results.cross_validate(model, table, folds or 5, seed or 0, worst)
         title = f"{method or 'bayes'} on {names[0]}, cross-validated"
     if report:
         write_report(outcome, report, title)

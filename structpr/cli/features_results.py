@@ -125,7 +125,8 @@ def boundary_columns(model: Pipeline, table: Numbers) -> dict[str, Any] | None:
 
 
 def _in_table_units(plane: Boundary, model: Pipeline, names: list[str]) -> Boundary:
-    weights, intercept = plane.weights, plane.intercept
+    weights = plane.weights
+    intercept = plane.intercept
     for name, step in reversed(model.steps[:-1]):
         if name == "featureselector":
             weights = step.inverse_transform(weights[None])[0]
@@ -170,7 +171,7 @@ def evaluate_saved(model: Any, table: Numbers, n_worst: int) -> Evaluation:
 
 
 def cross_validate(
-    model: Pipeline, table: Numbers, groups: list[str] | None, n_folds: int, seed: int, n_worst: int
+    model: Pipeline, table: Numbers, n_folds: int, seed: int, n_worst: int
 ) -> Evaluation:
     """Score a pipeline on each fold after fitting it to the others.
 
@@ -182,7 +183,7 @@ def cross_validate(
     if counts.max() < n_folds:
         raise InputError(f"no class has rows enough for {n_folds} folds; lower --folds")
     order = canonical_order(table.values, codes)
-    names = None if groups is None else np.array(groups)[order]
+    names = None if table.groups is None else np.array(table.groups)[order]
     copies = row_copies(table.values[order])
     dealt = deal(numbered(codes[order].tolist()), copies, n_folds, seed, names)
     back = np.argsort(order)
@@ -191,7 +192,7 @@ def cross_validate(
     def judge(train: Array, test: Array) -> Verdicts:
         if len(classes) > 1 and len(np.unique(codes[train])) == 1:
             why = "have too few distinct rows, and equal rows are held out together"
-            if groups is not None:
+            if table.groups is not None:
                 why = "lie in too few groups, and a group is held out whole"
             raise InputError(
                 f"a fold leaves only the class {str(labels[train[0]])!r} to learn from: the "

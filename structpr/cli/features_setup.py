@@ -66,25 +66,7 @@ class Source:
     label: str | None
     columns: str | None
     encoding: str
-
-    def groups(self, name: str) -> tuple[list[str], list[str]]:
-        """Each row's cell in the column of groups, and the columns that are left as features."""
-        from structpr.formats.headers import ID_HEADERS
-        from structpr.formats.tables import composed, open_table
-
-        if self.path == "-":
-            raise InputError("--group needs a file, not standard input")
-        groups: list[str] = []
-        with open_table(self.path, self.encoding, [self.label, name]) as table:
-            column = table.column(name, (), "--group")
-            label = table.find(self.label, table.label_headers, "--label")
-            taken = {column, label, table.find(None, ID_HEADERS, "--id")}
-            if table.has_index:
-                taken.add(0)
-            for lines, (cells,) in table.chunks([column]):
-                table.require_text(lines, cells, "group")
-                groups += composed(list(map(str, cells)))
-        return groups, [header for at, header in enumerate(table.header) if at not in taken]
+    group: str | None = None
 
     def read(self, *, labelled: bool, imputed: bool, columns: list[str] | None = None) -> Numbers:
         """Refuses a missing label if `labelled`, and a missing value unless `imputed`."""
@@ -95,7 +77,7 @@ class Source:
 
         if self.columns:
             columns = [name.strip() for name in self.columns.split(",")]
-        table = read_numbers(self.path, self.label, self.encoding, columns)
+        table = read_numbers(self.path, self.label, self.encoding, columns, self.group)
         name = name_of(self.path)
         if labelled and table.labels is None:
             raise InputError(f"{name}: there is no column 'label' or 'class'; name it with --label")

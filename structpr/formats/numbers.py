@@ -23,6 +23,7 @@ class Numbers:
     labels: list[str] | None  # "" where a row has none
     ids: list[str] | None
     lines: list[int]
+    groups: list[str] | None = None
 
 
 def read_numbers(
@@ -30,18 +31,22 @@ def read_numbers(
     label: str | int | None = None,
     encoding: str = "utf-8",
     columns: Sequence[str] | None = None,
+    group: str | None = None,
 ) -> Numbers:
-    """A table in which every column holds numbers, but those of the labels and the rows' names.
+    """A table in which every column holds numbers, but those of labels, groups and rows' names.
 
     Without `label`, the labels are the column `label` or `class`, if there is one. With
     `columns`, just those are the features, in that order, and other columns may hold anything.
     """
-    with open_table(path, encoding, [label, *(columns or ())]) as table:
+    with open_table(path, encoding, [label, group, *(columns or ())]) as table:
         labels = table.find(label, table.label_headers, "--label")
+        groups = table.find(group, (), "--group")
         index = 0 if table.has_index else None
         ids = table.find(None, ID_HEADERS, "--id")
         ids = index if ids is None else ids
-        texts: dict[int, list[str]] = {at: [] for at in (labels, ids, index) if at is not None}
+        texts: dict[int, list[str]] = {
+            at: [] for at in (labels, ids, index, groups) if at is not None
+        }
         features = [at for at in range(len(table.header)) if at not in texts]
         if columns is not None:
             features = [table.column(name, (), "--columns") for name in columns]
@@ -55,6 +60,8 @@ def read_numbers(
     if not lines or not features:
         raise InputError(f"{table.name}: there are no rows of numbers in it")
     table.parser.check_marks()
+    if groups is not None:
+        table.require_text(lines, texts[groups], "group")
     for values in texts.values():
         refuse_totals(values, f"{table.name}:{lines[-1]}")
     return Numbers(
@@ -63,4 +70,5 @@ def read_numbers(
         None if labels is None else composed(texts[labels]),
         None if ids is None else texts[ids],
         lines,
+        None if groups is None else composed(texts[groups]),
     )

@@ -138,7 +138,6 @@ def test_the_rows_of_a_group_are_held_out_together():
         ("iris.csv --group site", "no column 'site'; give its name or number with --group"),
         ("gap.csv --group site", "gap.csv:3: the group is empty"),
         ("two.csv --group class", "a group is held out whole"),
-        ("- --group site", "--group needs a file"),
         ("model.json two.csv --group a", "--group is for cross-validation"),
     ],
 )
