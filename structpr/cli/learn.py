@@ -215,13 +215,15 @@ def learn(
     samples = data.samples
     encoder = None
     if not isinstance(learner, Learner):
-        encoder, learner = learner[0], learner[-1]
+        encoder = learner[0]
+        learner = learner[-1]
         samples = encoder.transform(samples)
     grouping = {"groups": data.groups} if group else {}
     learner.fit(samples, data.labels, places=data.places, **grouping)
     if isinstance(learner, Auto):
         print(*_trials(learner), sep="\n", end="", file=sys.stderr)
-        encoder, learner = learner.encoder_, learner.best_
+        encoder = learner.encoder_
+        learner = learner.best_
     count = len(set(data.labels))
     classes = "1 class" if count == 1 else f"{count:,} classes"
     examples = f"{len(data.labels):,} examples of {classes}"

@@ -87,7 +87,8 @@ def decide(
         stakes = np.where(tied, loss.sum(axis=1), -1)
         tied = tied & level(stakes, stakes.max(axis=1, keepdims=True))
     second = decisions.nearest(np.where(tied, votes.nearest[rows], np.inf))
-    first.winner[rows], first.status[rows] = second.winner, second.status
+    first.winner[rows] = second.winner
+    first.status[rows] = second.status
     share = votes.shares[np.arange(len(first.winner)), first.winner]
     merged = Decisions(first.winner, first.status, share, second.tied)
     return reject(merged, (first.winner < 0) | (share < min_share * (1 - TOLERANCE)))
@@ -147,7 +148,8 @@ def class_means(distances: Floats, labels: Array, n_classes: int) -> Floats:
 def _by_class(reduction: np.ufunc, distances: Floats, labels: Array, n_classes: int) -> Floats:
     if (np.diff(labels) < 0).any():
         order = np.argsort(labels, kind="stable")
-        distances, labels = distances[:, order], labels[order]
+        distances = distances[:, order]
+        labels = labels[order]
     return reduction.reduceat(distances, np.searchsorted(labels, np.arange(n_classes)), axis=1)
 
 

@@ -95,10 +95,12 @@ class RowWriter:
             self._write_table(len(self._waiting) // _TABLE_ROWS * _TABLE_ROWS)
             return
         if self.format == "jsonl":
-            opening, closing = f"{{{names[0]}: ", "}\n"
+            opening = f"{{{names[0]}: "
+            closing = "}\n"
             marks = [f", {name}: " for name in names[1:]]
         else:
-            opening, closing = "", "\n"
+            opening = ""
+            closing = "\n"
             marks = [self._separator] * (len(cells) - 1)
             self.stream.writelines(self._separator.join(names) + "\n" for _ in header)
             if len(cells) == 1:  # an empty line would be no row

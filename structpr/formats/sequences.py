@@ -125,7 +125,8 @@ def read_fastq(source: Source) -> Iterator[Entries]:
     size = 0
     try:
         for record in dnaio.FastqReader(as_stream(_without_padding(chain([first], blocks)))):
-            header, string = record.name, record.sequence
+            header = record.name
+            string = record.sequence
             headers.append(header)
             strings.append(string)
             size += len(header) + len(string)

@@ -9,14 +9,19 @@ from structpr.kernels.jit import Array, kernel
 def finishing_order(n_nodes: int, sources: Array, targets: Array, roots: Array) -> Array:
     """The nodes that the roots reach, each after all that it leads to except round a cycle."""
     # Each node's arcs as a linked list, last first, so that the reversed order follows theirs.
-    first, following = np.zeros(n_nodes, np.int64), np.zeros(len(sources) + 1, np.int64)
+    first = np.zeros(n_nodes, np.int64)
+    following = np.zeros(len(sources) + 1, np.int64)
     for arc in range(len(sources)):
-        following[arc + 1], first[sources[arc]] = first[sources[arc]], arc + 1
-    seen, stack = np.zeros(n_nodes, np.int64), np.zeros(n_nodes, np.int64)
-    order, finished = np.zeros(n_nodes, np.int64), 0
+        following[arc + 1] = first[sources[arc]]
+        first[sources[arc]] = arc + 1
+    seen = np.zeros(n_nodes, np.int64)
+    stack = np.zeros(n_nodes, np.int64)
+    order = np.zeros(n_nodes, np.int64)
+    finished = 0
     for root in roots:
         depth = 1 - seen[root]
-        stack[0], seen[root] = root, 1
+        stack[0] = root
+        seen[root] = 1
         while depth:
             node = stack[depth - 1]
             arc = first[node]
@@ -27,6 +32,7 @@ def finishing_order(n_nodes: int, sources: Array, targets: Array, roots: Array) 
                 continue
             first[node] = following[arc]
             if not seen[targets[arc - 1]]:
-                stack[depth], seen[targets[arc - 1]] = targets[arc - 1], 1
+                stack[depth] = targets[arc - 1]
+                seen[targets[arc - 1]] = 1
                 depth += 1
     return order[:finished]

@@ -57,13 +57,15 @@ class Ring:
 
 class LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, width: int) -> None:
-        self.dtype, self.width = dtype, width
+        self.dtype = dtype
+        self.width = width
         super().__init__(f"Lanes({dtype}, {width})")
 
 
 class RingType(types.Type):  # type: ignore[misc]
     def __init__(self, semiring: str, lanes: LanesType) -> None:
-        self.semiring, self.lanes = semiring, lanes
+        self.semiring = semiring
+        self.lanes = lanes
         super().__init__(f"Ring({semiring}, {lanes})")
 
 
@@ -188,9 +190,11 @@ def _where(relation: str) -> Callable[..., Any]:
 
 
 # (left, right): whether the relation holds in any lane.
-differ, any_less = _any_lane("!="), _any_lane("<")
+differ = _any_lane("!=")
+any_less = _any_lane("<")
 # (left, right, then, otherwise): lane by lane, `then` where the relation holds.
-where_equal, where_less = _where("=="), _where("<")
+where_equal = _where("==")
+where_less = _where("<")
 
 
 @primitive

@@ -91,7 +91,8 @@ LAWS = {
 
 def _constant(law: str) -> Callable[..., Any]:
     def define(_: Any, ring: Any) -> Any:
-        dtype, value = ring.lanes.dtype, getattr(LAWS[ring.semiring], law)
+        dtype = ring.lanes.dtype
+        value = getattr(LAWS[ring.semiring], law)
         value = min(value, dtype.maxval) if isinstance(dtype, types.Integer) else float(value)
         return dtype(ring), lambda context, *_: context.get_constant(dtype, value)
 

@@ -48,8 +48,10 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
     Empty lines are skipped. There are no offsets if a string has a space or a control character, or
     in FASTA if a name is lacking or a sequence has a digit or a sign.
     """
-    strings, names = np.empty(len(codes), np.uint8), np.empty(len(codes) if fasta else 0, np.uint8)
-    offsets, name_offsets = np.zeros(len(ends) + 1, np.int64), np.zeros(len(ends) + 1, np.int64)
+    strings = np.empty(len(codes), np.uint8)
+    names = np.empty(len(codes) if fasta else 0, np.uint8)
+    offsets = np.zeros(len(ends) + 1, np.int64)
+    name_offsets = np.zeros(len(ends) + 1, np.int64)
     count = begin = 0
     for end in ends:
         if fasta and begin < end and codes[begin] == _GREATER:
@@ -61,10 +63,12 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
                 break
             _copy(codes, begin + 1, names, name_offsets[count], stop - begin - 1)
             name_offsets[count + 1] = name_offsets[count] + stop - begin - 1
-            offsets[count + 1], count = offsets[count], count + 1
+            offsets[count + 1] = offsets[count]
+            count = count + 1
         elif begin < end:
             if not fasta:
-                offsets[count + 1], count = offsets[count], count + 1
+                offsets[count + 1] = offsets[count]
+                count = count + 1
             if not count or _least(codes, begin, end) <= (_GREATER if fasta else _SPACE):
                 count = -1
                 break
@@ -86,7 +90,8 @@ def join(codes: Array, offsets: Array, marks: Array, mark_offsets: Array, picks:
     size = len(codes) + len(picks) * mark_offsets[1]
     for pick in picks:
         size += mark_offsets[pick + 2] - mark_offsets[pick + 1]
-    rows, at = np.empty(size, np.uint8), 0
+    rows = np.empty(size, np.uint8)
+    at = 0
     for row in range(len(picks)):
         begin, end = mark_offsets[picks[row] + 1], mark_offsets[picks[row] + 2]
         _copy(marks, 0, rows, at, mark_offsets[1])

@@ -27,7 +27,8 @@ class StructuralClassifier(ClassifierMixin, StructuralEstimator):  # type: ignor
 
     def score(self, X: Iterable[Value], y: Iterable[Any], sample_weight: Any = None) -> float:
         """The accuracy, with a rejection counted as an error."""
-        decided, truth = self.predict(X).tolist(), as_list(y)
+        decided = self.predict(X).tolist()
+        truth = as_list(y)
         if len(decided) != len(truth):
             raise InputError(f"there are {len(decided)} samples, but {len(truth)} labels")
         right = [first == second for first, second in zip(decided, truth, strict=True)]

@@ -45,7 +45,8 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 # A chunk has about this many scores, but fills the lanes unless that would take the larger number.
-_CHUNK_SCORES, _MOST_SCORES = 2_000_000, 2**24
+_CHUNK_SCORES = 2_000_000
+_MOST_SCORES = 2**24
 _LANES = 256
 
 
@@ -175,7 +176,8 @@ class Model:
         `width` is the number of scores that the work holds for an input, if that is unusual.
         Many chunks share the threads, and a few each take all threads in turn.
         """
-        listed, pack = self.domain.listed(strings), self.scorer.pack
+        listed = self.domain.listed(strings)
+        pack = self.scorer.pack
         width = max(width, self._width)
         size = max(_LANES, _CHUNK_SCORES // len(self) // _LANES * _LANES)
         size = min(size, self.domain.most_packed, 1 + _MOST_SCORES // width)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import structpr
 from structpr.core.symbols import quote
-from structpr.draw import engine
+from structpr.draw import graphviz_process
 from structpr.draw.automata import Options, machine_diagram
 from structpr.draw.charts import cyk_table, edit_lattice
 from structpr.draw.diagram import REPAIR, text_size
@@ -101,7 +101,7 @@ def test_tikz_compiles_to_one_page_with_the_symbols(tmp_path, kind):
 def test_the_same_bytes_each_time(tmp_path, extension):
     for name in "ab":
         structpr.load(ROOT / "grammars" / "remainders.spr").draw(tmp_path / f"{name}.{extension}")
-        engine.stop_graphviz()
+        graphviz_process.stop_graphviz()
     first, second = ((tmp_path / f"{name}.{extension}").read_bytes() for name in "ab")
     assert first == second
     assert b"CreationDate" not in first
@@ -189,7 +189,7 @@ def test_a_tangled_machine_keeps_every_arc():
 
 def test_without_graphviz_the_message_says_what_to_install(tmp_path, monkeypatch):
     (tmp_path / "pygraphviz.py").write_text("raise ImportError('libglib-2.0.so.0 is missing')")
-    engine.stop_graphviz()
+    graphviz_process.stop_graphviz()
     monkeypatch.syspath_prepend(tmp_path)
     model = structpr.loads('S -> "a"')
     with pytest.raises(structpr.StructprError, match=r"libglib-2.0.so.0 is missing.*apt install"):

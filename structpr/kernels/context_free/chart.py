@@ -62,17 +62,22 @@ def _spans(tables: Tables, symbol: int, length: int) -> bool:
 @borrowing
 def _fill(ring: Ring, tables: Tables, chart: Chart, atoms: Array, size: int, group: int) -> None:
     """`atoms` has `size` positions of `group` strings."""
-    cells, offsets, lanes, free = chart.cells, chart.offsets, width(ring), 0
+    cells = chart.cells
+    offsets = chart.offsets
+    lanes = width(ring)
+    free = 0
     for length in range(1, min(size + 1, offsets.shape[1])):
         extent = -(-(size - length + 1) * group // lanes) * lanes
         for head in range(len(tables.symbols)):
             offsets[head, length] = free
             free += extent * _spans(tables, head, length)
-        again, settled = False, False
+        again = False
+        settled = False
         while not settled:
             settled = again or not tables.cyclic
             for head in range(len(tables.symbols)):
-                symbol, out = tables.symbols[head], offsets[head, length]
+                symbol = tables.symbols[head]
+                out = offsets[head, length]
                 for x in range(0, extent if _spans(tables, head, length) else 0, lanes):
                     before = load(ring, cells, out + x) if again else splat(ring, zero(ring))
                     value = before
@@ -124,7 +129,8 @@ def inside(
                 atoms[position * group + string - first] = lookup[codes[starts[string] + position]]
         _fill(ring, tables, chart, atoms, lengths[end - 1], group)
         for string in range(first, end):
-            length, weights[string] = lengths[string], zero(ring)
+            length = lengths[string]
+            weights[string] = zero(ring)
             if length < chart.offsets.shape[1] and _spans(tables, tables.start, length):
                 weights[string] = chart.cells[chart.offsets[tables.start, length] + string - first]
 
@@ -152,15 +158,24 @@ def best_steps(ring: Ring, tables: Tables, chart: Chart, start: int, size: int) 
 
     Each step is a rule, or ~symbol for a leaf.
     """
-    (cells, offsets), symbols, rules = chart, tables.symbols, tables.rules
-    steps, pending = [0][:0], [(tables.start, start, size)]
+    cells, offsets = chart
+    symbols = tables.symbols
+    rules = tables.rules
+    steps = [0][:0]
+    pending = [(tables.start, start, size)]
     # Unit rules may form cycles that cost nothing, so they are searched breadth first.
-    queue, seen = np.empty(len(symbols), np.int64), np.zeros(len(symbols), np.int64)
-    above, by_rule, stamp = np.empty(len(symbols), np.int64), np.empty(len(symbols), np.int64), 0
+    queue = np.empty(len(symbols), np.int64)
+    seen = np.zeros(len(symbols), np.int64)
+    above = np.empty(len(symbols), np.int64)
+    by_rule = np.empty(len(symbols), np.int64)
+    stamp = 0
     while pending:
         top, at, length = pending.pop()
         stamp += 1
-        queue[0], seen[top], taken, queued = top, stamp, 0, 1
+        queue[0] = top
+        seen[top] = stamp
+        taken = 0
+        queued = 1
         while True:
             head = queue[taken]
             taken += 1
@@ -172,16 +187,17 @@ def best_steps(ring: Ring, tables: Tables, chart: Chart, start: int, size: int) 
                 if seen[below] != stamp and _spans(tables, below, length):
                     value = times(ring, cells[offsets[below, length] + at], rules[index].weight)
                     if value == cells[offsets[head, length] + at]:
-                        seen[below], above[below], by_rule[below], queue[queued] = (
-                            stamp,
-                            head,
-                            index,
-                            below,
-                        )
+                        seen[below] = stamp
+                        above[below] = head
+                        by_rule[below] = index
+                        queue[queued] = below
                         queued += 1
-        queue[0], depth = pair if pair >= 0 else ~head, 1
+        queue[0] = pair if pair >= 0 else ~head
+        depth = 1
         while head != top:
-            queue[depth], head, depth = by_rule[head], above[head], depth + 1
+            queue[depth] = by_rule[head]
+            head = above[head]
+            depth = depth + 1
         for index in range(depth - 1, -1, -1):
             steps.append(queue[index])
         if pair >= 0:

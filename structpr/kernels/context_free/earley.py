@@ -22,7 +22,8 @@ from structpr.kernels.lanes import Ring
 from structpr.kernels.semirings import one, plus, times, zero
 
 # What `reached` holds for a string that was given up: for want of room, or of steps.
-FULL, SLOW = -1, -2
+FULL = -1
+SLOW = -2
 
 _TABLES = {
     # Rules are sorted by `left`. `ahead` is the part of the weight that is due before `left`.
@@ -66,25 +67,34 @@ class Room(NamedTuple):
 
 @borrowing
 def _push(room: Room, size: int, key: float, entry: int) -> int:
-    keys, entries, at = room.keys, room.entries, unsigned(size + 1)
+    keys = room.keys
+    entries = room.entries
+    at = unsigned(size + 1)
     while at > 1 and keys[at >> unsigned(1)] < key:
-        keys[at], entries[at] = keys[at >> unsigned(1)], entries[at >> unsigned(1)]
+        keys[at] = keys[at >> unsigned(1)]
+        entries[at] = entries[at >> unsigned(1)]
         at >>= unsigned(1)
-    keys[at], entries[at] = key, entry
+    keys[at] = key
+    entries[at] = entry
     return size + 1
 
 
 @borrowing
 def _pop(room: Room, size: int) -> int:
     """The entry of the greatest key. The heap is then one smaller."""
-    keys, entries = room.keys, room.entries
-    top, at = entries[1], 1
+    keys = room.keys
+    entries = room.entries
+    top = entries[1]
+    at = 1
     while 2 * at < size:
         child = 2 * at + (2 * at + 1 < size and keys[2 * at + 1] > keys[2 * at])
         if keys[child] <= keys[size]:
             break
-        keys[at], entries[at], at = keys[child], entries[child], child
-    keys[at], entries[at] = keys[size], entries[size]
+        keys[at] = keys[child]
+        entries[at] = entries[child]
+        at = child
+    keys[at] = keys[size]
+    entries[at] = entries[size]
     return signed(top)
 
 
@@ -106,12 +116,15 @@ def _offer(
         goal.done = room.used[2]
         room.used[2] += 1
         done = room.completions[unsigned(goal.done)]
-        done.goal, done.end = index, end
+        done.goal = index
+        done.end = end
     else:
         weight = plus(ring, done.weight, weight)
         if weight == done.weight:
             return size
-    done.weight, done.waiter, done.child = weight, by[0], by[1]
+    done.weight = weight
+    done.waiter = by[0]
+    done.child = by[1]
     if goal.queued:
         return size
     goal.queued = 1
@@ -128,7 +141,9 @@ def _goal(ring: Ring, symbols: Array, room: Room, symbol: int, position: int, fi
         known.goal = room.used[0]
         room.used[0] += 1
         goal = room.goals[unsigned(known.goal)]
-        goal.symbol, goal.position, goal.reach = symbol, position, zero(ring)
+        goal.symbol = symbol
+        goal.position = position
+        goal.reach = zero(ring)
         goal.waiter = goal.done = goal.queued = goal.top = 0
     return signed(known.goal)
 
@@ -137,15 +152,16 @@ def _goal(ring: Ring, symbols: Array, room: Room, symbol: int, position: int, fi
 def _wait(room: Room, goal: int, rule: int, parent: int, right: int, left: int, weight: Any) -> int:
     index = signed(room.used[1])
     room.used[1] += 1
-    waiter, wanted = room.waiters[unsigned(index)], room.goals[unsigned(goal)]
-    waiter.rule, waiter.goal, waiter.parent, waiter.right, waiter.left = (
-        rule,
-        goal,
-        parent,
-        right,
-        left,
-    )
-    waiter.weight, waiter.next, wanted.waiter = weight, wanted.waiter, index
+    waiter = room.waiters[unsigned(index)]
+    wanted = room.goals[unsigned(goal)]
+    waiter.rule = rule
+    waiter.goal = goal
+    waiter.parent = parent
+    waiter.right = right
+    waiter.left = left
+    waiter.weight = weight
+    waiter.next = wanted.waiter
+    wanted.waiter = index
     return index
 
 
@@ -157,7 +173,9 @@ def _mark_viable(
     depth = steps = 0
     for index in range(tables.first_match[atom], tables.first_match[atom + 1]):
         leaf = tables.matches[index].leaf
-        symbols[leaf].seen, symbols[leaf].viable, stack[depth] = stamp, -1, leaf
+        symbols[leaf].seen = stamp
+        symbols[leaf].viable = -1
+        stack[depth] = leaf
         depth += 1
     while depth:
         depth -= 1
@@ -166,9 +184,12 @@ def _mark_viable(
         for rule in range(unsigned(used.uses), unsigned(used.end)):
             head = symbols[unsigned(tables.rules[rule].head)]
             if head.seen != stamp:
-                head.seen, head.viable, stack[depth] = stamp, -1, tables.rules[rule].head
+                head.seen = stamp
+                head.viable = -1
+                stack[depth] = tables.rules[rule].head
                 depth += 1
-            links[rule], head.viable = head.viable, rule
+            links[rule] = head.viable
+            head.viable = rule
     return steps
 
 
@@ -177,7 +198,10 @@ def _settle_reach(
     ring: Ring, tables: Tables, room: Room, first_waiter: int, first_predicted: int
 ) -> None:
     """Find the new goals' least costs, and sort their waiters so that pruning can stop early."""
-    goals, waiters, end, changed = room.goals, room.waiters, signed(room.used[1]), True
+    goals = room.goals
+    waiters = room.waiters
+    end = signed(room.used[1])
+    changed = True
     while changed:
         changed = False
         for index in range(first_waiter, end):
@@ -185,7 +209,8 @@ def _settle_reach(
             due = waiter.weight if index < first_predicted else tables.rules[waiter.rule].ahead
             waiter.reach = times(ring, goals[waiter.parent].reach, due)
             if waiter.reach < goals[waiter.goal].reach:
-                goals[waiter.goal].reach, changed = waiter.reach, True
+                goals[waiter.goal].reach = waiter.reach
+                changed = True
     size = 0
     for index in range(first_waiter, end):
         goals[waiters[index].goal].waiter = 0
@@ -193,7 +218,8 @@ def _settle_reach(
     for remaining in range(size, 0, -1):
         index = _pop(room, remaining)
         goal = goals[waiters[index].goal]
-        waiters[index].next, goal.waiter = goal.waiter, index
+        waiters[index].next = goal.waiter
+        goal.waiter = index
 
 
 @borrowing
@@ -211,12 +237,19 @@ def _parse(
     room: Room,
 ) -> int:
     """Fill the chart; return how many symbols can begin a string of the language, FULL or SLOW."""
-    goals, waiters, completions, used = room.goals, room.waiters, room.completions, room.used
+    goals = room.goals
+    waiters = room.waiters
+    completions = room.completions
+    used = room.used
     used[0] = used[1] = used[2] = 1
-    completions[0].end, bounded, size = -1, len(bounds) > 0, 0
+    completions[0].end = -1
+    bounded = len(bounds) > 0
+    size = 0
     margin = len(tables.rules) + len(symbols)
     for position in range(len(codes) + 1):
-        first_goal, first_waiter, stamp = signed(used[0]), signed(used[1]), signed(stack[-1]) + 1
+        first_goal = signed(used[0])
+        first_waiter = signed(used[1])
+        stamp = signed(stack[-1]) + 1
         stack[-1] = stamp
         atom = signed(lookup[codes[unsigned(position)]]) if position < len(codes) else -1
         if atom >= 0:
@@ -264,7 +297,8 @@ def _parse(
             break
         if max(used[0], used[1], used[2]) + margin >= len(goals):
             return FULL
-        parent, first_predicted = first_goal, signed(used[1])
+        parent = first_goal
+        first_predicted = signed(used[1])
         while parent < used[0]:
             known = symbols[unsigned(goals[unsigned(parent)].symbol)]
             index = known.viable if known.seen == stamp else -1
@@ -314,7 +348,8 @@ def parse(
 
     String i is `lookup[codes[starts[i]:starts[i] + lengths[i]]]`, and may take `steps[i]` steps.
     """
-    symbols, links = tables.symbols.copy(), np.empty(len(tables.rules), np.int32)
+    symbols = tables.symbols.copy()
+    links = np.empty(len(tables.rules), np.int32)
     stack = np.zeros(len(symbols) + 1, np.int32)  # its last element is the stamp
     for string in range(len(starts)):
         own = codes[starts[string] : starts[string] + lengths[string]]
@@ -328,7 +363,9 @@ def parse(
 @kernel
 def best_steps(room: Room) -> Array:
     """The last string's best derivation, parents first: rules, and ~symbol for each leaf read."""
-    goals, waiters, completions = room.goals, room.waiters, room.completions
+    goals = room.goals
+    waiters = room.waiters
+    completions = room.completions
     steps, stack = [0][:0], [signed(goals[1].done)]  # on the stack are completions, and ~rules
     while stack:
         top = stack.pop()

@@ -9,9 +9,11 @@ from structpr.kernels.lanes import Ring, load, splat, store, width
 
 @helper
 def _score(ring: Ring, rows: Array, i: int, weights: Array, r: int, scratch: Array) -> float:
-    size, total = rows.shape[1], splat(ring, 0)
+    size = rows.shape[1]
+    total = splat(ring, 0)
     for f in range(0, size, width(ring)):
-        x, w = load(ring, rows, i * size + f), load(ring, weights, r * size + f)
+        x = load(ring, rows, i * size + f)
+        w = load(ring, weights, r * size + f)
         total = multiply_add(x, w, total)
     store(ring, scratch, 0, total)
     return float((scratch[0] + scratch[1]) + (scratch[2] + scratch[3]))
@@ -21,7 +23,8 @@ def _score(ring: Ring, rows: Array, i: int, weights: Array, r: int, scratch: Arr
 def _move(ring: Ring, rows: Array, i: int, weights: Array, r: int, step: float) -> None:
     size = rows.shape[1]
     for f in range(0, size, width(ring)):
-        x, w = load(ring, rows, i * size + f), load(ring, weights, r * size + f)
+        x = load(ring, rows, i * size + f)
+        w = load(ring, weights, r * size + f)
         store(ring, weights, r * size + f, multiply_add(x, splat(ring, step), w))
 
 
@@ -36,10 +39,13 @@ def perceptron_pass(
     equal parts from the rivals that score as high. One weight vector alone is positive for class
     0. The ring has four lanes, and rows and weights are padded to a multiple of that.
     """
-    n_classes, wrong = len(weights), 0
-    scores, scratch = np.empty(n_classes), np.empty(4)
+    n_classes = len(weights)
+    wrong = 0
+    scores = np.empty(n_classes)
+    scratch = np.empty(4)
     for i in range(len(rows)):
-        truth, rivals = labels[i], 0
+        truth = labels[i]
+        rivals = 0
         for r in range(n_classes):
             scores[r] = _score(ring, rows, i, weights, r, scratch)
         if n_classes == 1:

@@ -51,7 +51,8 @@ def _term(_: Any, ring: Any) -> Any:
 
 @helper
 def _add_term(ring: Ring, total: Lanes, value: float, y: Lanes, weight: Lanes, power: int) -> Lanes:
-    x, term = splat(ring, value), _term(ring)
+    x = splat(ring, value)
+    term = _term(ring)
     if term == 0:
         return multiply_add(x, y, total)
     if term == 1:
@@ -89,17 +90,24 @@ def sum_pairs(
     """
     n_rows, n_features = rows.shape
     lanes = width(ring)
-    block, bars = np.empty(4 * lanes), np.empty(_ROWS_IN_CACHE)
+    block = np.empty(4 * lanes)
+    bars = np.empty(_ROWS_IN_CACHE)
     listed = np.empty(_ROWS_IN_CACHE, np.intp)
     for start in range(0, n_rows, _ROWS_IN_CACHE):
         stop = min(start + _ROWS_IN_CACHE, n_rows)
         for at in range(_ROWS_IN_CACHE):
-            bars[at], listed[at] = np.inf if start + at < stop else -np.inf, 0
+            bars[at] = np.inf if start + at < stop else -np.inf
+            listed[at] = 0
         for first in range(0, n_others, lanes):
             filled = min(lanes, n_others - first)
             for top in range(start, stop, 4):
-                i1, i2, i3 = min(top + 1, stop - 1), min(top + 2, stop - 1), min(top + 3, stop - 1)
-                x0, x1, x2, x3 = rows[top], rows[i1], rows[i2], rows[i3]
+                i1 = min(top + 1, stop - 1)
+                i2 = min(top + 2, stop - 1)
+                i3 = min(top + 3, stop - 1)
+                x0 = rows[top]
+                x1 = rows[i1]
+                x2 = rows[i2]
+                x3 = rows[i3]
                 t0 = t1 = t2 = t3 = splat(ring, 0)
                 for f in range(n_features):
                     y = load(ring, panels, first * n_features + f * lanes)
@@ -110,8 +118,10 @@ def sum_pairs(
                     t3 = _add_term(ring, t3, x3[f], y, weight, power)
                 if k > 0:
                     at = top - start
-                    b0, b1 = _below(ring, t0, bars[at]), _below(ring, t1, bars[at + 1])
-                    b2, b3 = _below(ring, t2, bars[at + 2]), _below(ring, t3, bars[at + 3])
+                    b0 = _below(ring, t0, bars[at])
+                    b1 = _below(ring, t1, bars[at + 1])
+                    b2 = _below(ring, t2, bars[at + 2])
+                    b3 = _below(ring, t3, bars[at + 3])
                     if not b0 | b1 | b2 | b3:
                         continue
                 store(ring, block, 0, t0)
@@ -119,7 +129,8 @@ def sum_pairs(
                 store(ring, block, 2 * lanes, t2)
                 store(ring, block, 3 * lanes, t3)
                 for row in range(top, min(top + 4, stop)):
-                    at, bar = (row - top) * lanes, row - start
+                    at = (row - top) * lanes
+                    bar = row - start
                     total = load(ring, block, at)
                     if k > 0:
                         for lane in range(filled if _below(ring, total, bars[bar]) else 0):
@@ -154,11 +165,14 @@ def _insert(
 ) -> tuple[int, float]:
     """Add to a row's sorted list. Returns its length, and what the next sum must be below."""
     room = places.shape[1]
-    slot, listed = min(listed, room - 1), min(listed + 1, room)
+    slot = min(listed, room - 1)
+    listed = min(listed + 1, room)
     while slot > 0 and total < sums[row, slot - 1]:
-        sums[row, slot], places[row, slot] = sums[row, slot - 1], places[row, slot - 1]
+        sums[row, slot] = sums[row, slot - 1]
+        places[row, slot] = places[row, slot - 1]
         slot -= 1
-    sums[row, slot], places[row, slot] = total, place
+    sums[row, slot] = total
+    places[row, slot] = place
     bar = sums[row, k - 1] + abs(sums[row, k - 1]) * 1e-10 + 1e-300
     while sums[row, listed - 1] > bar:
         listed -= 1

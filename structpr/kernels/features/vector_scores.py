@@ -18,7 +18,8 @@ def gaussian_scores(
     """
     n_rows, n_features = rows.shape
     lanes = width(ring)
-    tile, centred = allocate(ring, n_features, scores), allocate(ring, n_features, scores)
+    tile = allocate(ring, n_features, scores)
+    centred = allocate(ring, n_features, scores)
     result = np.empty(lanes)
     for top in range(0, n_rows, lanes):
         for lane in range(lanes):
@@ -26,7 +27,9 @@ def gaussian_scores(
             for f in range(n_features):
                 tile[np.uintp(f * lanes + lane)] = row[f]
         for r in range(len(means)):
-            mean, factor, total = means[r], factors[r], splat(ring, 0)
+            mean = means[r]
+            factor = factors[r]
+            total = splat(ring, 0)
             for f in range(n_features):
                 gap = load(ring, tile, f * lanes) - splat(ring, mean[f])
                 if len(ends):
@@ -36,8 +39,10 @@ def gaussian_scores(
                     total = multiply_add(gap, gap, total)
             for j in range(len(ends)):
                 z0 = z1 = z2 = z3 = splat(ring, 0)
-                w0, w1 = factor[4 * j], factor[4 * j + 1]
-                w2, w3 = factor[4 * j + 2], factor[4 * j + 3]
+                w0 = factor[4 * j]
+                w1 = factor[4 * j + 1]
+                w2 = factor[4 * j + 2]
+                w3 = factor[4 * j + 3]
                 for f in range(ends[j]):
                     gap = load(ring, centred, f * lanes)
                     z0 = multiply_add(gap, splat(ring, w0[f]), z0)
@@ -56,7 +61,9 @@ def clear_winners(scores: Array, offsets: Array, margin: float, winners: Array) 
     and absolutely. Returns the number of such doubtful rows."""
     doubtful = 0
     for i in range(scores.shape[0]):
-        best, second, winner = -np.inf, -np.inf, -1
+        best = -np.inf
+        second = -np.inf
+        winner = -1
         for r in range(scores.shape[1]):
             score = scores[i, r] + offsets[r]
             winner = r if score > best else winner
@@ -94,5 +101,6 @@ def walk_tree(
                     child = children[node, np.uintp(above)]
                     if child <= leaves[i] or child >= len(features):
                         return False
-                    leaves[i], walking = child, True
+                    leaves[i] = child
+                    walking = True
     return True

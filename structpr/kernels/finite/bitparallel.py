@@ -29,7 +29,9 @@ def unit_distances(
     Pattern p is `lookup[codes[starts[p]:starts[p] + lengths[p]]]`, and lengths must not decrease.
     Text t is `texts[offsets[t]:offsets[t + 1]]`. The ring's dtype is uint64.
     """
-    lanes, most_words, longest = width(ring), (lengths[-1] + 63) // 64, 0
+    lanes = width(ring)
+    most_words = (lengths[-1] + 63) // 64
+    longest = 0
     for text in range(len(outputs)):
         longest = max(longest, offsets[text + 1] - offsets[text])
     like = np.empty(0, np.uint64)
@@ -37,7 +39,9 @@ def unit_distances(
     matches = allocate(ring, most_words * (n_codes + 1), like)
     carries = allocate(ring, 2 * longest if most_words > 1 else 0, like)
     totals = allocate(ring, 1, like)
-    none, one, top = splat(ring, 0), splat(ring, 1), splat(ring, 63)
+    none = splat(ring, 0)
+    one = splat(ring, 1)
+    top = splat(ring, 63)
     for block in range(0, len(lengths), lanes):
         count = min(lanes, len(lengths) - block)
         words = (lengths[block + count - 1] + 63) // 64
@@ -45,30 +49,37 @@ def unit_distances(
             store(ring, matches, row * lanes, none)
         for lane in range(count):
             for position in range(lengths[block + lane]):
-                row, bit = (position >> 6) * (n_codes + 1), np.uint64(1) << np.uint64(position & 63)
+                row = (position >> 6) * (n_codes + 1)
+                bit = np.uint64(1) << np.uint64(position & 63)
                 matches[(row + lookup[codes[starts[block + lane] + position]]) * lanes + lane] |= (
                     bit
                 )
                 matches[(row + n_codes) * lanes + lane] |= bit
         for text in range(len(outputs)):
-            begin, length = offsets[text], offsets[text + 1] - offsets[text]
+            begin = offsets[text]
+            length = offsets[text + 1] - offsets[text]
             total = splat(ring, length)
             for word in range(words):
-                row, rises, falls = word * (n_codes + 1), ~none, none
+                row = word * (n_codes + 1)
+                rises = ~none
+                falls = none
                 for position in range(length):
                     equal = load(ring, matches, (row + texts[unsigned(begin + position)]) * lanes)
-                    up_in, down_in = one, none
+                    up_in = one
+                    down_in = none
                     if word:
                         up_in = load(ring, carries, 2 * position * lanes)
                         down_in = load(ring, carries, (2 * position + 1) * lanes)
                     equal = equal | down_in
                     level = (((equal & rises) + rises) ^ rises) | equal | falls
-                    up, down = falls | ~(level | rises), level & rises
+                    up = falls | ~(level | rises)
+                    down = level & rises
                     if word + 1 < words:
                         store(ring, carries, 2 * position * lanes, up >> top)
                         store(ring, carries, (2 * position + 1) * lanes, down >> top)
                     up = (up + up) | up_in
-                    rises, falls = (down + down) | down_in | ~(level | up), up & level
+                    rises = (down + down) | down_in | ~(level | up)
+                    falls = up & level
                 used = load(ring, matches, (row + n_codes) * lanes)
                 total = total + count_bits(rises & used) - count_bits(falls & used)
             store(ring, totals, 0, total)

@@ -19,7 +19,8 @@ def partition_by(keys: Array) -> tuple[Array, int]:
     order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
     begins = np.diff(keys[order], prepend=-1) != 0
     firsts = np.flatnonzero(begins)
-    table[_ELEMENT, :-1], table[_PLACE, order] = order, np.arange(len(keys))
+    table[_ELEMENT, :-1] = order
+    table[_PLACE, order] = np.arange(len(keys))
     table[_SET, order] = np.cumsum(begins) - 1
     table[_FIRST, : len(firsts)] = firsts
     table[_END, : len(firsts)] = np.append(firsts, len(keys))[1:]
@@ -28,11 +29,14 @@ def partition_by(keys: Array) -> tuple[Array, int]:
 
 @borrowing
 def _mark(table: Array, element: int, n_touched: int) -> int:
-    owner, place = table[_SET, element], table[_PLACE, element]
+    owner = table[_SET, element]
+    place = table[_PLACE, element]
     front = table[_FIRST, owner] + table[_MARKED, owner]
     displaced = table[_ELEMENT, front]
-    table[_ELEMENT, place], table[_PLACE, displaced] = displaced, place
-    table[_ELEMENT, front], table[_PLACE, element] = element, front
+    table[_ELEMENT, place] = displaced
+    table[_PLACE, displaced] = place
+    table[_ELEMENT, front] = element
+    table[_PLACE, element] = front
     table[_TOUCHED, n_touched] = owner
     table[_MARKED, owner] += 1
     return n_touched + 1 if table[_MARKED, owner] == 1 else n_touched
@@ -42,16 +46,20 @@ def _mark(table: Array, element: int, n_touched: int) -> int:
 def _split(table: Array, n_sets: int, n_touched: int) -> int:
     for turn in range(n_touched):
         owner = table[_TOUCHED, turn]
-        first, end = table[_FIRST, owner], table[_END, owner]
+        first = table[_FIRST, owner]
+        end = table[_END, owner]
         middle = first + table[_MARKED, owner]
         table[_MARKED, owner] = 0
         if middle == end:
             continue
         if middle - first <= end - middle:
-            table[_FIRST, owner], end = middle, middle
+            table[_FIRST, owner] = middle
+            end = middle
         else:
-            table[_END, owner], first = middle, middle
-        table[_FIRST, n_sets], table[_END, n_sets] = first, end
+            table[_END, owner] = middle
+            first = middle
+        table[_FIRST, n_sets] = first
+        table[_END, n_sets] = end
         for place in range(first, end):
             table[_SET, table[_ELEMENT, place]] = n_sets
         n_sets += 1
@@ -64,10 +72,13 @@ def refine(
 ) -> Array:
     """The block of each state, once the blocks (by output) and groups (by label) are stable."""
     n_states = blocks.shape[1] - 1
-    first, following = np.zeros(n_states, np.int64), np.zeros(len(targets) + 1, np.int64)
+    first = np.zeros(n_states, np.int64)
+    following = np.zeros(len(targets) + 1, np.int64)
     for arc in range(len(targets)):
-        following[arc + 1], first[targets[arc]] = first[targets[arc]], arc + 1
-    block, group = 1, 0
+        following[arc + 1] = first[targets[arc]]
+        first[targets[arc]] = arc + 1
+    block = 1
+    group = 0
     while group < n_groups:
         touched = 0
         for place in range(groups[_FIRST, group], groups[_END, group]):

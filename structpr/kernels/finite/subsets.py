@@ -47,36 +47,52 @@ def subsets(source: Source, n_atoms: int, n_moves: int, room: Room) -> tuple[int
     """
     first_arc, targets, labels, first_atom, atoms, keys, outranks = source
     first_member, members, arcs = room
-    n_states, capacity, buckets = len(keys), len(first_member) - 1, 4
+    n_states = len(keys)
+    capacity = len(first_member) - 1
+    buckets = 4
     while buckets < 2 * capacity:
         buckets *= 2
-    table, hashes = np.zeros(buckets, np.int64), np.zeros(capacity, np.int64)
-    mark, found = np.zeros(n_states, np.int64), np.zeros(n_states, np.int64)
+    table = np.zeros(buckets, np.int64)
+    hashes = np.zeros(capacity, np.int64)
+    mark = np.zeros(n_states, np.int64)
+    found = np.zeros(n_states, np.int64)
     # The targets of the current subset under each atom, as linked lists. Move 1 is the start.
-    head, touched = np.zeros(n_atoms + 1, np.int64), np.zeros(n_atoms + 1, np.int64)
-    following, moved = np.zeros(n_moves + 2, np.int64), np.zeros(n_moves + 2, np.int64)
-    head[0], n_touched, current = 1, 1, -1
+    head = np.zeros(n_atoms + 1, np.int64)
+    touched = np.zeros(n_atoms + 1, np.int64)
+    following = np.zeros(n_moves + 2, np.int64)
+    moved = np.zeros(n_moves + 2, np.int64)
+    head[0] = 1
+    n_touched = 1
+    current = -1
     n_subsets = n_arcs = stamp = 0
     work = _WORK_AN_ARC * len(arcs)
     while True:
         for turn in range(n_touched):
-            atom, size, scanned, cut, winner = touched[turn], 0, 0, n_states, -1
+            atom = touched[turn]
+            size = 0
+            scanned = 0
+            cut = n_states
+            winner = -1
             stamp += 1
-            move, head[atom] = head[atom], 0
+            move = head[atom]
+            head[atom] = 0
             while move:
                 if mark[moved[move]] != stamp:
-                    mark[moved[move]], found[size] = stamp, moved[move]
+                    mark[moved[move]] = stamp
+                    found[size] = moved[move]
                     size += 1
                 move = following[move]
             while scanned < size:
                 state = found[scanned]
                 scanned += 1
                 if outranks[state] < cut:
-                    cut, winner = outranks[state], state
+                    cut = outranks[state]
+                    winner = state
                 arc = first_arc[state]
                 while arc < first_arc[state + 1] and labels[arc] < 0:
                     if mark[targets[arc]] != stamp:
-                        mark[targets[arc]], found[size] = stamp, targets[arc]
+                        mark[targets[arc]] = stamp
+                        found[size] = targets[arc]
                         size += 1
                     arc += 1
                 work -= 1 + arc - first_arc[state]
@@ -86,14 +102,16 @@ def subsets(source: Source, n_atoms: int, n_moves: int, room: Room) -> tuple[int
             for index in range(scanned):
                 state = found[index]
                 if keys[state] and (state < cut or state == winner):
-                    found[size], digest = state, digest + keys[state]
+                    found[size] = state
+                    digest = digest + keys[state]
                     size += 1
                 else:
                     mark[state] = 0
             bucket = (digest >> 20) & (buckets - 1)
             while table[bucket]:
                 known = table[bucket] - 1
-                index, end = first_member[known], first_member[known + 1]
+                index = first_member[known]
+                end = first_member[known + 1]
                 if hashes[known] == digest and end - index == size:
                     while index < end and mark[members[index]] == stamp:
                         index += 1
@@ -108,13 +126,16 @@ def subsets(source: Source, n_atoms: int, n_moves: int, room: Room) -> tuple[int
                     return n_subsets, FULL
                 for index in range(size):
                     members[begin + index] = found[index]
-                hashes[n_subsets], first_member[n_subsets + 1] = digest, begin + size
+                hashes[n_subsets] = digest
+                first_member[n_subsets + 1] = begin + size
                 n_subsets += 1
                 table[bucket] = n_subsets
             if current >= 0:
                 if n_arcs == len(arcs):
                     return n_subsets, FULL
-                arcs[n_arcs, 0], arcs[n_arcs, 1], arcs[n_arcs, 2] = current, atom, table[bucket] - 1
+                arcs[n_arcs, 0] = current
+                arcs[n_arcs, 1] = atom
+                arcs[n_arcs, 2] = table[bucket] - 1
                 n_arcs += 1
         current += 1
         if current == n_subsets:
@@ -130,5 +151,7 @@ def subsets(source: Source, n_atoms: int, n_moves: int, room: Room) -> tuple[int
                         touched[n_touched] = atom
                         n_touched += 1
                     move += 1
-                    following[move], moved[move], head[atom] = head[atom], targets[arc], move
+                    following[move] = head[atom]
+                    moved[move] = targets[arc]
+                    head[atom] = move
         work -= move

@@ -69,16 +69,20 @@ def advance(
     one is zero outside `band`, and the new one outside `stale`. The rows' values for this symbol
     begin at `profile[slot]`. `seed` enters at the band's first state, which is then the start.
     """
-    states, arcs, lanes = program.states, program.arcs, width(ring)
+    states = program.states
+    arcs = program.arcs
+    lanes = width(ring)
     old, new, spare = columns
     low, high = signed(states[band[0]].lowest), signed(states[band[1] - 1].furthest)
     clear(ring, cells, new, stale[0], min(low, stale[1]))
     extra = load(ring, profile, slot + EXTRA_ROW * lanes)
-    above_old, above_new = splat(ring, zero(ring)), seed
+    above_old = splat(ring, zero(ring))
+    above_new = seed
     done = low
     while done < high:
         for target in range(unsigned(done), unsigned(high)):
-            state, at = states[target], signed(target) * lanes
+            state = states[target]
+            at = signed(target) * lanes
             here = load(ring, cells, old + at)
             read = times(ring, above_old, load(ring, profile, slot + state.row * lanes))
             value = plus(ring, times(ring, here, extra), read)
@@ -95,7 +99,8 @@ def advance(
             store(ring, cells, new + at, above_new)
         last = _last_alive(ring, cells, new, done, high, bound)
         if last >= done:
-            done, high = high, max(high, signed(states[last].furthest))
+            done = high
+            high = max(high, signed(states[last].furthest))
         else:
             break
     clear(ring, cells, new, max(high, stale[0]), stale[1])
@@ -151,7 +156,8 @@ def _carry(
     high: int,
 ) -> None:
     """Take the values of `carried` over the back arcs and onward, into `spare` and onto `new`."""
-    lanes, nothing = width(ring), splat(ring, zero(ring))
+    lanes = width(ring)
+    nothing = splat(ring, zero(ring))
     above = nothing
     for target in range(low, high):
         state = program.states[unsigned(target)]
@@ -202,7 +208,10 @@ def sweep(
     String i is `lookup[codes[starts[i]:starts[i] + lengths[i]]]`, and lengths must not decrease.
     A score that does not beat `bound[0]` may be worse than the true one.
     """
-    lanes, n_rows, n_states, n_atoms = width(ring), len(program.rows), 0, 0
+    lanes = width(ring)
+    n_rows = len(program.rows)
+    n_states = 0
+    n_atoms = 0
     for part in range(parts[0], parts[1]):
         n_states = max(n_states, signed(program.parts[part + 1].state - program.parts[part].state))
     for atom in lookup:
@@ -213,8 +222,10 @@ def sweep(
     kept = slots * n_rows * lanes * bound.itemsize <= _PROFILE_BYTES
     kept = kept and (lanes == 1 or parts[1] - parts[0] > 1)
     slots = slots if kept else 2
-    profile, ready = allocate(ring, slots * n_rows, bound), np.zeros(slots, np.uint8)
-    cells, totals = allocate(ring, 3 * n_states, bound), allocate(ring, 1, bound)
+    profile = allocate(ring, slots * n_rows, bound)
+    ready = np.zeros(slots, np.uint8)
+    cells = allocate(ring, 3 * n_states, bound)
+    totals = allocate(ring, 1, bound)
     atoms = np.zeros(lanes, lookup.dtype)
     clear(ring, profile, 0, 0, n_rows)
     clear(ring, cells, 0, 0, 2 * n_states)
@@ -225,12 +236,18 @@ def sweep(
         for part in range(parts[0], parts[1]):
             start = signed(program.parts[part].state)
             output = program.parts[part].output - program.parts[parts[0]].output
-            old, new = -start * lanes, (n_states - start) * lanes
+            old = -start * lanes
+            new = (n_states - start) * lanes
             spare = (2 * n_states - start) * lanes
-            band, stale = (start, start + 1), (start, start)
-            position, slot, seed, waiting = 0, 0, splat(ring, one(ring)), block
+            band = (start, start + 1)
+            stale = (start, start)
+            position = 0
+            slot = 0
+            seed = splat(ring, one(ring))
+            waiting = block
             while True:
-                columns, offset = (old, new, spare), slot * n_rows * lanes
+                columns = (old, new, spare)
+                offset = slot * n_rows * lanes
                 limit = splat(ring, bound[0])
                 stale, band = (
                     band,
@@ -275,12 +292,11 @@ def sweep(
 def fill(ring: Ring, program: Program, part: int, atoms: Array, profile: Array, slot: int) -> None:
     """Write the values, for the lanes' atoms, of the rows that a part uses; of all rows for -1."""
     keys = load(ring, atoms, 0)
-    first, end = 0, len(program.rows)
+    first = 0
+    end = len(program.rows)
     if part >= 0:
-        first, end = (
-            signed(program.parts[part].used_row),
-            signed(program.parts[part + 1].used_row),
-        )
+        first = signed(program.parts[part].used_row)
+        end = signed(program.parts[part + 1].used_row)
     for index in range(first, end):
         row = index if part < 0 else signed(program.used_rows[index])
         value = read_row(ring, program.rows, program.runs, row, keys)

@@ -30,11 +30,15 @@ class Stretch(NamedTuple):
 def record(ring: Ring, program: Program, atoms: Array, bound: float, stretch: Stretch) -> int:
     """Fill a stretch from its column 0, or from the start if that is empty; count its columns."""
     values, offsets, lows = stretch
-    n_states, n_rows = signed(program.parts[1].state), len(program.rows)
-    cells, profile = np.empty(3 * n_states, values.dtype), np.empty(n_rows, values.dtype)
+    n_states = signed(program.parts[1].state)
+    n_rows = len(program.rows)
+    cells = np.empty(3 * n_states, values.dtype)
+    profile = np.empty(n_rows, values.dtype)
     clear(ring, cells, 0, 0, 2 * n_states)
     clear(ring, profile, 0, 0, n_rows)
-    old, new, stale = 0, n_states, (0, 0)
+    old = 0
+    new = n_states
+    stale = (0, 0)
     column = 1 if offsets[1] else 0
     band = (lows[0], lows[0] + max(1, offsets[1]))
     for index in range(offsets[1]):
@@ -42,14 +46,16 @@ def record(ring: Ring, program: Program, atoms: Array, bound: float, stretch: St
     while column <= len(atoms) and offsets[column] + n_states <= len(values) and band[0] < band[1]:
         if column:
             fill(ring, program, -1, atoms[column - 1 :], profile, 0)
-        seed, columns = splat(ring, zero(ring) if column else one(ring)), (old, new, 2 * n_states)
+        seed = splat(ring, zero(ring) if column else one(ring))
+        columns = (old, new, 2 * n_states)
         stale, band = (
             band,
             advance(
                 ring, program, 0, cells, columns, band, stale, profile, 0, seed, splat(ring, bound)
             ),
         )
-        lows[column], offsets[column + 1] = band[0], offsets[column] + band[1] - band[0]
+        lows[column] = band[0]
+        offsets[column + 1] = offsets[column] + band[1] - band[0]
         for index in range(band[1] - band[0]):
             values[offsets[column] + index] = cells[new + band[0] + index]
         old, new, column = new, old, column + 1
@@ -71,30 +77,41 @@ def trace_back(
 
     They begin in column 0, at the start state if `to_start`, and else at the state returned.
     """
-    states, arcs = program.states, program.arcs
+    states = program.states
+    arcs = program.arcs
     steps = [(0, 0)][:0]
     # Arcs that read nothing may form cycles of weight one, so each column is searched breadth
     # first.
-    queue, seen = np.empty(len(states), np.intp), np.zeros(len(states), np.intp)
-    onward, onward_arc = np.empty(len(states), np.intp), np.empty(len(states), np.intp)
+    queue = np.empty(len(states), np.intp)
+    seen = np.zeros(len(states), np.intp)
+    onward = np.empty(len(states), np.intp)
+    onward_arc = np.empty(len(states), np.intp)
     weight = np.empty(1, stretch.values.dtype)
     for column in range(len(atoms), -1 if to_start else 0, -1):
-        queue[0], seen[state], head, tail = state, column + 1, 0, 1
-        kind, taken, origin = -1, 0, 0
+        queue[0] = state
+        seen[state] = column + 1
+        head = 0
+        tail = 1
+        kind = -1
+        taken = 0
+        origin = 0
         while True:
             target = queue[head]
             head += 1
             value = _cell(ring, stretch, column, target)
             if column == 0 and target == 0:
                 break
-            first, end = signed(states[target].arc), signed(states[target].end)
+            first = signed(states[target].arc)
+            end = signed(states[target].end)
             for index in range(first, end + 1 if column else first):
                 source = signed(arcs[index].source) if index < end else target
                 row = signed(arcs[index].row) if index < end else EXTRA_ROW
                 key = load(ring, atoms, column - 1)
                 store(ring, weight, 0, read_row(ring, program.rows, program.runs, row, key))
                 if times(ring, _cell(ring, stretch, column - 1, source), weight[0]) == value:
-                    kind, taken, origin = READ if index < end else EXTRA, index, source
+                    kind = READ if index < end else EXTRA
+                    taken = index
+                    origin = source
                     break
             if kind >= 0:
                 break
@@ -104,12 +121,16 @@ def trace_back(
                     times(ring, _cell(ring, stretch, column, source), arcs[index].weight) == value
                 )
                 if tight and seen[source] != column + 1:
-                    seen[source], onward[source], onward_arc[source] = column + 1, target, index
+                    seen[source] = column + 1
+                    onward[source] = target
+                    onward_arc[source] = index
                     queue[tail] = source
                     tail += 1
         skipped = 0
         while target != state:
-            queue[skipped], target, skipped = onward_arc[target], onward[target], skipped + 1
+            queue[skipped] = onward_arc[target]
+            target = onward[target]
+            skipped = skipped + 1
         for index in range(skipped - 1, -1, -1):
             steps.append((SKIP, queue[index]))
         if kind >= 0:

@@ -27,7 +27,8 @@ def walk_table(
             for string in range(first + 1, first + _TOGETHER):
                 shared = min(shared, offsets[string + 1] - offsets[string])
         a = b = c = d = e = f = g = h = np.uint32(start)
-        done, at = 0, offsets[first:]
+        done = 0
+        at = offsets[first:]
         while done < shared and max(a, b, c, d, e, f, g, h) >= settled:
             stop = min(shared, done + _STRIDE)
             for position in range(done, stop):
@@ -62,7 +63,9 @@ def walk_arcs(
     for string in range(len(states)):
         state = 0
         for position in range(offsets[string], offsets[string + 1]):
-            atom, low, high = lookup[codes[position]], first_arc[state], first_arc[state + 1]
+            atom = lookup[codes[position]]
+            low = first_arc[state]
+            high = first_arc[state + 1]
             while high - low > 1:
                 middle = (low + high) >> 1
                 low, high = (middle, high) if atoms[middle] <= atom else (low, middle)

@@ -41,20 +41,26 @@ def forward_backward(
     ahead[t + 1, s] = Σ_m ahead[t, s - m] × table[gram t, m, s - m], and `behind` mirrors it.
     A string of weight 0 is only scored. Time O(length × moves × states / lanes).
     """
-    lanes, longest = width(ring), 0
+    lanes = width(ring)
+    longest = 0
     for index in range(len(starts)):
         longest = max(longest, stops[index] - starts[index])
     margin = (n_moves + 7) // 8 * 8
     row = (n_states + lanes - 1) // lanes * lanes + margin
-    ahead, behind = np.zeros((longest + 1) * row + margin), np.zeros(2 * row)
-    scales, real, found = np.zeros(longest + 1), np.zeros(row), np.zeros(len(starts))
+    ahead = np.zeros((longest + 1) * row + margin)
+    behind = np.zeros(2 * row)
+    scales = np.zeros(longest + 1)
+    real = np.zeros(row)
+    found = np.zeros(len(starts))
     ahead[margin] = 1
     for state in range(n_states):
         real[state] = 1
     for index in range(len(starts)):
-        first, length = starts[index], stops[index] - starts[index]
+        first = starts[index]
+        length = stops[index] - starts[index]
         for step in range(length):
-            here, entry = margin + step * row, grams[first + step] * n_moves * n_states
+            here = margin + step * row
+            entry = grams[first + step] * n_moves * n_states
             for state in range(0, n_states, lanes):
                 total = splat(ring, 0.0)
                 for move in range(n_moves):
@@ -67,14 +73,18 @@ def forward_backward(
         found[index] = scales[length]
         if weights[index] == 0:
             continue
-        later, now, scale = 0, row, -scales[length]
+        later = 0
+        now = row
+        scale = -scales[length]
         for state in range(n_states):
             behind[state] = 1
         for step in range(length - 1, -1, -1):
-            here, entry = margin + step * row, grams[first + step] * n_moves * n_states
+            here = margin + step * row
+            entry = grams[first + step] * n_moves * n_states
             share = splat(ring, weights[index] * np.exp(min(scales[step] + scale, 600.0)))
             for state in range(0, n_states, lanes):
-                total, before = splat(ring, 0.0), load(ring, ahead, here + state) * share
+                total = splat(ring, 0.0)
+                before = load(ring, ahead, here + state) * share
                 for move in range(n_moves):
                     at = entry + move * n_states + state
                     onward = load(ring, table, at) * load(ring, behind, later + state + move)

@@ -26,9 +26,13 @@ def arc_counts(
     `arcs`, `empty` and `closure` are sources, targets and weights; the closure sums all paths of
     empty arcs. `reading[symbol, arc]` weighs the other arcs. Time O(length × (arcs + closure)).
     """
-    size, n_states = len(string), len(finals)
-    ahead, scales = np.zeros((size + 1, n_states)), np.ones(size + 1)
-    raw, behind, weights = np.zeros(n_states), np.zeros(n_states), np.zeros(len(arcs[2]))
+    size = len(string)
+    n_states = len(finals)
+    ahead = np.zeros((size + 1, n_states))
+    scales = np.ones(size + 1)
+    raw = np.zeros(n_states)
+    behind = np.zeros(n_states)
+    weights = np.zeros(len(arcs[2]))
     raw[0] = 1
     for at in range(size + 1):
         _spread(ahead[at], raw, closure[1], closure[0], closure[2])
@@ -80,7 +84,8 @@ def rule_gradients(
     """
     size, n_symbols = leaves.shape
     inside = np.zeros((size, size + 1, n_symbols))
-    outside, raw = np.zeros((size, size + 1, n_symbols)), np.zeros(n_symbols)
+    outside = np.zeros((size, size + 1, n_symbols))
+    raw = np.zeros(n_symbols)
     for length in range(1, size + 1):
         for begin in range(size - length + 1):
             end = begin + length
@@ -106,7 +111,9 @@ def rule_gradients(
                 by_unit[unit] += raw[units[0][unit]] * inside[begin, end, units[1][unit]]
             for split in range(begin + 1, end):
                 for rule in range(len(weights)):
-                    above, first, second = raw[rules[0, rule]], rules[1, rule], rules[2, rule]
+                    above = raw[rules[0, rule]]
+                    first = rules[1, rule]
+                    second = rules[2, rule]
                     one, other = inside[begin, split, first], inside[split, end, second]
                     if one != 0 and other != 0:
                         by_rule[rule] += above * one * other

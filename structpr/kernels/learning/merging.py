@@ -43,7 +43,8 @@ def plant(codes: Array, offsets: Array, outputs: Array, counting: bool, cells: A
 
     Gives the node at which each string ends. Time O(symbols × the arcs of a node).
     """
-    size, ends = ROW, np.zeros(len(outputs), np.int64)
+    size = ROW
+    ends = np.zeros(len(outputs), np.int64)
     for string in range(len(outputs)):
         node = 0
         for at in range(offsets[string], offsets[string + 1]):
@@ -52,17 +53,20 @@ def plant(codes: Array, offsets: Array, outputs: Array, counting: bool, cells: A
                 link = cells[link] + SIBLING
             node = cells[link]
             if not node or cells[node + SYMBOL] != codes[at]:
-                cells[size + SIBLING], cells[size + SYMBOL] = node, codes[at]
+                cells[size + SIBLING] = node
+                cells[size + SYMBOL] = codes[at]
                 node = cells[link] = cells[size + TARGET] = size
                 size += ROW
             cells[node + COUNT] += 1
         cells[node + OUTPUT] = cells[node + OUTPUT] + 1 if counting else outputs[string] + 1
         ends[string] = node
-    queue, length = np.zeros(size // ROW, np.int64), 1
+    queue = np.zeros(size // ROW, np.int64)
+    length = 1
     for rank in range(len(queue)):
         cells[queue[rank] + RANK], arc = rank, cells[queue[rank] + FIRST]
         while arc:
-            queue[length], arc = arc, cells[arc + SIBLING]
+            queue[length] = arc
+            arc = cells[arc + SIBLING]
             length += 1
     cells[RANK] = RED
     return ends
@@ -74,22 +78,34 @@ def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
 
     Everything is undone on a clash of labels, or unless `keep` is set.
     """
-    cells, stack, log = work.cells, work.stack, work.log
+    cells = work.cells
+    stack = work.stack
+    log = work.log
     outputs = cells[red + OUTPUT], cells[cells[arc + TARGET] + OUTPUT]
     if not counting and outputs[0] != outputs[1] and min(outputs):
         return -1
-    stack[0], stack[1], depth = red, cells[arc + TARGET], 2
-    log[0], log[1], logged = arc + TARGET, cells[arc + TARGET], 2
-    cells[arc + TARGET], evidence, steps = red, 0, 0
+    stack[0] = red
+    stack[1] = cells[arc + TARGET]
+    depth = 2
+    log[0] = arc + TARGET
+    log[1] = cells[arc + TARGET]
+    logged = 2
+    cells[arc + TARGET] = red
+    evidence = 0
+    steps = 0
     while depth:
-        depth, steps = depth - 2, steps + 1
-        into, node = stack[depth], stack[depth + 1]
+        depth = depth - 2
+        steps = steps + 1
+        into = stack[depth]
+        node = stack[depth + 1]
         if counting:
             cells[into + OUTPUT] += cells[node + OUTPUT]
         elif cells[node + OUTPUT]:
             if not cells[into + OUTPUT]:
-                log[logged], log[logged + 1] = into + OUTPUT, 0
-                cells[into + OUTPUT], logged = cells[node + OUTPUT], logged + 2
+                log[logged] = into + OUTPUT
+                log[logged + 1] = 0
+                cells[into + OUTPUT] = cells[node + OUTPUT]
+                logged = logged + 2
             elif cells[into + OUTPUT] == cells[node + OUTPUT]:
                 evidence += 1
             else:
@@ -97,16 +113,21 @@ def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
                 break
         own = cells[node + FIRST]
         while own:
-            following, twin = cells[own + SIBLING], _arc(cells, into, cells[own + SYMBOL])
+            following = cells[own + SIBLING]
+            twin = _arc(cells, into, cells[own + SYMBOL])
             if twin:
-                stack[depth], stack[depth + 1] = cells[twin + TARGET], cells[own + TARGET]
+                stack[depth] = cells[twin + TARGET]
+                stack[depth + 1] = cells[own + TARGET]
                 depth += 2
                 if counting:
                     cells[twin + COUNT] += cells[own + COUNT]
             else:
-                log[logged], log[logged + 1] = own + SIBLING, following
-                log[logged + 2], log[logged + 3] = into + FIRST, cells[into + FIRST]
-                cells[own + SIBLING], cells[into + FIRST] = cells[into + FIRST], own
+                log[logged] = own + SIBLING
+                log[logged + 1] = following
+                log[logged + 2] = into + FIRST
+                log[logged + 3] = cells[into + FIRST]
+                cells[own + SIBLING] = cells[into + FIRST]
+                cells[into + FIRST] = own
                 logged += 4
             own = following
     if evidence < 0 or not keep:
@@ -118,22 +139,28 @@ def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
 
 @borrowing
 def _visits(cells: Array, node: int) -> int:
-    total, arc = cells[node + OUTPUT], cells[node + FIRST]
+    total = cells[node + OUTPUT]
+    arc = cells[node + FIRST]
     while arc:
-        total, arc = total + cells[arc + COUNT], cells[arc + SIBLING]
+        total = total + cells[arc + COUNT]
+        arc = cells[arc + SIBLING]
     return int(total)
 
 
 @borrowing
 def _alike(work: Work, red: int, blue: int, slack: float) -> bool:
     """Hoeffding's test on two nodes' frequencies, and on those of all their common successors."""
-    cells, stack = work.cells, work.stack
-    stack[0], stack[1], depth = red, blue, 2
+    cells = work.cells
+    stack = work.stack
+    stack[0] = red
+    stack[1] = blue
+    depth = 2
     while depth:
         depth -= 2
         work.progress[2] += 1
         first, second = stack[depth], stack[depth + 1]
-        many, few = _visits(cells, first), _visits(cells, second)
+        many = _visits(cells, first)
+        few = _visits(cells, second)
         if slack * slack >= few:  # no frequencies in this tree can differ by enough
             continue
         bound = slack * (1 / np.sqrt(many) + 1 / np.sqrt(few))
@@ -150,7 +177,8 @@ def _alike(work: Work, red: int, blue: int, slack: float) -> bool:
             if abs((cells[twin + COUNT] if twin else 0) / many - cells[arc + COUNT] / few) > bound:
                 return False
             if twin:
-                stack[depth], stack[depth + 1] = cells[twin + TARGET], cells[arc + TARGET]
+                stack[depth] = cells[twin + TARGET]
+                stack[depth + 1] = cells[arc + TARGET]
                 depth += 2
             arc = cells[arc + SIBLING]
     return True
@@ -159,10 +187,14 @@ def _alike(work: Work, red: int, blue: int, slack: float) -> bool:
 @borrowing
 def _best_red(work: Work, arc: int) -> int:
     """Bring a blue node's row of `best` up to date, and give where that row begins."""
-    blue, best, failed = work.cells[arc + TARGET], work.best, work.failed
+    blue = work.cells[arc + TARGET]
+    best = work.best
+    failed = work.failed
     at: int = blue // ROW * 4
     if best[at] != work.progress[1] + 1:
-        best[at], best[at + 1], best[at + 2] = work.progress[1] + 1, 0, -1
+        best[at] = work.progress[1] + 1
+        best[at + 1] = 0
+        best[at + 2] = -1
     for index in range(best[at + 1], work.progress[0]):
         pair = np.int64(blue) << 24 | index
         slot = (blue * 40503 + index) & (len(failed) - 1)
@@ -171,7 +203,8 @@ def _best_red(work: Work, arc: int) -> int:
             if score < 0:
                 failed[slot] = pair
             elif score > best[at + 2]:
-                best[at + 2], best[at + 3] = score, work.reds[index]
+                best[at + 2] = score
+                best[at + 3] = work.reds[index]
     work.progress[2] += (work.progress[0] - best[at + 1]) // 4
     best[at + 1] = work.progress[0]
     return at
@@ -184,26 +217,35 @@ def merge(work: Work, method: int, slack: float, until: int) -> bool:
     RPNI and ALERGIA merge the first blue node into the first red one that fits. EDSM takes the
     merge in which most labels meet. A blue node that fits no red one turns red.
     """
-    cells, reds, progress = work.cells, work.reds, work.progress
+    cells = work.cells
+    reds = work.reds
+    progress = work.progress
     while progress[2] < until and progress[0] < len(reds):
-        chosen, red, top = 0, -1, 0
+        chosen = 0
+        red = -1
+        top = 0
         for index in range(progress[0]):
             arc = cells[reds[index] + FIRST]
             while arc:
                 progress[2] += 1
                 rank = cells[cells[arc + TARGET] + RANK]
                 if rank != RED:
-                    score, partner = 2**30, -1
+                    score = 2**30
+                    partner = -1
                     if method == EDSM:
                         at = _best_red(work, arc)
                         if work.best[at + 2] >= 0:
-                            score, partner = work.best[at + 2], work.best[at + 3]
+                            score = work.best[at + 2]
+                            partner = work.best[at + 3]
                     if not chosen or (score << 32) - rank > top:
-                        chosen, red, top = arc, partner, (score << 32) - rank
+                        chosen = arc
+                        red = partner
+                        top = (score << 32) - rank
                 arc = cells[arc + SIBLING]
         if not chosen:
             return True
-        blue, merged = cells[chosen + TARGET], False
+        blue = cells[chosen + TARGET]
+        merged = False
         for index in range(progress[0]):
             if method == EDSM and reds[index] != red:
                 continue
@@ -214,6 +256,7 @@ def merge(work: Work, method: int, slack: float, until: int) -> bool:
         if merged:
             progress[1] += 1
         else:
-            reds[progress[0]], cells[blue + RANK] = blue, RED
+            reds[progress[0]] = blue
+            cells[blue + RANK] = RED
             progress[0] += 1
     return False

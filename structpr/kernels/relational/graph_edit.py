@@ -18,7 +18,8 @@ import numpy as np
 
 from structpr.kernels.jit import Array, borrowing, helper, kernel
 
-NONE, OPEN = -1, -2  # the image of a node that is missing, and of one that is not placed yet
+NONE = -1  # the image of a node that is missing
+OPEN = -2  # the image of one that is not placed yet
 # One step of a budget pays for this much of the work that `_relaxing` counts.
 _WORK_A_STEP = 6000
 
@@ -80,20 +81,25 @@ def _assign(gains: Array, n: int, m: int, integers: Array, floats: Array) -> flo
         integers[0, column] = 0
         floats[0, column] = floats[1, column] = 0.0
     for row in range(1, n + 1):
-        integers[0, 0], last = row, 0
+        integers[0, 0] = row
+        last = 0
         for column in range(m + 1):
-            floats[2, column], integers[2, column] = np.inf, 0
+            floats[2, column] = np.inf
+            integers[2, column] = 0
         while integers[0, last]:
             integers[2, last], held, step, nearest = 1, integers[0, last], np.inf, 0
-            at, potential = (held - 1) * row_step - column_step, floats[0, held]
+            at = (held - 1) * row_step - column_step
+            potential = floats[0, held]
             for column in range(1, m + 1):
                 if not integers[2, column]:
                     slack = -gains[at + column * column_step] - potential - floats[1, column]
                     if slack < floats[2, column]:
-                        floats[2, column], integers[1, column] = slack, last
+                        floats[2, column] = slack
+                        integers[1, column] = last
                     slack = floats[2, column]
                     if slack < step or (slack == step and integers[0, nearest]):
-                        step, nearest = slack, column
+                        step = slack
+                        nearest = column
             for column in range(m + 1):
                 if integers[2, column]:
                     floats[0, integers[0, column]] += step
@@ -116,7 +122,8 @@ def _placed(graphs: Graphs, pair: _Pair, node: int, other: int) -> float:
     """The gain of setting a node on another, with its loop and its edges to placed nodes."""
     if other < 0:
         return 0.0
-    total, links = pair.gain[node, other], graphs.links
+    total = pair.gain[node, other]
+    links = graphs.links
     for link in range(
         graphs.first_link[pair.first + node], graphs.first_link[pair.first + node + 1]
     ):
@@ -129,7 +136,9 @@ def _placed(graphs: Graphs, pair: _Pair, node: int, other: int) -> float:
 @borrowing
 def _open_edges(graphs: Graphs, pair: _Pair, node: int, other: int) -> float:
     """The most that two nodes' edges to open nodes can gain."""
-    links, first, gains = graphs.links, graphs.first_link, pair.edge_prices
+    links = graphs.links
+    first = graphs.first_link
+    gains = pair.edge_prices
     n = at = 0
     for link in range(first[pair.first + node], first[pair.first + node + 1]):
         if pair.image[links[link, 0]] == OPEN and links[link, 0] != node:
@@ -139,7 +148,8 @@ def _open_edges(graphs: Graphs, pair: _Pair, node: int, other: int) -> float:
                     alike = links[link, 2] == links[rival, 2]
                     gains[at] = pair.edge_gain[links[link, 1], links[rival, 1]] if alike else 0.0
                     at += 1
-    m, best = at // max(n, 1), 0.0
+    m = at // max(n, 1)
+    best = 0.0
     if n > 3 or m > 3:
         return _assign(gains, n, m, pair.integers, pair.floats)
     if n < 2 or m < 2:
@@ -161,9 +171,11 @@ def _relax(graphs: Graphs, pair: _Pair, rows: Array, columns: Array, advice: Arr
     n = m = 0
     for node in range(pair.n):
         advice[node] = NONE if pair.image[node] == OPEN else pair.image[node]
-        rows[n], n = node, n + (pair.image[node] == OPEN)
+        rows[n] = node
+        n = n + (pair.image[node] == OPEN)
     for other in range(pair.m):
-        columns[m], m = other, m + (pair.owner[other] < 0)
+        columns[m] = other
+        m = m + (pair.owner[other] < 0)
     for row in range(n):
         for column in range(m):
             gain = _placed(graphs, pair, rows[row], columns[column])
@@ -183,9 +195,11 @@ def _relaxing(pair: _Pair, placed: int) -> float:
     """About how many entries `_relax` goes over once so many nodes are placed, in steps."""
     rows, columns = pair.n - placed, max(1, pair.m - placed)
     edges, others = pair.edge_gain.shape
-    degree, other_degree = 2 * edges / max(1, pair.n), 2 * others / max(1, pair.m)
+    degree = 2 * edges / max(1, pair.n)
+    other_degree = 2 * others / max(1, pair.m)
     # A pair of nodes scans its edges, and assigns those that lead to open nodes.
-    own, rivals = degree * rows / max(1, pair.n), other_degree * columns / max(1, pair.m)
+    own = degree * rows / max(1, pair.n)
+    rivals = other_degree * columns / max(1, pair.m)
     each = 4 + degree + own * other_degree + own * rivals * min(own, rivals) + min(rows, columns)
     return float((rows * columns * each + 4 * (pair.n + pair.m + edges)) / _WORK_A_STEP)
 
@@ -220,7 +234,8 @@ def _improve(graphs: Graphs, pair: _Pair, advice: Array, most: float, slack: flo
     while settled < pair.n and total < most - slack:
         settled += 1
         for other in range(NONE, pair.m):
-            own, rival = pair.image[node], pair.owner[other] if other >= 0 else NONE
+            own = pair.image[node]
+            rival = pair.owner[other] if other >= 0 else NONE
             if other == own:
                 continue
             change = 0.0
@@ -235,7 +250,8 @@ def _improve(graphs: Graphs, pair: _Pair, advice: Array, most: float, slack: flo
                 if rival >= 0:
                     _put(pair, rival, own)
                 _put(pair, node, other)
-                total, settled = total - change, 0
+                total = total - change
+                settled = 0
         node = (node + 1) % pair.n
     for node in range(pair.n):
         advice[node] = pair.image[node]
@@ -251,11 +267,15 @@ def graph_bounds(
 
     With a `budget` of search steps the two meet, unless it runs out or the lower passes `enough`.
     """
-    first, n, bounds = graphs.first_part[ideal], graphs.n_nodes[ideal], np.empty((len(observed), 2))
+    first = graphs.first_part[ideal]
+    n = graphs.n_nodes[ideal]
+    bounds = np.empty((len(observed), 2))
     edges = graphs.first_part[ideal + 1] - first - n
     for index in range(len(observed)):
-        second, m = graphs.first_part[observed[index]], graphs.n_nodes[observed[index]]
-        others, size = graphs.first_part[observed[index] + 1] - second - m, 2 * max(n, m) + 2
+        second = graphs.first_part[observed[index]]
+        m = graphs.n_nodes[observed[index]]
+        others = graphs.first_part[observed[index] + 1] - second - m
+        size = 2 * max(n, m) + 2
         pair = _Pair(
             first,
             second,
@@ -274,16 +294,19 @@ def graph_bounds(
         worst = _prepare(graphs, pair)
         if graphs.has_parallel_edges:
             _join_bundles(graphs, pair)
-        room, gains = np.empty((6, size), np.int64), np.empty(size)
+        room = np.empty((6, size), np.int64)
+        gains = np.empty(size)
         most, best = _search(graphs, pair, worst - enough, budget, images[index], room, gains)
-        bounds[index, 0], bounds[index, 1] = worst - most, worst - best
+        bounds[index, 0] = worst - most
+        bounds[index, 1] = worst - best
     return bounds
 
 
 @borrowing
 def _prepare(graphs: Graphs, pair: _Pair) -> float:
     """Fill the tables of a pair, and return the cost of keeping nothing."""
-    worst, (edges, others) = 0.0, pair.edge_gain.shape
+    worst = 0.0
+    edges, others = pair.edge_gain.shape
     for node in range(pair.n):
         pair.image[node] = OPEN
         for other in range(pair.m):
@@ -313,7 +336,8 @@ def _join_bundles(graphs: Graphs, pair: _Pair) -> None:
     edges, others = pair.edge_gain.shape
     room = max(edges, others) + 1
     gains = np.empty(edges * others)
-    integers, floats = np.empty((3, room), np.int64), np.empty((3, room))
+    integers = np.empty((3, room), np.int64)
+    floats = np.empty((3, room))
     for edge in range(edges):
         n = graphs.bundle[pair.first + pair.n + edge]
         for other in range(others):
@@ -329,14 +353,18 @@ def _search(
     graphs: Graphs, pair: _Pair, needed: float, budget: int, found: Array, room: Array, gains: Array
 ) -> tuple[float, float]:
     """The most that a mapping can gain, and what the one in `found` gains."""
-    advice, order, tried, start = room[2], room[3], room[4], room[5]
+    advice = room[2]
+    order = room[3]
+    tried = room[4]
+    start = room[5]
     most = best = slack = gains[0] = 0.0
     depth = 0
     steps = 0.0
     while True:
         promise = gains[depth] + _relax(graphs, pair, room[0], room[1], advice)
         if not steps:
-            most, slack = promise, promise * 1e-14
+            most = promise
+            slack = promise * 1e-14
             best = _improve(graphs, pair, advice, most, slack)
         if not steps or (depth == pair.n and promise > best):
             best = promise if steps else best
@@ -347,7 +375,9 @@ def _search(
         steps += max(1.0, _relaxing(pair, depth))
         if depth < pair.n and promise > best + slack and promise >= needed - slack:
             order[depth] = _most_bound(graphs, pair)
-            tried[depth], start[depth], depth = 0, advice[order[depth]], depth + 1
+            tried[depth] = 0
+            start[depth] = advice[order[depth]]
+            depth = depth + 1
         while depth:  # on to the next free image, or else back up
             node = order[depth - 1]
             other = (start[depth - 1] + 1 + tried[depth - 1]) % (pair.m + 1) - 1
@@ -365,12 +395,14 @@ def _search(
 @borrowing
 def _most_bound(graphs: Graphs, pair: _Pair) -> int:
     """The open node with the most edges to placed ones, and then with the most edges."""
-    chosen, most = 0, -1
+    chosen = 0
+    most = -1
     for node in range(pair.n):
         first, stop = graphs.first_link[pair.first + node], graphs.first_link[pair.first + node + 1]
         ties = stop - first
         for link in range(first, stop):
             ties += 2 * pair.n * (pair.image[graphs.links[link, 0]] != OPEN)
         if pair.image[node] == OPEN and ties > most:
-            chosen, most = node, ties
+            chosen = node
+            most = ties
     return chosen

@@ -15,7 +15,8 @@ def add_ranks(column: Array, bounds: Array, keys: Array) -> None:
     """Append a digit to each byte: how many bounds its number reaches. NaN reaches none."""
     base = np.uint8(len(bounds) + 1)
     for first in range(0, len(column), _BLOCK):
-        values, digits = column[first : first + _BLOCK], keys[first : first + _BLOCK]
+        values = column[first : first + _BLOCK]
+        digits = keys[first : first + _BLOCK]
         for at in range(len(values)):
             digits[at] *= base
         for bound in bounds:
@@ -27,12 +28,14 @@ def add_ranks(column: Array, bounds: Array, keys: Array) -> None:
 def refine(codes: Array, keys: Array, n_codes: int, refined: Array) -> Array:
     """Number the distinct pairs of a code and a byte, and return where each first stands."""
     numbers = np.zeros(n_codes * 256, np.uint32)
-    firsts, count = np.empty(min(len(codes), len(numbers)), np.int64), 0
+    firsts = np.empty(min(len(codes), len(numbers)), np.int64)
+    count = 0
     for position in range(unsigned(len(codes))):
         pair = unsigned(codes[position]) * unsigned(256) + unsigned(keys[position])
         number = numbers[pair]
         if not number:
-            firsts[count], count = position, count + 1
+            firsts[count] = position
+            count = count + 1
             number = numbers[pair] = np.uint32(count)
         refined[position] = number - 1
     return firsts[:count]
@@ -45,20 +48,30 @@ def sweep_table(ring: Ring, program: Program, table: Array, offsets: Array, scor
     String i is the positions `offsets[i]:offsets[i + 1]`. The flat `table` has the values of the
     program's rows for reading nothing, and then for each position in turn.
     """
-    n_rows, n_states = len(program.rows), len(program.states)
-    cells, total, never = np.empty(3 * n_states), np.empty(1), splat(ring, np.inf)
+    n_rows = len(program.rows)
+    n_states = len(program.states)
+    cells = np.empty(3 * n_states)
+    total = np.empty(1)
+    never = splat(ring, np.inf)
     clear(ring, cells, 0, 0, 2 * n_states)
     for string in range(len(offsets) - 1):
         for part in range(len(program.parts) - 1):
-            start, output = signed(program.parts[part].state), program.parts[part].output
-            old, new, band, stale = 0, n_states, (start, start + 1), (start, start)
-            position, slot, seed = offsets[string], 0, splat(ring, 0.0)
+            start = signed(program.parts[part].state)
+            output = program.parts[part].output
+            old = 0
+            new = n_states
+            band = (start, start + 1)
+            stale = (start, start)
+            position = offsets[string]
+            slot = 0
+            seed = splat(ring, 0.0)
             while True:
                 columns = old, new, 2 * n_states
                 found = advance(
                     ring, program, part, cells, columns, band, stale, table, slot, seed, never
                 )
-                stale, band = band, found
+                stale = band
+                band = found
                 if position == offsets[string + 1] or band[0] >= band[1]:
                     break
                 old, new, position, seed = new, old, position + 1, never

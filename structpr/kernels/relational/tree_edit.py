@@ -46,9 +46,12 @@ class Prices(NamedTuple):
 @kernel
 def arrange(codes: Array, depths: Array, offsets: Array) -> tuple[Array, ...]:
     """The fields of `Trees`, from the codes and depths in preorder."""
-    origin, code = np.empty((2, len(codes)), np.int64), np.empty((2, len(codes)), np.int64)
-    leftmost, keyroot = np.empty((2, len(codes)), np.int64), np.empty((2, len(codes)), np.int64)
-    forests, ends = np.empty((2, len(offsets) - 1), np.int64), np.empty(len(codes), np.int64)
+    origin = np.empty((2, len(codes)), np.int64)
+    code = np.empty((2, len(codes)), np.int64)
+    leftmost = np.empty((2, len(codes)), np.int64)
+    keyroot = np.empty((2, len(codes)), np.int64)
+    forests = np.empty((2, len(offsets) - 1), np.int64)
+    ends = np.empty(len(codes), np.int64)
     for tree in range(len(offsets) - 1):
         first, stop = offsets[tree], offsets[tree + 1]
         forests[0, tree] = forests[1, tree] = 0
@@ -65,7 +68,9 @@ def arrange(codes: Array, depths: Array, offsets: Array) -> tuple[Array, ...]:
                     at = end - 1 - depths[node]
                     key = node > first and depths[node - 1] >= depths[node]
                 key = key or node == first
-                origin[side, at], code[side, at], keyroot[side, at] = node - first, codes[node], key
+                origin[side, at] = node - first
+                code[side, at] = codes[node]
+                keyroot[side, at] = key
                 leftmost[side, at] = at - first - (end - node) + 1
                 forests[side, tree] += key * (end - node)
     return offsets, origin, code, leftmost, keyroot, forests
@@ -87,16 +92,15 @@ def _lay(
     of its node as an extra one, and the table's first row. The empty forest comes first.
     """
     first = leftmost[root]
-    links[0, at], links[1, at], links[2, at], sums[0, at], sums[1, at] = (
-        len(codes),
-        at,
-        0,
-        np.inf,
-        0,
-    )
+    links[0, at] = len(codes)
+    links[1, at] = at
+    links[2, at] = 0
+    sums[0, at] = np.inf
+    sums[1, at] = 0
     for node in range(first, root + 1):
         column = at + 1 + node - first
-        links[0, column], links[1, column] = node, at + leftmost[node] - first
+        links[0, column] = node
+        links[1, column] = at + leftmost[node] - first
         links[2, column] = leftmost[node] == first
         sums[0, column] = prices.extra[codes[node]]
         sums[1, column] = sums[1, column - 1] + sums[0, column]
@@ -117,16 +121,25 @@ def _fill(
     tree: Array,
 ) -> None:
     """The forests under a node of the first tree against the columns that are laid."""
-    first, nodes, backs, whole, extra = leftmost[root], links[0], links[1], links[2], sums[0]
+    first = leftmost[root]
+    nodes = links[0]
+    backs = links[1]
+    whole = links[2]
+    extra = sums[0]
     for column in range(width):
         forest[column] = sums[1, column]
     for node in range(first, root + 1):
-        above, row = forest[(node - first) * width :], forest[(node - first + 1) * width :]
-        before, subtrees = forest[(leftmost[node] - first) * width :], tree[node]
-        missing, left, diagonal = prices.missing[codes[node]], 0.0, 0.0
+        above = forest[(node - first) * width :]
+        row = forest[(node - first + 1) * width :]
+        before = forest[(leftmost[node] - first) * width :]
+        subtrees = tree[node]
+        missing = prices.missing[codes[node]]
+        left = 0.0
+        diagonal = 0.0
         if leftmost[node] == first:
             for column in range(np.uintp(width)):
-                other, up = nodes[column], above[column]
+                other = nodes[column]
+                up = above[column]
                 if whole[column]:
                     best = diagonal + _substitute(prices, codes[node], others[other])
                     left = _least(_least(best, up + missing), left + extra[column])
@@ -134,7 +147,8 @@ def _fill(
                 else:
                     best = before[backs[column]] + subtrees[other]
                     left = _least(_least(best, up + missing), left + extra[column])
-                row[column], diagonal = left, up
+                row[column] = left
+                diagonal = up
         else:
             for column in range(np.uintp(width)):
                 best = before[backs[column]] + subtrees[nodes[column]]
@@ -161,10 +175,14 @@ def tree_distances(
         rows = max(rows, trees.offsets[ideals[pair] + 1] - trees.offsets[ideals[pair]])
         columns = max(columns, trees.offsets[observed[pair] + 1] - trees.offsets[observed[pair]])
     room = max(columns + 1, min(_COLUMNS, 8 * columns))
-    links, sums = np.empty((3, room), np.uint32), np.empty((2, room))
-    forest, tree = np.empty((rows + 1) * room), np.empty((rows, columns + 1))
+    links = np.empty((3, room), np.uint32)
+    sums = np.empty((2, room))
+    forest = np.empty((rows + 1) * room)
+    tree = np.empty((rows, columns + 1))
     for pair in range(len(ideals)):
-        a, b, work = ideals[pair], observed[pair], trees.forests
+        a = ideals[pair]
+        b = observed[pair]
+        work = trees.forests
         side = int(float(work[1, a]) * work[1, b] < float(work[0, a]) * work[0, b])
         codes, leftmost, keyroot, origin = _nodes(trees, side, a)
         others, other_leftmost, other_keyroot, other_origin = _nodes(trees, side, b)
@@ -183,12 +201,16 @@ def tree_distances(
         distances[pair] = tree[len(codes) - 1, len(others) - 1]
         if not len(images) or distances[pair] == np.inf:
             continue
-        pending, waiting = np.empty((len(codes), 2), np.int64), 1
-        pending[0, 0], pending[0, 1] = len(codes) - 1, len(others) - 1
+        pending = np.empty((len(codes), 2), np.int64)
+        waiting = 1
+        pending[0, 0] = len(codes) - 1
+        pending[0, 1] = len(others) - 1
         while waiting:
             waiting -= 1
-            node, other = pending[waiting, 0], pending[waiting, 1]
-            first, other_first = leftmost[node], other_leftmost[other]
+            node = pending[waiting, 0]
+            other = pending[waiting, 1]
+            first = leftmost[node]
+            other_first = other_leftmost[other]
             width = _lay(others, other_leftmost, other, prices, 0, links, sums)
             _fill(codes, leftmost, node, others, prices, width, links, sums, forest, tree)
             while node >= first and other >= other_first:
@@ -198,15 +220,15 @@ def tree_distances(
                     cost = _substitute(prices, codes[node], others[other])
                     if forest[at] == forest[at - width - 1] + cost:
                         images[origin[node]] = other_origin[other]
-                        node, other = node - 1, other - 1
+                        node = node - 1
+                        other = other - 1
                         continue
                 elif forest[at] == forest[row * width + column] + tree[node, other]:
-                    pending[waiting, 0], pending[waiting, 1] = node, other
-                    node, other, waiting = (
-                        leftmost[node] - 1,
-                        other_leftmost[other] - 1,
-                        waiting + 1,
-                    )
+                    pending[waiting, 0] = node
+                    pending[waiting, 1] = other
+                    node = leftmost[node] - 1
+                    other = other_leftmost[other] - 1
+                    waiting = waiting + 1
                     continue
                 if forest[at] == forest[at - width] + prices.missing[codes[node]]:
                     node -= 1

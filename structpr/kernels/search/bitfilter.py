@@ -54,28 +54,37 @@ def match_ends(ring: Ring, bytewise: Ring, pattern: Pattern, levels: int, codes:
     `ring` has lanes of uint64, and `bytewise` has 64 lanes of uint8.
     """
     first_arc, sources, labels, finals, furthest, first_range, ranges, fold = pattern
-    lanes, n_states, stride = width(ring), len(first_arc) - 1, _TILE // 64 + 8
+    lanes = width(ring)
+    n_states = len(first_arc) - 1
+    stride = _TILE // 64 + 8
     like = np.empty(0, np.uint64)
     # Each plane is there twice: as it is, and from its 32nd bit on.
     planes = allocate(ring, 2 * len(first_range) * stride // lanes + 1, like)
-    reach, ends = allocate(ring, n_states * levels, like), allocate(ring, 1, like)
-    padded, found = np.zeros(_TILE + 64, np.uint8), [0][:0]
-    none, one = splat(ring, 0), splat(ring, 1)
+    reach = allocate(ring, n_states * levels, like)
+    ends = allocate(ring, 1, like)
+    padded = np.zeros(_TILE + 64, np.uint8)
+    found = [0][:0]
+    none = splat(ring, 0)
+    one = splat(ring, 1)
     for level in range(levels):
         store(ring, reach, level * lanes, ~none)
     for begin in range(0, len(codes), _TILE):
-        source, at, size = codes, begin, min(_TILE, len(codes) - begin)
+        source = codes
+        at = begin
+        size = min(_TILE, len(codes) - begin)
         if begin + _TILE + 64 > len(codes):
             for index in range(min(_TILE + 64, len(codes) - begin)):
                 padded[index] = codes[begin + index]
-            source, at = padded, 0
+            source = padded
+            at = 0
         words = min(_TILE // 64, (size // 64 + lanes) // lanes * lanes)
         for label in range(len(first_range) - 1):
             plane = planes[2 * label * stride :]
             for word in range(words + 1):
                 plane[word] = 0
             for index in range(first_range[label], first_range[label + 1]):
-                low, extent = splat(bytewise, ranges[index, 0]), splat(bytewise, ranges[index, 1])
+                low = splat(bytewise, ranges[index, 0])
+                extent = splat(bytewise, ranges[index, 1])
                 for word in range(words + 1):
                     folded = load(bytewise, source, at + 64 * word) | splat(bytewise, fold)
                     plane[word] |= _within(folded, low, extent)
@@ -84,13 +93,19 @@ def match_ends(ring: Ring, bytewise: Ring, pattern: Pattern, levels: int, codes:
                 later = load(ring, plane, word) >> half | load(ring, plane, word + 1) << half
                 store(ring, plane, stride + word, later)
         for turn in range(2 * (words // lanes)):
-            word, odd = (turn >> 1) * lanes, turn & 1
-            state, frontier = 1, furthest[0]
+            word = (turn >> 1) * lanes
+            odd = turn & 1
+            state = 1
+            frontier = furthest[0]
             while state < frontier:
-                first, stop, row = first_arc[state], first_arc[state + 1], state * levels * lanes
+                first = first_arc[state]
+                stop = first_arc[state + 1]
+                row = state * levels * lanes
                 for arc in range(unsigned(first), unsigned(stop)):
                     plane_bits = load(ring, planes, (2 * labels[arc] + odd) * stride + word)
-                    origin, cheaper, own = sources[arc] * levels * lanes, none, none
+                    origin = sources[arc] * levels * lanes
+                    cheaper = none
+                    own = none
                     for level in range(0, levels * lanes, lanes):
                         before = load(ring, reach, origin + level)
                         own = own | cheaper | (before & plane_bits | cheaper | own) << one

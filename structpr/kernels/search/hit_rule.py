@@ -95,7 +95,8 @@ def judge(ranked: Ranked, sorted_ends: Array, period: int, shortest: int) -> Non
                 low = max(low, end - longest)
             if _least_from(trees, _CHEAPER, middle + place) < end:
                 high = low
-            ranges[0, index], ranges[1, index] = low, high
+            ranges[0, index] = low
+            ranges[1, index] = high
             begin = max(low, earliest[index])
             if low <= start < high:
                 after = np.searchsorted(ladder, start + 1) if undecided else len(ladder)

@@ -63,7 +63,8 @@ def scan(
             low, high = min(low, state), state + 1
         if opening[state] < bound[0]:
             opened = state + 1
-    old, new = 0, n_states
+    old = 0
+    new = n_states
     stale = (0, 0)
     position = 0
     seed = 0

@@ -21,7 +21,6 @@ from structpr.relational.attributes.attributed_string import AttributedString
 
 
 class AttributeDialect(Dialect):
-
     def etalon_symbols(self, reader: Reader, etalon: String) -> list[str]:
         string = AttributedString.of(etalon, reader.alphabet.words)
         for name in string.attributes.keys() - {*reader.attributes}:

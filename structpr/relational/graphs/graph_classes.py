@@ -113,7 +113,8 @@ class GraphEngine(Engine[GraphBatch]):
     def __init__(self, classes: Sequence[Compiled]) -> None:
         super().__init__(classes)
         (compiled,) = classes
-        domain, nodes = compiled.file.domain, self.setup.costs
+        domain = compiled.file.domain
+        nodes = self.setup.costs
         assert isinstance(domain, Graphs)
         self.etalons = [_canonical(text, compiled.alphabet) for text in compiled.body.etalons]
         self.method = domain.matching or "exact"
