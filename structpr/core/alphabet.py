@@ -152,6 +152,8 @@ class Alphabet:
 
     def join(self, symbols: Iterable[str]) -> str | list[str]:
         """Symbols as text, or as a list if the text would not split back into them."""
+        if isinstance(symbols, str) and symbols.isascii() and not (self.words or self.stop):
+            return symbols
         symbols = list(symbols)
         text = (" " if self.words else "").join(symbols)
         return text if self.split(text) == symbols else symbols

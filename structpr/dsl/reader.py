@@ -14,6 +14,7 @@ from structpr.classes.definitions import (
     Specification,
 )
 from structpr.core.alphabet import Alphabet, nfc
+from structpr.core.collector import without_cycles
 from structpr.core.costs import Costs
 from structpr.core.diagnostics import Diagnostic, Span
 from structpr.core.errors import GrammarError, InputError
@@ -52,6 +53,7 @@ def read_text(path: Path) -> str:
         raise GrammarError([fault]) from None
 
 
+@without_cycles()
 def read_specification(
     text: str, path: Path | None = None, read: Callable[[Path], str] = read_text
 ) -> Specification:

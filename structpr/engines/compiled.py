@@ -55,6 +55,7 @@ class Compiled:
         self._automata: dict[Weighting, Automaton] = {}
         self._plain: dict[Weighting, PlainGrammar] = {}
         self._engines: dict[type[Engine[Any]], Engine[Any]] = {}
+        self._chosen: dict[Task, Engine[Any]] = {}
         self._derived: dict[object, object] = {}
 
     def with_body(self, body: Body) -> Compiled:
@@ -69,6 +70,7 @@ class Compiled:
             costs = costs.beside_prices(reading.dearest)
         other.setup = replace(self.setup, costs=costs, reading=reading)
         other._engines = {}
+        other._chosen = {}
         other._derived = {}
         return other
 
@@ -85,7 +87,9 @@ class Compiled:
         return cast(Made, self._derived[make])
 
     def engine_for(self, task: Task) -> Engine[Any]:
-        return plan([self], task)[0].engine
+        if task not in self._chosen:
+            self._chosen[task] = plan([self], task)[0].engine
+        return self._chosen[task]
 
     def offers(self, task: Task) -> bool:
         return choice(self, task) is not None

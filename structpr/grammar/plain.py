@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from structpr.core.alphabet import Alphabet
+from structpr.core.collector import without_cycles
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.analysis import breadth_first
 from structpr.grammar.expressions import Nonterminal, Symbol, Terminal, concatenate
@@ -35,6 +36,7 @@ class PlainGrammar:
     alphabet: Alphabet
 
     @staticmethod
+    @without_cycles()
     def of(grammar: Grammar, weighting: Weighting) -> PlainGrammar:
         """Derivations and their weights correspond one to one. Useless rules are left out."""
         return PlainGrammar.untrimmed(grammar, weighting).trimmed()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from structpr.classes.definitions import Specification
 from structpr.core.alphabet import nfc
+from structpr.core.collector import without_cycles
 from structpr.core.diagnostics import Source
 from structpr.core.errors import GrammarError, InputError, LimitError
 from structpr.dsl.reader import read_bytes, read_specification, read_text
@@ -61,6 +62,7 @@ def _read_own(path: Path) -> Specification:
     return specification
 
 
+@without_cycles()
 def _read_foreign(path: Path, encoding: str, symbols: Path | None) -> Specification:
     format = file_format(path)
     name = nfc(path.stem)
