@@ -101,6 +101,8 @@ def read_fasta(
 
 def _split_fasta(text: str) -> tuple[str, list[str], list[str]]:
     """The symbols before the first header, the headers, and the symbols after each."""
+    if ">" not in text:  # Looking for one character is far quicker than splitting at two.
+        return text.replace("\n", ""), [], []
     first, *records = text.split("\n>")
     first = first.replace("\n", "")
     # Most files of short records have one line of symbols each, and those need no loop.
