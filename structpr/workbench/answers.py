@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Callable
+from difflib import unified_diff
 from typing import TYPE_CHECKING
 
 from structpr.core.alphabet import Alphabet, String, show
@@ -48,7 +49,8 @@ def check(draft: Draft, _: Question) -> dict[str, object]:
         return answer
     model = draft.model()
     classes = [(name, [str(model[name].compiled.type)]) for name in model]
-    return answer | {"classes": classes, "examples": _examples(model)}
+    padding = model[model.classes[0]].compiled.file.padding
+    return answer | {"classes": classes, "examples": _examples(model), "padding": padding}
 
 
 def descriptions(draft: Draft, _: Question) -> dict[str, object]:
@@ -82,6 +84,13 @@ def formatted(draft: Draft, _: Question) -> dict[str, str]:
     return {"text": format_text(draft.text, draft.path.name)}
 
 
+def differences(draft: Draft, question: Question) -> dict[str, list[str]]:
+    """The lines in which the draft differs from the file's text, which is the one string."""
+    stored = "".join(question.strings)
+    lines = unified_diff(stored.split("\n"), draft.text.split("\n"), n=1, lineterm="")
+    return {"lines": list(lines)[2:]}
+
+
 def trial_string(line: str, alphabet: Alphabet) -> String:
     """A line of input or, where symbols are words, a list as in `("log in", "exit")`."""
     if not (alphabet.words and re.match(r'\s*\(\s*"', line)):
@@ -95,27 +104,44 @@ def trial_string(line: str, alphabet: Alphabet) -> String:
     return strings[0]
 
 
-def trials(draft: Draft, question: Question) -> dict[str, object]:
+def verdicts(draft: Draft, question: Question) -> dict[str, object]:
+    """The class of each trial string, which can be known long before its repair."""
     model = draft.model()
+    # With a class named, no search for the nearest one is made.
+    return _rows(model, question, lambda string: _verdict(model.explain(string, model.classes[0])))
+
+
+def trials(draft: Draft, question: Question) -> dict[str, object]:
+    """The class and the alignment of each trial string."""
+    model = draft.model()
+    return _rows(model, question, lambda string: _row(model.explain(string)))
+
+
+def _rows(
+    model: Model, question: Question, row: Callable[[String], dict[str, object]]
+) -> dict[str, object]:
     rows = list[dict[str, object]]()
     rule = model.decider().rule
     for line in question.strings:
         try:
-            rows.append(_row(model.explain(trial_string(line, model.alphabet))))
+            rows.append(row(trial_string(line, model.alphabet)))
         except StructprError as error:
             rows.append({"error": str(error)})
     return {"score": _SCORES[rule], "rows": rows, "words": model.alphabet.words}
 
 
-def _row(explanation: Explanation) -> dict[str, object]:
+def _verdict(explanation: Explanation) -> dict[str, object]:
     decided = explanation.label is not None
-    row: dict[str, object] = {
+    return {
         "label": explanation.label,
         "status": explanation.status,
         "score": f"{explanation.score:.4g}" if decided else "",
         "tied": list(explanation.tied),
-        "against": explanation.language.name,
     }
+
+
+def _row(explanation: Explanation) -> dict[str, object]:
+    row = _verdict(explanation) | {"against": explanation.language.name}
     try:
         return row | {"cost": f"{explanation.cost:.6g}", "alignment": _alignment(explanation)}
     except StructprError as error:  # some classes decide, and yet cannot repair

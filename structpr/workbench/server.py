@@ -50,10 +50,13 @@ class Workbench:
 
         routes = [
             _route("file", self._file),
+            _route("status", self._status),
             _route("save", self._save),
             job(self.checker, answers.check),
             job(self.checker, answers.formatted),
             job(self.painter, answers.colours),
+            job(self.painter, answers.differences),
+            job(self.painter, answers.verdicts),
             job(self.painter, answers.trials),
             job(self.painter, answers.descriptions),
             job(self.painter, page_diagrams.diagram),
@@ -65,10 +68,15 @@ class Workbench:
     def _stored(self) -> str | None:
         return read_exactly(self.path) if self.path.exists() else None
 
+    async def _status(self, _: Question) -> object:
+        return {"compiling": self.checker.compiling}
+
     async def _file(self, _: Question) -> object:
         stored = self._stored()
         text = make_source("", stored or "").text
-        return {"name": self.path.name, "text": text, "revision": _revision(stored)}
+        # The browser keeps drafts under this, so that none is offered for another file.
+        key = hashlib.sha256(bytes(self.folder / self.path.name)).hexdigest()
+        return {"name": self.path.name, "id": key, "text": text, "revision": _revision(stored)}
 
     async def _save(self, question: Question) -> object:
         stored = self._stored()

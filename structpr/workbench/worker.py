@@ -46,6 +46,7 @@ class Worker:
     ) -> None:
         self.seconds = seconds
         self.start_seconds = start_seconds
+        self.compiling = False
         self._on_compiling = on_compiling
         self._limits = {name: limit(name) for name in DEFAULTS}
         self._latest: dict[Hashable, object] = {}
@@ -143,22 +144,23 @@ class Worker:
         self, process: asyncio.subprocess.Process, outdated: Callable[[], bool]
     ) -> tuple[str, Any] | None:
         spent = 0.0
-        compiling = False
         message = asyncio.ensure_future(_receive(process))
         try:
             while spent < (min(_GRACE, self.seconds) if outdated() else self.seconds):
                 began = time.monotonic()
                 await asyncio.wait([message], timeout=_TICK)
-                spent += 0 if compiling else time.monotonic() - began
+                spent += 0 if self.compiling else time.monotonic() - began
                 if message.done():
                     kind, value = message.result()
                     if kind != "compiling":
                         return kind, value
-                    if compiling := value:
+                    self.compiling = value
+                    if value:
                         self._on_compiling()
                     message = asyncio.ensure_future(_receive(process))
             return None
         finally:
+            self.compiling = False
             message.cancel()
             await asyncio.gather(message, return_exceptions=True)
 

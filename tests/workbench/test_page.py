@@ -1,12 +1,15 @@
 """The workbench in headless Chromium."""
 
 import os
+import signal
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.workbench.drivers import PATIENCE, SLOW, find_browser, launch_browser, serving
 
+GRAMMARS = Path(__file__).parents[2] / "grammars"
 TEXT = 'max-distance 1\nclass wave {\n  S -> "ud"+\n  accepts "udud"\n}\n'
 
 
@@ -36,13 +39,16 @@ def served(path):
 @pytest.fixture
 def page(browser, served, path):
     path.write_text(TEXT)
-    with browser.new_page() as page:
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page = context.new_page()
         faults, requests = [], []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: requests.append(request.url))
+        page.requests = requests
         page.on("dialog", lambda dialog: dialog.accept())
         page.goto(served.address)
         expect(page.locator("#summary")).to_have_text("No problems; decide nearest")
+        expect(page.locator("#rows .edit")).to_have_count(4)
         yield page
     assert faults == []
     assert [url for url in requests if not url.startswith((served.address, "blob:"))] == []
@@ -136,6 +142,151 @@ def test_the_page_stays_usable_while_a_grammar_takes_too_long(page, path):
     assert path.read_text() == SLOW
     page.fill("#text", "S -> T")
     expect(page.locator("#findings")).to_contain_text("T has no rule")
+
+
+def downloaded(page, button):
+    with page.expect_download(timeout=PATIENCE * 1000) as waited:
+        button.click()
+    return waited.value.suggested_filename, waited.value.path().read_bytes()
+
+
+def test_a_draft_outlasts_its_server_and_its_tab(page, served, path):
+    append(page, "# mine")
+    page.route("**/*", lambda route: route.abort())
+    page.click("#save")
+    assert downloaded(page, page.locator("#lost button")) == ("g.spr", f"{TEXT}# mine".encode())
+    later = page.context.new_page()
+    page.close()
+    later.goto(served.address)
+    expect(later.locator("#text")).to_have_value(TEXT)
+    later.click("#restore-draft")
+    later.click("#save")
+    expect(later.locator("#state")).to_have_text("Saved")
+    assert path.read_text() == TEXT + "# mine"
+    assert later.evaluate("localStorage.length") == 0
+
+
+def test_a_deleted_file_is_reported_and_a_conflict_shows_its_differences(page, path):
+    path.unlink()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#state")).to_have_text("Not on disk")
+    expect(page.locator("#take-disk")).to_be_hidden()
+    page.click("#save-again")
+    expect(page.locator("#state")).to_have_text("Saved")
+    assert path.read_text() == TEXT
+    append(page, "# mine")
+    path.write_text(TEXT + "# theirs")
+    page.click("#save")
+    expect(page.locator("#differences .removed")).to_have_text("-# theirs")
+    expect(page.locator("#differences .added")).to_have_text("+# mine")
+
+
+def test_undo_goes_by_words_and_leaves_the_trial_strings_alone(page):
+    append(page, "class b=/b/ # two words")
+    page.fill("#rows input", "ud")
+    page.click("#format")
+    expect(page.locator("#text")).to_have_value(TEXT + "class b = /b/  # two words\n")
+    page.keyboard.press("Control+Z")
+    page.keyboard.press("Control+Z")
+    page.keyboard.type("x")
+    expect(page.locator("#text")).to_have_value(TEXT + "class b=/b/ # two x")
+    for key in ["Control+Z"] * 9 + ["Control+Shift+Z"]:
+        page.keyboard.press(key)
+    expect(page.locator("#text")).to_have_value(TEXT + "class ")
+    expect(page.locator("#rows input")).to_have_value("ud")
+
+
+def test_formatting_a_long_file_is_one_edit(page):
+    page.evaluate("text.value = 'S->\"a\"\\n' + '  # note\\n'.repeat(1000)")
+    page.requests.clear()
+    page.click("#format")
+    expect(page.locator("#text")).to_have_value('S -> "a"\n' + "# note\n" * 1000)
+    assert sum(url.endswith("/check") for url in page.requests) <= 1
+
+
+def test_a_suspended_server_is_told_from_a_busy_one_and_heals(page, served):
+    if not hasattr(signal, "SIGSTOP"):
+        pytest.skip("processes cannot be suspended here")
+    served.process.send_signal(signal.SIGSTOP)
+    try:
+        append(page, "#")
+        expect(page.locator("#summary")).to_have_text("The server does not answer")
+    finally:
+        served.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#lost")).to_be_hidden()
+    expect(page.locator("#summary")).to_contain_text("No problems")
+
+
+def test_the_cursor_stays_in_view_and_the_keys_work_in_any_layout(page, path):
+    page.evaluate("text.value = '#\\n'.repeat(60) + 'S -> ' + '\"a\" '.repeat(30) + 'Lost'")
+    append(page, " ")
+    expect(page.locator("#paint .error")).to_have_text("Lost")
+    page.keyboard.press("Control+Home")
+    page.keyboard.press("F8")
+    expect(page.locator("#paint .error")).to_be_in_viewport(ratio=1)
+    number = "getComputedStyle(paint.lastChild, '::before').left == text.scrollLeft + 'px'"
+    assert page.evaluate(number)
+    append(page, "\n\n\n\nclass b {\n}")
+    expect(page.locator("#paint > div").last).to_be_in_viewport()
+    page.dispatch_event("#text", "keydown", {"key": "ы", "code": "KeyS", "ctrlKey": True})
+    expect(page.locator("#state")).to_have_text("Saved")
+    assert path.read_text().endswith("class b {\n}")
+
+
+def test_a_narrow_window_hides_no_alert_and_cuts_nothing_off(page, path):
+    page.set_viewport_size({"width": 480, "height": 700})
+    append(page, "#")
+    page.fill("#rows input", "ud" * 30)
+    expect(page.locator("#rows .edit")).to_have_count(60)
+    path.write_text("# theirs")
+    page.keyboard.press("Control+S")
+    expect(page.locator("#keep-mine")).to_be_in_viewport(ratio=1)
+    for part in ("html", "#trials", "#step-text"):
+        assert page.locator(part).evaluate("part => part.scrollWidth <= part.clientWidth")
+
+
+def test_a_slow_repair_costs_only_its_own_alignment(page):
+    held = []
+    page.route(
+        "**/trials",
+        lambda route: held.append(route) if "xxx" in route.request.post_data else route.fallback(),
+    )
+    page.click("#add")
+    with page.expect_request(lambda sent: sent.url.endswith("/trials") and "xxx" in sent.post_data):
+        page.keyboard.insert_text("xxx")
+    cells = page.locator("#rows td")
+    first = ["", "wave", "0", "uudduudd"]
+    expect(cells).to_have_text([*first, "", "rejected", "", ""])
+    held[-1].fulfill(json={"error": "too slow"})
+    expect(cells).to_have_text([*first, "", "rejected", "", "too slow"])
+
+
+def test_pasted_rows_are_trimmed_one_tab_stop_and_can_be_cleared_and_undone(page):
+    page.focus("#rows input")
+    paste = """input => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text", " ud \\r\\n".repeat(200));
+        input.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    }"""
+    page.locator("#rows input").evaluate(paste)
+    inputs = page.locator("#rows input")
+    expect(inputs.nth(200)).to_have_value("ud")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Tab")
+    expect(page.locator("#add")).to_be_focused()
+    assert page.locator("tr.chosen").evaluate("row => row.sectionRowIndex") == 199
+    page.click("#clear")
+    expect(inputs).to_have_value("")
+    page.keyboard.press("Control+Z")
+    expect(inputs).to_have_count(201)
+    page.keyboard.press("Control+Z")
+    expect(inputs).to_have_value("udud")
+
+
+def test_a_tree_is_given_its_distance_though_it_has_no_alignment(page):
+    page.fill("#text", 'objects trees; S -> "f"<"x">')
+    page.fill("#rows input", "{f{y}}")
+    expect(page.locator("#rows .aside")).to_have_text("1 from g")
 
 
 def test_light_and_dark(page):

@@ -1,10 +1,13 @@
 // A text area over a coloured copy of its text. Colours and faults are ranges: [start, end, class].
 
+import { History } from "./history.js";
 import { byId, element } from "./shared.js";
 
 const area = byId("text");
 const paint = byId("paint");
 const LINE_HEIGHT = 20;
+const GUTTER = 52;
+const MARGIN = 24; // pixels that stay in view round the cursor
 let painted = ""; // the text that the ranges refer to
 let colours = [];
 let faults = [];
@@ -71,22 +74,54 @@ function repaint() {
 
 function followScroll() {
   paint.style.translate = `${-area.scrollLeft}px ${-area.scrollTop}px`;
+  paint.style.setProperty("--scrolled", `${area.scrollLeft}px`);
 }
 
-/** Change the text as typing would, so that the browser can undo it. */
-function type(text) {
-  if (document.execCommand(text ? "insertText" : "delete", false, text)) return;
-  area.setRangeText(text, area.selectionStart, area.selectionEnd, "end");
+const ruler = element("canvas").getContext("2d");
+
+/** Where the character at an offset begins, in pixels from the corner of the whole text. */
+function pointAt(offset) {
+  const lines = area.value.slice(0, offset).split("\n");
+  ruler.font = `13px ${getComputedStyle(area).fontFamily}`;
+  const { width } = ruler.measureText(lines.at(-1).replaceAll("\t", "    "));
+  return { x: GUTTER + width, y: 8 + (lines.length - 1) * LINE_HEIGHT };
+}
+
+/** Browsers scroll to the cursor only when they have moved it themselves. */
+function showCursor() {
+  const { x, y } = pointAt(area.selectionStart);
+  const between = (least, value, most) => Math.min(Math.max(least, value), most);
+  area.scrollLeft = between(x + 4 * MARGIN - area.clientWidth, area.scrollLeft, x - GUTTER - MARGIN);
+  area.scrollTop = between(y + LINE_HEIGHT + MARGIN - area.clientHeight, area.scrollTop, y - MARGIN);
+}
+
+/** Replace a stretch as one step, and leave the cursor after it. */
+function type(text, start = area.selectionStart, end = area.selectionEnd) {
+  area.setRangeText(text, start, end, "end");
   area.dispatchEvent(new Event("input"));
+  showCursor();
 }
 
-area.addEventListener("input", followEdit);
+const history = new History(area, (text) => {
+  const [head, tail] = shared(area.value, text);
+  area.setRangeText(text.slice(head, text.length - tail), head, area.value.length - tail, "end");
+  area.dispatchEvent(new InputEvent("input", { inputType: "historyUndo" }));
+  showCursor();
+});
+
+area.addEventListener("input", (event) => {
+  if (event.inputType !== "historyUndo") history.record(area.value, event);
+  followEdit();
+});
 area.addEventListener("scroll", followScroll);
 area.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.isComposing || area.readOnly) return;
+  if (event.defaultPrevented || event.isComposing || area.readOnly) return;
+  if (event.key !== "Enter" && event.key !== "}") return;
   const line = area.value.slice(0, area.selectionStart).split("\n").pop();
+  if (event.key === "Enter") type("\n" + line.match(/^[ \t]*/)[0] + (/\{\s*$/.test(line) ? "  " : ""));
+  else if (/^[ \t]+$/.test(line)) type("}", area.selectionStart - line.match(/( {1,2}|\t)$/)[0].length);
+  else return;
   event.preventDefault();
-  type("\n" + line.match(/^[ \t]*/)[0] + (/\{\s*$/.test(line) ? "  " : ""));
 });
 
 export const editor = {
@@ -95,6 +130,7 @@ export const editor = {
   open(text) {
     area.value = text;
     area.readOnly = false;
+    history.begin(text);
     area.setSelectionRange(0, 0);
     followEdit();
   },
@@ -105,11 +141,11 @@ export const editor = {
     const { scrollTop, selectionStart } = area;
     const line = area.value.slice(0, selectionStart).split("\n").length;
     area.focus();
-    area.select();
-    type(text);
+    type(text, 0, area.value.length);
     const cursor = text.split("\n", line).join("\n").length;
     area.setSelectionRange(cursor, cursor);
     area.scrollTop = scrollTop;
+    showCursor();
   },
 
   colour(ranges) {
@@ -126,7 +162,6 @@ export const editor = {
   reveal(start, end) {
     area.focus();
     area.setSelectionRange(start, end);
-    const line = area.value.slice(0, start).split("\n").length;
-    area.scrollTop = line * LINE_HEIGHT - area.clientHeight / 2;
+    showCursor();
   },
 };

@@ -3,35 +3,32 @@
 import { diagram } from "./diagram.js";
 import { editor } from "./editor.js";
 import { open, save } from "./file.js";
-import { ask, byId, element, forget, notify } from "./shared.js";
+import { ask, byId, download, element, forget, notify, server, shortcut, sleep } from "./shared.js";
 import { trials } from "./trials.js";
 
 const area = editor.area;
-const PATIENCE = 700; // milliseconds before the page says that it is waiting
 const HEAD_START = 60; // milliseconds for which the diagnostics have the processor to themselves
 let sound = null; // the latest text that loads
 let findings = [];
 let heads = []; // of each class and rule: [offset, class, nonterminal]
 let lastView = null;
-let waiting;
 
 async function edited() {
   const text = area.value;
-  forget("colours", "diagram", "trials", "descriptions");
+  forget("colours", "diagram", "verdicts", "trials", "descriptions");
   lastView = null;
-  clearTimeout(waiting);
-  waiting = setTimeout(summarise, PATIENCE, "Working… The first use compiles kernels, once.", "");
   const checking = ask("check", { text });
   const colouring = colour(text, checking);
   const verdict = await checking;
   if (!verdict) return;
-  clearTimeout(waiting);
   report(verdict);
   byId("seeing").classList.toggle("stale", !verdict.loads);
   if (!verdict.loads) return;
   sound = text;
+  forget("verdicts", "trials");
   listClasses(verdict.classes.map(([name]) => name));
-  trials.begin(verdict.examples);
+  trials.begin(verdict.examples, verdict.padding);
+  trials.outdate();
   await colouring;
   if (text !== area.value) return;
   await draw();
@@ -40,7 +37,7 @@ async function edited() {
 }
 
 async function colour(text, checking) {
-  await Promise.race([checking, new Promise((resolve) => setTimeout(resolve, HEAD_START))]);
+  await Promise.race([checking, sleep(HEAD_START)]);
   const answer = text === area.value && (await ask("colours", { text }));
   if (!answer?.stretches) return;
   heads = answer.heads;
@@ -117,24 +114,34 @@ async function draw() {
   if (answer) diagram.show(answer);
 }
 
+/** Classes come first, and then an alignment at a time, so that a slow string costs only its own. */
 async function classify() {
   if (sound === null) return;
-  const answer = await ask("trials", { text: sound, strings: trials.strings() });
-  if (!answer) return;
-  trials.show(answer);
-  diagram.showStep();
+  forget("verdicts", "trials");
+  const text = sound;
+  const undecided = trials.pending("undecided");
+  const groups = undecided.length ? [undecided] : [];
+  for (const strings of groups) {
+    const answer = await ask("verdicts", { text, strings });
+    if (!answer || answer.gone) return;
+    if (answer.error && strings.length > 1) groups.push(...strings.map((each) => [each]));
+    else trials.show("undecided", strings, answer);
+  }
+  for (const string of trials.pending("waiting")) {
+    const answer = await ask("trials", { text, strings: [string] });
+    if (!answer || answer.gone) return;
+    trials.show("waiting", [string], answer);
+    if (string === trials.chosen()) diagram.showStep();
+  }
 }
 
-async function download(format) {
+async function downloadPicture(format) {
   if (sound === null) return;
   const answer = await ask("download", { ...view(), format });
   if (!answer || answer.gone) return;
   notify(answer.error ?? "");
   if (answer.error) return;
-  const bytes = Uint8Array.from(atob(answer.data), (char) => char.charCodeAt(0));
-  const link = Object.assign(element("a"), { href: URL.createObjectURL(new Blob([bytes])), download: answer.name });
-  link.click();
-  setTimeout(URL.revokeObjectURL, 60_000, link.href);
+  download(answer.name, Uint8Array.from(atob(answer.data), (char) => char.charCodeAt(0)));
 }
 
 async function format() {
@@ -164,7 +171,7 @@ function followCursor() {
 
 function typed() {
   followsCursor = true;
-  if (byId("notice").textContent.startsWith("Not formatted")) notify("");
+  if (byId("notice-text").textContent.startsWith("Not formatted")) notify("");
   edited();
 }
 
@@ -179,14 +186,19 @@ trials.addEventListener("change", () => {
 byId("rows").addEventListener("focusin", () => followsCursor && followTrial());
 for (const id of ["shown", "form", "whole"]) byId(id).addEventListener("change", draw);
 for (const button of document.querySelectorAll("[data-format]")) {
-  button.addEventListener("click", () => download(button.dataset.format));
+  button.addEventListener("click", () => downloadPicture(button.dataset.format));
 }
+server.addEventListener("healed", edited);
+server.addEventListener("waiting", ({ detail: status }) => {
+  if (!status) summarise("The server does not answer", "error");
+  else summarise(status.compiling ? "Working… The first use compiles kernels, once." : "Working…", "");
+});
 byId("details").addEventListener("change", edited);
 byId("format").addEventListener("click", format);
 addEventListener("focus", () => !area.readOnly && /\bimport\b/.test(area.value) && edited());
 addEventListener("keydown", (event) => {
   const inTrial = byId("rows").contains(event.target);
-  if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s") save();
+  if (shortcut(event) === "s") save();
   else if (event.altKey && event.shiftKey && event.code === "KeyF") format();
   else if (event.key === "F8") nextFinding();
   else if (inTrial && event.key === "PageDown") diagram.move(1);
