@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from structpr.cli import options as o
+from structpr.cli.examples import shipped_grammars
 from structpr.cli.lsp import Timeout, editor_extra
 
 
@@ -24,4 +25,4 @@ def serve(
     with editor_extra():
         from structpr.workbench.launch import launch
 
-    launch(grammar, port, browser, timeout)
+    launch(grammar, port, browser, timeout, shipped_grammars())

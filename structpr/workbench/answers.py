@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 from structpr.core.alphabet import Alphabet, String, show
 from structpr.core.errors import InputError, StructprError
 from structpr.dsl.colours import stretches
+from structpr.dsl.completion import completions
 from structpr.dsl.formatter import format_text
 from structpr.dsl.syntax import make_source, parse
 from structpr.dsl.tokens import Reader
-from structpr.workbench.drafts import Draft, diagnose
+from structpr.workbench.drafts import Draft, diagnose, shortest_strings
 from structpr.workbench.questions import Question
 
 if TYPE_CHECKING:
@@ -82,6 +83,27 @@ def colours(draft: Draft, _: Question) -> dict[str, object]:
 
 def formatted(draft: Draft, _: Question) -> dict[str, str]:
     return {"text": format_text(draft.text, draft.path.name)}
+
+
+def choices(draft: Draft, question: Question) -> dict[str, object]:
+    """The word before the cursor, and the completions that begin with it."""
+    start, found = completions(draft.outlines(), question.at)
+    word = draft.text[start : question.at]
+    if draft.folder and any(each.kind == "file" for each in found):
+        listed = draft.path.parent / draft.text[:start].rpartition('"')[2]
+        if not listed.resolve().is_relative_to(draft.folder):
+            found = []
+    fitting = [each for each in found if each.text.lower().startswith(word.lower())]
+    return {"word": word, "choices": fitting}
+
+
+def sample(draft: Draft, question: Question) -> dict[str, object]:
+    """The shortest strings of the name under the pointer."""
+    mention = draft.outlines()[0].at(question.at)
+    if mention is None:
+        return {}
+    found = shortest_strings(draft, mention)
+    return {"title": found.title(mention), "strings": found.lines()}
 
 
 def differences(draft: Draft, question: Question) -> dict[str, list[str]]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
 
 _SHOWN_STRINGS = 8
+_SHOWN_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,14 @@ class Sample(NamedTuple):
     strings: list[str]
     more: bool
     guarded: bool  # whether the class has guards, which may rule some of the strings out
+
+    def title(self, mention: Mention) -> str:
+        which = "Shortest strings" if self.more else "All strings" if self.strings else "No strings"
+        aside = ", guards aside" if self.guarded else ""
+        return f"{which} of this {mention.kind}{aside}"
+
+    def lines(self) -> list[str]:
+        return [s if len(s) <= _SHOWN_LENGTH else s[:_SHOWN_LENGTH] + "…" for s in self.strings]
 
 
 def shortest_strings(draft: Draft, mention: Mention) -> Sample:

@@ -17,9 +17,9 @@ from structpr.workbench.access_control import Guard
 from structpr.workbench.server import Workbench
 
 
-def launch(path: Path, port: int, browser: bool, seconds: float) -> None:
+def launch(path: Path, port: int, browser: bool, seconds: float, examples: list[Path]) -> None:
     """Serve until Ctrl-C. The page's address is the one line on standard output."""
-    workbench = Workbench(path, seconds)
+    workbench = Workbench(path, seconds, examples)
     token = secrets.token_urlsafe(24)
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -40,6 +40,8 @@ def launch(path: Path, port: int, browser: bool, seconds: float) -> None:
     )
     with listener, TemporaryDirectory(prefix="structpr-") as private, suppress(KeyboardInterrupt):
         print(f"The workbench for {path} is at this address; Ctrl-C stops it.", file=sys.stderr)
+        if not path.exists():
+            print("The file is new, and is created when you first save.", file=sys.stderr)
         print(address, flush=True)
         if browser and _has_screen():
             # Other users can read a browser's command line, so the token goes by way of a file.

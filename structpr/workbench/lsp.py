@@ -33,7 +33,6 @@ _ITEM_KINDS = {
     "terminal": lsp.CompletionItemKind.Constant,
     "file": lsp.CompletionItemKind.File,
 }
-_SHOWN_LENGTH = 200
 _AboutDocument = (
     lsp.DidOpenTextDocumentParams | lsp.DidChangeTextDocumentParams | lsp.DidSaveTextDocumentParams
 )
@@ -215,14 +214,10 @@ async def hover(ls: Editor, params: lsp.HoverParams) -> lsp.Hover | None:
         return None
     except StructprError as error:
         return None if note else lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.PlainText, str(error)))
-    strings, more, guarded = found
-    lines = [each if len(each) <= _SHOWN_LENGTH else each[:_SHOWN_LENGTH] + "…" for each in strings]
-    title = "Shortest strings" if more else "All strings" if strings else "No strings"
+    lines = found.lines()
     # Each line starts with a quote or a bracket, so none can end the fence.
     block = "\n".join(["```spr", *lines, "```"] if lines else [])
-    if guarded:
-        note = f", guards aside{note}"
-    text = f"{title} of this {mention.kind}{note}\n{block}"
+    text = f"{found.title(mention)}{note}\n{block}"
     return lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.Markdown, text), place)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 class Question:
     page: str = ""  # tells tabs apart, so that one does not cancel another's work
     text: str = ""
+    at: int = 0  # the offset of the cursor or of the pointer in the text
     revision: str = ""  # of the file on disk that the text began as
     strings: list[str] = field(default_factory=list)  # the trials; for a diagram, the one to trace
     shown: str = "auto"  # "auto", "all" or "class"
@@ -32,6 +33,8 @@ class Question:
             if not isinstance(text, str):
                 raise ValueError("each of the strings must be a text")
             text.encode()  # half a surrogate pair could not be saved
+        if not 0 <= question.at <= len(question.text):
+            raise ValueError("the offset is outside the text")
         if question.revision and "text" not in fields:
             raise ValueError("there is no text to save")
         return question

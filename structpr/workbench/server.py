@@ -24,10 +24,14 @@ from structpr.workbench.worker import OutdatedError, Worker
 
 
 class Workbench:
-    def __init__(self, path: Path, seconds: float) -> None:
-        if not path.is_file():
-            raise InputError(f"{path}: there is no such file; an empty one will do to start with")
-        read_exactly(path)
+    def __init__(self, path: Path, seconds: float, examples: list[Path]) -> None:
+        if path.is_file():
+            read_exactly(path)
+        elif path.exists():
+            raise InputError(f"{path}: it is not a file")
+        elif not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent} to create it in")
+        self.examples = examples
         self.path = path.absolute()
         self.folder = path.parent.resolve()
         # Pictures and trial strings can be slow, and must not hold up the diagnostics.
@@ -51,9 +55,12 @@ class Workbench:
         routes = [
             _route("file", self._file),
             _route("status", self._status),
+            _route("examples", self._examples),
             _route("save", self._save),
             job(self.checker, answers.check),
             job(self.checker, answers.formatted),
+            job(self.checker, answers.choices),
+            job(self.painter, answers.sample),
             job(self.painter, answers.colours),
             job(self.painter, answers.differences),
             job(self.painter, answers.verdicts),
@@ -70,6 +77,9 @@ class Workbench:
 
     async def _status(self, _: Question) -> object:
         return {"compiling": self.checker.compiling}
+
+    async def _examples(self, _: Question) -> object:
+        return {"texts": {path.stem: path.read_text("utf-8") for path in self.examples}}
 
     async def _file(self, _: Question) -> object:
         stored = self._stored()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import structpr
 from tests.workbench.drivers import PATIENCE, SLOW, find_browser, launch_browser, serving
 
 GRAMMARS = Path(__file__).parents[2] / "grammars"
@@ -287,6 +288,30 @@ def test_a_tree_is_given_its_distance_though_it_has_no_alignment(page):
     page.fill("#text", 'objects trees; S -> "f"<"x">')
     page.fill("#rows input", "{f{y}}")
     expect(page.locator("#rows .aside")).to_have_text("1 from g")
+
+
+def test_a_newcomer_starts_from_no_file_and_opens_an_example(page, path):
+    path.unlink()
+    page.reload()
+    expect(page.locator("#state")).to_have_text("New file")
+    expect(page.locator("#summary")).to_have_text("Write a rule, or open an example")
+    card = structpr.loads(page.inner_text("#syntax"))
+    assert not card.check().diagnostics
+    page.click("#examples >> text=remainders")
+    expect(page.locator("#picture svg")).to_contain_text("zero")
+    page.click("#save")
+    expect(page.locator("#state")).to_have_text("Saved")
+    assert path.read_text("utf-8") == (GRAMMARS / "remainders.spr").read_text("utf-8")
+
+
+def test_completion_and_hover(page):
+    page.fill("#text", '# 😀\nWord -> "w" | "v"\nS -> Wo')
+    page.keyboard.press("Control+Space")
+    expect(page.locator("#choices li")).to_have_text(["Wordnonterminal"])
+    page.keyboard.press("Enter")
+    expect(page.locator("#text")).to_have_value('# 😀\nWord -> "w" | "v"\nS -> Word')
+    page.hover("#text", position={"x": 65, "y": 38})
+    expect(page.locator("#tip")).to_have_text('All strings of this nonterminal"v" "w"')
 
 
 def test_light_and_dark(page):

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from structpr.core.errors import InputError
+from structpr.workbench.server import Workbench
 from tests.workbench.drivers import SLOW, serving
 
 TEXT = 'S -> "a"\n'
@@ -11,10 +13,9 @@ TEXT = 'S -> "a"\n'
 def path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("outside") / "inside"
     (folder / "below").mkdir(parents=True)
-    (folder / "g.spr").write_text(TEXT)
     # A grammar's folder is no place to import code from.
     (folder / "numba.py").write_text("raise SystemExit(1)")
-    return folder / "g.spr"
+    return folder / "g.spr"  # which does not exist when the server starts
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +63,18 @@ def test_imports_are_read_only_below_the_folder(served, path):
     for name in ("../private.spr", outside.as_posix(), "link.spr", "../absent.spr"):
         (message,) = messages(served, f'import "{name}"')
         assert message.endswith("reads only below the folder of its grammar")
+
+
+def test_imports_are_completed_only_below_the_folder(served, path):
+    for file in (path.parents[1] / "private.spr", path.parent / "below" / "part.spr"):
+        file.write_text(TEXT)
+    for text, expected in {'import "below/': [["part.spr", "file"]], 'import "../': []}.items():
+        assert served.ask("choices", text=text, at=len(text))["choices"] == expected
+
+
+def test_a_new_file_needs_its_folder(tmp_path):
+    with pytest.raises(InputError, match="there is no folder"):
+        Workbench(tmp_path / "absent" / "new.spr", 1, [])
 
 
 def test_saving_keeps_the_line_ends_and_never_overwrites_a_change(served, path):

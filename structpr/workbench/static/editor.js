@@ -126,6 +126,28 @@ area.addEventListener("keydown", (event) => {
 
 export const editor = {
   area,
+  type,
+
+  windowPoint(offset) {
+    const { x, y } = pointAt(offset);
+    const { left, top } = area.getBoundingClientRect();
+    return { x: left + x - area.scrollLeft, y: top + y - area.scrollTop };
+  },
+
+  /** The offset of the character at a point of the window, or null if there is none. */
+  offsetAt(x, y) {
+    const origin = editor.windowPoint(0);
+    const lines = area.value.split("\n");
+    const row = Math.floor((y - origin.y) / LINE_HEIGHT);
+    let offset = lines.slice(0, row).reduce((sum, line) => sum + line.length + 1, 0);
+    let right = origin.x;
+    for (const char of lines[row] ?? "") {
+      right += ruler.measureText(char.replace("\t", "    ")).width;
+      if (right > x) return offset;
+      offset += char.length;
+    }
+    return null;
+  },
 
   open(text) {
     area.value = text;

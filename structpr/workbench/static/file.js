@@ -30,7 +30,8 @@ function update() {
   const draft = isUnsaved() || gone ? { base, text: editor.area.value, time: Date.now() } : null;
   kept.set("draft", draft);
   store(localStorage, `${base.id} ${page}`, draft);
-  byId("state").textContent = gone ? "Not on disk" : draft || disk ? "Unsaved changes" : "Saved";
+  const resting = base.revision === "absent" ? "New file" : "Saved";
+  byId("state").textContent = gone ? "Not on disk" : draft || disk ? "Unsaved changes" : resting;
   document.title = `${draft ? "• " : ""}${base.name} – structpr`;
   byId("gone").hidden = !gone;
   byId("conflict").hidden = !disk || gone;

@@ -1,5 +1,6 @@
 // Which change asks the server for what, and the diagnostics.
 
+import "./assist.js";
 import { diagram } from "./diagram.js";
 import { editor } from "./editor.js";
 import { open, save } from "./file.js";
@@ -12,11 +13,18 @@ let sound = null; // the latest text that loads
 let findings = [];
 let heads = []; // of each class and rule: [offset, class, nonterminal]
 let lastView = null;
+let example = null; // the text of an example that has just been opened
 
 async function edited() {
   const text = area.value;
   forget("colours", "diagram", "verdicts", "trials", "descriptions");
   lastView = null;
+  if (!text.trim()) {
+    forget("check");
+    report({ findings: [] });
+    summarise("Write a rule, or open an example", "");
+    return showHelp(true);
+  }
   const checking = ask("check", { text });
   const colouring = colour(text, checking);
   const verdict = await checking;
@@ -28,12 +36,36 @@ async function edited() {
   forget("verdicts", "trials");
   listClasses(verdict.classes.map(([name]) => name));
   trials.begin(verdict.examples, verdict.padding);
+  if (text === example) trials.replace(verdict.examples);
+  example = null;
+  if (!isHelpWanted) showHelp(false);
   trials.outdate();
   await colouring;
   if (text !== area.value) return;
   await draw();
   if (text === area.value) await classify();
   if (text === area.value) describe();
+}
+
+let isHelpWanted = false; // rather than shown because the text is empty
+
+async function showHelp(shown) {
+  byId("card").hidden = !shown;
+  byId("help").ariaExpanded = shown;
+  if (!shown || byId("examples").children.length) return;
+  const answer = await ask("examples");
+  const buttons = Object.entries(answer?.texts ?? {}).map(([name, text]) => {
+    const button = Object.assign(element("button", "", name), { title: text.split("\n")[0].replace("# ", "") });
+    button.addEventListener("click", () => {
+      example = text;
+      isHelpWanted = false;
+      showHelp(false);
+      editor.replace(text);
+      editor.reveal(0, 0);
+    });
+    return button;
+  });
+  byId("examples").replaceChildren(...buttons);
 }
 
 async function colour(text, checking) {
@@ -188,6 +220,11 @@ for (const id of ["shown", "form", "whole"]) byId(id).addEventListener("change",
 for (const button of document.querySelectorAll("[data-format]")) {
   button.addEventListener("click", () => downloadPicture(button.dataset.format));
 }
+byId("help").addEventListener("click", () => {
+  isHelpWanted = byId("card").hidden;
+  showHelp(isHelpWanted);
+  if (isHelpWanted) byId("card").scrollIntoView({ block: "nearest" });
+});
 server.addEventListener("healed", edited);
 server.addEventListener("waiting", ({ detail: status }) => {
   if (!status) summarise("The server does not answer", "error");

@@ -22,6 +22,13 @@ export const trials = Object.assign(new EventTarget(), {
     history.begin(state());
   },
 
+  /** Put an example's strings in the place of all, as a step that can be undone. */
+  replace(strings) {
+    setRows(strings, 0);
+    history.record(state());
+    kept.set("trials", trials.strings());
+  },
+
   /** The grammar has changed, so each row awaits its class and its alignment. */
   outdate() {
     for (const row of body.rows) row.classList.add("undecided", "waiting");
