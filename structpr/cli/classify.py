@@ -10,18 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from structpr.cli import event_options as logs
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded
 from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused_encoding
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
-
-_FOR_EVENTS = "--events --case --activity --time --time-format --lifecycle"
-
-
-def _event_column(what: str) -> Any:
-    return typer.Option(metavar="NAME", help=f"An event log's column of {what}.")
 
 
 def classify(
@@ -49,22 +44,13 @@ def classify(
     column: o.Column = None,
     label: o.Label = None,
     id: o.Id = None,
-    case: Annotated[str | None, _event_column("cases")] = None,
-    activity: Annotated[str | None, _event_column("activities")] = None,
-    time: Annotated[str | None, _event_column("times")] = None,
-    time_format: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FORMAT", help="day-first, month-first, number or a strptime pattern."
-        ),
-    ] = None,
-    lifecycle: Annotated[
-        str,
-        typer.Option(metavar="A,B|all", help="The lifecycle transitions of the events to keep."),
-    ] = "complete",
-    events: Annotated[
-        bool, typer.Option("--events", help="The input is an event log with the usual headers.")
-    ] = False,
+    case: logs.Case = None,
+    activity: logs.Activity = None,
+    classifier: logs.Classifier = None,
+    time: logs.Time = None,
+    time_format: logs.TimeFormat = None,
+    lifecycle: logs.Lifecycle = "complete",
+    events: logs.Events = False,
     encoded: Encoded = False,
     encoding: o.Encoding = "utf-8",
     keep_empty: o.KeepEmpty = False,
@@ -77,7 +63,6 @@ def classify(
     from structpr.cli.readers import DomainReader, EventReader, Reader, SeriesReader
     from structpr.cli.running import Run
     from structpr.cli.streams import Progress, files_read, input_paths, output_rows
-    from structpr.formats.events import EventOptions
     from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
     from structpr.formats.splitting import Splitter, guard_folder, split_files
@@ -87,7 +72,7 @@ def classify(
     if match_n:
         model = model.matching_n
     paths = input_paths(files, strings)
-    events = bool(given(context, _FOR_EVENTS))
+    events = logs.reads_events(context, paths)
     raw = model.specification.encode is not None and not (encoded or events)
     _refuse_unused(context, model, paths, events=events, raw=raw)
     reads = files_read(model, paths)
@@ -104,7 +89,7 @@ def classify(
     labelled = bool(label) and not (raw and label == "none")
     job = ClassifyJob(model, settings, labelled, explain, bool(split))
     if events:
-        reader = EventReader(reading, EventOptions(case, activity, time, time_format, lifecycle))
+        reader = EventReader(reading, logs.event_options(context))
         job = ConformanceJob(model, settings, labelled, explain, bool(split))
     statuses: set[str] = set()
     outsiders = 0

@@ -1,6 +1,7 @@
 """How a run reads a file, or a part of one, into records. A reader can be pickled."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
@@ -23,9 +24,10 @@ class Reader:
     options: ReadOptions
 
     streams = True  # or else a file's records are worked on all at once
+    takes_xes = False
 
     def read(self, path: FilePath, progress: Progress = None) -> Iterator[Records]:
-        with open_source(path, self.options.encoding, self.options.format, progress) as source:
+        with self._open(path, progress) as source:
             if self.options.copied:
                 yield from with_excerpts(self.records, source)
             else:
@@ -33,8 +35,12 @@ class Reader:
 
     def parts(self, path: str, size: int) -> list[FilePart]:
         """Parts of about a size that can be read apart, or else the whole file."""
-        with open_source(path, self.options.encoding, self.options.format) as source:
+        with self._open(path) as source:
             return parts_of(path, self.format_of(source), self.options.encoding, size)
+
+    def _open(self, path: FilePath, progress: Progress = None) -> AbstractContextManager[Source]:
+        options = self.options
+        return open_source(path, options.encoding, options.format, progress, self.takes_xes)
 
     def records(self, source: Source) -> Iterator[Records]:
         return string_records(source, self.options)
@@ -91,9 +97,10 @@ class EventReader(Reader):
     columns: EventOptions
 
     streams = False  # so that each distinct trace is scored once
+    takes_xes = True
 
     def records(self, source: Source) -> Iterator[Records]:
-        return filter(len, [case_records(source, self.columns)])
+        return filter(len, [case_records(source, self.columns, self.options.copied)])
 
     def format_of(self, source: Source) -> None:
         return None

@@ -1,11 +1,16 @@
-"""Event logs: one row per event, gathered into one trace per case."""
+"""Event logs as one trace per case: from XES, or from a table with one row per event."""
 
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from os import PathLike
 from typing import NamedTuple
 
 from structpr.core.errors import InputError, StructprWarning
-from structpr.formats import times
+from structpr.formats import times, xes
 from structpr.formats.files import FilePath
+from structpr.formats.frames import Frame, FrameTable, is_frame
 from structpr.formats.records import Records
 from structpr.formats.sources import Source, note, open_source
 from structpr.formats.tables import Table, composed, shown, table_of
@@ -25,31 +30,105 @@ class EventOptions(NamedTuple):
     time: str | None
     time_format: str | None
     lifecycle: str
+    classifier: str | None = None
 
 
 def read_events(
-    path: FilePath,
+    path: FilePath | Frame,
     case: str | None = None,
     activity: str | None = None,
     time: str | None = None,
     encoding: str = "utf-8",
     time_format: str | None = None,
     lifecycle: str = "complete",
+    classifier: str | None = None,
 ) -> Records:
     """The cases in order of first appearance, each with its activities stably sorted by time.
 
     `time` may name a column of dates and one of times of day, as in "date+time". `time_format`
     is "day-first", "month-first", "year-first", "number" or a pattern of `datetime.strptime`.
     `lifecycle` lists the transitions whose events are kept, with commas between, or is "all".
+
+    A pandas or Polars dataframe may stand for the file. In XES the names are keys of attributes,
+    `classifier` is one that the log declares, and events are sorted only if `time` is given.
     """
-    with open_source(path, encoding) as source:
-        return case_records(source, EventOptions(case, activity, time, time_format, lifecycle))
+    options = EventOptions(case, activity, time, time_format, lifecycle, classifier)
+    if is_frame(path):
+        return _table_cases(FrameTable(path), options)
+    if not isinstance(path, str | PathLike):
+        raise TypeError(f"expected a path, or a pandas or Polars dataframe, not {path!r:.60}")
+    with open_source(path, encoding, events=True) as source:
+        return case_records(source, options)
 
 
-def case_records(source: Source, options: EventOptions) -> Records:
+def case_records(source: Source, options: EventOptions, copied: bool = False) -> Records:
+    """The cases of a log. Those of XES come with their text if they are to be `copied`."""
+    if source.format == "xes":
+        return _xes_cases(source, options, copied)
     case_names = [options.case] if options.case else CASE_HEADERS
     activity_names = [options.activity] if options.activity else ACTIVITY_HEADERS
-    table = table_of(source, [*case_names, *activity_names])
+    return _table_cases(table_of(source, [*case_names, *activity_names]), options)
+
+
+def _xes_cases(source: Source, options: EventOptions, copied: bool) -> Records:
+    name = source.name
+    if options.classifier is not None and options.activity is not None:
+        raise InputError("--classifier and --activity both say what names the activities; give one")
+    if options.time_format is not None and options.time is None:
+        raise InputError(f"{name}: --time-format needs an attribute of times; name it with --time")
+    activity = options.activity or xes.NAME
+    log = xes.XesLog(source, options.classifier, activity, options.time or xes.TIME, copied)
+    if not log.traces:
+        note(name, "there are no traces in it")
+        return Records([], [], None, [], [])
+    traces: Sequence[Sequence[int]] = log.rows()
+    if kept := _kept(name, log.transitions if log.lines else None, options.lifecycle):
+        traces = [list(filter(kept.__getitem__, rows)) for rows in traces]
+    if options.time is None:
+        _check_order(name, traces, log.stamps)
+    elif "" in log.stamps:
+        line = log.lines[log.stamps.index("")]
+        raise InputError(f"{name}: the event on line {line} has no {shown(options.time)}")
+    elif log.stamps:
+        traces = _sorted(traces, log.stamps, options.time_format, name, log.lines)
+    if options.case is None:
+        numbered = enumerate(log.traces, 1)
+        ids = [trace.attributes.get(xes.NAME) or str(number) for number, trace in numbered]
+    else:
+        ids = _trace_values(name, log, options.case)
+    activities = composed(log.activities)
+    strings = [list(map(activities.__getitem__, rows)) for rows in traces]
+    lines = [trace.line for trace in log.traces]
+    return Records(composed(ids), strings, None, lines, [name] * len(ids), None, log.excerpt())
+
+
+def _trace_values(name: str, log: xes.XesLog, key: str) -> list[str]:
+    for trace in log.traces:
+        if not trace.attributes.get(key, "").strip():
+            raise InputError(
+                f"{name}: the trace on line {trace.line} has no {shown(key)}. "
+                f"Its attributes are {xes.listing(list(trace.attributes))}"
+            )
+    return [trace.attributes[key].strip() for trace in log.traces]
+
+
+def _check_order(name: str, traces: Sequence[Sequence[int]], stamps: list[str]) -> None:
+    """XES orders a trace's events itself, but a user should know if their times disagree."""
+    count = 0
+    for rows in traces:
+        with suppress(ValueError, TypeError):  # Times that are not used need not be valid.
+            moments = [datetime.fromisoformat(stamps[row]) for row in rows if stamps[row]]
+            if moments != sorted(moments):
+                count += 1
+    if count:
+        message = f"{name}: in {count:,} of the traces the events are not in order of time"
+        advice = f"they keep the file's order unless you give --time {xes.TIME}"
+        warnings.warn(f"{message}; {advice}", StructprWarning, stacklevel=3)
+
+
+def _table_cases(table: Table, options: EventOptions) -> Records:
+    if options.classifier is not None:
+        raise InputError(f"{table.name}: --classifier is for XES; name a column with --activity")
     chosen = [
         table.column(options.case, CASE_HEADERS, "--case"),
         table.column(options.activity, ACTIVITY_HEADERS, "--activity"),
@@ -72,7 +151,8 @@ def case_records(source: Source, options: EventOptions) -> Records:
     for at, what in zip(chosen, ("case", "activity", "time", "time"), strict=False):
         table.require_text(lines, columns[at], what)
     cases, activities = (composed(columns[at]) for at in chosen[:2])
-    kept = _kept(table, None if transitions is None else columns[transitions], options.lifecycle)
+    stages = None if transitions is None else columns[transitions]
+    kept = _kept(table.name, stages, options.lifecycle)
 
     rows_of: dict[str, list[int]] = {}
     for row, name in enumerate(cases):
@@ -102,25 +182,25 @@ def _time_columns(table: Table, time: str | None) -> list[int]:
     return [] if found is None else [found]
 
 
-def _kept(table: Table, cells: list[str] | None, lifecycle: str) -> list[bool] | None:
+def _kept(name: str, cells: list[str] | None, lifecycle: str) -> list[bool] | None:
     """Whether each event has a wanted transition, or None if all are to be kept."""
     wanted = {each.strip().lower() for each in lifecycle.split(",")}
     if wanted == {"all"} or (cells is None and wanted == {"complete"}):
         return None
     if cells is None:
-        raise InputError(f"{table.name}: --lifecycle needs a column {LIFECYCLE_HEADERS[0]!r}")
+        raise InputError(f"{name}: --lifecycle needs a column {LIFECYCLE_HEADERS[0]!r}")
     # XES takes an event without a transition to be complete.
     transitions = [str(cell).lower() or "complete" for cell in cells]
     if lacking := wanted.difference(transitions):
         raise InputError(
-            f"{table.name}: no event has the transition {min(lacking)!r}; give --lifecycle all, "
+            f"{name}: no event has the transition {min(lacking)!r}; give --lifecycle all, "
             f"or some of {', '.join(map(shown, sorted(set(transitions))[:20]))}"
         )
     kept = [each in wanted for each in transitions]
     if not all(kept):
         listed = " and ".join(sorted(wanted))
         others = ", ".join(map(shown, sorted(set(transitions) - wanted)[:20]))
-        note(table.name, f"only {listed} events are read; --lifecycle all keeps {others} too")
+        note(name, f"only {listed} events are read; --lifecycle all keeps {others} too")
     return kept
 
 
@@ -142,7 +222,11 @@ def _check_untimed(table: Table, others: dict[int, str], time_format: str | None
 
 
 def _sorted(
-    traces: list[list[int]], stamps: list[str], time_format: str | None, name: str, lines: list[int]
+    traces: Sequence[Sequence[int]],
+    stamps: list[str],
+    time_format: str | None,
+    name: str,
+    lines: Sequence[int],
 ) -> list[list[int]]:
     def complain(value: str, fault: str) -> InputError:
         return InputError(f"{name}:{lines[stamps.index(value)]}: the time {shown(value)} {fault}")

@@ -1,6 +1,7 @@
 """XML that is only ever data: a document type, and so any entity or outside file, is refused."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -15,12 +16,8 @@ _ESCAPES = str.maketrans(
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def parse_xml(data: bytes | str, namespaces: bool = False) -> Element:
-    """The root. Each element has its `line` among its attributes.
-
-    Tags stay as they are written, or with `namespaces` become `{namespace}name`.
-    """
-    builder = TreeBuilder()
+def xml_parser(namespaces: bool) -> expat.XMLParserType:
+    """A parser for `feed_xml`, to be given its handlers."""
     parser = expat.ParserCreate(namespace_separator="}" if namespaces else None)
 
     def refuse(*_: object) -> None:
@@ -28,22 +25,40 @@ def parse_xml(data: bytes | str, namespaces: bool = False) -> Element:
             f"line {parser.CurrentLineNumber} has a DOCTYPE, which could define entities; remove it"
         )
 
+    parser.StartDoctypeDeclHandler = refuse
+    return parser
+
+
+def feed_xml(parser: expat.XMLParserType, pieces: Iterable[bytes | str]) -> None:
+    """Parse a whole document, a piece at a time."""
+    try:
+        for piece in pieces:
+            parser.Parse(piece, False)
+        parser.Parse(b"", True)
+    except InputError:
+        raise
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        raise InputError(f"it is not XML: {error}") from None
+
+
+def parse_xml(data: bytes | str, namespaces: bool = False) -> Element:
+    """The root. Each element has its `line` among its attributes.
+
+    Tags stay as they are written, or with `namespaces` become `{namespace}name`.
+    """
+    builder = TreeBuilder()
+    parser = xml_parser(namespaces)
+
     def qualified(tag: str) -> str:
         return "{" + tag if "}" in tag else tag
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         builder.start(qualified(tag), attributes | {"line": str(parser.CurrentLineNumber)})
 
-    parser.StartDoctypeDeclHandler = refuse
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda tag: builder.end(qualified(tag))
     parser.CharacterDataHandler = builder.data
-    try:
-        parser.Parse(data, True)
-    except (expat.ExpatError, LookupError, ValueError) as error:
-        raise InputError(
-            error if isinstance(error, InputError) else f"it is not XML: {error}"
-        ) from None
+    feed_xml(parser, [data])
     return builder.close()
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
 from structpr.core.errors import InputError
 from structpr.formats import files
@@ -19,6 +20,10 @@ _STARTS = {
     "graphml": r"(?s)(<[?!].*?)?<(\w+:)?graphml\b",
     "competition": r"\d+[ \t]+\d+[ \t]*\n\s*-?\w+[ \t]+\d+(?!\S)|[-+?](?!\S)",
 }
+_XES = re.compile(
+    rb"(?s)(\xef\xbb\xbf)?\s*+(?>(<\?.*?\?>|<!--.*?-->)\s*)*+<(\w+:)?log\b"
+    rb"(?=.{0,500}xes[.-]|.{0,4000}<trace\b)"
+)
 _TITLES = {
     "lines": "plain lines",
     "jsonl": "JSON Lines",
@@ -84,13 +89,30 @@ class Source:
             yield held[0][0], "".join(part for _, part in held)
 
 
+def _shows_xes(path: FilePath, start: bytes) -> bool:
+    return files.extension(path) == "xes" or bool(_XES.match(start))
+
+
+def is_xes(path: str) -> bool:
+    """Whether a file is an XES log. A pipe can be read only once, so only its name can tell."""
+    if path == "-" or not Path(path).is_file():
+        return _shows_xes(path, b"")
+    with files.open_binary(path) as file:
+        return _shows_xes(path, file.peek())
+
+
 @contextmanager
 def open_source(
-    path: FilePath, encoding: str = "utf-8", format: str | None = None, progress: Progress = None
+    path: FilePath,
+    encoding: str = "utf-8",
+    format: str | None = None,
+    progress: Progress = None,
+    events: bool = False,
 ) -> Iterator[Source]:
     """Open a file, a part of one, or standard input for "-".
 
-    `progress` is called with the position in the file as it is stored.
+    `progress` is called with the position in the file as it is stored. `events` says that the
+    caller reads event logs, and so takes XES.
     """
     name = files.name_of(path)
     line = 1
@@ -98,6 +120,13 @@ def open_source(
         line = path.line
         format = path.format or format
     with files.open_binary(path, progress) as file:
+        if format is None and _shows_xes(path, file.peek()):
+            if not events:
+                raise InputError(
+                    f"{name}: this is an XES event log, which is not supported here; "
+                    "`classify --events` and `read_events` read it"
+                )
+            format = "xes"
         if format is None:
             refuse_unsupported(name, files.extension(path), file.peek())
             format = files.FORMAT_OF_EXTENSION.get(files.extension(path))

@@ -6,7 +6,6 @@ from structpr.core.errors import InputError
 
 # The format, its extensions, a pattern for its first bytes, and what to convert it to.
 _FORMATS = (
-    ("an XES event log", "xes", rb"(?s)<(\?xml.{0,4000}<)?log\b.{0,500}xes[.-]", "CSV"),
     ("an MXML event log", "mxml", None, "CSV"),
     ("an Excel workbook", "xlsx xlsm xlsb xls", rb"\xd0\xcf\x11\xe0", "CSV"),
     ("an OpenDocument spreadsheet", "ods", None, "CSV"),

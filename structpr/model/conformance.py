@@ -11,6 +11,7 @@ from structpr.core.alphabet import String
 from structpr.core.arrays import Array
 from structpr.core.batch import as_list
 from structpr.core.symbols import SymbolSet
+from structpr.formats.frames import is_frame
 from structpr.model.results import Result, Results
 
 if TYPE_CHECKING:
@@ -33,6 +34,10 @@ class Conformance(NamedTuple):
 def conformance(
     model: Model, traces: Iterable[String], n_jobs: int | None, **settings: Any
 ) -> list[Conformance]:
+    if is_frame(traces):
+        from structpr.formats.events import read_events
+
+        traces = read_events(traces).strings
     _, cases, picks = distinct_conformance(model, traces, n_jobs, settings)
     listed = list(cases.values())
     return [listed[pick] for pick in picks.tolist()]

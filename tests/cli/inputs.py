@@ -37,6 +37,8 @@ GRAPHML = (
     '<!-- größe <graph> --><key id="k" for="node" attr.name="label"/>'
 )
 NODE = '<node id="n"><data key="k">$</data></node>'
+NAMED = '<string key="concept:name" value="$"/>'
+EVENT = f"<event>{NAMED}</event>"
 
 INPUTS = {
     "strings.txt": Input(STRINGS, "", cycle("$\r\n\n \n", "aaaa", "bbbb", "abab")),
@@ -52,6 +54,17 @@ INPUTS = {
     "series.csv": Input(SERIES, "Title\n\nid,a,b,c,d\n", cycle("s#,$\n", *SHAPES)),
     "series.arff": Input(SERIES, ARFF + "@data\n", cycle("#,$\n", *SHAPES)),
     "series.jsonl": Input(SERIES, "", cycle('{"id": "s#", "series": [$]}\n', *SHAPES)),
+    "log.xes": Input(
+        EVENTS,
+        '<?xml version="1.0"?>\n<log xes.version="1.0"><!-- größe <trace> -->',
+        cycle(
+            f"<trace>{NAMED.replace('$', 'é#')}{EVENT.replace('$', 'open')}{EVENT}</trace> ",
+            "pay",
+            "quit",
+            "open",
+        ),
+        "</log>\n",
+    ),
     "log.csv": Input(
         EVENTS,
         "case,activity,time\n",

@@ -13,7 +13,6 @@ from structpr.formats.series import read_series
 @pytest.mark.parametrize(
     ("extension", "start", "format"),
     [
-        ("xes", b'<?xml version="1.0"?>\n<!-- c -->\n<log xes.version="1.0">', "XES"),
         ("xlsx", b"PK\x03\x04\x14\0", "Excel|Office"),
         ("parquet", b"PAR1\x15\x04", "Parquet"),
         ("bam", b"BAM\x01\0\0", "BAM"),

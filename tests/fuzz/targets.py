@@ -86,6 +86,22 @@ def data_files():
     ]
 
 
+def xes_logs():
+    return [
+        '<?xml version="1.0"?><log xes.version="1.0"><global><string key="a b" value=""/></global>'
+        '<classifier name="c" keys="a b \'concept:name\'"/>'
+        '<trace><int key="concept:name" value="1"/>'
+        '<event><string key="concept:name" value="x"><int key="n" value="1"/></string>'
+        '<id key="a b" value="y"/><date key="time:timestamp" value="2024-01-31T09:00:00Z"/>'
+        '<string key="lifecycle:transition" value="complete"/></event></trace><trace/></log>'
+    ]
+
+
+def xes_log(path):
+    read_events(path)
+    read_events(path, time="time:timestamp", classifier="c")
+
+
 def saved_model(data):
     from structpr import features
 
@@ -152,6 +168,7 @@ TARGETS = {
     "series": (data_reader(lambda path: list(read_series(path))), data_files),
     "numbers": (data_reader(read_numbers), data_files),
     "events": (data_reader(read_events), data_files),
+    "xes": (data_reader(xes_log), xes_logs),
     "graphs": (data_reader(graphs), data_files),
 }
 
