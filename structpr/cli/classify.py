@@ -28,6 +28,9 @@ def classify(
     max_distance: o.MaxDistance = None,
     match_n: o.MatchN = False,
     explain: Annotated[bool, typer.Option("--explain", help="Add each string's repair.")] = False,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Rows about a whole event log, and not its cases.")
+    ] = False,
     fail_on_reject: Annotated[
         bool, typer.Option("--fail-on-reject", help="Exit with 1 if a string is rejected.")
     ] = False,
@@ -59,13 +62,14 @@ def classify(
     limit: o.Limits = None,
 ) -> None:
     """Give each string its class."""
-    from structpr.cli.jobs import ClassifyJob, ConformanceJob
+    from structpr.cli.jobs import SUMMARY_HEADER, ClassifyJob, ConformanceJob, summary_rows
     from structpr.cli.readers import DomainReader, EventReader, Reader, SeriesReader
     from structpr.cli.running import Run
     from structpr.cli.streams import Progress, files_read, input_paths, output_rows
     from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
     from structpr.formats.splitting import Splitter, guard_folder, split_files
+    from structpr.model.conformance import Summary
     from structpr.model.model import load
 
     model = load(grammar, encoding)
@@ -90,21 +94,28 @@ def classify(
     job = ClassifyJob(model, settings, labelled, explain, bool(split))
     if events:
         reader = EventReader(reading, logs.event_options(context))
-        job = ConformanceJob(model, settings, labelled, explain, bool(split))
+        job = ConformanceJob(model, settings, labelled, explain, bool(split), summarised=summary)
     statuses: set[str] = set()
     outsiders = 0
+    total = Summary()
+    header = SUMMARY_HEADER if summary else job.header()
     with ExitStack() as stack:
         # The splitter comes first, because it makes the folder in which the rows may lie.
         splitter = stack.enter_context(Splitter(targets, encoding)) if split else None
-        writer = stack.enter_context(output_rows(output, job.header(), format))
+        writer = stack.enter_context(output_rows(output, header, format))
         progress = stack.enter_context(Progress(paths, writer.stream))
         run = Run(reader, replace(job, nested=writer.format == "jsonl"), jobs)
         for rows in run.rows(strings, paths, progress, scheduler):
-            writer.write(*rows.columns, index=rows.picks)
+            if not summary:
+                writer.write(*rows.columns, index=rows.picks)
+            elif rows.summary:
+                total += rows.summary
             statuses |= rows.statuses
             outsiders += rows.outsiders
             if splitter:
                 splitter.write(rows.files, rows.excerpt)
+        if summary:
+            writer.write(*zip(*summary_rows(total), strict=True))
     if outsiders:
         noun = model.domain.noun.removesuffix("s") if outsiders == 1 else model.domain.noun
         held = f"{outsiders:,} rejected {noun} held a symbol outside the alphabet"
@@ -126,6 +137,10 @@ def _refuse_unused(
     if events:
         unused = "-s --input-format --column --label --id --keep-empty"
         refuse(context, unused, "does not apply to an event log")
+    else:
+        refuse(context, "--summary", "is for event logs; for a table of events add --events")
+    if given(context, "--summary"):
+        refuse(context, "--explain", "adds to the rows of cases, which --summary replaces")
     if not paths:
         unused = "--scheduler --input-format --column --label --id --keep-empty"
         refuse(context, unused, "is for files, and here only -s gives strings")

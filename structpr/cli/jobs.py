@@ -9,17 +9,20 @@ import numpy as np
 from structpr.classes.domain import Change
 from structpr.core.arrays import Array
 from structpr.core.decisions import REJECTED, Decisions
+from structpr.core.edits import Edit
 from structpr.core.errors import InputError
 from structpr.core.record_errors import named
+from structpr.core.symbols import quote
 from structpr.engines.uncertain import holding_outsiders
 from structpr.formats.records import Excerpt, Records
 from structpr.formats.rows import Column
-from structpr.model.conformance import Conformance, distinct_conformance
+from structpr.model.conformance import Cases, Conformance, Summary, distinct_conformance
 from structpr.model.explanation import Explanation
 from structpr.model.model import Model
 from structpr.model.results import Results
 
 _DECISION = ("id", "class", "status", "score", "tied")
+SUMMARY_HEADER = ("measure", "activity", "value")
 _MOST_LISTED = 50
 
 
@@ -30,6 +33,7 @@ class Classified(NamedTuple):
     outsiders: int = 0  # how many rejected records held a symbol outside the alphabet
     files: Sequence[int] = ()  # for a splitter: each record's index among `split_files`
     excerpt: Excerpt | None = None
+    summary: Summary | None = None
 
 
 @dataclass(frozen=True)
@@ -104,12 +108,17 @@ class ClassifyJob:
         return [explanation.corrected, edit_cells(explanation.edits, self.nested)]
 
 
+@dataclass(frozen=True)
 class ConformanceJob(ClassifyJob):
     """For the cases of an event log, whose rows also say where each leaves the classes."""
 
+    summarised: bool = False
+
     def header(self) -> list[str]:
         names = [*_DECISION, "verdict", "nearest", "cost", "position", "found", "expected"]
-        return [*names, "corrected", "edits"] if self.explain else names
+        if self.explain:
+            return [*names, "corrected", "edits", "fitness", "moves"]
+        return [*names, "fitness"]
 
     def _classified(self, records: Records, n_jobs: int | None) -> Classified:
         model = self.model
@@ -122,7 +131,8 @@ class ConformanceJob(ClassifyJob):
         rows = [self._cells(trace, case) for trace, case in cases.items()]
         columns = [records.ids, *self._decision_columns(results), *zip(*rows, strict=True)]
         files = self._files(results.decisions)[picks].tolist() if self.split else ()
-        return Classified(columns, picks, frozenset(results.statuses), files=files)
+        summary = Cases(model, cases, picks, None).summary() if self.summarised else None
+        return Classified(columns, picks, frozenset(results.statuses), files=files, summary=summary)
 
     def _cells(self, trace: Sequence[str], case: Conformance) -> list[object]:
         if case.expected.size > _MOST_LISTED:
@@ -133,10 +143,32 @@ class ConformanceJob(ClassifyJob):
             expected.append("(the end)")
         cells: list[object] = [case.verdict, case.nearest, case.cost, case.position, case.found]
         cells.append(expected if self.nested else " | ".join(expected))
-        if self.explain:
-            nearest = self.model[case.nearest]
-            cells += self._repair(Explanation(list(trace), case.result, nearest, case.cost))
-        return cells
+        if not self.explain:
+            return [*cells, case.fitness]
+        explanation = case.explanation(self.model, trace)
+        moves = explanation.alignment or []
+        shown = edit_cells(moves, True) if self.nested else " ".join(map(_move_text, moves))
+        return [*cells, *self._repair(explanation), case.fitness, shown]
+
+
+def _move_text(move: Edit) -> str:
+    symbols = [quote(each) for each in (move.ideal, move.observed) if each is not None]
+    return symbols[0] if move.kind == "match" else f"{move.kind}({' -> '.join(symbols)})"
+
+
+def summary_rows(summary: Summary) -> list[tuple[str, str | None, float]]:
+    """The measure, the activity and the value. The most frequent activities come first."""
+    rows: list[tuple[str, str | None, float]] = [
+        ("cases", None, summary.cases),
+        ("conforming", None, summary.conforming),
+        ("share conforming", None, summary.share_conforming),
+        ("mean fitness", None, summary.mean_fitness),
+        ("total cost", None, summary.total_cost),
+    ]
+    for kind, counts in ("missing", summary.missing), ("extra", summary.extra):
+        ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+        rows += ((kind, activity, count) for activity, count in ranked)
+    return rows
 
 
 def edit_cells(edits: Sequence[Change], nested: bool) -> list[dict[str, Any]] | str:

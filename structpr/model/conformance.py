@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array
 from structpr.core.batch import as_list
+from structpr.core.edits import Edit
 from structpr.core.symbols import SymbolSet
-from structpr.formats.frames import is_frame
+from structpr.formats.frames import Frame, is_frame
+from structpr.formats.records import Records
+from structpr.model.explanation import Explanation
 from structpr.model.results import Result, Results
 
 if TYPE_CHECKING:
+    from structpr.model.language import Language
     from structpr.model.model import Model
 
 
@@ -29,18 +37,116 @@ class Conformance(NamedTuple):
     found: str | None = None  # that event
     expected: SymbolSet = SymbolSet()  # what any class would allow there
     may_end: bool = False  # whether the case could have ended there
+    fitness: float = 1.0  # from 0 to 1, or NaN if forbidden edits leave it without a scale
+
+    def explanation(self, model: Model, trace: Sequence[str]) -> Explanation:
+        """The case's trace, set against its nearest class."""
+        return Explanation(model.alphabet.split(trace), self.result, model[self.nearest], self.cost)
+
+
+@dataclass
+class Summary:
+    """Of a whole log. `missing` and `extra` count the moves of each activity."""
+
+    cases: int = 0
+    conforming: int = 0
+    total_cost: float = 0.0
+    total_fitness: float = 0.0
+    missing: Counter[str] = field(default_factory=Counter)
+    extra: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def mean_fitness(self) -> float:
+        return self.total_fitness / self.cases if self.cases else math.nan
+
+    @property
+    def share_conforming(self) -> float:
+        return self.conforming / self.cases if self.cases else math.nan
+
+    def add(self, case: Conformance, moves: Iterable[Edit], count: int = 1) -> None:
+        """Count some equal cases. A substitution has one activity missing and another extra."""
+        self.cases += count
+        if case.verdict == "conforms":
+            self.conforming += count
+        self.total_cost += count * case.cost
+        self.total_fitness += count * case.fitness
+        for move in moves:
+            if move.kind != "match" and move.ideal is not None:
+                self.missing[move.ideal] += count
+            if move.kind != "match" and move.observed is not None:
+                self.extra[move.observed] += count
+
+    def __add__(self, other: Summary) -> Summary:
+        return Summary(**{name: own + vars(other)[name] for name, own in vars(self).items()})
+
+
+class Cases(list[Conformance]):
+    """The outcome of each case of a log. `ids` are their names, if the log has any."""
+
+    def __init__(
+        self,
+        model: Model,
+        cases: dict[Sequence[str], Conformance],
+        picks: Array,
+        ids: list[str] | None,
+    ) -> None:
+        self._model = model
+        self._distinct = list(cases.items())
+        self._picks: list[int] = picks.tolist()
+        self.ids = ids
+        super().__init__(self._distinct[pick][1] for pick in self._picks)
+
+    @cached_property
+    def _distinct_moves(self) -> list[list[Edit]]:
+        explained = (case.explanation(self._model, trace) for trace, case in self._distinct)
+        return [each.alignment or [] for each in explained]
+
+    @cached_property
+    def moves(self) -> list[list[Edit]]:
+        """The cheapest alignment of each case with its nearest class."""
+        return [self._distinct_moves[pick] for pick in self._picks]
+
+    def summary(self) -> Summary:
+        """The mean fitness, the share that conforms, and the activities missing or extra."""
+        summary = Summary()
+        for pick, count in Counter(self._picks).items():
+            summary.add(self._distinct[pick][1], self._distinct_moves[pick], count)
+        return summary
+
+
+class _Fitness:
+    """A cost, set against that of all events being extra and the cheapest string missing."""
+
+    def __init__(self, language: Language) -> None:
+        alphabet = language.alphabet
+        costs = language.costs
+        scorer = language.scorer
+        self._alphabet = alphabet
+        self._extra = cache(lambda event: costs.cost("extra", observed=alphabet.canonical(event)))
+        self._cheapest = cache(lambda: float(scorer.known_distances(scorer.pack([()]), 1)[0, 0]))
+
+    def of(self, trace: Sequence[str], cost: float) -> float:
+        if cost == 0:
+            return 1.0
+        worst: float = sum(map(self._extra, self._alphabet.split(trace))) + self._cheapest()
+        if not (0 < worst < math.inf and cost < math.inf):
+            return math.nan
+        return 0.0 if math.isclose(cost, worst, rel_tol=1e-12) else 1 - cost / worst
 
 
 def conformance(
-    model: Model, traces: Iterable[String], n_jobs: int | None, **settings: Any
-) -> list[Conformance]:
+    model: Model, traces: Iterable[String] | Frame | Records, n_jobs: int | None, **settings: Any
+) -> Cases:
     if is_frame(traces):
         from structpr.formats.events import read_events
 
-        traces = read_events(traces).strings
-    _, cases, picks = distinct_conformance(model, traces, n_jobs, settings)
-    listed = list(cases.values())
-    return [listed[pick] for pick in picks.tolist()]
+        traces = read_events(traces)
+    ids = None
+    if isinstance(traces, Records):
+        ids = traces.ids
+        traces = traces.strings
+    _, cases, picks = distinct_conformance(model, cast(Iterable[String], traces), n_jobs, settings)
+    return Cases(model, cases, picks, ids)
 
 
 def distinct_conformance(
@@ -53,6 +159,7 @@ def distinct_conformance(
     indices = {key: index for index, key in enumerate(dict.fromkeys(keys))}
     distinct = list(indices)
     results = model.classify(distinct, n_jobs=n_jobs, **settings)
+    scales = {name: _Fitness(model[name]) for name in model}
     known: dict[Sequence[str], Conformance] = {}
     for trace, result, explanation, accepted in zip(
         distinct,
@@ -61,7 +168,9 @@ def distinct_conformance(
         model.accepts(distinct, n_jobs=n_jobs).tolist(),
         strict=True,
     ):
-        known[trace] = Conformance(result, "conforms", explanation.language.name, explanation.cost)
+        nearest = explanation.language.name
+        fitness = scales[nearest].of(trace, explanation.cost)
+        known[trace] = Conformance(result, "conforms", nearest, explanation.cost, fitness=fitness)
         if not any(accepted):
             ends = [end for name in model if (end := model[name].dead_end(trace))]
             position = max(end.position for end in ends)

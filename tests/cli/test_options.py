@@ -88,7 +88,7 @@ def test_an_event_log_is_explained(cli):
     assert (row["verdict"], row["cost"]) == ("deviant", 1)
     assert row["corrected"] == ["open", "pay", "close"]
     header, row = cli(*line.split()).rows
-    assert (header[-2:], "missing" in row[-1]) == (["corrected", "edits"], True)
+    assert (header[11:13], "missing" in row[12]) == (["corrected", "edits"], True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The commands on event logs."""
 
 import gzip
+import json
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -41,3 +42,37 @@ def test_logs_are_split_into_valid_logs(cli):
     assert "same header" in cli("classify", "g.spr", "a.xes", "c.xes", "--split", "more").err
     assert cli("classify", "g.spr", "d.xes", "--split", "none").code == 0
     assert ElementTree.parse("none/g.xes").getroot().tag == "log"
+
+
+def test_fitness_and_moves_come_last(cli):
+    files = {"g.spr": "costs { substitute: inf }; " + RULES, "a.xes": xes("open close wait")}
+    header, row = cli("classify", "g.spr", "a.xes", files=files).rows
+    assert (header[-2:], row[-1]) == (["expected", "fitness"], "0.666666666667")
+    done = cli("classify", "g.spr", "a.xes", "--explain", "--format", "table")
+    assert done.out.splitlines()[0].split()[-4:] == ["corrected", "edits", "fitness", "moves"]
+    assert done.out.endswith('"open" missing("pay") "close" extra("wait")\n')
+    row = json.loads(cli("classify", "g.spr", "a.xes", "--explain", "--format", "jsonl").out)
+    assert [move["kind"] for move in row["moves"]] == ["match", "missing", "match", "extra"]
+
+
+def test_a_summary_is_of_all_the_inputs(cli):
+    files = {
+        "g.spr": RULES,
+        "a.xes": xes("open pay close", "open pay", "open pay"),
+        "b.xes": xes("open wait close"),
+        "none.xes": xes(),
+    }
+    assert cli("classify", *files, "--summary", files=files).rows == [
+        ["measure", "activity", "value"],
+        ["cases", "", "4"],
+        ["conforming", "", "1"],
+        ["share conforming", "", "0.25"],
+        ["mean fitness", "", f"{(1 + 4 / 5 + 4 / 5 + 5 / 6) / 4:.12g}"],
+        ["total cost", "", "3"],
+        ["missing", "close", "2"],
+        ["missing", "pay", "1"],
+        ["extra", "wait", "1"],
+    ]
+    assert ["mean fitness", "", ""] in cli("classify", "g.spr", "none.xes", "--summary").rows
+    assert "is for event logs" in cli("classify", "g.spr", "-s", "a", "--summary").err
+    assert "--explain adds" in cli("classify", "g.spr", "a.xes", "--summary", "--explain").err

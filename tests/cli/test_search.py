@@ -191,7 +191,7 @@ def test_an_event_log(cli):
         ROOT / "examples" / "sequences" / "orders.csv",
         "--events",
     )
-    assert {row[0]: (row[1], row[5], *row[7:]) for row in done.rows[1:]} == {
+    assert {row[0]: (row[1], row[5], *row[7:11]) for row in done.rows[1:]} == {
         "1001": ("fulfilled", "conforms", "0", "", "", ""),
         "1002": ("cancelled", "conforms", "0", "", "", ""),
         "1003": (
