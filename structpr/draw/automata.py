@@ -172,7 +172,7 @@ def _finite_graph(
     for state in set(automaton.source[cut].tolist()):
         graph.nodes[names[state]]["cut"] = True
     for name in {names[state] for state in passed} & set(graph):
-        graph.nodes[name]["passed"] = True
+        graph.nodes[name].update(passed=True, current=name == names[passed[-1]])
     steps = pairwise(names[state] for state in passed)
     for arc, symbol, step in zip(run.arcs, run.symbols, steps, strict=True) if run else ():
         weight = None if automaton.weight is None else automaton.weight[arc]
@@ -203,7 +203,9 @@ def _pushdown_graph(
     passed = [] if moves is None else [machine.start, *(move.target for move in moves)]
     number = {name: index for index, name in enumerate(names)}
     for name in names:
-        graph.nodes[name].update(number=number[name], passed=name in passed)
+        graph.nodes[name].update(
+            number=number[name], passed=name in passed, current=[name] == passed[-1:]
+        )
     for source, target, data in graph.edges(data=True):
         data["passed"] = (source, data["symbols"], data["pop"], target, data["push"]) in used
     if options.part is not None or options.around is not None:
@@ -288,6 +290,7 @@ def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
         if data.get("passed"):
             node.colour = PATH
             node.bold = True
+            node.current = data["current"]
             node.fill = PAPER if classes else PATH_FILL
         if "output" in data:
             if len(classes) > 1:

@@ -44,6 +44,7 @@ class Node:
     colour: str = INK  # of the outline, or of the text if there is no outline
     stroke: Stroke = "solid"
     bold: bool = False
+    current: bool = False  # the last that a trace has reached
     double: bool = False
     small: bool = False
     flush: bool = False  # its text begins at its left edge

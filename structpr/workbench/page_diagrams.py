@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from structpr.automata.finite import Automaton
 from structpr.automata.runs import best_run
 from structpr.bodies.automaton_block import AutomatonBlock
+from structpr.core.alphabet import show
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.limits import limit, limits
 from structpr.core.symbols import quote
 from structpr.draw.automata import Options, machine_diagram
 from structpr.draw.diagram import Diagram
 from structpr.draw.dot import to_dot
+from structpr.draw.layout import laid_out
+from structpr.draw.marks import Step, marked
 from structpr.draw.railroad import railroad_diagram
-from structpr.draw.render import render
+from structpr.draw.render import picture_bytes
 from structpr.draw.trees import tree_diagram
 from structpr.workbench.answers import trial_string
 from structpr.workbench.drafts import Draft, unguarded
@@ -42,11 +46,20 @@ _FORMATS = ("svg", "png", "pdf")
 class _Picture:
     caption: str
     diagram: Diagram
-    walk: list[list[str]] | None = None  # the nodes entered at the start and at each edit
+    steps: list[Step] | None = None  # those that are marked
     partial: bool = False
 
     def draw(self, format: str) -> bytes:
-        return _rendered(to_dot(self.diagram), format)
+        placed = _placed(_Layout(to_dot(self.diagram), self.diagram))
+        return picture_bytes(marked(placed, self.steps) if self.steps else placed, format)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A diagram as the key of a cache."""
+
+    dot: str
+    diagram: Diagram = field(compare=False)
 
 
 def diagram(draft: Draft, question: Question) -> dict[str, object]:
@@ -57,7 +70,7 @@ def diagram(draft: Draft, question: Question) -> dict[str, object]:
         "caption": picture.caption,
         "partial": picture.partial,
         "against": explanation.language.name if explanation else None,
-        "steps": list(_steps(explanation, picture.walk)) if explanation else [],
+        "steps": list(_step_texts(explanation)) if explanation else [],
     }
 
 
@@ -66,7 +79,11 @@ def download(draft: Draft, question: Question) -> dict[str, str]:
         raise InputError(f"a picture's format is one of {', '.join(_FORMATS)}")
     picture = _picture(draft.model(), question, _explanation(draft.model(), question))
     data = b64encode(picture.draw(question.format)).decode()
-    return {"name": f"{draft.path.stem}.{question.format}", "data": data}
+    words = [draft.path.stem, picture.caption.partition(",")[0]]
+    if picture.steps:
+        words += [question.strings[0][:24], f"step {len(picture.steps) - 1}"]
+    name = re.sub(r"\W+", "-", " ".join(words))[:80]
+    return {"name": f"{name}.{question.format}", "data": data}
 
 
 def _explanation(model: Model, question: Question) -> Explanation | None:
@@ -95,7 +112,7 @@ def _picture(model: Model, question: Question, explanation: Explanation | None) 
     if form == "tree" or (
         form == "railroad" and follows_trial and explanation and explanation.tree
     ):
-        return _tree(explanation)
+        return _tree(explanation, question)
     if form == "railroad":
         return _railroad(language.name, [language], question)
     explanation = explanation if language.name == traced else None
@@ -137,16 +154,36 @@ def _readable_moore(model: Model) -> Automaton | None:
 def _machine(
     title: str, automaton: Automaton, question: Question, explanation: Explanation | None
 ) -> _Picture:
-    edits = (explanation.alignment or []) if explanation else []
-    ideal = [edit.ideal for edit in edits if edit.ideal] if explanation else None
     options = Options()
+    steps = None
+    if explanation:
+        edits = explanation.alignment or []
+        ideal = [edit.ideal for edit in edits if edit.ideal]
+        options = Options(trace=automaton.alphabet.join(ideal))
+        steps = _steps(_walk(automaton, ideal, edits), edits, question)
     size = automaton.n_states
     if partial := size > _READABLE and not question.whole:
-        around = question.near if question.near in automaton.state_names() else None
-        options = Options(part=_PART, around=around, trace=None if around else ideal)
+        around = _centre(automaton.state_names(), steps or [], question)
+        options = replace(options, part=_PART, around=around)
     caption = f"{title}, 1 state" if size == 1 else f"{title}, {size:,} states"
-    walk = None if ideal is None else _walk(automaton, ideal, edits)
-    return _Picture(caption, machine_diagram(automaton, options), walk, partial)
+    drawn = machine_diagram(automaton, options)
+    if explanation and explanation.edits:
+        drawn.captions.append(f"red: where {show(explanation.string):.80} is repaired")
+    return _Picture(caption, drawn, steps, partial)
+
+
+def _centre(names: list[str], steps: list[Step], question: Question) -> str | None:
+    """The state at the cursor, or else the marked one if the start of the trace leaves it out."""
+    if question.near in names:
+        return question.near
+    passed = [int(node.removeprefix("state-")) for step in steps for node in step.entered]
+    return names[passed[-1]] if len(set(passed)) > _PART else None
+
+
+def _steps(walk: list[list[str]], edits: list[Edit], question: Question) -> list[Step]:
+    """The steps up to the chosen one, from the nodes entered at the start and at each edit."""
+    steps = list(map(Step, walk, [False, *(edit.kind != "match" for edit in edits)]))
+    return steps if question.step < 0 else steps[: question.step + 1]
 
 
 def _walk(automaton: Automaton, ideal: list[str], edits: list[Edit]) -> list[list[str]]:
@@ -174,24 +211,24 @@ def _railroad(title: str, languages: list[Language], question: Question) -> _Pic
     return _Picture(f"{title}: railroad diagram{aside}", drawn, None, partial)
 
 
-def _tree(explanation: Explanation | None) -> _Picture:
+def _tree(explanation: Explanation | None, question: Question) -> _Picture:
     if explanation is None or explanation.tree is None:
         raise InputError("choose a trial string that a regular or context-free class can repair")
     drawn = tree_diagram(explanation.tree, explanation.alignment)
     leaves = ([node.id] for node in drawn.nodes if node.shape == "pill")
-    return _Picture(f"{explanation.language.name}: parse tree", drawn, [[], *leaves])
+    steps = _steps([[], *leaves], explanation.alignment or [], question)
+    return _Picture(f"{explanation.language.name}: parse tree", drawn, steps)
 
 
-@lru_cache(8)  # most edits and cursor moves leave the picture as it is
-def _rendered(dot: str, format: str) -> bytes:
-    return render(dot, format)
+@lru_cache(8)  # Steps, cursor moves and most edits leave the layout as it is.
+def _placed(layout: _Layout) -> Diagram:
+    return laid_out(layout.diagram)
 
 
-def _steps(explanation: Explanation, walk: list[list[str]] | None) -> Iterator[dict[str, object]]:
-    entered = iter(walk or ())
-    start = f"start of {explanation.language.name}"
-    yield {"text": start, "nodes": next(entered, []), "repair": False}
+def _step_texts(explanation: Explanation) -> Iterator[str]:
+    yield f"start of {explanation.language.name}"
     for edit in explanation.alignment or ():
-        repair = edit.kind != "match"
-        text = f"{edit}, cost {edit.cost:.6g}" if repair else f"read {quote(edit.ideal or '')}"
-        yield {"text": text, "nodes": next(entered, []), "repair": repair}
+        if edit.kind == "match":
+            yield f"read {quote(edit.ideal or '')}"
+        else:
+            yield f"{edit}, cost {edit.cost:.6g}"

@@ -16,6 +16,7 @@ class Question:
     name: str = ""  # the class to show, or with "auto" the one at the cursor
     near: str = ""  # the nonterminal or state whose rule has the cursor
     form: str = "auto"
+    step: int = -1  # of the traced string, up to which its way is marked; -1 is the last
     whole: bool = False  # draw all of a large machine
     format: str = "svg"
 

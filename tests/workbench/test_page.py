@@ -84,7 +84,7 @@ def test_type_mend_classify_step_and_save_by_keyboard(page, path):
     page.keyboard.press("PageUp")
     expect(page.locator("#step-text")).to_have_text('3 of 5: extra "x" at 2, cost 1')
     expect(row.locator(".current")).to_have_text("x–")
-    expect(page.locator("#picture .edge.passed")).to_have_count(2)
+    expect(page.locator("#picture .edge path[stroke='#0b5cad']")).to_have_count(2)
 
     page.keyboard.press("Alt+Shift+F")
     tidy = TEXT + 'class flat { S -> "😀" S | "f" }\n'
@@ -106,12 +106,54 @@ def test_markup_stays_text(page):
     expect(page.locator("b:not(.error), i, u")).to_have_count(0)
 
 
-def test_the_picture_can_be_downloaded(page):
-    for name, mark in {"SVG": b"<svg", "PNG": b"\x89PNG"}.items():
-        with page.expect_download(timeout=PATIENCE * 1000) as waited:
-            page.get_by_label(f"Download as {name}").click()
-        assert waited.value.suggested_filename == f"g.{name.lower()}"
-        assert mark in waited.value.path().read_bytes()
+def test_a_download_is_the_picture_on_the_page_and_that_of_draw(page, path, tmp_path):
+    page.select_option("#shown", "class wave")
+    structpr.load(path).draw(tmp_path / "drawn.svg", form="dfa", trace="udud")
+    name, picture = downloaded(page, page.get_by_label("Download as SVG"))
+    assert name == "g-wave-minimal-automaton-udud-step-4.svg"
+    assert picture == (tmp_path / "drawn.svg").read_bytes()
+
+    page.fill("#rows input", "uxud")
+    expect(page.locator("#picture svg")).to_contain_text("uxud")
+    page.keyboard.press("PageUp")
+    expect(page.locator("#picture .current")).not_to_have_id("state-2")
+    name, picture = downloaded(page, page.get_by_label("Download as SVG"))
+    is_same = """(shown, text) => shown.isEqualNode(
+        new DOMParser().parseFromString(text, "image/svg+xml").querySelector(".graph"))"""
+    assert page.locator("#picture .graph").evaluate(is_same, picture.decode())
+    assert (name, b"#b8390e" in picture) == ("g-wave-minimal-automaton-uxud-step-3.svg", True)
+    assert downloaded(page, page.get_by_label("Download as PNG"))[1].startswith(b"\x89PNG")
+
+
+def test_no_text_of_a_shipped_grammar_is_under_ten_pixels(page):
+    sizes = "all => all.map(each => each.getAttribute('font-size') * each.getScreenCTM().a)"
+    for file in sorted(GRAMMARS.glob("*.spr")):
+        page.click("#help")
+        with page.expect_response("**/diagram", timeout=PATIENCE * 1000) as waited:
+            page.locator("#examples").get_by_text(file.stem, exact=True).click()
+        answer = waited.value.json()
+        if "only classes of strings" in answer.get("error", ""):
+            continue
+        expect(page.locator("#caption")).to_have_text(answer["caption"])
+        assert min(page.locator("#picture text").evaluate_all(sizes)) >= 10, file.name
+
+
+def test_the_view_and_the_drawn_part_follow_the_marked_state_and_zoom(page):
+    page.fill("#text", "class long = /a{40}/")
+    page.fill("#rows input", "a" * 40)
+    current = page.locator("#picture .current")
+    for key, state in [
+        ("End", "q40"),
+        ("PageUp", "q39"),
+        ("PageDown", "q40"),
+        ("PageDown", "long"),
+    ]:
+        page.keyboard.press(key)
+        expect(current.locator("text")).to_have_text(state)
+        expect(current).to_be_in_viewport(ratio=0.9)
+    for button, fits in {"#fit": True, "#zoom-in": False}.items():
+        page.click(button)
+        assert page.evaluate("picture.scrollWidth <= picture.clientWidth") == fits
 
 
 def test_unsaved_text_outlasts_a_reload_and_a_change_on_disk(page, path):

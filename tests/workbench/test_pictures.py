@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from structpr.core.errors import InputError
+from structpr.draw.diagram import CLASS_FILLS, REPAIR
 from structpr.workbench.answers import check, descriptions, trials
 from structpr.workbench.drafts import Draft, shortest_strings
 from structpr.workbench.page_diagrams import diagram
@@ -58,27 +59,35 @@ def test_of_a_large_grammar_the_part_at_the_cursor_is_shown(form):
     assert "N30" in labels(ask(diagram, CHAIN, near="N40", whole=True, form=form))
 
 
-def steps(text, string):
-    answer = ask(diagram, text, strings=[string])
-    names = dict(
-        re.findall(
-            r'(?s)id="((?:state|node)-\d+)".*?>([^<>]+)</text>', html.unescape(answer["svg"])
-        )
-    )
-    return [(step["text"], [names[node] for node in step["nodes"]]) for step in answer["steps"]]
+def current(text, string, step):
+    svg = html.unescape(ask(diagram, text, strings=[string], step=step)["svg"])
+    return re.findall(r'(?s)class="node current".*?>([^<>]+)</text>', svg)
 
 
 def test_steps_follow_the_repaired_string_on_an_automaton_and_on_a_tree():
     arcs = 'p -> q: "a"; q -> r: ε; r -> s: "b"; s -> t: "c"'
     text = f"costs {{ substitute: inf }}; class m = automaton {{ start p; final t; {arcs} }}"
-    assert steps(text, "xac") == [
-        ("start of m", ["p"]),
-        ('extra "x" at 0, cost 1', []),
-        ('read "a"', ["q", "r"]),
-        ('missing "b" at 2, cost 1', ["s"]),
-        ('read "c"', ["t"]),
+    assert ask(diagram, text, strings=["xac"])["steps"] == [
+        "start of m",
+        'extra "x" at 0, cost 1',
+        'read "a"',
+        'missing "b" at 2, cost 1',
+        'read "c"',
     ]
-    assert [nodes for _, nodes in steps(NESTED, "(xo)")] == [[], ["("], ["x"], ["o"], [")"]]
+    assert [current(text, "xac", step) for step in range(5)] == [[name] for name in "pprst"]
+    assert [current(NESTED, "(xo)", step) for step in range(5)] == [[], ["("], ["x"], ["o"], [")"]]
+
+
+@pytest.mark.parametrize(
+    ("costs", "string", "red"),
+    [("extra: 9", "xyy", "edge"), ("extra: 9", "xqxy", "edge"), ("substitute: 9", "qxy", "node")],
+)
+def test_a_repair_stays_red_and_the_marked_state_keeps_its_look(costs, string, red):
+    svg = ask(diagram, f"costs {{ {costs} }}\n{TWO}", strings=[string])["svg"]
+    groups = svg.split("<g id=")
+    assert [re.search(r'class="(\w+)', each)[1] for each in groups if REPAIR in each] == [red]
+    (marked,) = (each for each in groups if "node current" in each)
+    assert (marked.count("<ellipse"), CLASS_FILLS[0] in marked) == (2, True)
 
 
 def test_trials_take_lists_of_words_and_say_what_is_wrong_with_one():

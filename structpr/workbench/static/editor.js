@@ -157,14 +157,15 @@ export const editor = {
     followEdit();
   },
 
-  /** Another text, with the cursor left on its line. */
+  /** Another text, with the cursor left on its line and in its column. */
   replace(text) {
     if (text === area.value) return;
     const { scrollTop, selectionStart } = area;
-    const line = area.value.slice(0, selectionStart).split("\n").length;
+    const before = area.value.slice(0, selectionStart).split("\n");
     area.focus();
     type(text, 0, area.value.length);
-    const cursor = text.split("\n", line).join("\n").length;
+    const lines = text.split("\n", before.length);
+    const cursor = lines.join("\n").length - Math.max(0, lines.at(-1).length - before.at(-1).length);
     area.setSelectionRange(cursor, cursor);
     area.scrollTop = scrollTop;
     showCursor();

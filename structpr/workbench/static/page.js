@@ -42,8 +42,7 @@ async function edited() {
   trials.outdate();
   await colouring;
   if (text !== area.value) return;
-  await draw();
-  if (text === area.value) await classify();
+  await Promise.all([classify(), draw()]);
   if (text === area.value) describe();
 }
 
@@ -132,7 +131,7 @@ function view() {
   const [, atCursor = "", near = ""] = (followsCursor && heads.findLast(([at]) => at <= lineEnd)) || [];
   const [, shown, name] = byId("shown").value.match(/^(\w*) ?(.*)$/s);
   const strings = [trials.chosen()].filter((each) => each !== undefined);
-  return { text: sound, shown, name: name || atCursor, near, strings, form: byId("form").value, whole: byId("whole").checked };
+  return { text: sound, shown, name: name || atCursor, near, strings, step: diagram.step, form: byId("form").value, whole: byId("whole").checked };
 }
 
 async function draw() {
@@ -191,7 +190,7 @@ function nextFinding() {
 
 function followTrial() {
   followsCursor = false;
-  diagram.rewind();
+  diagram.step = -1;
   draw();
 }
 
@@ -210,6 +209,10 @@ function typed() {
 // Capturing comes first, so the server works while the page repaints.
 area.addEventListener("input", typed, { capture: true });
 for (const type of ["keyup", "click"]) area.addEventListener(type, followCursor);
+diagram.addEventListener("step", () => {
+  followsCursor = false;
+  draw();
+});
 trials.addEventListener("choose", followTrial);
 trials.addEventListener("change", () => {
   classify();
