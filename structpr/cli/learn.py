@@ -201,7 +201,7 @@ def learn(
     from structpr.core.symbols import escape
     from structpr.formats.guard import GRAMMAR, Output, guard_outputs
     from structpr.learn import Auto, Learner
-    from structpr.model.loading import file_format, symbol_table
+    from structpr.model.loading import FORMATS, file_format, symbol_table
     from structpr.model.model import load
 
     if method_of(context) != "auto":
@@ -209,6 +209,8 @@ def learn(
     paths = input_paths(files, None)
     start = load(grammar) if grammar else None
     format = file_format(Path(output)) or "spr"
+    if format not in FORMATS:
+        raise InputError(f"{output}: a .{format} file can be read, but not written")
     table = symbol_table(Path(output)) if format == "att" else None
     guard_outputs(files_read(start, paths), Output(output, GRAMMAR), Output(table, GRAMMAR))
     learner, data = prepare(context, paths, start)

@@ -22,7 +22,6 @@ _GRAMMARS = {
     "jaspar pfm": "a JASPAR matrix",
     "meme": "a MEME motif file",
     "transfac": "a TRANSFAC matrix",
-    "pnml": "a PNML Petri net",
     "ptml": "a PTML process tree",
     "bpmn": "a BPMN process model",
     "scxml": "an SCXML state chart",
@@ -38,6 +37,7 @@ _REASONS = {
     **{key: f"{what}, which structpr does not read" for key, what in _GRAMMARS.items()},
     **{key: f"{what}, which is data and not a grammar" for key, what in _DATA.items()},
     "fst": "a binary OpenFst file; `fstprint` turns it into a .att file, which structpr reads",
+    "pnml": "a PNML Petri net, which is read only uncompressed",
     "syms": "an OpenFst symbol table; name the .att file that it belongs to",
 }
 

@@ -15,13 +15,14 @@ from structpr.dsl.syntax import make_source
 from structpr.exchange.foreign_formats import refuse_known_format
 
 FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex")
+_ONLY_READ = ("pnml",)
 
 
 def file_format(path: Path) -> str | None:
     extension = path.suffix[1:].lower()
     if extension == "jflap":
         return "jff"
-    return extension if extension in FORMATS else None
+    return extension if extension in FORMATS + _ONLY_READ else None
 
 
 def symbol_table(path: Path) -> Path:
@@ -81,6 +82,10 @@ def _read_foreign(path: Path, encoding: str, symbols: Path | None) -> Specificat
             from structpr.exchange.graphml_machines import read_graphml
 
             return read_graphml(read_bytes(path), name, str(path))
+        if format == "pnml":
+            from structpr.exchange.pnml import read_pnml
+
+            return read_pnml(read_bytes(path), name)
         if format == "regex":
             from structpr.exchange.patterns import read_pattern
 

@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+from tests.exchange.test_pnml import NET
+
 RULES = 'symbols words; S -> "open" "pay" "close"'
 
 
@@ -76,3 +78,14 @@ def test_a_summary_is_of_all_the_inputs(cli):
     assert ["mean fitness", "", ""] in cli("classify", "g.spr", "none.xes", "--summary").rows
     assert "is for event logs" in cli("classify", "g.spr", "-s", "a", "--summary").err
     assert "--explain adds" in cli("classify", "g.spr", "a.xes", "--summary", "--explain").err
+
+
+def test_a_net_stands_for_a_grammar_but_is_never_written(cli):
+    files = {"net.pnml": NET, "a.xes": xes("open pack pay", "open wait pay")}
+    done = cli("classify", "net.pnml", "a.xes", files=files)
+    assert [(row[5], row[7]) for row in done.rows[1:]] == [("conforms", "0"), ("deviant", "2")]
+    assert cli("convert", "net.pnml", "-o", "net.spr").code == 0
+    assert cli("classify", "net.spr", "a.xes") == done
+    assert "must end in" in cli("convert", "net.spr", "-o", "new.pnml").err
+    assert "not written" in cli("learn", "a.xes", "-o", "new.pnml").err
+    assert "holds a Petri net" in cli("classify", "net.spr", "a.xes", "-o", "net.pnml").err

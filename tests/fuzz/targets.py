@@ -97,6 +97,18 @@ def xes_logs():
     ]
 
 
+def nets():
+    return [
+        '<pnml><net><page><place id="i"><initialMarking><text>2</text></initialMarking></place>'
+        '<place id="o"/><referencePlace id="r" ref="o"/><transition id="t"><name><text>a</text>'
+        '</name></transition><transition id="u"><toolspecific activity="$invisible$"/></transition>'
+        '<arc source="i" target="t"><inscription><text>2</text></inscription></arc>'
+        '<arc source="t" target="r"/><arc source="i" target="u"/><arc source="u" target="i"/>'
+        '</page><finalmarkings><marking><place idref="o"><text>1</text></place></marking>'
+        "</finalmarkings></net></pnml>"
+    ]
+
+
 def xes_log(path):
     read_events(path)
     read_events(path, time="time:timestamp", classifier="c")
@@ -162,6 +174,7 @@ TARGETS = {
     ),
     "jflap": (file_reader(".jff"), converted(".jff")),
     "att": (file_reader(".att"), converted(".att")),
+    "pnml": (file_reader(".pnml"), nets),
     "saved": (saved_model, saved_models),
     "records": (data_reader(lambda path: list(read_records(path))), data_files),
     "labelled": (data_reader(read_labelled), data_files),
