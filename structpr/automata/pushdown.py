@@ -7,7 +7,9 @@ from itertools import count
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from structpr.automata.stack_runs import stack_run
 from structpr.automata.stack_summaries import accepting_moves, pushdown_grammar
+from structpr.automata.steps import Table
 from structpr.automata.views import label_text
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.errors import InputError
@@ -89,6 +91,17 @@ class PushdownAutomaton:
 
     def accepts(self, string: String) -> bool:
         return self.run(string) is not None
+
+    def table(self, string: String) -> Table:
+        """The state, the input left and the stack after each move, as far as the string gets."""
+        return stack_run(self, string).table()
+
+    def draw_run(self, string: String, path: str | PathLike[str], font: str | None = None) -> None:
+        """Write a picture of the stack after each move, in the format of the file's extension."""
+        from structpr.draw.render import write_picture
+        from structpr.draw.stacks import stacks_diagram
+
+        write_picture(stacks_diagram(stack_run(self, string), font), path)
 
     def to_grammar(self) -> Grammar:
         """A context-free grammar of its strings, with no useless rule."""

@@ -6,8 +6,9 @@ The engines do the same jobs by quicker methods whose steps no textbook shows.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
+from typing import TYPE_CHECKING
 
 from structpr.automata.determinize import label_atoms
 from structpr.automata.finite import EPSILON, ArcList, Automaton, MooreMachine
@@ -15,35 +16,45 @@ from structpr.automata.views import label_text
 from structpr.core.errors import InputError
 from structpr.core.limits import Budget
 
+if TYPE_CHECKING:
+    from structpr.draw.diagram import Diagram
+
 # Prices in steps of the limit `search`: of a cell, and of looking at one state or arc for it.
 _CELL, _LOOK = 1 / 2, 1 / 16
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text under a header. `str` aligns them."""
+    """Rows of text under a header. `str` aligns them, and adds the notes."""
 
     header: list[str]
     rows: list[list[str]]
     caption: str
+    notes: list[str] = field(default_factory=list)  # lines that belong below the rows
 
     def __str__(self) -> str:
         rows = [self.header, *self.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join(lines + self.notes)
+
+    def _diagram(self, font: str | None = None) -> Diagram:
+        from structpr.draw.tables import table_diagram
+
+        diagram = table_diagram(self, font)
+        diagram.captions += self.notes
+        return diagram
 
     def draw(self, path: str | PathLike[str], font: str | None = None) -> None:
         """Write a picture, in the format that the file's extension names."""
         from structpr.draw.render import write_picture
-        from structpr.draw.tables import table_diagram
 
-        write_picture(table_diagram(self, font), path)
+        write_picture(self._diagram(font), path)
 
     def _repr_svg_(self) -> str | None:
         from structpr.draw.render import svg_or_none
-        from structpr.draw.tables import table_diagram
 
-        return svg_or_none(lambda: table_diagram(self))
+        return svg_or_none(self._diagram)
 
 
 class _Moves:

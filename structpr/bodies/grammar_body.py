@@ -6,6 +6,7 @@ from abc import ABC
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from structpr.automata.parse_tables import determinism
 from structpr.classes.body import Body
 from structpr.core.diagnostics import Diagnostic, warning
 from structpr.core.symbols import quote
@@ -16,6 +17,7 @@ from structpr.engines.finite.finite_engine import FiniteEngine
 from structpr.engines.rewriting.rewriting_engine import RewritingEngine
 from structpr.grammar.analysis import productive, reachable
 from structpr.grammar.expressions import Terminal, leaves
+from structpr.grammar.rules import Grammar
 
 
 class GrammarBody(Body, ABC):
@@ -37,6 +39,13 @@ class GrammarBody(Body, ABC):
             verdict = "consistent" if found.consistent else "inconsistent"
             length = f"expected length {found.expected_length:.6g}"
             yield f"{verdict}: total mass {found.mass:.6g}, {length}"
+        if compiled.type.number == 2 and (verdict := determinism(compiled.plain("plain"))):
+            yield verdict
+
+    def drawn_rules(self, compiled: Compiled, alone: bool) -> Grammar:
+        """For a railroad diagram. A class drawn `alone` has the rules of those that it names."""
+        compiled.require_grammar()
+        return compiled.grammar if alone else compiled.definition.rules
 
     def lint(self, compiled: Compiled) -> Iterator[Diagnostic]:
         grammar = compiled.skeleton

@@ -9,7 +9,9 @@ import typer
 from structpr.cli import options as o
 from structpr.cli.refusals import refuse, refuse_unused_encoding
 
-Form = StrEnum("Form", ["grammar", "nfa", "dfa", "moore", "pda", "regex"])
+Form = StrEnum(
+    "Form", "grammar nfa dfa moore pda regex no-empty no-unit chomsky greibach no-left-recursion"
+)
 FileFormat = StrEnum("FileFormat", ["spr", "jff", "cfg", "pcfg", "att", "graphml", "regex"])
 
 
@@ -21,7 +23,10 @@ def convert(
     form: Annotated[
         Form | None,
         typer.Option(
-            "--as", help="Default: the nearest to how it is written.", case_sensitive=False
+            "--as",
+            metavar="FORM",
+            help=f"{', '.join(Form)}. Default: the nearest to how it is written.",
+            case_sensitive=False,
         ),
     ] = None,
     to: Annotated[

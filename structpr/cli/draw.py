@@ -1,5 +1,6 @@
 """`structpr draw`."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,8 +10,10 @@ from structpr.cli import options as o
 from structpr.cli.refusals import given, refuse, refuse_unused_encoding
 from structpr.core.errors import InputError
 
-Machine = StrEnum("Machine", ["moore", "dfa", "nfa", "pda", "correcting", "railroad"])
-Lesson = StrEnum("Lesson", ["transitions", "subsets", "minimize"])
+Machine = StrEnum("Machine", ["moore", "dfa", "nfa", "pda", "correcting", "railroad", "lr", "run"])
+Lesson = StrEnum(
+    "Lesson", ["transitions", "subsets", "minimize", "first-follow", "ll1", "slr1", "lalr1", "run"]
+)
 Direction = StrEnum("Direction", {"LR": "LR", "TB": "TB", "RL": "RL", "BT": "BT"})
 Font = Annotated[str, typer.Option(metavar="NAME", help="The font of the picture.")]
 PICTURE = "An .svg, .png, .pdf, .dot, .mmd (Mermaid), .tex or .tikz file."
@@ -32,7 +35,7 @@ def draw(
         ),
     ] = None,
     trace: Annotated[
-        str | None, typer.Option(metavar="STRING", help="Mark the path of this string.")
+        str | None, typer.Option(metavar="STRING", help="Mark the path of this string, or run it.")
     ] = None,
     dead: Annotated[bool, typer.Option("--dead", help="Add the dead state.")] = False,
     direction: Annotated[
@@ -50,13 +53,17 @@ def draw(
     ] = None,
     table: Annotated[
         Lesson | None,
-        typer.Option(help="A table instead: as text, a picture, or a .csv, .tsv, .jsonl or .txt."),
+        typer.Option(
+            metavar="KIND",
+            help=f"A table instead: {', '.join(Lesson)}. "
+            "As text, a picture, or a .csv, .tsv, .jsonl or .txt.",
+        ),
     ] = None,
     encoding: o.Encoding = "utf-8",
     limit: o.Limits = None,
 ) -> None:
     """Draw the machine of all classes, an automaton or the rules of one, or a table."""
-    from structpr.cli.streams import output_rows
+    from structpr.cli.streams import output_rows, output_stream
     from structpr.draw.render import picture_format
     from structpr.formats import guard
     from structpr.formats.files import extension
@@ -72,7 +79,9 @@ def draw(
     as_text = table is not None and (output == "-" or text_format is not None)
     refuse_unused_encoding(context, [grammar])
     if table:
-        unused = "--trace --part --around --keep-positions --direction"
+        unused = "--part --around --keep-positions --direction"
+        if table.value != "run":
+            unused = f"--trace {unused}"
         refuse(context, unused, "does not apply to a --table")
     if keep_positions:
         refuse(context, "--direction", "and --keep-positions do not go together")
@@ -89,9 +98,16 @@ def draw(
         shown = {"trace": trace, "dead": dead, "part": part, "around": around, "font": font}
         draw_model(model, output, name, form, keep_positions, direction=direction.value, **shown)
         return
-    made = model_table(model, table.value, name, form, dead)
+    made = model_table(model, table.value, name, form, dead, trace)
     if not as_text:
         made.draw(output, font)
         return
+    of_automaton = table in ("transitions", "subsets", "minimize")
+    if not of_automaton and (output == "-" or text_format == "table"):
+        with output_stream(output) as stream:
+            print(made, file=stream)
+        return
     with output_rows(output, made.header, text_format) as rows:
         rows.write(*([row[column] for row in made.rows] for column in range(len(made.header))))
+    for note in made.notes:
+        print(note, file=sys.stderr)

@@ -1,23 +1,51 @@
 """Equivalent context-free grammars in a wanted form. Probabilities and grades are kept."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import reduce
+from itertools import product
+from typing import TypeAlias
+
+import numpy as np
 
 from structpr.core.errors import InputError
 from structpr.core.limits import Budget, limit_error
-from structpr.core.semirings import MAX_MIN, SUM_PRODUCT, Semiring, path_sums
+from structpr.core.semirings import MAX_MIN, SUM_PRODUCT, Semiring, components, path_sums
 from structpr.grammar.analysis import cycles_of
 from structpr.grammar.expressions import Nonterminal, concatenate, literal
-from structpr.grammar.fixed_points import given_an_end
+from structpr.grammar.fixed_points import given_an_end, totals
 from structpr.grammar.plain import PlainGrammar, Production
 from structpr.grammar.proper import ProperGrammar
 from structpr.grammar.rules import Grammar, Rule, claim_name
 from structpr.grammar.weights import SUM_TOLERANCE
 
+# A rule with more symbols that can vanish is cut into pairs, as each of them doubles its copies.
+_MOST_VANISHING = 6
+
+Weighted: TypeAlias = tuple[tuple[int, ...], float]  # a body and its weight
+
+
+def without_empty_rules(grammar: Grammar) -> Grammar:
+    """No rule `A -> ε`, except for a start that is on no right side."""
+    return _finished(_without_empty(*_lowered(grammar)), grammar)
+
+
+def without_unit_rules(grammar: Grammar) -> Grammar:
+    """No rule `A -> B`."""
+    return _finished(_without_units(*_lowered(grammar)), grammar)
+
 
 def chomsky_normal_form(grammar: Grammar) -> Grammar:
     """Only rules `A -> B C` and `A -> x`, and `S -> ε` for a start that is on no right side."""
+    return _finished(_chomsky(*_lowered(grammar)), grammar, in_pairs=True)
+
+
+def greibach_normal_form(grammar: Grammar) -> Grammar:
+    """Only rules `A -> x B C ...`, and `S -> ε` for a start that is on no right side."""
     plain, semiring = _lowered(grammar)
-    return _finished(_normal(plain, semiring), grammar)
+    made = _without_left_recursion(_without_empty(plain, semiring), semiring)
+    made = _leaves_first(_without_empty(made, semiring), semiring)
+    return _finished(_leaves_wrapped(made, keep_first=True).trimmed(), grammar)
 
 
 def without_left_recursion(grammar: Grammar) -> Grammar:
@@ -26,11 +54,17 @@ def without_left_recursion(grammar: Grammar) -> Grammar:
     `A -> A α | β` becomes `A -> β A'; A' -> α A' | ε`. Mutual recursion takes the same left-corner
     transform, whose size is quadratic where substituting rule into rule is exponential.
     """
-    plain, semiring = _lowered(grammar)
-    made = _left_corner(plain)
-    if _left_recursive(made):  # behind symbols that can vanish, or round a cycle of unit rules
-        made = _left_corner(_normal(plain, semiring))
-    return _finished(made, grammar)
+    return _finished(_without_left_recursion(*_lowered(grammar)), grammar)
+
+
+# Each form by its name in `convert --as`.
+NORMAL_FORMS = {
+    "no-empty": without_empty_rules,
+    "no-unit": without_unit_rules,
+    "chomsky": chomsky_normal_form,
+    "greibach": greibach_normal_form,
+    "no-left-recursion": without_left_recursion,
+}
 
 
 def _lowered(grammar: Grammar) -> tuple[PlainGrammar, Semiring]:
@@ -40,37 +74,131 @@ def _lowered(grammar: Grammar) -> tuple[PlainGrammar, Semiring]:
     return PlainGrammar.of(grammar, grammar.weighting), semiring
 
 
-def _normal(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:
-    proper = ProperGrammar.of(plain, semiring)
-    grammar = proper.grammar
-    n_symbols = len(proper.grammar.names)
-    units = [(p.head, p.body[0], p.weight) for p in grammar.productions if len(p.body) == 1]
+def _merged(productions: Iterable[Production], semiring: Semiring) -> list[Production]:
+    """Equal productions as one, with the sum of their weights."""
     weights: dict[tuple[int, tuple[int, ...]], float] = {}
-    budget = Budget("expansion", "the Chomsky normal form")
-    sums = path_sums(n_symbols, units, semiring, budget.left)
+    for head, body, weight, _ in productions:
+        weights[head, body] = semiring.plus(weights.get((head, body), semiring.zero), weight)
+    return [Production(head, body, weight) for (head, body), weight in weights.items()]
+
+
+def _without_empty(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:
+    """Each rule has a copy for each choice of the symbols that vanish from it."""
+    vanishing = {each.head for each in grammar.deriving(())}
+    short: list[Production] = []
+    long: list[Production] = []
+    for each in grammar.productions:
+        count = sum(symbol in vanishing for symbol in each.body)
+        (long if count > _MOST_VANISHING else short).append(each)
+    cut = grammar.having(long).binarized(semiring.one)
+    grammar = cut.having(short + cut.productions)
+    empty = totals(grammar, [semiring.zero] * grammar.n_leaves, semiring)
+    budget = Budget("expansion", "removing empty rules")
+    productions: list[Production] = []
+    for head, body, weight, _ in grammar.productions:
+        choices: list[list[Weighted]] = [[((symbol,), semiring.one)] for symbol in body]
+        for symbol, own in zip(body, choices, strict=True):
+            if empty[symbol] != semiring.zero:
+                own.append(((), empty[symbol]))
+        for chosen in product(*choices):
+            kept = tuple(symbol for part, _ in chosen for symbol in part)
+            budget.spend(1 + len(kept))
+            if kept:
+                factors = (factor for _, factor in chosen)
+                productions.append(Production(head, kept, reduce(semiring.times, factors, weight)))
+    made = _without_loops(grammar.having(_merged(productions, semiring)).trimmed(), semiring)
+    start = made.start
+    if empty[start] == semiring.zero:
+        return made
+    if not made.users[start]:
+        return made.having([*made.productions, Production(start, (), empty[start])])
+    root = len(made.names)
+    names = [*made.names, claim_name(made.names[start] or "S", made.taken_names())]
+    rooted = [Production(root, (start,), semiring.one), Production(root, (), empty[start])]
+    return replace(made, names=names, productions=rooted + made.productions, start=root)
+
+
+def _without_loops(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:
+    """The weight of a rule `A -> A` goes to the other rules of `A`."""
+    rounds = {
+        head: float(semiring.close(np.array([[weight]]))[0, 0])
+        for head, body, weight, _ in grammar.productions
+        if body == (head,)
+    }
+    return grammar.having(
+        Production(head, body, semiring.times(rounds.get(head, semiring.one), weight))
+        for head, body, weight, _ in grammar.productions
+        if body != (head,)
+    )
+
+
+def _without_units(
+    grammar: PlainGrammar, semiring: Semiring, what: str = "removing unit rules"
+) -> PlainGrammar:
+    """Each symbol takes the other rules of all that it reaches by unit rules."""
+    units = []
+    options: list[list[Weighted]] = [[] for _ in grammar.names]
+    for head, body, weight, _ in grammar.productions:
+        if len(body) == 1:
+            units.append((head, body[0], weight))
+        else:
+            options[head].append((body, weight))
+    for leaf in range(grammar.n_leaves):
+        options[leaf].append(((leaf,), semiring.one))
+    budget = Budget("expansion", what)
+    sums = path_sums(len(options), units, semiring, budget.left)
     if sums is None:
         raise limit_error(budget.name, budget.what)
-    # In a pair, a leaf is replaced by a new symbol that derives just it.
-    options: list[list[tuple[tuple[int, ...], float]]] = [[] for _ in range(n_symbols)]
-    for leaf in range(grammar.n_leaves):
-        options[leaf].append(((leaf,), 1.0))
-    for head, body, weight, _ in grammar.productions:
-        if len(body) == 2:
-            pair = tuple(s + n_symbols if s < grammar.n_leaves else s for s in body)
-            options[head].append((pair, weight))
-    heads = range(grammar.n_leaves, n_symbols)
+    heads = range(grammar.n_leaves, len(options))
     sizes = [sum(1 + len(body) for body, _ in own) for own in options]
     budget.spend(sum(sizes[symbol] for head in heads for symbol in sums[head]))
-    for head in heads:
-        for symbol, factor in sums[head].items():
-            for body, weight in options[symbol]:
-                earlier = weights.get((head, body), semiring.zero)
-                weights[head, body] = semiring.plus(earlier, semiring.times(factor, weight))
-    weights |= {(n_symbols + leaf, (leaf,)): 1.0 for leaf in range(len(grammar.labels))}
-    if proper.empty[grammar.start]:
-        weights[grammar.start, ()] = proper.empty[grammar.start]
-    productions = (Production(head, body, weight) for (head, body), weight in weights.items())
-    made = grammar.having(productions, len(grammar.labels)).trimmed()
+    productions = (
+        Production(head, body, semiring.times(factor, weight))
+        for head in heads
+        for symbol, factor in sums[head].items()
+        for body, weight in options[symbol]
+    )
+    return grammar.having(_merged(productions, semiring)).trimmed()
+
+
+def _leaves_wrapped(grammar: PlainGrammar, keep_first: bool) -> PlainGrammar:
+    """In a body of several symbols, a leaf is replaced by a new symbol that derives just it."""
+    n_symbols = len(grammar.names)
+    productions = []
+    for head, body, weight, _ in grammar.productions:
+        kept = 1 if keep_first or len(body) == 1 else 0
+        rest = (s + n_symbols if s < grammar.n_leaves else s for s in body[kept:])
+        productions.append(Production(head, (*body[:kept], *rest), weight))
+    leaves = range(len(grammar.labels))
+    productions += (Production(n_symbols + leaf, (leaf,), 1.0) for leaf in leaves)
+    return grammar.having(productions, len(leaves))
+
+
+def _leaves_first(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:
+    """A nonterminal that begins a body is replaced by its own bodies. None may be recursive so."""
+    budget = Budget("expansion", "the Greibach normal form")
+    corners = [(each.head, each.body[0]) for each in grammar.productions if each.body]
+    done: dict[int, list[Production]] = {}
+    for (symbol,) in components(len(grammar.names), corners):
+        own = []
+        for production in grammar.productions_of([symbol]):
+            _, body, weight, _ = production
+            if not body or body[0] < grammar.n_leaves:
+                own.append(production)
+                continue
+            for _, first, factor, _ in done[body[0]]:
+                budget.spend(len(first) + len(body))
+                own.append(Production(symbol, first + body[1:], semiring.times(weight, factor)))
+        done[symbol] = _merged(own, semiring)
+    return grammar.having(each for symbol in sorted(done) for each in done[symbol])
+
+
+def _chomsky(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:
+    proper = ProperGrammar.of(plain, semiring)
+    grammar = _leaves_wrapped(proper.grammar, keep_first=False)
+    made = _without_units(grammar, semiring, "the Chomsky normal form")
+    if empty := proper.empty[made.start]:
+        made = made.having([*made.productions, Production(made.start, (), empty)])
     # The start keeps its name unless the old start is still in use.
     name = plain.names[plain.start] or "S"
     names = list(made.names)
@@ -91,6 +219,13 @@ def _left_cycles(grammar: PlainGrammar, vanishing: set[int]) -> list[list[int]]:
 
 def _left_recursive(grammar: PlainGrammar) -> bool:
     return bool(_left_cycles(grammar, {each.head for each in grammar.deriving(())}))
+
+
+def _without_left_recursion(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:
+    made = _left_corner(plain)
+    if _left_recursive(made):  # behind symbols that can vanish, or round a cycle of unit rules
+        made = _left_corner(_without_units(_without_empty(plain, semiring), semiring))
+    return made
 
 
 def _left_corner(grammar: PlainGrammar) -> PlainGrammar:
@@ -129,8 +264,16 @@ def _left_corner(grammar: PlainGrammar) -> PlainGrammar:
     return replace(grammar, names=names, productions=productions).trimmed()
 
 
-def _finished(plain: PlainGrammar, original: Grammar) -> Grammar:
-    """As rules. Probabilities are moved so that each left side's sum to 1, which keeps products."""
+def _finished(plain: PlainGrammar, original: Grammar, in_pairs: bool = False) -> Grammar:
+    """As rules. Probabilities are moved so that each left side's sum to 1, which keeps products.
+
+    A rule that never ends begins with a terminal, or is a pair of nonterminals if `in_pairs`.
+    """
+    step = literal([plain.alphabet.universe.example()])
+    if not plain.productions and not in_pairs:
+        only = Nonterminal(plain.names[plain.start] or "S")
+        rule = Rule((only,), concatenate([step, only]))
+        return Grammar((rule,), only.name, plain.alphabet, original.weighting)
     if original.weighting != "stochastic" or not plain.productions:
         return plain.to_grammar(original.weighting)
     ending, mass = given_an_end(plain)
@@ -145,10 +288,15 @@ def _finished(plain: PlainGrammar, original: Grammar) -> Grammar:
     ]
     made = replace(plain.having(productions, 1), start=start).trimmed().to_grammar("stochastic")
     taken = set(made.nonterminals)
-    endless, step = (Nonterminal(claim_name(name, taken)) for name in ("Endless", "Step"))
+    endless = Nonterminal(claim_name("Endless", taken))
+    wrapping = []
+    if in_pairs:
+        wrapper = Nonterminal(claim_name("Step", taken))
+        wrapping.append(Rule((wrapper,), step, 1.0))
+        step = wrapper
     rules = (
         Rule((Nonterminal(made.start),), concatenate([step, endless]), 1 - mass),
         Rule((endless,), concatenate([step, endless]), 1.0),
-        Rule((step,), literal([plain.alphabet.universe.example()]), 1.0),
+        *wrapping,
     )
     return replace(made, rules=made.rules + rules)

@@ -16,7 +16,7 @@ from structpr.automata.pushdown import PushdownAutomaton
 from structpr.bodies.automaton_block import AutomatonBlock
 from structpr.bodies.rules import Pattern, Rules
 from structpr.classes.definitions import ClassDefinition, Specification
-from structpr.core.errors import InputError, LimitError, StructprWarning
+from structpr.core.errors import GrammarError, InputError, LimitError, StructprWarning
 from structpr.core.limits import limit, limits
 from structpr.dsl.writer import write_specification
 from structpr.exchange import jflap_writing
@@ -35,7 +35,9 @@ from structpr.grammar.expressions import (
     expanded_size,
     leaves,
 )
+from structpr.grammar.normal_forms import NORMAL_FORMS
 from structpr.grammar.rules import Grammar, Rule, start_name
+from structpr.model.decider import Decider
 from structpr.model.language import Language
 from structpr.model.loading import FORMATS, file_format, naming, read_file, symbol_table
 from structpr.model.machines import build_machine, chosen, form_of, only, own_machine
@@ -43,7 +45,7 @@ from structpr.model.model import Model
 
 # What each format can hold.
 FORMS = {
-    "spr": ("grammar", "nfa", "dfa", "regex"),
+    "spr": ("grammar", "nfa", "dfa", "regex", *NORMAL_FORMS),
     "jff": ("grammar", "nfa", "dfa", "moore", "pda", "regex"),
     "cfg": ("grammar",),
     "pcfg": ("grammar",),
@@ -76,7 +78,7 @@ def convert(
 ) -> list[str]:
     """Write a file, a model or a machine in the format `to`, by default the output's extension.
 
-    `name` chooses one class, and `form` is grammar, nfa, dfa, moore, pda or regex. What the format
+    `name` chooses one class, and `form` is the `--as` of `structpr convert`. What the format
     cannot hold is refused, or else named in a `StructprWarning`; the answer lists those warnings.
     """
     path = Path(output)
@@ -130,6 +132,12 @@ class _Job:
     @cached_property
     def languages(self) -> list[Language]:
         return chosen(self.model, self.name)
+
+    @cached_property
+    def is_bayesian(self) -> bool:
+        with suppress(GrammarError):  # Hints that conflict choose no rule.
+            return Decider(self.model.specification, self.model.scorer).rule == "bayes"
+        return False
 
     def texts(self) -> tuple[str, ...]:
         file = self.model.specification
@@ -259,6 +267,11 @@ class _Job:
                 return replace(given, body=Rules(body), declared_type=None)
             pattern = python_pattern(expression, alphabet)
             return replace(given, body=Pattern(body, "regex", pattern), declared_type=None)
+        if self.form in NORMAL_FORMS:
+            grammar = NORMAL_FORMS[self.form](language.compiled.context_free("a normal form"))
+            if grammar.weighting == "plain" and self.is_bayesian:
+                self.lost.append(f"the probabilities that even choices give {language.name}")
+            return replace(given, body=Rules(grammar), declared_type=None)
         if self.form or (language.compiled.names_classes and len(self.languages) < len(self.model)):
             return replace(given, body=Rules(language.grammar))
         return given

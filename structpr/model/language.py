@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from structpr.automata.finite import Automaton
+from structpr.automata.parse_tables import ParseTable, parse_table, token_grammar
 from structpr.automata.pushdown import PushdownAutomaton
 from structpr.classes.domain import Packed, Value
 from structpr.core.alphabet import String
@@ -15,7 +16,8 @@ from structpr.engines.compiled import Compiled, Consistency
 from structpr.engines.engine import DeadEnd, Task
 from structpr.engines.error_productions import correcting_automaton, correcting_grammar
 from structpr.engines.scorer import Scorer
-from structpr.grammar.normal_forms import chomsky_normal_form, without_left_recursion
+from structpr.grammar import normal_forms
+from structpr.grammar.lookahead import Lookahead
 from structpr.grammar.rules import Grammar
 from structpr.grammar.trees import Derivation, Tree
 
@@ -85,11 +87,35 @@ class Language:
 
     def chomsky_normal_form(self) -> Grammar:
         """Rules `A -> B C` and `A -> x` for the same strings, probabilities or grades."""
-        return chomsky_normal_form(self.compiled.context_free("a Chomsky normal form"))
+        return normal_forms.chomsky_normal_form(self.compiled.context_free("a Chomsky normal form"))
 
     def without_left_recursion(self) -> Grammar:
         """Rules without left recursion for the same strings, probabilities or grades."""
-        return without_left_recursion(self.compiled.context_free("left recursion to remove"))
+        grammar = self.compiled.context_free("left recursion to remove")
+        return normal_forms.without_left_recursion(grammar)
+
+    def greibach_normal_form(self) -> Grammar:
+        """Rules `A -> x B C ...` for the same strings, probabilities or grades."""
+        grammar = self.compiled.context_free("a Greibach normal form")
+        return normal_forms.greibach_normal_form(grammar)
+
+    def without_empty_rules(self) -> Grammar:
+        """The same strings, probabilities or grades, with `ε` only for an unused start."""
+        return normal_forms.without_empty_rules(self.compiled.context_free("empty rules to remove"))
+
+    def without_unit_rules(self) -> Grammar:
+        """Rules without any `A -> B` for the same strings, probabilities or grades."""
+        return normal_forms.without_unit_rules(self.compiled.context_free("unit rules to remove"))
+
+    def first_follow(self) -> dict[str, Lookahead]:
+        """The FIRST and FOLLOW sets of each nonterminal that some derivation uses."""
+        self.compiled.context_free("FIRST and FOLLOW sets")
+        return token_grammar(self.compiled.plain("plain"), top_down=True).lookaheads()
+
+    def table(self, kind: str) -> ParseTable:
+        """The table `first-follow`, `ll1`, `slr1` or `lalr1`, with its `conflicts`."""
+        self.compiled.context_free("a parsing table")
+        return parse_table(self.compiled.plain("plain"), kind)
 
     def _packed(self, string: Value) -> Packed:
         return self.scorer.pack([string])

@@ -7,27 +7,35 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from structpr.automata.finite import Automaton
+from structpr.automata.lr import LRAutomaton
+from structpr.automata.parse_tables import PARSE_TABLES, token_grammar
+from structpr.automata.pushdown import PushdownAutomaton
+from structpr.automata.stack_runs import StackRun, stack_run
 from structpr.automata.steps import Table
+from structpr.bodies.grammar_body import GrammarBody
+from structpr.core.alphabet import String
 from structpr.core.errors import InputError
 from structpr.core.limits import DEFAULTS, limit, limits
 from structpr.core.symbols import quote
 from structpr.draw.automata import Options, machine_diagram, preview
 from structpr.draw.charts import cyk_diagram, lattice_diagram
 from structpr.draw.diagram import FONT, Diagram
+from structpr.draw.lr_automata import lr_diagram
 from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import picture_format, svg_or_none, write_picture
+from structpr.draw.stacks import stacks_diagram
 from structpr.draw.trees import tree_diagram
 from structpr.exchange.machines import Machine
 from structpr.grammar.normal_forms import chomsky_normal_form
 from structpr.grammar.weights import weigh
-from structpr.model.machines import build_machine, chosen, own_machine
+from structpr.model.machines import build_machine, chosen, only, own_machine
 
 if TYPE_CHECKING:
     from structpr.model.explanation import Explanation
     from structpr.model.language import Language
     from structpr.model.model import Model
 
-FORMS = ("moore", "dfa", "nfa", "pda", "correcting", "railroad")
+FORMS = ("moore", "dfa", "nfa", "pda", "correcting", "railroad", "lr", "run")
 _WORTH_A_GLANCE = 50_000  # states to build for a picture that will probably be refused
 PICTURES = ("tree", "lattice", "cyk")
 
@@ -41,11 +49,38 @@ def draw_model(
     **options: Any,
 ) -> None:
     bounded = picture_format(path) != "dot"
+    if form == "lr" and not keep_positions:
+        write_picture(_lr(only(chosen(model, name)), Options(**options), bounded), path)
+        return
+    if form == "run" and not keep_positions:
+        given = Options(**options)
+        if given != Options(font=given.font, trace=given.trace):
+            raise InputError("a run is drawn whole, and takes only --trace and --font")
+        write_picture(stacks_diagram(_run(model, name, given.trace), given.font), path)
+        return
     machine, settings = _subject(model, name, form, Options(**options), keep_positions)
     if machine is None:
         write_picture(_railroad(chosen(model, name), settings), path)
     else:
         write_picture(machine_diagram(machine, settings, bounded), path)
+
+
+def _lr(language: Language, options: Options, bounded: bool) -> Diagram:
+    if options != Options(options.direction, options.font):
+        raise InputError("the LR automaton is drawn whole, and takes only --direction and --font")
+    language.compiled.context_free("an LR automaton")
+    grammar = token_grammar(language.compiled.plain("plain"), what="the LR automaton")
+    return lr_diagram(LRAutomaton(grammar), options, bounded)
+
+
+def _run(model: Model, name: str | None, string: String | None) -> StackRun:
+    """On the file's own pushdown automaton, or else on the top-down one."""
+    if string is None:
+        raise InputError("give the string to run with --trace")
+    own = own_machine(model, name, "pda")
+    machine = own.machine if own else build_machine(model, name, "pda")
+    assert isinstance(machine, PushdownAutomaton)
+    return stack_run(machine, string)
 
 
 def model_svg(model: Model) -> str | None:
@@ -90,20 +125,36 @@ def _subject(
 def _railroad(languages: list[Language], options: Options) -> Diagram:
     if options.trace is not None or options.dead:
         raise InputError("a railroad diagram has no states; for those add --as pda or --as dfa")
-    grammars = {each.name: each.grammar for each in languages}
-    if len(languages) > 1:  # A class that others name is drawn once, under its own name.
-        grammars = {each.name: each.compiled.definition.rules for each in languages}
+    grammars = {
+        each.name: each.body.drawn_rules(each.compiled, alone=len(languages) == 1)
+        if isinstance(each.body, GrammarBody)
+        else each.grammar
+        for each in languages
+    }
     return railroad_diagram(grammars, font=options.font, part=options.part, around=options.around)
 
 
 def model_table(
-    model: Model, table: str, name: str | None = None, form: str | None = None, dead: bool = False
+    model: Model,
+    table: str,
+    name: str | None = None,
+    form: str | None = None,
+    dead: bool = False,
+    trace: String | None = None,
 ) -> Table:
     """Transitions are those of the usual picture; the steps start from the automaton as written."""
+    if table == "run":
+        if form not in (None, "pda") or dead:
+            raise InputError("--table run is of a pushdown automaton; leave out --as and --dead")
+        return _run(model, name, trace).table()
+    if table in PARSE_TABLES:
+        if form or dead:
+            raise InputError(f"--table {table} is made from the rules, and takes no --as or --dead")
+        return only(chosen(model, name)).table(table)
     own = own_machine(model, name, form)
     form = form or ("moore" if table == "transitions" else "nfa")
     machine = own.machine if own else None
-    if machine is None and form != "railroad":
+    if machine is None and form not in ("railroad", "lr", "run"):
         machine = build_machine(model, name, form)
     if not isinstance(machine, Automaton) or form == "correcting":
         raise InputError("a table is made from a finite automaton: --as nfa, dfa or moore")

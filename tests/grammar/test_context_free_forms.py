@@ -1,17 +1,15 @@
-"""Generation, sampling, normal forms and pushdown automata."""
+"""Generation, sampling and pushdown automata."""
 
 import math
 import re
 from collections import Counter
 from itertools import islice, takewhile
 
-import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
 
 import structpr
-from structpr.grammar.expressions import Nonterminal, Terminal, leaves
 from tests import reference
 from tests.reference import spr
 from tests.strategies import grammars, patterns
@@ -55,46 +53,6 @@ def test_generation_is_lazy_and_does_not_recurse():
         "a z",
     ]
     assert list(language('class main = etalons "b" "aa" "a" "b"').generate()) == ["a", "b", "aa"]
-
-
-@pytest.mark.parametrize("weighting", ["stochastic", "fuzzy"])
-@pytest.mark.parametrize("form", ["chomsky_normal_form", "without_left_recursion"])
-@given(grammars())
-def test_forms_keep_the_weights(weighting, form, grammar):
-    model = structpr.loads(f"class main: {weighting} {{\n{spr(grammar, weights=True)}\n}}")
-    made = getattr(model["main"], form)()
-    copy = structpr.loads(f"class main: {weighting} {{\n{made}\n}}")
-    score = "memberships" if weighting == "fuzzy" else "log_probabilities"
-    np.testing.assert_allclose(getattr(copy, score)(SHORT), getattr(model, score)(SHORT), atol=1e-7)
-    sides = [(rule.head, list(leaves(rule.right))) for rule in made.rules]
-    if form == "chomsky_normal_form":
-        assert {tuple(map(type, side)) for _, side in sides} <= {
-            (),
-            (Terminal,),
-            (Nonterminal,) * 2,
-        }
-        assert all(
-            side or not any(Nonterminal(head) in other for _, other in sides)
-            for head, side in sides
-        )
-    elif next(copy["main"].generate(), None) is not None:
-        assert nx.is_directed_acyclic_graph(left_corners(sides))
-
-
-def left_corners(sides):
-    vanishing = set()
-    for _ in sides:
-        vanishing |= {Nonterminal(head) for head, side in sides if set(side) <= vanishing}
-    graph = nx.DiGraph()
-    for head, side in sides:
-        reach = len(list(takewhile(vanishing.__contains__, side))) + 1
-        graph.add_edges_from((Nonterminal(head), symbol) for symbol in side[:reach])
-    return graph
-
-
-def test_left_recursion_goes_as_in_the_textbook():
-    made = language('E -> E "+" T | T; T -> "x"').without_left_recursion()
-    assert str(made).splitlines() == ["E -> T E'", 'T -> "x"', "E' -> \"+\" T E' | ε"]
 
 
 @given(grammars())

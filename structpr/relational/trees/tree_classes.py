@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from abc import ABC
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from structpr.bodies.etalons import Etalons
@@ -20,10 +20,18 @@ from structpr.classes.definitions import ClassDefinition
 from structpr.classes.domain import Value
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.record_errors import each_record
+from structpr.core.symbols import SymbolSet
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine
 from structpr.formats.headers import STRING_HEADERS
-from structpr.grammar.expressions import Expression
+from structpr.grammar.expressions import (
+    Choice,
+    Concatenation,
+    Expression,
+    Repeat,
+    Terminal,
+    concatenate,
+)
 from structpr.grammar.generation import generate
 from structpr.grammar.notation import block
 from structpr.grammar.rules import Grammar
@@ -44,6 +52,9 @@ from structpr.relational.trees.tree_engines import (
 if TYPE_CHECKING:
     from structpr.draw.diagram import Diagram
     from structpr.model.explanation import Explanation
+
+_OPEN = Terminal(SymbolSet.of("⟨"))
+_CLOSE = Terminal(SymbolSet.of("⟩"))
 
 
 @dataclass(frozen=True)
@@ -73,6 +84,11 @@ class _TreeBody(GrammarBody, ABC):
     def details(self, compiled: Compiled) -> Iterator[str]:
         yield from ()
 
+    def drawn_rules(self, compiled: Compiled, alone: bool) -> Grammar:
+        grammar = compiled.skeleton if alone else compiled.definition.rules
+        rules = (replace(rule, right=_bracketed(rule.right)) for rule in grammar.rules)
+        return replace(grammar, rules=tuple(rules))
+
     def tree_automaton(self, compiled: Compiled) -> TreeAutomaton:
         return compiled.derived(automaton_of)
 
@@ -84,6 +100,30 @@ class _TreeBody(GrammarBody, ABC):
 
     def diagram(self, explanation: Explanation, picture: str | None, font: str) -> Diagram:
         return explanation_diagram(explanation, explanation.matching, picture, font)
+
+
+def _bracketed(expression: Expression) -> Expression:
+    """With `⟨` and `⟩` round the children of each node that has any."""
+    match expression:
+        case Choice(items):
+            return replace(expression, items=tuple(map(_bracketed, items)))
+        case Repeat(item):
+            return replace(expression, item=_bracketed(item))
+        case Concatenation(items):
+            row: list[Expression] = []
+            for item in items:
+                if isinstance(item, brackets.Opening):
+                    # The closing symbol was taken out of the set, and no reader need see that.
+                    hidden = brackets.CLOSING.symbols if item.symbols.other_words else SymbolSet()
+                    row += Terminal(item.symbols | hidden), _OPEN
+                elif item != brackets.CLOSING:
+                    row.append(_bracketed(item))
+                elif row[-1] is _OPEN:
+                    row.pop()
+                else:
+                    row.append(_CLOSE)
+            return concatenate(row)
+    return expression
 
 
 def _as_trees(strings: Iterator[String], alphabet: Alphabet) -> Iterator[String]:
