@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from structpr.cli import event_options as logs
 from structpr.cli import learn as training
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded
@@ -47,6 +48,13 @@ def evaluate(
     column: o.Column = None,
     label: o.Label = None,
     id: o.Id = None,
+    case: logs.Case = None,
+    activity: logs.Activity = None,
+    classifier: logs.Classifier = None,
+    time: logs.Time = None,
+    time_format: logs.TimeFormat = None,
+    lifecycle: logs.Lifecycle = "complete",
+    events: logs.Events = False,
     encoding: o.Encoding = "utf-8",
     jobs: o.Jobs = None,
     limit: o.Limits = None,
@@ -97,7 +105,7 @@ def _names(paths: list[str]) -> str:
 def _own_etalons(context: typer.Context, model: Model) -> Evaluation:
     from structpr.model.cross_validation import cross_validate_etalons
 
-    unused = "--input-format --column --label --id --encoded"
+    unused = f"--input-format --column --label --id --encoded {logs.FLAGS}"
     refuse(context, unused, "is for labelled files, and here the grammar's own etalons are used")
     refuse_unused_encoding(context, context.params["files"])
     options = context.params
@@ -119,11 +127,16 @@ def _tested(context: typer.Context, model: Model, paths: list[str]) -> Evaluatio
     from structpr.core.record_errors import named
     from structpr.formats.records import ReadOptions, all_labelled
     from structpr.model.assessment import evaluate_model
+    from structpr.model.conformance import require_words
 
     options = context.params
     given = (options[key] for key in ("input_format", "column", "label", "id", "encoding"))
     reading = replace(ReadOptions(*given), labelled=True)
-    if model.specification.encode is not None and not options["encoded"]:
+    if logs.reads_events(context, paths):
+        records = training.read_cases(context, paths, options["label"])
+        require_words(model, records.strings)
+        ids = records.ids
+    elif model.specification.encode is not None and not options["encoded"]:
         training.refuse_for_numbers(context)
         records = all_labelled(paths, SeriesReader(reading, model).read, "series")
         ids = records.ids

@@ -10,13 +10,18 @@ from structpr.classes.domain import Change
 from structpr.core.arrays import Array
 from structpr.core.decisions import REJECTED, Decisions
 from structpr.core.edits import Edit
-from structpr.core.errors import InputError
 from structpr.core.record_errors import named
 from structpr.core.symbols import quote
 from structpr.engines.uncertain import holding_outsiders
 from structpr.formats.records import Excerpt, Records
 from structpr.formats.rows import Column
-from structpr.model.conformance import Cases, Conformance, Summary, distinct_conformance
+from structpr.model.conformance import (
+    Cases,
+    Conformance,
+    Summary,
+    distinct_conformance,
+    require_words,
+)
 from structpr.model.explanation import Explanation
 from structpr.model.model import Model
 from structpr.model.results import Results
@@ -122,11 +127,7 @@ class ConformanceJob(ClassifyJob):
 
     def _classified(self, records: Records, n_jobs: int | None) -> Classified:
         model = self.model
-        events = (event for trace in records.strings for event in trace)
-        if not model.alphabet.words and any(len(event) > 1 for event in events):
-            raise InputError(
-                "activities are whole words, so the grammar file must say `symbols words`"
-            )
+        require_words(model, records.strings)
         results, cases, picks = distinct_conformance(model, records.strings, n_jobs, self.settings)
         rows = [self._cells(trace, case) for trace, case in cases.items()]
         columns = [records.ids, *self._decision_columns(results), *zip(*rows, strict=True)]

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from structpr.cli import event_options as logs
 from structpr.cli import options as o
 from structpr.cli.encode import Kind, build_encoder, parse_settings, with_places
 from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
+    from structpr.formats.records import Records
     from structpr.formats.series import Series
     from structpr.learn import Auto, Learner
     from structpr.model.model import Model
@@ -86,16 +88,32 @@ def _read_series(paths: list[str], options: dict[str, Any]) -> list[Series]:
     return rows
 
 
-def _read_strings(paths: list[str], options: dict[str, Any]) -> Data:
+def read_cases(context: typer.Context, paths: list[str], label: str | None) -> Records:
+    """The labelled cases of event logs."""
+    from structpr.formats.events import labelled_cases
+
+    refuse(context, "--input-format --column --id", "does not apply to an event log")
+    options = logs.event_options(context)._replace(label=label)
+    return labelled_cases(paths, options, context.params["encoding"])
+
+
+def _read_strings(context: typer.Context, paths: list[str], events: bool) -> Data:
     from structpr.formats.records import ReadOptions, read_labelled
+
+    options = context.params
+
+    def read(label: str | None) -> Records:
+        if events:
+            return read_cases(context, paths, label)
+        keys = "input_format", "column", "label", "id", "encoding"
+        reading = ReadOptions(*(options[key] for key in keys))
+        return read_labelled(paths, replace(reading, label=label))
 
     group = options["group"]
     if group and "-" in paths:
         raise InputError("--group needs a file, not standard input")
-    keys = "input_format", "column", "label", "id", "encoding"
-    reading = ReadOptions(*(options[key] for key in keys))
-    records = read_labelled(paths, reading)
-    groups = read_labelled(paths, replace(reading, label=group)).labels if group else None
+    records = read(options["label"])
+    groups = read(group).labels if group else None
     places = list(map(records.place, range(len(records))))
     # A string that is its own id would fill the report.
     ids = [own if len(own) <= 40 else place for own, place in zip(records.ids, places, strict=True)]
@@ -144,6 +162,8 @@ def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tu
     from sklearn.frozen import FrozenEstimator
     from sklearn.pipeline import make_pipeline
 
+    from structpr.learn import KTestable
+    from structpr.model.conformance import require_words
     from structpr.primitives import candidates, encoder_of
 
     kind = context.params["encode"]
@@ -151,11 +171,22 @@ def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tu
     if not kind:
         refuse(context, "--encoder-set", "needs --encode")
     learner = _learner(context, start)
+    if logs.reads_events(context, paths):
+        refuse(context, "--encode --alphabet", "does not apply to an event log")
+        if start is None:
+            learner.set_params(alphabet="words")
+        data = _read_strings(context, paths, events=True)
+        if start is not None:
+            require_words(start, data.samples)
+        if method_of(context) == "auto" and len(set(data.labels)) == 1:
+            # Every case would conform to the smoothed model that is usual for one class.
+            learner.set_params(learners=[KTestable(2, stochastic=False)])
+        return learner, data
     encoder = build_encoder(kind, tuning or []) if kind else None
     if start is not None and not kind and start.specification.encode:
         encoder = FrozenEstimator(encoder_of(start))
     if encoder is None:
-        return learner, _read_strings(paths, context.params)
+        return learner, _read_strings(context, paths, events=False)
     refuse_for_numbers(context)
     rows = _read_series(paths, context.params)
     data = Data(
@@ -177,7 +208,9 @@ def learn(
     context: typer.Context,
     files: Annotated[
         list[str],
-        typer.Argument(metavar="LABELLED...", help="Tables, FASTA, Abbadingo or StaMinA files."),
+        typer.Argument(
+            metavar="LABELLED...", help="Tables, event logs, FASTA, Abbadingo or StaMinA files."
+        ),
     ],
     output: o.Output = "-",
     method: Method = None,
@@ -192,6 +225,13 @@ def learn(
     column: o.Column = None,
     label: o.Label = None,
     id: o.Id = None,
+    case: logs.Case = None,
+    activity: logs.Activity = None,
+    classifier: logs.Classifier = None,
+    time: logs.Time = None,
+    time_format: logs.TimeFormat = None,
+    lifecycle: logs.Lifecycle = "complete",
+    events: logs.Events = False,
     encoding: o.Encoding = "utf-8",
     jobs: o.Jobs = None,
     limit: o.Limits = None,

@@ -1,17 +1,22 @@
 """Event logs as one trace per case: from XES, or from a table with one row per event."""
 
+import sys
 import warnings
-from collections.abc import Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from typing import NamedTuple
 
+from structpr.core.collector import without_cycles
 from structpr.core.errors import InputError, StructprWarning
 from structpr.formats import times, xes
-from structpr.formats.files import FilePath
+from structpr.formats.files import FilePath, bare_name
 from structpr.formats.frames import Frame, FrameTable, is_frame
-from structpr.formats.records import Records
+from structpr.formats.records import Records, all_labelled
 from structpr.formats.sources import Source, note, open_source
 from structpr.formats.tables import Table, composed, shown, table_of
 
@@ -22,6 +27,7 @@ TIME_HEADERS = (
     *("complete timestamp", "end time", "start timestamp", "start time", "date"),
 )
 LIFECYCLE_HEADERS = ("lifecycle:transition", "lifecycle transition", "lifecycle")
+_ROLES = ("case", "activity", "time", "time")
 
 
 class EventOptions(NamedTuple):
@@ -31,6 +37,7 @@ class EventOptions(NamedTuple):
     time_format: str | None
     lifecycle: str
     classifier: str | None = None
+    label: str | None = None  # a column, or an attribute of traces, with each case's class
 
 
 def read_events(
@@ -42,6 +49,7 @@ def read_events(
     time_format: str | None = None,
     lifecycle: str = "complete",
     classifier: str | None = None,
+    label: str | None = None,
 ) -> Records:
     """The cases in order of first appearance, each with its activities stably sorted by time.
 
@@ -51,23 +59,38 @@ def read_events(
 
     A pandas or Polars dataframe may stand for the file. In XES the names are keys of attributes,
     `classifier` is one that the log declares, and events are sorted only if `time` is given.
+    `label` names the column, or the attribute of traces, that gives the cases their `labels`.
     """
-    options = EventOptions(case, activity, time, time_format, lifecycle, classifier)
+    options = EventOptions(case, activity, time, time_format, lifecycle, classifier, label)
     if is_frame(path):
-        return _table_cases(FrameTable(path), options)
+        return _table_cases(FrameTable(path), options, copied=False)
     if not isinstance(path, str | PathLike):
         raise TypeError(f"expected a path, or a pandas or Polars dataframe, not {path!r:.60}")
     with open_source(path, encoding, events=True) as source:
         return case_records(source, options)
 
 
+def labelled_cases(paths: Iterable[FilePath], options: EventOptions, encoding: str) -> Records:
+    """The cases of some logs. With no `label` among the options, a file's name is their label."""
+
+    def read(path: FilePath) -> list[Records]:
+        with open_source(path, encoding, events=True) as source:
+            records = case_records(source, options)
+        if options.label is None:
+            name = "main" if path == "-" else bare_name(path)
+            records = replace(records, labels=[name] * len(records))
+        return [records]
+
+    return all_labelled(paths, read, "cases")
+
+
 def case_records(source: Source, options: EventOptions, copied: bool = False) -> Records:
-    """The cases of a log. Those of XES come with their text if they are to be `copied`."""
+    """The cases of a log. Those that are to be `copied` come with their text, or with its lines."""
     if source.format == "xes":
         return _xes_cases(source, options, copied)
     case_names = [options.case] if options.case else CASE_HEADERS
     activity_names = [options.activity] if options.activity else ACTIVITY_HEADERS
-    return _table_cases(table_of(source, [*case_names, *activity_names]), options)
+    return _table_cases(table_of(source, [*case_names, *activity_names]), options, copied)
 
 
 def _xes_cases(source: Source, options: EventOptions, copied: bool) -> Records:
@@ -99,7 +122,8 @@ def _xes_cases(source: Source, options: EventOptions, copied: bool) -> Records:
     activities = composed(log.activities)
     strings = [list(map(activities.__getitem__, rows)) for rows in traces]
     lines = [trace.line for trace in log.traces]
-    return Records(composed(ids), strings, None, lines, [name] * len(ids), None, log.excerpt())
+    labels = None if options.label is None else composed(_trace_values(name, log, options.label))
+    return Records(composed(ids), strings, labels, lines, [name] * len(ids), None, log.excerpt())
 
 
 def _trace_values(name: str, log: xes.XesLog, key: str) -> list[str]:
@@ -126,7 +150,8 @@ def _check_order(name: str, traces: Sequence[Sequence[int]], stamps: list[str]) 
         warnings.warn(f"{message}; {advice}", StructprWarning, stacklevel=3)
 
 
-def _table_cases(table: Table, options: EventOptions) -> Records:
+@without_cycles()
+def _table_cases(table: Table, options: EventOptions, copied: bool) -> Records:
     if options.classifier is not None:
         raise InputError(f"{table.name}: --classifier is for XES; name a column with --activity")
     chosen = [
@@ -136,39 +161,74 @@ def _table_cases(table: Table, options: EventOptions) -> Records:
     ]
     timed = len(chosen) > 2
     transitions = table.find(None, LIFECYCLE_HEADERS, "--lifecycle")
+    label = None if options.label is None else table.column(options.label, (), "--label")
     others = [at for at in range(len(table.header)) if at not in chosen]
     if timed:  # Only a log without times is searched for them in its other columns.
-        others = [at for at in others if at == transitions]
-    lines: list[int] = []
-    columns: dict[int, list[str]] = {at: [] for at in (*chosen, *others)}
-    for chunk_lines, cells in table.chunks(chosen, others):
-        lines += chunk_lines
-        for at, column in dict(zip((*chosen, *others), cells, strict=True)).items():
-            columns[at] += column
+        others = [at for at in others if at in (transitions, label)]
+    lines, columns = _read_columns(table, chosen, others)
     if not lines:
         note(table.name, "there are no events in it")
         return Records([], [], None, [], [])
-    for at, what in zip(chosen, ("case", "activity", "time", "time"), strict=False):
-        table.require_text(lines, columns[at], what)
-    cases, activities = (composed(columns[at]) for at in chosen[:2])
     stages = None if transitions is None else columns[transitions]
     kept = _kept(table.name, stages, options.lifecycle)
 
-    rows_of: dict[str, list[int]] = {}
-    for row, name in enumerate(cases):
-        rows_of.setdefault(name, []).append(row)
+    rows_of: defaultdict[str, list[int]] = defaultdict(list)
+    for row, name in enumerate(composed(columns[chosen[0]])):
+        rows_of[name].append(row)
     traces = list(rows_of.values())
-    own_lines = [list(map(lines.__getitem__, rows)) for rows in traces]
-    first_lines = [each[0] for each in own_lines]
+    first_lines = [lines[rows[0]] for rows in traces]
+    own_lines = [list(map(lines.__getitem__, rows)) for rows in traces] if copied else None
+    labels = None if label is None else _labels(table, traces, columns[label], lines)
     if kept:
         traces = [list(filter(kept.__getitem__, rows)) for rows in traces]
     if timed:
-        stamps = list(map(" ".join, zip(*(columns[at] for at in chosen[2:]), strict=True)))
+        stamps = columns[chosen[2]]
+        if len(chosen) > 3:
+            stamps = list(map(" ".join, zip(stamps, columns[chosen[3]], strict=True)))
         traces = _sorted(traces, stamps, options.time_format, table.name, lines)
     else:
-        _check_untimed(table, {at: columns[at][0] for at in others}, options.time_format)
+        samples = {at: columns[at][0] for at in others if at != label}
+        _check_untimed(table, samples, options.time_format)
+    activities = composed(columns[chosen[1]])
     strings = [list(map(activities.__getitem__, rows)) for rows in traces]
-    return Records(list(rows_of), strings, None, first_lines, [table.name] * len(traces), own_lines)
+    files = [table.name] * len(traces)
+    return Records(list(rows_of), strings, labels, first_lines, files, own_lines)
+
+
+def _read_columns(
+    table: Table, chosen: list[int], others: list[int]
+) -> tuple[Sequence[int], dict[int, list[str]]]:
+    """The line of each row, and the columns. Equal cells share their memory, except times."""
+    lines = array("q")
+    columns: dict[int, list[str]] = {at: [] for at in (*chosen, *others)}
+    for chunk_lines, cells in table.chunks(chosen, others):
+        lines.extend(chunk_lines)
+        for column, what in zip(cells[: len(chosen)], _ROLES, strict=False):
+            table.require_text(chunk_lines, column, what)
+        for at, column in dict(zip((*chosen, *others), cells, strict=True)).items():
+            is_text = at in chosen[:2] or table.separator is not None
+            columns[at] += map(sys.intern, column) if is_text and at not in chosen[2:] else column
+    return lines, columns
+
+
+def _labels(
+    table: Table, traces: list[list[int]], cells: list[str], lines: Sequence[int]
+) -> list[str]:
+    """Each case's label, which may be on any or all of its rows."""
+    labels = []
+    for rows in traces:
+        filled = [row for row in rows if cells[row]] or rows[:1]
+        texts = [cells[row] for row in filled]
+        table.require_text([lines[row] for row in filled], texts, "label")
+        first, *rest = composed(texts)
+        for row, other in zip(filled[1:], rest, strict=True):
+            if other != first:
+                raise InputError(
+                    f"{table.name}:{lines[row]}: this case has both {shown(first)} and "
+                    f"{shown(other)} in a column that must have one value for each case"
+                )
+        labels.append(first)
+    return labels
 
 
 def _time_columns(table: Table, time: str | None) -> list[int]:
@@ -190,7 +250,7 @@ def _kept(name: str, cells: list[str] | None, lifecycle: str) -> list[bool] | No
     if cells is None:
         raise InputError(f"{name}: --lifecycle needs a column {LIFECYCLE_HEADERS[0]!r}")
     # XES takes an event without a transition to be complete.
-    transitions = [str(cell).lower() or "complete" for cell in cells]
+    transitions = [sys.intern(str(cell).lower()) or "complete" for cell in cells]
     if lacking := wanted.difference(transitions):
         raise InputError(
             f"{name}: no event has the transition {min(lacking)!r}; give --lifecycle all, "

@@ -70,6 +70,16 @@ def extension(path: FilePath) -> str:
     return (Path(name.stem) if name.suffix in COMPRESSIONS else name).suffix[1:]
 
 
+def bare_name(path: FilePath) -> str:
+    """A file's name without its folder, its extension and any compression suffix.
+
+    >>> bare_name("logs/Orders.xes.gz")
+    'Orders'
+    """
+    name = Path(path)
+    return (Path(name.stem) if name.suffix.lower() in COMPRESSIONS else name).stem
+
+
 class _Pieces(io.RawIOBase):
     def __init__(self, pieces: Iterable[bytes], name: str) -> None:
         self.name = name

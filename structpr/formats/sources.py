@@ -124,7 +124,7 @@ def open_source(
             if not events:
                 raise InputError(
                     f"{name}: this is an XES event log, which is not supported here; "
-                    "`classify --events` and `read_events` read it"
+                    "`classify`, `learn` and `evaluate` read it with --events"
                 )
             format = "xes"
         if format is None:

@@ -51,6 +51,8 @@ def shown(value: object) -> str:
 def composed(names: Sequence[str]) -> list[str]:
     """The names in NFC and with plain spaces, so that what looks the same is one name."""
     forms = {name: unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in set(names)}
+    if all(name == form for name, form in forms.items()):
+        return list(names)
     return list(map(forms.__getitem__, names))
 
 

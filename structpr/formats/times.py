@@ -74,7 +74,8 @@ def readings(
     _check_zones(values, moments, complain)
     if "ISO" not in found:
         _check_centuries(values, moments, complain)
-    if _NANOSECONDS.search(" ".join(values)):  # datetime keeps only six decimals
+    text = " ".join(values)
+    if ("." in text or "," in text) and _NANOSECONDS.search(text):  # datetime keeps six decimals
         rests = [match[1].rstrip("0") if (match := _NANOSECONDS.search(v)) else "" for v in values]
         return {name: list(zip(keys, rests, strict=True)) for name, keys in found.items()}
     return found

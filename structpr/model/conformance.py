@@ -15,6 +15,7 @@ from structpr.core.alphabet import String
 from structpr.core.arrays import Array
 from structpr.core.batch import as_list
 from structpr.core.edits import Edit
+from structpr.core.errors import InputError
 from structpr.core.symbols import SymbolSet
 from structpr.formats.frames import Frame, is_frame
 from structpr.formats.records import Records
@@ -134,6 +135,13 @@ class _Fitness:
         return 0.0 if math.isclose(cost, worst, rel_tol=1e-12) else 1 - cost / worst
 
 
+def require_words(model: Model, traces: Iterable[Sequence[str]]) -> None:
+    """Refuse a grammar of characters for a log whose activities are words."""
+    events = (event for trace in traces for event in trace)
+    if not model.alphabet.words and any(len(event) > 1 for event in events):
+        raise InputError("activities are whole words, so the grammar file must say `symbols words`")
+
+
 def conformance(
     model: Model, traces: Iterable[String] | Frame | Records, n_jobs: int | None, **settings: Any
 ) -> Cases:
@@ -145,6 +153,7 @@ def conformance(
     if isinstance(traces, Records):
         ids = traces.ids
         traces = traces.strings
+        require_words(model, traces)
     _, cases, picks = distinct_conformance(model, cast(Iterable[String], traces), n_jobs, settings)
     return Cases(model, cases, picks, ids)
 
@@ -155,8 +164,9 @@ def distinct_conformance(
     """The results and the outcomes of the distinct traces, and each trace's index among those."""
     for compiled in model.scorer.classes:
         compiled.require_grammar()
-    keys = [each if isinstance(each, str) else tuple(each) for each in as_list(traces)]
-    indices = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+    indices: dict[Sequence[str], int] = {}
+    keys = (each if isinstance(each, str) else tuple(each) for each in as_list(traces))
+    picks = np.array([indices.setdefault(key, len(indices)) for key in keys], np.intp)
     distinct = list(indices)
     results = model.classify(distinct, n_jobs=n_jobs, **settings)
     scales = {name: _Fitness(model[name]) for name in model}
@@ -183,4 +193,4 @@ def distinct_conformance(
                 expected=SymbolSet.union(end.expected for end in furthest),
                 may_end=any(end.may_end for end in furthest),
             )
-    return results, known, np.array([indices[key] for key in keys], np.intp)
+    return results, known, picks

@@ -2,8 +2,11 @@
 
 import gzip
 import json
+from itertools import pairwise, product
 from pathlib import Path
 from xml.etree import ElementTree
+
+import pytest
 
 from tests.exchange.test_pnml import NET
 
@@ -89,3 +92,68 @@ def test_a_net_stands_for_a_grammar_but_is_never_written(cli):
     assert "must end in" in cli("convert", "net.spr", "-o", "new.pnml").err
     assert "not written" in cli("learn", "a.xes", "-o", "new.pnml").err
     assert "holds a Petri net" in cli("classify", "net.spr", "a.xes", "-o", "net.pnml").err
+
+
+def test_what_is_learnt_from_one_log_allows_only_the_steps_in_it(cli):
+    seen = ["a b c", "a b b d", ""]
+    traces = [" ".join(each) for n in range(5) for each in product("abcdx", repeat=n)]
+    files = {"Orders.xes.gz": gzip.compress(xes(*seen).encode()), "all.xes": xes(*traces)}
+    assert cli("learn", "Orders.xes.gz", "-o", "m.spr", files=files).code == 0
+
+    def steps(trace):
+        return set(pairwise(["start", *trace.split(), "end"]))
+
+    allowed = set().union(*map(steps, seen))
+    rows = cli("classify", "m.spr", "all.xes").rows[1:]
+    assert [row[5] == "conforms" for row in rows] == [steps(each) <= allowed for each in traces]
+    assert {row[6] for row in rows} == {"Orders"}
+
+
+def labelled_table():
+    rows = (
+        f"{n},open,1,,s{n // 2}\n{n},{'pay' if n % 2 else 'quit'},2,{'won' if n % 2 else 'lost'},\n"
+        for n in range(12)
+    )
+    return "case,activity,time,outcome,shop\n" + "".join(rows)
+
+
+def test_labelled_logs_are_learnt_from_and_evaluated_on(cli):
+    label = '<trace><string key="outcome" value="won"/>'
+    files = {
+        "a.csv": labelled_table(),
+        "b.xes": xes("open pay", "open quit").replace("<trace>", label),
+        "won.xes": xes("open pay"),
+        "lost.xes": xes("open quit"),
+    }
+    table = ["a.csv", "--events", "--label", "outcome", "--group", "shop"]
+    for inputs in table, ["won.xes", "lost.xes", "--method", "rpni"]:
+        assert cli("learn", *inputs, "-o", "m.spr", files=files).code == 0
+        assert [row[1] for row in cli("classify", "m.spr", "b.xes").rows[1:]] == ["won", "lost"]
+    done = cli("evaluate", "m.spr", "b.xes", "--label", "outcome")
+    assert (done.code, "0.5" in done.out) == (0, True)
+    assert cli("evaluate", *table[:4], "--method", "k-testable", "--folds", "2").code == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("learn a.csv --events --label activity", "a.csv:3: this case has both 'open' and 'quit'"),
+        ("learn blank.csv --events --label outcome", "blank.csv:2: the label is empty"),
+        ("learn a.xes --label outcome", "has no 'outcome'"),
+        ("learn a.xes --column x", "--column does not apply"),
+        ("learn a.xes --encode sax", "--encode does not apply"),
+        ("learn none.xes", "no labelled cases"),
+        ("learn a.xes --grammar chars.spr", "symbols words"),
+        ("evaluate chars.spr a.xes", "symbols words"),
+    ],
+)
+def test_faults_in_learning(cli, line, message):
+    files = {
+        "a.csv": labelled_table(),
+        "blank.csv": labelled_table().replace("lost", ""),
+        "a.xes": xes("open"),
+        "none.xes": xes(),
+        "chars.spr": 'S -> "a"',
+    }
+    done = cli(*line.split(), files=files)
+    assert (done.code, message in done.err) == (2, True), done.err
