@@ -1,13 +1,13 @@
 """An evaluation as one HTML file, with its plots inline, no script and nothing to fetch."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping
 from html import escape
+from pathlib import PurePath
 from typing import Any
 
-# Okabe and Ito's colours, which most colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
-_DASHES = ("none", "7 4", "2 3")
+_MOST_CURVES = 12
+_MOST_PAIRS = 5  # of confused classes, above a matrix
 _MOST_IN_MATRIX = 60  # classes; beyond, only the commonest confusions are listed
 
 _STYLE = """
@@ -30,15 +30,15 @@ th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid #e2e6
 .matrix thead th { text-align: center; vertical-align: bottom; padding: .3rem .4rem; }
 .upright span { writing-mode: vertical-rl; rotate: 180deg; max-height: 12rem; text-align: left; }
 .plot { display: flex; flex-wrap: wrap; gap: 1rem; align-items: flex-start; }
-.plot ul { list-style: none; padding: 0; overflow-wrap: anywhere; max-width: 28rem;
-  margin: 0; font-size: 13px; line-height: 1.3; }
+.plot figure { margin: 0; width: 220px; overflow-wrap: anywhere; text-align: center; }
 svg text { font-size: 12px; fill: #566070; }
 """
 
 
 def html_report(evaluation: Mapping[str, Any], title: str = "Evaluation") -> str:
     """The page for `Evaluation.to_dict(curves=True)`."""
-    sections = (_summary, _classes, _confusion, _roc, _folds, _worst)
+    evaluation = _in_natural_order(evaluation)
+    sections = (_summary, _commonest, _classes, _confusion, _roc, _folds, _worst)
     return (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -47,6 +47,18 @@ def html_report(evaluation: Mapping[str, Any], title: str = "Evaluation") -> str
         + "\n".join(filter(None, (section(evaluation) for section in sections)))
         + "\n</body></html>\n"
     )
+
+
+def _in_natural_order(data: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Classes that are sorted as text are sorted with 2 before 10. An author's order stays."""
+    names = [str(entry["class"]) for entry in data["classes"]]
+    if names != sorted(names):
+        return data
+    keys = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name) for name in names]
+    order = sorted(range(len(names)), key=keys.__getitem__)
+    classes = [data["classes"][at] for at in order]
+    confusion = [[data["confusion"][row][column] for column in order] for row in order]
+    return {**data, "classes": classes, "confusion": confusion}
 
 
 def _text(value: Any) -> str:
@@ -107,19 +119,23 @@ def _classes(data: Mapping[str, Any]) -> str:
 def _confusion(data: Mapping[str, Any]) -> str:
     names = [_text(entry["class"]) for entry in data["classes"]]
     if len(names) > _MOST_IN_MATRIX:
-        return _commonest(names, data["confusion"])
+        return ""
     undecided = any(entry["undecided"] for entry in data["classes"])
+    most_errors = max((count for count, _, _ in _confusions(data)), default=0)
     rows = []
     for truth, (entry, counts) in enumerate(zip(data["classes"], data["confusion"], strict=True)):
         cells = enumerate([*counts, entry["undecided"]] if undecided else counts)
-        row = "".join(_cell(count, entry["samples"], at == truth) for at, count in cells)
+        row = "".join(
+            _cell(count, entry["samples"] if at == truth else most_errors, at == truth)
+            for at, count in cells
+        )
         rows.append(f'<th scope="row">{names[truth]}</th>{row}')
     kind = "upright" if sum(map(len, names)) > 60 else ""
     columns = [*names, "<i>none</i>"] if undecided else names
     head = "<th></th>" + _heads(*columns, kind=kind)
     return (
-        "<h2>Confusion matrix</h2><p>A row is the true class, and a column the decision.</p>"
-        + _table(head, rows, "matrix")
+        "<h2>Confusion matrix</h2><p>A row is the true class, and a column the decision. "
+        "Errors are shaded against the commonest.</p>" + _table(head, rows, "matrix")
     )
 
 
@@ -127,59 +143,68 @@ def _cell(count: int, total: int, right: bool) -> str:
     if not count:
         return "<td></td>"
     colour = "0, 114, 178" if right else "213, 94, 0"
-    strength = 0.08 + 0.47 * math.sqrt(count / total)  # the root lets rare errors show
+    strength = 0.08 + 0.6 * count / total
     return f'<td style="background: rgba({colour}, {strength:.2f})">{count:,}</td>'
 
 
-def _commonest(names: Sequence[str], confusion: Sequence[Sequence[int]]) -> str:
-    cells = (
-        (n, a, b) for a, row in enumerate(confusion) for b, n in enumerate(row) if n and a != b
-    )
-    rows = (
-        f'<td class="text">{names[a]}</td><td class="text">{names[b]}</td><td>{count:,}</td>'
-        for count, a, b in sorted(cells, key=lambda cell: -cell[0])[:_MOST_IN_MATRIX]
-    )
+def _confusions(data: Mapping[str, Any]) -> list[tuple[int, str, str]]:
+    """The count, the truth and the decision of each kind of error, the commonest first."""
+    names = [_text(entry["class"]) for entry in data["classes"]]
+    decisions = [*names, "<i>none</i>"]
+    found = [
+        (count, names[truth], decisions[decided])
+        for truth, counts in enumerate(data["confusion"])
+        for decided, count in enumerate([*counts, data["classes"][truth]["undecided"]])
+        if count and decided != truth
+    ]
+    return sorted(found, key=lambda cell: -cell[0])
+
+
+def _commonest(data: Mapping[str, Any]) -> str:
+    most = _MOST_IN_MATRIX if len(data["classes"]) > _MOST_IN_MATRIX else _MOST_PAIRS
+    rows = [
+        f'<td class="text">{truth}</td><td class="text">{decided}</td><td>{count:,}</td>'
+        for count, truth, decided in _confusions(data)[:most]
+    ]
     head = _heads("truth", "decided", kind="text") + _heads("samples")
-    return "<h2>Commonest confusions</h2>" + _table(head, rows)
+    return "<h2>Commonest confusions</h2>" + _table(head, rows) if rows else ""
 
 
 def _roc(data: Mapping[str, Any]) -> str:
     drawn = sorted((c for c in data["classes"] if c.get("roc")), key=lambda entry: entry["auc"])
     if not drawn:
         return ""
-    most = len(_COLOURS) * len(_DASHES)
-    left, top = 52, 10
-    side = 320
+    which = "Each class"
+    if len(drawn) > _MOST_CURVES:
+        which = f"The {_MOST_CURVES} weakest classes, each"
+    return (
+        f"<h2>ROC</h2><p>{which} against the rest, with the area under its curve.</p>"
+        f'<div class="plot">{"".join(map(_curve, drawn[:_MOST_CURVES]))}</div>'
+    )
+
+
+def _curve(entry: Mapping[str, Any]) -> str:
+    left, top = 44, 8
+    side = 166
     marks = [
         f'<path d="M{left} {top + side}l{side} -{side}" stroke="#aab" stroke-dasharray="3 4"/>'
     ]
-    for tick in (0, 0.2, 0.4, 0.6, 0.8, 1):
+    for tick in (0, 0.5, 1):
         x = left + side * tick
         y = top + side * (1 - tick)
         marks.append(
             f'<path d="M{x:g} {top}v{side}M{left} {y:g}h{side}" stroke="#e2e6ec"/>'
-            f'<text x="{x:g}" y="{top + side + 18}" text-anchor="middle">{tick:g}</text>'
-            f'<text x="{left - 8}" y="{y + 4:g}" text-anchor="end">{tick:g}</text>'
+            f'<text x="{x:g}" y="{top + side + 16}" text-anchor="middle">{tick:g}</text>'
+            f'<text x="{left - 6}" y="{y + 4:g}" text-anchor="end">{tick:g}</text>'
         )
-    legend = []
-    for at, entry in enumerate(drawn[:most]):
-        dashes, colour = divmod(at, len(_COLOURS))
-        pen = f'stroke="{_COLOURS[colour]}" stroke-dasharray="{_DASHES[dashes]}" stroke-width="2"'
-        path = " ".join(
-            f"{left + side * x:.1f},{top + side * (1 - y):.1f}" for x, y in entry["roc"]
-        )
-        marks.insert(7, f'<polyline points="{path}" fill="none" {pen}/>')
-        legend.append(
-            f'<li><svg width="28" height="10"><path d="M0 5h24" {pen}/></svg> '
-            f"{_text(entry['class'])}: {entry['auc']:.3f}</li>"
-        )
-    which = f"The {most} weakest classes, each" if len(drawn) > most else "Each class"
+    path = " ".join(f"{left + side * x:.1f},{top + side * (1 - y):.1f}" for x, y in entry["roc"])
     return (
-        f"<h2>ROC</h2><p>{which} against the rest, with the area under its curve.</p>"
-        f'<div class="plot"><svg width="385" height="375" role="img" aria-label="ROC curves">'
-        f'{"".join(marks)}<text x="212" y="368" text-anchor="middle">1 − specificity</text>'
-        '<text transform="translate(14 170) rotate(-90)" text-anchor="middle">sensitivity</text>'
-        f"</svg><ul>{''.join(legend)}</ul></div>"
+        f"<figure><figcaption>{_text(entry['class'])}: {entry['auc']:.3f}</figcaption>"
+        f'<svg width="220" height="212" role="img" aria-label="ROC curve">{"".join(marks)}'
+        f'<polyline points="{path}" fill="none" stroke="#0072b2" stroke-width="2"/>'
+        '<text x="127" y="206" text-anchor="middle">1 − specificity</text>'
+        '<text transform="translate(12 91) rotate(-90)" text-anchor="middle">sensitivity</text>'
+        "</svg></figure>"
     )
 
 
@@ -190,11 +215,17 @@ def _folds(data: Mapping[str, Any]) -> str:
     return "<h2>Cross-validation</h2>" + _table(_heads("fold", "accuracy"), rows)
 
 
+def _sample(name: str) -> str:
+    """A place such as `/home/me/test.csv:7` loses its folders, since a report is passed on."""
+    is_place = re.search(r":[0-9]+$", name) and PurePath(name).is_absolute()
+    return _text(PurePath(name).name if is_place else name)
+
+
 def _worst(data: Mapping[str, Any]) -> str:
     if not data["worst"]:
         return ""
     rows = (
-        f'<td class="text">{_text(m["id"])}</td><td class="text">{_text(m["truth"])}</td>'
+        f'<td class="text">{_sample(m["id"])}</td><td class="text">{_text(m["truth"])}</td>'
         f'<td class="text">{"<i>none</i>" if m["decided"] is None else _text(m["decided"])}</td>'
         f'<td class="why">{_text(m["explanation"])}</td>'
         for m in data["worst"]
