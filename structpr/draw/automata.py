@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from os import PathLike
@@ -45,7 +44,8 @@ if TYPE_CHECKING:
 
 DIRECTIONS = ("LR", "TB", "RL", "BT")
 READABLE = 20  # states of a part, unless another number is asked for
-_SHORT_KEY = 5
+_SPECKS = frozenset(".-_'`·")  # which alone on an arc would pass for a speck or a piece of line
+_WIDEST_CIRCLE, _WIDEST_FINAL = 52, 110  # A wider state is an oval.
 _MOST_LINES = 40  # of one label
 _KEYS = {
     "stochastic": "symbols / their total probability",
@@ -262,27 +262,12 @@ def _join(graph: nx.MultiDiGraph, name: str) -> None:
         graph.add_edge(source, target, **before | {"string": text})
 
 
-def class_keys(classes: Sequence[str]) -> dict[str, str]:
-    """What stands for each class inside a state, so that colour is never the only sign.
-
-    >>> list(class_keys(["zero", "flutter", "read_1", "read_2"]).values())
-    ['zero', 'flu.', '#3', '#4']
-    """
-    keys = [name if len(name) <= _SHORT_KEY else f"{name[:3]}." for name in classes]
-    uses = Counter(keys)
-    return {
-        name: key if uses[key] == 1 else f"#{number}"
-        for number, (name, key) in enumerate(zip(classes, keys, strict=True), 1)
-    }
-
-
 def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
     classes = graph.graph.get("classes", [])
-    keys = class_keys(classes) if len(classes) > 1 else {name: name for name in classes}
     fills = {name: CLASS_FILLS[index % len(CLASS_FILLS)] for index, name in enumerate(classes)}
     outputs = {output for _, output in graph.nodes(data="output")}
     listed = [name for name in classes if len(classes) <= READABLE or name in outputs]
-    diagram.legend = [(fills[name], keys[name], name) for name in listed]
+    diagram.legend = [(fills[name], "", name) for name in listed]
     certain = neutral_weight(graph.graph.get("weighting"))
     ids = {}
     for name, data in graph.nodes(data=True):
@@ -294,7 +279,7 @@ def _add_states(diagram: Diagram, graph: nx.MultiDiGraph) -> dict[str, str]:
             node.fill = PAPER if classes else PATH_FILL
         if "output" in data:
             if len(classes) > 1:
-                node.lines.append(keys[data["output"]])
+                node.lines.append(data["output"])
             node.fill = fills[data["output"]]
         if data.get("final_weight", certain) != certain:
             node.lines.append(f"end {data['final_weight']:.3g}")
@@ -315,7 +300,7 @@ def _state_size(node: Node, font: str) -> complex:
     """A circle round the state's text, or an oval if that circle would be large."""
     text = text_size(node.lines, font, node.small)
     across = max(40.0, round(abs(text) + 7))
-    if across <= 52:
+    if across <= (_WIDEST_FINAL if node.double else _WIDEST_CIRCLE):
         size = complex(across, across)
     elif node.small:
         size = complex(round(text.real * 1.3) + 16, 48)
@@ -336,6 +321,8 @@ def _add_arcs(diagram: Diagram, graph: nx.MultiDiGraph, ids: dict[str, str]) -> 
         lines = wrapped(
             [data["string"]] if "string" in data else label_items(data["symbols"], alphabet)
         )
+        if lines[0] in _SPECKS:
+            lines[0] = quote(lines[0])
         if "pop" in data:
             lines[-1] += f", {data['action']}"
         elif weight is not None and (error or not costs):

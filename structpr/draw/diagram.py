@@ -75,7 +75,7 @@ class Diagram:
 
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
-    legend: list[tuple[str, str, str]] = field(default_factory=list)  # fill, key and name
+    legend: list[tuple[str, str, str]] = field(default_factory=list)  # fill, "" and name
     captions: list[str] = field(default_factory=list)
     direction: str = "LR"
     font: str = FONT

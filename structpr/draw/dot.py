@@ -109,10 +109,9 @@ def _footer(diagram: Diagram) -> str:
         return escape(printable(words).replace("\\", "\\\\")).replace("]", "&#93;") or " "
 
     cells = [
-        f'<td bgcolor="{fill}" border="1" width="24">'
-        f'<font point-size="{SMALL}">{text("" if key == name else key)}</font></td>'
+        f'<td bgcolor="{fill}" border="1" width="24"> </td>'
         f'<td align="left">{text(name)}</td><td width="6"></td>'
-        for fill, key, name in diagram.legend
+        for fill, _, name in diagram.legend
     ]
     rows = ["".join(cells[at : at + LEGEND_COLUMNS]) for at in range(0, len(cells), LEGEND_COLUMNS)]
     legend = "".join(f"<tr>{row}</tr>" for row in rows)

@@ -10,6 +10,9 @@ from structpr.draw.edge_routing import free_loops, place, points_on
 from structpr.draw.graphviz_process import run_graphviz
 
 _MARGIN = 10
+_SWATCH = 20
+_ROW = 900  # the width of a row of a machine that is folded, as one of over two rows is
+_FLATTEST = 10  # a machine's width over its height, beyond which it counts as a strip
 _MOST_CROSSED = 500  # layers that the arcs cross in all; the time for them grows quadratically
 
 
@@ -63,6 +66,34 @@ def _in_layers(diagram: Diagram) -> Diagram:
     nodes = [replace(node, at=places[node.id]) for node in diagram.nodes]
     made = replace(diagram, nodes=nodes, edges=edges)
     free_loops(made)
+    low, high = bounds(made)
+    size = high - low
+    is_strip = diagram.direction == "LR" and size.real > max(2 * _ROW, _FLATTEST * size.imag)
+    is_machine = "start" in places and {node.shape for node in nodes} == {"round", "text"}
+    if is_strip and is_machine:
+        return _folded(diagram, places, size.imag)
+    return made
+
+
+def _folded(diagram: Diagram, places: dict[str, complex], height: float) -> Diagram:
+    """A strip in rows that run to the right and to the left in turn."""
+    states = sorted(
+        (n.id for n in diagram.nodes if n.shape == "round"), key=lambda n: places[n].real
+    )
+    folded: dict[str, complex] = {}
+    corner = places[states[0]].real  # where the present row begins in the strip
+    origin = 0j  # and where it begins in the picture
+    heading = 1
+    for state in states:
+        along = places[state].real - corner
+        if along > _ROW:
+            origin = complex(folded[next(reversed(folded))].real, origin.imag + height + 50)
+            corner = places[state].real
+            heading = -heading
+            along = 0
+        folded[state] = origin + complex(heading * along, places[state].imag)
+    made = replace(diagram, nodes=list(map(replace, diagram.nodes)), edges=list(diagram.edges))
+    place(made, folded, least_scale=1)
     return made
 
 
@@ -102,17 +133,13 @@ def _with_footer(diagram: Diagram) -> Diagram:
     for first in range(0, len(diagram.legend), LEGEND_COLUMNS):
         row = diagram.legend[first : first + LEGEND_COLUMNS]
         y = y + 28
-        keys = [[] if key == name else [key] for _, key, name in row]
-        swatches = [max(20, text_size(key, made.font, small=True).real + 10) for key in keys]
         names = [text_size([name], made.font).real + 26 for _, _, name in row]
-        x = middle - (sum(swatches) + sum(names) - 20) / 2
-        for (fill, _, name), key, swatch, width in zip(row, keys, swatches, names, strict=True):
-            at, size = complex(x + swatch / 2, y - 10), complex(swatch, 20)
-            made.nodes.append(
-                Node(f"key-{len(made.nodes)}", key, "box", fill, small=True, at=at, size=size)
-            )
-            made.write(name, complex(x + swatch + 6, y - 10))
-            x += swatch + width
+        x = middle - (_SWATCH * len(row) + sum(names) - 20) / 2
+        for (fill, _, name), width in zip(row, names, strict=True):
+            at, size = complex(x + _SWATCH / 2, y - 10), complex(_SWATCH, _SWATCH)
+            made.nodes.append(Node(f"key-{len(made.nodes)}", [], "box", fill, at=at, size=size))
+            made.write(name, complex(x + _SWATCH + 6, y - 10))
+            x += _SWATCH + width
     for line, caption in enumerate(diagram.captions):
         made.put(caption, complex(middle, y + 16 * (line + 1)), FAINT, small=True)
     return made

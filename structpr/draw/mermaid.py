@@ -17,10 +17,7 @@ def to_mermaid(diagram: Diagram) -> str:
     edges = [edge for edge in diagram.edges if edge.source and edge.target]
     joined = {end for edge in edges for end in (edge.source, edge.target)}
     nodes = [node for node in diagram.nodes if node.id in joined or node.shape != "text"]
-    notes = [
-        Node("", [name if key == name else f"{key}: {name}"], "box", fill)
-        for fill, key, name in diagram.legend
-    ]
+    notes = [Node("", [name], "box", fill) for fill, _, name in diagram.legend]
     notes += (Node("", [caption], colour=FAINT) for caption in diagram.captions)
     ids = {node.id: f"n{number}" for number, node in enumerate(nodes)}
     lines = [line for node in nodes for line in _node(ids[node.id], node)]

@@ -18,7 +18,7 @@ from structpr.draw.automata import Options, machine_diagram
 from structpr.draw.charts import cyk_table, edit_lattice
 from structpr.draw.diagram import REPAIR, text_size
 from structpr.draw.dot import to_dot
-from structpr.draw.layout import laid_out
+from structpr.draw.layout import bounds, laid_out
 from structpr.draw.render import render
 from structpr.model.pictures import explanation_diagram
 
@@ -113,6 +113,24 @@ def test_states_have_ids_and_arcs_have_ranges():
     assert re.findall(rb'id="(state-\d+)"', svg) == [b"state-0", b"state-1"]
     assert sorted(texts(svg)) == ["S", "T", "[0-9], _"]
     assert "∅" in texts(render(automaton_dot(dfa, dead=True), "svg"))
+
+
+def test_final_states_are_circles_with_their_class_in_full_and_a_lone_dot_is_quoted():
+    moore = structpr.loads("class ventricular = /[.]/; class subtraction = /-/").moore()
+    diagram = machine_diagram(moore, Options())
+    finals = [node for node in diagram.nodes if node.double]
+    assert sorted(node.lines[1] for node in finals) == ["subtraction", "ventricular"]
+    assert all(node.size.real == node.size.imag for node in finals)
+    assert sorted(line for edge in diagram.edges for line in edge.lines) == ['"-"', '"."']
+
+
+def test_a_long_machine_is_folded_into_rows():
+    chain = structpr.loads("class c = /(abc){12}/")["c"].automaton().minimize()
+    placed = laid_out(machine_diagram(chain, Options()))
+    low, high = bounds(placed)
+    assert (high - low).real < min(1200, 5 * (high - low).imag)
+    states = [node.at for node in placed.nodes if node.shape == "round"]
+    assert min(abs(a - b) for a, b in combinations(states, 2)) > 50
 
 
 def edges(machine, **options):
