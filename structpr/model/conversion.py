@@ -15,7 +15,7 @@ from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.pushdown import PushdownAutomaton
 from structpr.bodies.automaton_block import AutomatonBlock
 from structpr.bodies.rules import Pattern, Rules
-from structpr.classes.definitions import ClassDefinition, Specification
+from structpr.classes.definitions import ClassDefinition, DecisionRule, Specification
 from structpr.core.errors import GrammarError, InputError, LimitError, StructprWarning
 from structpr.core.limits import limit, limits
 from structpr.dsl.writer import write_specification
@@ -134,10 +134,10 @@ class _Job:
         return chosen(self.model, self.name)
 
     @cached_property
-    def is_bayesian(self) -> bool:
+    def rule(self) -> DecisionRule | None:
         with suppress(GrammarError):  # Hints that conflict choose no rule.
-            return Decider(self.model.specification, self.model.scorer).rule == "bayes"
-        return False
+            return Decider(self.model.specification, self.model.scorer).rule
+        return None
 
     def texts(self) -> tuple[str, ...]:
         file = self.model.specification
@@ -240,6 +240,8 @@ class _Job:
         if self.name is None and self.form is None:
             return file
         classes = tuple(map(self.definition, self.languages))
+        if self.form and all(each.body.etalons for each in file.classes):
+            file = replace(file, decide=self.rule)  # Only etalons imply `nearest` by themselves.
         if self.form in ("dfa", "regex"):
             self.lose_weights()
         if self.form in ("nfa", "dfa", "regex") and file.alphabet.name:
@@ -269,7 +271,7 @@ class _Job:
             return replace(given, body=Pattern(body, "regex", pattern), declared_type=None)
         if self.form in NORMAL_FORMS:
             grammar = NORMAL_FORMS[self.form](language.compiled.context_free("a normal form"))
-            if grammar.weighting == "plain" and self.is_bayesian:
+            if grammar.weighting == "plain" and self.rule == "bayes":
                 self.lost.append(f"the probabilities that even choices give {language.name}")
             return replace(given, body=Rules(grammar), declared_type=None)
         if self.form or (language.compiled.names_classes and len(self.languages) < len(self.model)):

@@ -129,3 +129,10 @@ def test_convert_says_what_it_cannot_do(cli):  # noqa: F811
     said = cli("convert", "even.spr", "--as", "chomsky").err
     assert "the labels" in said
     assert "even choices" in said
+
+
+@pytest.mark.parametrize("form", ["chomsky", "grammar", "dfa"])
+def test_converted_etalons_still_take_the_nearest_class(cli, form):  # noqa: F811
+    files = {"g.spr": 'class x = etalons "aaa"; class y = etalons "bbb"'}
+    copy = structpr.loads(cli("convert", "g.spr", "--as", form, files=files).out)
+    assert copy.predict(["aab", "bb"]).tolist() == ["x", "y"]
