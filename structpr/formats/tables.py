@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from structpr.core.arrays import Floats
@@ -257,10 +257,14 @@ class _Delimited(Table):
             return None
         text = with_line_feeds(text).removesuffix("\n")
         width = len(self.header)
-        if set(map(str.count, text.split("\n"), repeat(self.separator))) != {width - 1}:
+        # Each line end becomes a cell, and these are evenly spaced if all rows have the width.
+        cells = text.replace("\n", f"{self.separator}\n{self.separator}").split(self.separator)
+        ends = (len(cells) + 1) // (width + 1) - 1
+        if (len(cells) + 1) % (width + 1) or ends != text.count("\n"):
             return None
-        cells = text.replace("\n", self.separator).split(self.separator)
-        columns = [list(map(str.strip, cells[column::width])) for column in chosen]
+        if cells[width :: width + 1].count("\n") != ends:
+            return None
+        columns = [list(map(str.strip, cells[column :: width + 1])) for column in chosen]
         return columns if any(map(all, columns)) else None
 
     def _parse(self, line: int, text: str) -> Iterator[tuple[list[int], list[list[str]]]]:

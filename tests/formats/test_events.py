@@ -120,3 +120,9 @@ def test_other_transitions(save):
 def test_options_without_their_column(save, option):
     with pytest.raises(InputError, match=r"--(lifecycle|time-format) needs a column"):
         read_events(save("case,activity\nc,a\n"), **option)
+
+
+@pytest.mark.parametrize("rows", ["c\nc,a,b\n", "c,a,b,c,a\n", "c,a,b\nc\n"])
+def test_rows_of_the_wrong_width_do_not_make_up_for_each_other(save, rows):
+    with pytest.raises(InputError, match="the table has 2 columns"):
+        read_events(save("case,activity\nc,a\nc,b\nc,a\n" + rows))
