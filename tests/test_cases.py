@@ -23,6 +23,8 @@ def observe(model, key, expected):
     match key:
         case "type":
             return first.chomsky_type
+        case "classes":
+            return model.classes
         case "states":
             return first.automaton().determinize().minimize().n_states
         case "moore_states":

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from structpr.bodies.grammar_body import GrammarBody
 from structpr.bodies.undefined_names import undefined_name_faults
@@ -17,7 +18,8 @@ from structpr.core.batch import Batch
 from structpr.core.diagnostics import Diagnostic, warning
 from structpr.core.symbols import SymbolSet, quote
 from structpr.engines.compiled import Compiled
-from structpr.engines.engine import Task
+from structpr.engines.engine import Engine, Task
+from structpr.engines.parts.parts_engine import PartsEngine
 from structpr.grammar.chomsky import (
     TEXTBOOK_FORMS,
     ChomskyType,
@@ -103,6 +105,10 @@ class Rules(_Written):
 
     names_its_parts = True
     usual_form = "grammar"
+
+    @property
+    def engines(self) -> Sequence[type[Engine[Any]]]:
+        return PartsEngine, *super().engines
 
     def lines(self, head: str, settings: list[str], classes: set[str]) -> list[str]:
         return block(head, [*grammar_lines(self.writable(classes)), *settings])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -31,7 +32,7 @@ class Example:
 
 @dataclass(frozen=True)
 class ClassDefinition:
-    """One class: its body, and the settings that any class may have."""
+    """One class or part: its body, and the settings that any class may have."""
 
     name: str
     body: Body
@@ -41,6 +42,11 @@ class ClassDefinition:
     max_distance: Number | None = None
     examples: tuple[Example, ...] = ()
     span: Span | None = field(default=None, compare=False)
+
+    @property
+    def limit(self) -> Number:
+        """The greatest distance of each use of it as a part."""
+        return math.inf if self.max_distance is None else self.max_distance
 
     @cached_property
     def rules(self) -> Grammar:
@@ -66,24 +72,26 @@ class Specification:
     linkage: str | None = None
     encode: Encoding | None = None  # how raw samples become strings
     domain: Domain = field(default_factory=Domain)
+    parts: tuple[ClassDefinition, ...] = ()  # which rules can name, but which are never answers
     # Every file that was read for it: its own, its imports at any depth, and a symbol table.
     files: tuple[Path, ...] = field(default=(), compare=False)
     warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)  # about how it is written
 
     @cached_property
     def by_name(self) -> dict[str, ClassDefinition]:
-        return {each.name: each for each in self.classes}
+        """The classes, and then the parts."""
+        return {each.name: each for each in (*self.classes, *self.parts)}
 
     def has_symbol(self, symbol: str) -> bool:
         """Whether the alphabet, a class or the price of an edit takes in a character."""
-        tables = self.costs, self.noise, *(each.costs for each in self.classes)
+        tables = self.costs, self.noise, *(each.costs for each in self.by_name.values())
         entries = (entry for table in tables if table for entry in table.entries)
         sides = (side for entry in entries for side in (entry.ideal, entry.observed))
         if any(side is not None and symbol in side for side in sides):
             return True
         if self.alphabet.symbols is not None:
             return symbol in self.alphabet.symbols
-        return any(each.body.has_symbol(symbol) for each in self.classes)
+        return any(each.body.has_symbol(symbol) for each in self.by_name.values())
 
     @cached_property
     def padding(self) -> str:

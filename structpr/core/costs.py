@@ -145,6 +145,10 @@ class Costs:
         others = (Entry("substitute", price, nothing, nothing) for price in (0.0, dearest))
         return Costs.of([*self.entries, *others])
 
+    def cheapest(self) -> Costs:
+        """Costs under which every edit of a kind costs what the cheapest one does here."""
+        return Costs(*map(self.least, KINDS))
+
     def transposed(self) -> Costs:
         """The costs of the edits that lead from the observed string back to the ideal one."""
         opposite: dict[Kind, Kind] = {"missing": "extra", "extra": "missing"}

@@ -20,7 +20,7 @@ KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
 
 
 def read_class(reader: Reader, node: Node) -> ClassDefinition:
-    """A `class` statement."""
+    """A `class` or a `part` statement."""
     token = tokens(node)[0]
     kinds_node, *parts = subtrees(node)
     if not reader.text(token).strip():
@@ -37,6 +37,8 @@ def read_class(reader: Reader, node: Node) -> ClassDefinition:
         if keyword not in _CLASS_KEYWORDS:
             mend = "move it to the top of the file, or close the class before it"
             reader.fault("misplaced", f"`{keyword}` cannot stand inside a class", each, mend)
+        elif keyword == "prior" and node.data == "part":
+            reader.fault("misplaced", "a part is never an answer, so it has no prior", each)
         elif pattern and keyword in _RULE_KEYWORDS:
             reader.fault("misplaced", "a class with `=` has no rules of its own", each)
     weighting = weightings[0] if weightings else "plain"

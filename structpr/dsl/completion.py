@@ -26,7 +26,7 @@ _OPTIONS = {
     "_LINKAGE": ("average",),
     "_ALPHABET": tuple(BUILT_IN),
 }
-_NO_NAMES_AFTER = {"_CLASS", "_ACCEPTS", "_REJECTS", "_ETALONS", *_OPTIONS}
+_NO_NAMES_AFTER = {"_CLASS", "_PART", "_ACCEPTS", "_REJECTS", "_ETALONS", *_OPTIONS}
 _MOST_SYMBOLS = 100
 
 
@@ -95,7 +95,7 @@ def _choices(files: list[Outline], offset: int) -> Iterator[Choice]:
     classes = [each.name for file in files for each, _ in file.classes]
     if "_ETALONS" in expected:
         yield from (Choice(word, "keyword") for word in BODY_KEYWORDS)
-    if "KIND" in expected and "_CLASS" in statement:
+    if "KIND" in expected and {"_CLASS", "_PART"}.intersection(statement):
         yield from (Choice(kind, "option") for kind in KINDS)
     if statement:
         yield from (Choice(option, "option") for option in _OPTIONS.get(statement[-1], ()))

@@ -35,7 +35,7 @@ _SPACED = {
     *("call", "bracket"),
 }
 _NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT"}
-_ALIGNED = {("ARROW", "rule"), ("ARROW", "arc"), ("EQUAL", "class_")}
+_ALIGNED = {("ARROW", "rule"), ("ARROW", "arc"), ("EQUAL", "class_"), ("EQUAL", "part")}
 _STEP = 2
 
 

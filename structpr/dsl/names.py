@@ -16,7 +16,7 @@ from structpr.core.diagnostics import Source, Span
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.symbols import quote
 from structpr.dsl.settings import Statements, read_alphabet, read_dialect
-from structpr.dsl.syntax import Node, Syntax, hold, make_source, replaced
+from structpr.dsl.syntax import DEFINITIONS, Node, Syntax, hold, make_source, replaced
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import BARE_NAME, EMPTY_NAMES, OTHER_EMPTY_NAMES
 from structpr.grammar.notation import name_text
@@ -85,7 +85,7 @@ class Outline:
         loose = False
         for node in self.syntax.statements:
             span = self._reader.span(node)
-            if node.data == "class_":
+            if node.data in DEFINITIONS:
                 found.append((self._mention(tokens(node)[0], "class", "", True), span))
             elif node.data == "rule" and not loose:
                 name = nfc(self.path.stem)
@@ -97,7 +97,7 @@ class Outline:
     def mentions(self) -> list[Mention]:
         found = [mention for mention, _ in self.classes]
         for node in self.syntax.statements:
-            named = node.data == "class_"
+            named = node.data in DEFINITIONS
             scope = self._reader.text(tokens(node)[0]) if named else nfc(self.path.stem)
             found += self._mentions(node, scope, "nonterminal")
         own = {each.meaning for each in found if each.defines}

@@ -13,10 +13,11 @@ from structpr.classes.definitions import (
     DecisionRule,
     Specification,
 )
+from structpr.classes.linking import parts_of
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.collector import without_cycles
 from structpr.core.costs import Costs
-from structpr.core.diagnostics import Diagnostic, Span
+from structpr.core.diagnostics import Diagnostic, Span, warning
 from structpr.core.errors import GrammarError, InputError
 from structpr.core.limits import check_limit, limit
 from structpr.core.symbols import SymbolSet, quote
@@ -26,7 +27,7 @@ from structpr.dsl.learnt_settings import LINKAGES, read_encode, read_neighbours,
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS, warn
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_dialect, read_loss
-from structpr.dsl.syntax import Node, Syntax, make_source, parse
+from structpr.dsl.syntax import DEFINITIONS, Node, Syntax, make_source, parse
 from structpr.dsl.tokens import Reader, tokens
 from structpr.grammar.expressions import OTHER_EMPTY_NAMES
 from structpr.grammar.terminals import within
@@ -71,6 +72,7 @@ def read_specification(
         raise GrammarError(unique[key] for key in sorted(unique, key=lambda key: key[0] or (-1, 0)))
     own = [path] if path else []
     doubts = tuple(each for file in loader.files for each in file.syntax.warnings)
+    doubts += tuple(loader.doubts)
     warn(doubts)
     files = tuple(dict.fromkeys(own + loader.imported))
     return replace(specification, files=files, warnings=doubts)
@@ -95,6 +97,8 @@ class _Loader:
         self.seen: set[Path] = set()
         self.imported: list[Path] = []
         self.lost = ""
+        self.part_names: set[str] = set()
+        self.doubts: list[Diagnostic] = []
 
     def open(self, text: str, path: Path | None, importers: tuple[Path, ...]) -> _File:
         source = make_source(str(path or "<string>"), text)
@@ -174,6 +178,8 @@ class _Loader:
             root.reader.fault("empty", "the file has no rule and no class", start, mend)
         for definition in classes.values():
             self.faults += class_faults(definition, classes, self.lost)
+        parts = self._used_parts(root, classes)
+        classes = {name: each for name, each in classes.items() if name not in self.part_names}
         statements = root.statements
         specification = Specification(
             tuple(classes.values()),
@@ -188,6 +194,7 @@ class _Loader:
             neighbours=read_neighbours(statements),
             linkage=statements.choice("linkage", LINKAGES),
             encode=read_encode(statements),
+            parts=parts,
         )
         if not self.faults:
             self.faults += file_faults(specification)
@@ -200,6 +207,26 @@ class _Loader:
             message = f"{about}, but this file about {dialect.objects}"
             root.reader.fault("import", message, statements.all("import")[0], mend)
         return dialect.finish(specification, statements, readers)
+
+    def _used_parts(
+        self, root: _File, defined: dict[str, ClassDefinition]
+    ) -> tuple[ClassDefinition, ...]:
+        """The parts that some class needs. An imported file may well offer more than those."""
+        if not self.part_names:
+            return ()
+        classes = [each for each in defined.values() if each.name not in self.part_names]
+        parts = [each for each in defined.values() if each.name in self.part_names]
+        if not classes and not self.faults:
+            mend = f"add one, as in `class x {{ S -> {parts[0].name} }}`, or import this file"
+            message = "the file has parts, but no class"
+            self.faults.append(Diagnostic("empty", message, parts[0].span, mend))
+        used = {part.name for each in classes for part in parts_of(each, defined)}
+        for part in parts:
+            if part.name not in used and part.span and part.span.source == root.reader.source:
+                message = f"no class uses the part {quote(part.name)}"
+                mend = "name it in a rule, or make it a `class` if it is an answer"
+                self.doubts.append(warning("unused", message, part.span, mend))
+        return tuple(part for part in parts if part.name in used)
 
     def _classes(self, file: _File, alphabet: Alphabet) -> list[ClassDefinition]:
         """The file's classes and those that it imports, in order, under the root's alphabet."""
@@ -215,9 +242,11 @@ class _Loader:
                 classes += self._classes(file.imports[id(node)], alphabet)
             elif id(node) in file.graphs:
                 classes += (_moved(each, alphabet) for each in file.graphs[id(node)])
-            elif node.data == "class_" or (rules and node is rules[0]):
-                if node.data == "class_":
+            elif node.data in DEFINITIONS or (rules and node is rules[0]):
+                if node.data in DEFINITIONS:
                     definition = read_class(reader, node)
+                    if node.data == "part":
+                        self.part_names.add(definition.name)
                 else:
                     definition = define_class(reader, file.name, reader.span(node), loose)
                 classes.append(_moved(definition, alphabet) if listing else definition)

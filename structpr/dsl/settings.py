@@ -11,7 +11,7 @@ from structpr.core.costs import Costs, Entry, Kind, Number
 from structpr.core.diagnostics import suggest
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.dialects import OBJECTS, dialect_of
-from structpr.dsl.syntax import Node
+from structpr.dsl.syntax import DEFINITIONS, Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 
 _MOST_SYMBOLS = 500_000
@@ -81,7 +81,7 @@ def read_dialect(statements: Statements) -> None:
         if node.data in dialect.unused:
             message = f"a file of {objects} has no use for this `{keyword_of(node)}`"
             reader.fault("misplaced", message, node, dialect.mend_for_unused)
-        elif node.data == "class_" and not plain_strings and subtrees(node, "etalons"):
+        elif node.data in DEFINITIONS and not plain_strings and subtrees(node, "etalons"):
             for kind in tokens(subtrees(node)[0]):
                 if kind.lower() in ("stochastic", "fuzzy"):
                     reader.fault("choice", f"etalons with structure cannot be `{kind}`", kind)

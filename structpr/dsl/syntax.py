@@ -24,6 +24,8 @@ Node: TypeAlias = Tree[Token]
 
 _MOST_ERRORS = 30
 STATEMENT_ENDS = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
+# The statements that define a name for rules to use.
+DEFINITIONS = ("class_", "part")
 LINE_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 # The words that may follow the `=` of a class. `register_kind` adds to them.
 BODY_KEYWORDS = ["etalons", "prosite", "iupac", "automaton"]

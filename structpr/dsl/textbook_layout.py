@@ -22,7 +22,11 @@ _BARS = ("|", "∣")
 _BLANKS = re.compile(r"[^\S\n]*")
 _GAP = re.compile(r"(?:\s|#.*)*+")
 _BETWEEN_STATEMENTS = re.compile(r"(?:[\s;]|#.*)*+")
-_CLASS_HEAD = re.compile(rf"class\s*({STRING}|(?<=\s)\w+'*)[\w\t :,-]{{0,200}}+{_GAP.pattern}\{{")
+# The word `part` begins a rule unless a name and a part's body follow.
+_NO_PART = rf"part\b(?![ \t]+(?:{STRING}|\w+'*)\s*(?:[={{]|:(?!:=)))"
+_CLASS_HEAD = re.compile(
+    rf"(?:class|part)\s*({STRING}|(?<=\s)\w+'*)[\w\t :,-]{{0,200}}+{_GAP.pattern}\{{"
+)
 _START = re.compile(r"start[ \t]+(\w+'*)")
 _LEFT = re.compile(rf'(?!\(?\s*")([^\n|]{{1,200}}?)({ARROW})')
 _MARK = re.compile(rf"[|∣#;{{}}\n]|{ARROW}|\Z")
@@ -72,7 +76,7 @@ class _Scanner:
     def __init__(self, source: Source, keywords: Iterable[str]) -> None:
         self.source = source
         self.text = source.text
-        self.keyword = re.compile(rf"(?:{'|'.join(keywords)})(?![\w']|[ \t]*{ARROW})")
+        self.keyword = re.compile(rf"(?!{_NO_PART})(?:{'|'.join(keywords)})(?![\w']|[ \t]*{ARROW})")
         self.left_words = set(re.findall(rf"\b(\w++)[ \t]*{ARROW}", source.text))
 
     def scopes(self) -> list[Scope]:

@@ -41,9 +41,11 @@ def write_specification(specification: Specification) -> str:
             for (truth, decided), loss in specification.loss.items()
         )
         head += block("loss", losses)
-    names = {each.name for each in specification.classes}
-    parts = [head, *(_class_lines(each, alphabet, names) for each in specification.classes)]
-    text = "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+    names = set(specification.by_name)
+    sections = [head]
+    sections += (_class_lines("part", each, alphabet, names) for each in specification.parts)
+    sections += (_class_lines("class", each, alphabet, names) for each in specification.classes)
+    text = "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
     # Rules without any terminal, such as `S -> A*`, would be read as a book prints them.
     return f"notation usual\n{text}" if is_textbook(Source("", text)) else text
 
@@ -87,13 +89,15 @@ def _edit_lines(keyword: str, table: Costs | None, alphabet: Alphabet) -> list[s
     )
 
 
-def _class_lines(definition: ClassDefinition, alphabet: Alphabet, classes: set[str]) -> list[str]:
+def _class_lines(
+    keyword: str, definition: ClassDefinition, alphabet: Alphabet, classes: set[str]
+) -> list[str]:
     body = definition.body
     declared = definition.declared_type
     kinds = [] if declared is None else [TYPE_NAMES[declared]]
     if body.weighting != "plain":
         kinds.append(body.weighting)
-    head = f"class {name_text(definition.name)}" + (f": {' '.join(kinds)}" if kinds else "")
+    head = f"{keyword} {name_text(definition.name)}" + (f": {' '.join(kinds)}" if kinds else "")
     rest = _numbers(prior=definition.prior, max_distance=definition.max_distance)
     rest += _edit_lines("costs", definition.costs, alphabet)
     for accepted, examples in groupby(definition.examples, key=lambda each: each.accepted):

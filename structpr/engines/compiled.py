@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -19,6 +20,7 @@ from structpr.engines.engine import Engine, Task
 from structpr.engines.plan import choice, lacking, plan
 from structpr.engines.reading import Reading
 from structpr.engines.setup import THRESHOLDS, Setup, Thresholds
+from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.chomsky import ChomskyType
 from structpr.grammar.fixed_points import mass_and_length
 from structpr.grammar.plain import PlainGrammar
@@ -69,10 +71,27 @@ class Compiled:
         if reading.dearest is not None:
             costs = costs.beside_prices(reading.dearest)
         other.setup = replace(self.setup, costs=costs, reading=reading)
-        other._engines = {}
-        other._chosen = {}
-        other._derived = {}
+        other._forget_engines()
         return other
+
+    def with_edits(self, grammar: Grammar, costs: Costs) -> Compiled:
+        """The same class as a grammar whose positions list their ways, parts' edits included."""
+        other = copy(self)
+        other.setup = replace(self.setup, costs=costs)
+        other.skeleton = grammar
+        other.weighting = "plain"
+        other.pricing_parts = []
+        linear = self.is_finite_state and left_recursive_parts(useful(grammar)) is not None
+        other.is_finite_state = linear
+        other._automata = {}
+        other._plain = {}
+        other._forget_engines()
+        return other
+
+    def _forget_engines(self) -> None:
+        self._engines = {}
+        self._chosen = {}
+        self._derived = {}
 
     def engine(self, kind: type[Kind]) -> Kind:
         """An engine for this class alone, which all tasks share."""
@@ -97,6 +116,18 @@ class Compiled:
     @property
     def names_classes(self) -> bool:
         return len(parts_of(self.definition, self.file.by_name)) > 1
+
+    @cached_property
+    def pricing_parts(self) -> list[ClassDefinition]:
+        """The parts and classes that it uses which have costs or a limit of their own."""
+        used = parts_of(self.definition, self.file.by_name)[1:]
+        return [each for each in used if each.costs is not None or each.limit < math.inf]
+
+    def parts_bear_on(self, task: Task) -> bool:
+        """Whether the answer to a task depends on the costs and limits of its parts."""
+        if task in (Task.SEARCH, Task.WINDOWED_SEARCH):  # A stochastic class is found by its odds.
+            return bool(self.pricing_parts) and self.weighting != "stochastic"
+        return task in (Task.DISTANCE, Task.ALIGN) and bool(self.pricing_parts)
 
     @property
     def has_fields(self) -> bool:

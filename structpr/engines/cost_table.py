@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,12 @@ from structpr.core.semirings import MIN_PLUS
 from structpr.core.symbols import SymbolSet
 from structpr.engines.channel import Channel, ChannelRow, channel_of, compressed, runs_of
 from structpr.engines.reading import Reading
-from structpr.grammar.positions import Position
+from structpr.grammar.positions import Position, Way
 
 EXTRA = -1  # stands for the position in a step that reads an extra symbol
 
 
-def _named_sets(entries: Iterable[Entry]) -> list[SymbolSet]:
+def named_sets(entries: Iterable[Entry]) -> list[SymbolSet]:
     return [each for entry in entries for each in (entry.ideal, entry.observed) if each is not None]
 
 
@@ -32,11 +32,11 @@ def _named_sets(entries: Iterable[Entry]) -> list[SymbolSet]:
 def _substitutions(table: Costs, default: Number, unit: Fraction) -> tuple[Partition, Floats]:
     """Each substitution's value, by the atoms (ideal, observed) that the entries tell apart."""
     entries = table.named("substitute")
-    partition = Partition(_named_sets(entries))
+    partition = Partition(named_sets(entries))
     check_limit("arcs", partition.size**2, "the table of substitutions")
     matrix = np.full((partition.size, partition.size), float(default / unit))
     for entry in entries:
-        sides = (partition.atoms_of(each) for each in _named_sets([entry]))
+        sides = (partition.atoms_of(each) for each in named_sets([entry]))
         matrix[np.ix_(*sides)] = float(entry.value / unit)
     return partition, matrix
 
@@ -53,7 +53,7 @@ class EditTable:
     ) -> None:
         defaults = defaults or {kind: table.default(kind) for kind in KINDS}
         self.unit = unit
-        self.partition = Partition([*sets, *_named_sets(table.entries)])
+        self.partition = Partition([*sets, *named_sets(table.entries)])
         coarse, self.substitute = _substitutions(table, defaults["substitute"], unit)
         self.group = self.partition.within(coarse)  # each atom's index into `substitute`
         self.missing = self._per_atom(table.named("missing"), defaults["missing"])
@@ -62,7 +62,7 @@ class EditTable:
     def _per_atom(self, entries: list[Entry], default: Number) -> Floats:
         values = np.full(self.partition.size, float(default / self.unit))
         for entry in entries:
-            values[self.partition.atoms_of(*_named_sets([entry]))] = float(entry.value / self.unit)
+            values[self.partition.atoms_of(*named_sets([entry]))] = float(entry.value / self.unit)
         return values
 
     def cost(self, units: Any) -> Any:
@@ -77,9 +77,10 @@ class CostTable(EditTable):
 
     def __init__(self, costs: Costs, positions: Sequence[Position], reading: Reading) -> None:
         super().__init__(costs, (each.symbols for each in positions), costs.unit or Fraction(1))
+        self.costs = costs
         self.positions = positions
         self.reading = reading
-        self._edits: dict[tuple[int, str | None], tuple[str | None, float] | None] = {}
+        self._edits: dict[tuple[int, str | None], Edit] = {}
 
     @cached_property
     def _observed(self) -> tuple[Partition, Any]:
@@ -87,6 +88,8 @@ class CostTable(EditTable):
 
     def channel(self, per_edit: float = 0) -> Channel:
         """`per_edit` is added to each edit, to favour the shortest among equally cheap repairs."""
+        if any(position.ways for position in self.positions):
+            return self._channel_of_ways(per_edit)
         observed, outer = self._observed
         groups = self.group.tolist()
         missing = (self.missing + per_edit).tolist()
@@ -108,6 +111,23 @@ class CostTable(EditTable):
             cheapest.append(min((missing[atom] for atom in atoms), default=np.inf))
         return channel_of(MIN_PLUS, observed, self.reading.alphabet, rows, cheapest)
 
+    def _channel_of_ways(self, per_edit: float) -> Channel:
+        """Only the edits that the positions list, among which are those of extra symbols."""
+        weights = [float(entry.value / self.unit) + per_edit for entry in self.costs.entries]
+        listed = [position.ways or () for position in self.positions]
+        partition = Partition(way.observed for ways in listed for way in ways)
+        atoms = cache(partition.atoms_of)
+        rows: list[ChannelRow] = [(np.inf, [])]
+        missing = []
+        for ways in listed:
+            values = np.full(partition.size, np.inf)
+            for way in ways:
+                values[atoms(way.observed)] = 0 if way.kind == "match" else weights[way.entry]
+            rows.append(compressed(values))
+            missed = (weights[way.entry] for way in ways if way.kind == "missing")
+            missing.append(min(missed, default=np.inf))
+        return channel_of(MIN_PLUS, partition, self.reading.alphabet, rows, missing)
+
     def ideal(self, position: int, symbol: str | None) -> tuple[str, float]:
         """A position's symbol that is cheapest to observe as another or to miss, and the cost."""
         atoms = self.partition.atoms_of(self.positions[position].symbols)
@@ -126,32 +146,41 @@ class CostTable(EditTable):
             observed = observations[at] if reads else None
             if (position, observed) not in self._edits:
                 self._edits[position, observed] = self._edit(position, observed)
-            if (edit := self._edits[position, observed]) is None:
-                alignment.append(Edit("match", at, observed, observed, 0.0))
-            elif position == EXTRA:
-                alignment.append(Edit("extra", at, None, observed, edit[1]))
-            else:
-                kind: Kind = "substitute" if reads else "missing"
-                alignment.append(Edit(kind, at, edit[0], observed, edit[1]))
+            kind, _, ideal, _, cost = self._edits[position, observed]
+            alignment.append(Edit(kind, at, ideal, observed, cost))
             at += reads
         return alignment
 
-    def _edit(self, number: int, observed: str | None) -> tuple[str | None, float] | None:
-        """The ideal symbol and the cost of a step, or None if it is a match."""
+    def _edit(self, number: int, observed: str | None) -> Edit:
+        """The edit of a step, as if it were the first."""
+        if number != EXTRA and (ways := self.positions[number].ways):
+            return self._edit_among(ways, observed)
         if observed is None:
-            return self.ideal(number, None)
+            ideal, cost = self.ideal(number, None)
+            return Edit("missing", 0, ideal, None, cost)
         symbol = self.reading.symbol(observed)
         if number == EXTRA:
-            return None, float(self.cost(self.extra[self.partition.atom_of(symbol)]))
+            cost = float(self.cost(self.extra[self.partition.atom_of(symbol)]))
+            return Edit("extra", 0, None, observed, cost)
         position = self.positions[number]
         observation = self.reading.alphabet.canonical(observed)
         if observation in self.reading.matching(position):
-            return None
+            return Edit("match", 0, observed, observed, 0.0)
         ideal, cost = self.ideal(number, symbol)
         if (prices := self.reading.prices(position)) is not None:
             cost = float(prices[self._observed[0].atom_of(observation)])
-        # A symbol that fails only a guard stays as it is.
-        return observed if symbol in position.symbols else ideal, cost
+        if symbol in position.symbols:  # A symbol that fails only a guard stays as it is.
+            ideal = observed
+        return Edit("substitute", 0, ideal, observed, cost)
+
+    def _edit_among(self, ways: Sequence[Way], observed: str | None) -> Edit:
+        if observed is None:
+            way = next(each for each in ways if each.kind == "missing")
+        else:
+            symbol = self.reading.symbol(observed)
+            way = next(each for each in reversed(ways) if symbol in each.observed)
+        ideal = observed if way.kind == "match" else way.ideal
+        return Edit(way.kind, 0, ideal, observed, float(way.price))
 
 
 def edit_surcharge(costs: Costs) -> float:

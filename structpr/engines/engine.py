@@ -52,6 +52,7 @@ class Engine(Generic[Inputs]):
     """
 
     tasks: ClassVar[frozenset[Task]]
+    keeps_parts = False  # whether it honours the costs and limits of the parts of a class
 
     def __init__(self, classes: Sequence[Compiled]) -> None:
         self.classes = classes

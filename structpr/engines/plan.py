@@ -39,11 +39,20 @@ def plan(classes: Sequence[Compiled], task: Task) -> list[Group]:
 
 def choice(compiled: Compiled, task: Task) -> type[Engine[Any]] | None:
     """The first of the body's engines that serves a task, if any does."""
-    return next((kind for kind in compiled.body.engines if kind.serves(compiled, task)), None)
+    needs_parts = compiled.parts_bear_on(task)
+    able = (kind for kind in compiled.body.engines if kind.keeps_parts or not needs_parts)
+    return next((kind for kind in able if kind.serves(compiled, task)), None)
 
 
 def _refusal(compiled: Compiled, task: Task) -> GrammarError | InputError:
     name = quote(compiled.name)
+    if task in (Task.DISTANCE, Task.ALIGN) and compiled.parts_bear_on(task):
+        part = quote(compiled.pricing_parts[0].name)
+        mend = (
+            "only regular and context-free classes of plain strings can keep those; "
+            "use a copy that has neither"
+        )
+        return objected(compiled, Objection(f"uses {part}, which has costs or a limit", mend))
     if objection := compiled.body.objection(compiled, task):
         return objected(compiled, objection)
     if compiled.body.beyond:

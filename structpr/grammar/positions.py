@@ -3,12 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from fractions import Fraction
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from structpr.core.costs import Kind, Number
 from structpr.core.symbols import SymbolSet
 
 if TYPE_CHECKING:
     from structpr.grammar.formulas import Formula
+
+
+class Way(NamedTuple):
+    """One way to pass a position: by a match or by an edit, which reads one of some symbols."""
+
+    kind: Kind | Literal["match"]
+    observed: SymbolSet  # which is empty for a missing symbol
+    ideal: str | None = None
+    price: Number = Fraction(0)
+    # The entry of the engine's `Costs` that says what an edit weighs. A search scales those.
+    entry: int = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +35,5 @@ class Position:
     symbols: SymbolSet
     field: str = ""  # the label that stands before it, as in `x:"a"`
     guard: Formula | None = None  # what the attributes of its symbol must meet
+    # If they are listed, no other edit is allowed here. A later way overrides an earlier one.
+    ways: tuple[Way, ...] | None = None

@@ -62,7 +62,7 @@ class Reestimation(Learner):
                 f"of these strings:{sample.listing(strangers)}"
             )
         members = dict(zip(sample.names, sample.members, strict=True))
-        classes = {each.name: each for each in file.classes}
+        classes = dict(file.by_name)
         self.history_: dict[str, list[float]] = {}
         for name in _named_first(given):
             if name in members:
@@ -70,9 +70,9 @@ class Reestimation(Learner):
             else:
                 message = f"the class {quote(name)} has no examples, and keeps its weights"
                 warnings.warn(message, StructprWarning, stacklevel=2)
-        learnt = tuple(classes.values())
-        if len(members) == len(classes) and all(each.prior is None for each in learnt):
-            learnt = with_priors(learnt, [len(members[name]) for name in classes])
+        learnt = tuple(classes[name] for name in given)
+        if len(members) == len(learnt) and all(each.prior is None for each in learnt):
+            learnt = with_priors(learnt, [len(members[name]) for name in given])
         encode = sample.encode or file.encode
         noise = file.noise or noise_for_unseen(file.alphabet)
         file = replace(file, classes=learnt, noise=noise, decide="bayes", encode=encode)
@@ -151,8 +151,8 @@ def _by_kind(label: Any) -> tuple[bool, Any]:
 
 def _named_first(model: Model) -> list[str]:
     """The classes, each after those that it names, whose weights it depends on."""
-    classes = {each.name: each for each in model.specification.classes}
-    return sorted(classes, key=lambda name: len(parts_of(classes[name], classes)))
+    classes = model.specification.by_name
+    return sorted(model.classes, key=lambda name: len(parts_of(classes[name], classes)))
 
 
 def _complain(name: str, listing: str, all_of_them: bool) -> None:

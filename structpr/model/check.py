@@ -49,7 +49,8 @@ def check(model: Model) -> Report:
     file = model.specification
     classes = model.scorer.classes
     languages = [model[name] for name in model.classes]
-    diagnostics = [fault for each in classes for fault in each.body.lint(each)]
+    with_parts = [model[name] for name in file.by_name]
+    diagnostics = [fault for each in with_parts for fault in each.body.lint(each.compiled)]
     diagnostics += file.warnings
     decider = Decider(file, model.scorer)
     rule = None
@@ -68,11 +69,12 @@ def check(model: Model) -> Report:
         diagnostics += error.diagnostics
     if rule in ("exact", "nearest"):
         diagnostics += overlaps([each for each in languages if not each.body.beyond], rule)
-    for language in languages:
+    for language in with_parts:
         for example in language.compiled.definition.examples:
             diagnostics += _failure(example, language)
     diagnostics.sort(key=lambda x: (x.span.source.name, x.span.start) if x.span else ("", 0))
-    return Report(languages, diagnostics, rule, sum(len(each.examples) for each in file.classes))
+    n_examples = sum(len(each.examples) for each in file.by_name.values())
+    return Report(languages, diagnostics, rule, n_examples)
 
 
 def _failure(example: Example, language: Language) -> Iterator[Diagnostic]:

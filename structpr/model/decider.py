@@ -68,7 +68,7 @@ class Decider:
 
     def _hints(self) -> Iterator[Hint]:
         file = self.file
-        classes = file.classes
+        classes = file.by_name.values()
 
         def setting(rule: DecisionRule, keyword: str, value: object) -> Iterator[Hint]:
             if value is not None:

@@ -115,12 +115,20 @@ class Model:
         return list(self._languages)
 
     def __getitem__(self, name: str) -> Language:
+        """A class, or a part."""
         if nfc(name) not in self._languages:
+            if nfc(name) in self._parts:
+                return self._parts[nfc(name)]
             listed = f"the classes are {', '.join(self.classes):.200}"
             raise UnknownClassError(
                 f"there is no class {quote(name)}; {suggest(name, self.classes) or listed}"
             )
         return self._languages[nfc(name)]
+
+    @cached_property
+    def _parts(self) -> dict[str, Language]:
+        file = self.specification
+        return {each.name: Language(Compiled(each, file, self.thresholds)) for each in file.parts}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._languages)

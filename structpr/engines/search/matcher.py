@@ -14,6 +14,7 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.edits import Edit, unchanged
 from structpr.engines.search.scale import Scale, edits_within
+from structpr.engines.search.sought import Sought
 from structpr.engines.search.texts import Texts, merged_spans, positions_in
 from structpr.engines.setup import Setup
 from structpr.grammar.expressions import Anchor
@@ -91,9 +92,10 @@ class Matcher(ABC):
 class DistanceMatcher(Matcher):
     """A matcher for matches within an edit distance."""
 
-    def __init__(self, setup: Setup, limit: float, window: int | None = None) -> None:
-        self.setup = setup
-        self.costs = setup.costs
+    def __init__(self, sought: Sought, limit: float, window: int | None = None) -> None:
+        self.sought = sought
+        self.setup = sought.scored.setup
+        self.costs = self.setup.costs
         self.limit = limit
         self.window = window
         self._scales: dict[tuple[float, int], Scale] = {}
@@ -140,6 +142,8 @@ class DistanceMatcher(Matcher):
         if cost == 0 and 0 not in self.costs.values:
             return unchanged(match.symbols(0))
         edits = self._align(match, self.scale(len(match.codes), _ALIGNMENT_MARGIN), held)
+        if self.sought.edited:  # The ways of its positions know their own prices.
+            return edits
         return [edit if edit.kind == "match" else self._priced(edit) for edit in edits]
 
     def _priced(self, edit: Edit) -> Edit:

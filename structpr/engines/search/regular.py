@@ -40,19 +40,27 @@ class _Variant(NamedTuple):
 
 class RegularSearch(DistanceMatcher):
     def __init__(self, sought: Sought) -> None:
-        self.sought = sought
         self.anchors = sought.anchors
         self.automaton = sought.automaton()
-        setup = sought.compiled.setup
+        setup = sought.scored.setup
         limit = sought.limit
         if not (sought.anchors or sought.is_lazy):
             # No symbol alone costs more, and a match that holds a cheaper one is never a hit.
             limit = min(limit, float(max(setup.costs.values)) * (self.automaton.n_states + 1))
-        super().__init__(setup, limit)
+        super().__init__(sought, limit)
         self.layout = Layout.of_automata([self.automaton])
         self._filters: dict[bool, Filter | None] = {}
         self._scanners: dict[tuple[Scale, int | None], Scanner] = {}
         self._tracers: dict[tuple[Scale, int], Tracer] = {}
+
+    @cached_property
+    def _scored(self) -> Automaton:
+        """The automaton that is scanned. Lengths and filters come from the one as written."""
+        return self.sought.edited.automaton("plain") if self.sought.edited else self.automaton
+
+    @cached_property
+    def _scored_layout(self) -> Layout:
+        return Layout.of_automata([self._scored]) if self.sought.edited else self.layout
 
     @cached_property
     def _variants(self) -> dict[int, _Variant]:
@@ -60,7 +68,7 @@ class RegularSearch(DistanceMatcher):
         variants = {}
         for held in range(1 << len(self.anchors)):
             holding = [each for bit, each in enumerate(self.anchors) if held >> bit & 1]
-            layout = self.layout
+            layout = self._scored_layout
             if failing := set(self.anchors) - set(holding):
                 grammar = self.sought.grammar
                 rules = (replace(x, right=without(x.right, failing)) for x in grammar.rules)
@@ -90,13 +98,14 @@ class RegularSearch(DistanceMatcher):
     def _new_scale(self, limit: float, length: int) -> Scale:
         states = self.layout.largest
         most_missing = states * (length + 1) if self._has_loops else states
-        return Scale.of(self.costs, limit, length, most_missing, capacity(states + 1))
+        most = capacity(self._scored_layout.largest + 1)
+        return Scale.of(self.costs, limit, length, most_missing, most)
 
     def _scanner(self, scale: Scale, held: int | None) -> Scanner:
         """For a variant; or with None, for reading the class backwards."""
         if (scale, held) not in self._scanners:
             if held is None:
-                layout = Layout.of_automata([_reversed(self.automaton)])
+                layout = Layout.of_automata([_reversed(self._scored)])
             else:
                 layout = self._variants[held].layout
             self._scanners[scale, held] = Scanner(layout, scale, self.setup.reading)
@@ -115,7 +124,10 @@ class RegularSearch(DistanceMatcher):
             return None
         if texts.backward not in self._filters:
             observed = over_observed(self._without_epsilon, self.setup.reading)
-            made = Filter.of(observed, self.setup, self.limit, texts.backward)
+            setup = self.setup
+            if self.sought.edited:  # No part makes an edit cheaper than these costs do.
+                setup = replace(setup, costs=self.costs.cheapest())
+            made = Filter.of(observed, setup, self.limit, texts.backward)
             self._filters[texts.backward] = made
         return self._filters[texts.backward]
 

@@ -51,7 +51,7 @@ class Scale:
             gap = 0 if entry.kind == "substitute" else 1
             return replace(entry, value=Fraction(entry.value // unit * per_unit + gap))
 
-        entries = [*(Entry(kind, costs.default(kind)) for kind in KINDS), *costs.entries]
+        entries = [*costs.entries, *(Entry(kind, costs.default(kind)) for kind in KINDS)]
         bound = (allowed // unit + 1) * per_unit
         return Scale(unit, per_unit, bound, Costs.of(map(weighed, entries)))
 

@@ -22,6 +22,12 @@ class Sought:
     window: int | None  # the longest match, if it is parsed
     min_score: float  # of a stochastic class, in bits
     background: Mapping[str, float] | None
+    edited: Compiled | None = None  # with its edits written out, if its parts need that
+
+    @property
+    def scored(self) -> Compiled:
+        """The form of the class that gives the costs of matches."""
+        return self.edited or self.compiled
 
     @cached_property
     def _anchored(self) -> Grammar | None:

@@ -46,7 +46,7 @@ class _Charting(NamedTuple):
 
 class DistanceSearch(DistanceMatcher):
     def __init__(self, sought: Sought, plain: PlainGrammar) -> None:
-        super().__init__(sought.compiled.setup, sought.limit, sought.window)
+        super().__init__(sought, sought.limit, sought.window)
         self.name = sought.compiled.name
         self.plain = plain.reweighed(lambda _: 0.0)
         self._parsers: dict[Scale, Parser] = {}
@@ -54,7 +54,11 @@ class DistanceSearch(DistanceMatcher):
 
     @cached_property
     def _exact(self) -> ProperGrammar:
-        return ProperGrammar.of(self.plain, MIN_PLUS)
+        """The class without any edit, which bounds the lengths of matches."""
+        compiled = self.sought.compiled
+        return ProperGrammar.of(
+            compiled.plain(compiled.weighting).reweighed(lambda _: 0.0), MIN_PLUS
+        )
 
     def _shortest_string(self) -> float:
         start = self._exact.grammar.start

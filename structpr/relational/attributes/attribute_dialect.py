@@ -33,10 +33,11 @@ class AttributeDialect(Dialect):
         """Only the classes that use attributes get other bodies."""
         names = tuple(dict.fromkeys(name for each in readers for name in each.attributes))
         costs = read_attribute_costs(statements, names)
-        users = {each.name for each in file.classes if _uses_attributes(each.body, bool(names))}
+        defined = file.by_name.values()
+        users = {each.name for each in defined if _uses_attributes(each.body, bool(names))}
         faults = statements.reader.faults
         classes = []
-        for definition in file.classes:
+        for definition in defined:
             body = definition.body
             if any(part.name in users for part in parts_of(definition, file.by_name)):
                 if isinstance(body, Rules):
@@ -48,7 +49,9 @@ class AttributeDialect(Dialect):
                     body = AttributedEtalons(tuple(body.etalons), file.alphabet)
             classes.append(replace(definition, body=body))
         domain = AttributedStrings(names, costs) if names else file.domain
-        return replace(file, classes=tuple(classes), domain=domain)
+        count = len(file.classes)
+        parts = tuple(classes[count:])
+        return replace(file, classes=tuple(classes[:count]), parts=parts, domain=domain)
 
 
 def _uses_attributes(body: Body, declared: bool) -> bool:

@@ -19,6 +19,7 @@ from structpr.relational.graphs.graphml_graphs import labelled_graphs
 class GraphDialect(Dialect):
     objects = "graphs"
     unused = (
+        "part",
         "prosite",
         "iupac",
         "arc",

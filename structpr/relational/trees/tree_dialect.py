@@ -35,6 +35,7 @@ class TreeDialect(Dialect):
     objects = "trees"
     unused = (
         *Dialect.unused,
+        "part",
         "prosite",
         "iupac",
         "arc",

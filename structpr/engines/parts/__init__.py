@@ -1,0 +1,1 @@
+"""Classes whose parts have costs or limits of their own."""

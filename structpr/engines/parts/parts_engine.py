@@ -1,0 +1,49 @@
+"""The engine that keeps the costs and limits of a class's parts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from structpr.core.arrays import Floats
+from structpr.core.batch import Batch
+from structpr.core.errors import InputError
+from structpr.core.symbols import quote
+from structpr.engines.compiled import Compiled
+from structpr.engines.engine import Engine, Task
+
+if TYPE_CHECKING:
+    from structpr.engines.search.matcher import Matcher
+    from structpr.engines.search.sought import Sought
+
+
+class PartsEngine(Engine[Batch]):
+    """It writes out every edit, and hands that grammar to the finite or the context-free engine."""
+
+    tasks = frozenset([Task.DISTANCE, Task.ALIGN, Task.SEARCH, Task.WINDOWED_SEARCH])
+    keeps_parts = True
+
+    def __init__(self, classes: Sequence[Compiled]) -> None:
+        from structpr.engines.parts.explicit_edits import with_explicit_edits
+
+        super().__init__(classes)
+        self.edited = with_explicit_edits(classes[0])
+
+    @classmethod
+    def serves(cls, compiled: Compiled, task: Task) -> bool:
+        return compiled.parts_bear_on(task) and compiled.type.number >= 2
+
+    def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
+        return self.edited.engine_for(Task.DISTANCE).distances(batch, limit, n_jobs)
+
+    def align(self, one: Batch, distance: float) -> Any:
+        return self.edited.engine_for(Task.ALIGN).align(one, distance)
+
+    def matcher(self, sought: Sought) -> Matcher:
+        if sought.is_lazy:
+            raise InputError(
+                f"the class {quote(self.edited.name)} has a lazy repeat, and a part with costs or "
+                "a limit; a search can keep to either, but not to both"
+            )
+        return self.edited.engine_for(sought.task).matcher(replace(sought, edited=self.edited))
