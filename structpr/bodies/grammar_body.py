@@ -17,7 +17,6 @@ from structpr.engines.finite.finite_engine import FiniteEngine
 from structpr.engines.rewriting.rewriting_engine import RewritingEngine
 from structpr.grammar.analysis import productive, reachable
 from structpr.grammar.expressions import Terminal, leaves
-from structpr.grammar.rules import Grammar
 
 
 class GrammarBody(Body, ABC):
@@ -41,11 +40,6 @@ class GrammarBody(Body, ABC):
             yield f"{verdict}: total mass {found.mass:.6g}, {length}"
         if compiled.type.number == 2 and (verdict := determinism(compiled.plain("plain"))):
             yield verdict
-
-    def drawn_rules(self, compiled: Compiled, alone: bool) -> Grammar:
-        """For a railroad diagram. A class drawn `alone` has the rules of those that it names."""
-        compiled.require_grammar()
-        return compiled.grammar if alone else compiled.definition.rules
 
     def lint(self, compiled: Compiled) -> Iterator[Diagnostic]:
         grammar = compiled.skeleton

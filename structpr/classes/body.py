@@ -82,6 +82,11 @@ class Body(ABC):
     def automaton(self, compiled: Compiled, weighting: Weighting) -> Automaton:
         return from_grammar(compiled.grammar, weighting)
 
+    def drawn_rules(self, compiled: Compiled, alone: bool) -> Grammar:
+        """For a railroad diagram. A class drawn `alone` has the rules of those that it names."""
+        compiled.require_grammar()
+        return compiled.grammar if alone else compiled.definition.rules
+
     def tree_automaton(self, compiled: Compiled) -> object:
         raise InputError(f"the class {quote(compiled.name)} is not one of trees")
 

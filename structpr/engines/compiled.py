@@ -16,6 +16,7 @@ from structpr.classes.linking import class_type, class_weighting, link, parts_of
 from structpr.core.costs import Costs
 from structpr.core.errors import InputError, LimitError
 from structpr.core.limits import limit, limits
+from structpr.core.symbols import quote
 from structpr.engines.engine import Engine, Task
 from structpr.engines.plan import choice, lacking, plan
 from structpr.engines.reading import Reading
@@ -62,7 +63,11 @@ class Compiled:
 
     def with_body(self, body: Body) -> Compiled:
         """A class of the same name and settings, given in another way."""
-        return Compiled(replace(self.definition, body=body), self.file, self.setup.thresholds)
+        return self.sibling(replace(self.definition, body=body))
+
+    def sibling(self, definition: ClassDefinition) -> Compiled:
+        """Another class or part, under the settings of the same file."""
+        return Compiled(definition, self.file, self.setup.thresholds)
 
     def read_by(self, reading: Reading) -> Compiled:
         """The same class and forms, for input whose symbols meet its positions in another way."""
@@ -122,6 +127,15 @@ class Compiled:
         """The parts and classes that it uses which have costs or a limit of their own."""
         used = parts_of(self.definition, self.file.by_name)[1:]
         return [each for each in used if each.costs is not None or each.limit < math.inf]
+
+    def one_table(self, wanted: str) -> Costs:
+        """Its costs, for something that cannot show other costs or limits in its parts."""
+        if self.pricing_parts:
+            raise InputError(
+                f"the class {quote(self.name)} uses {quote(self.pricing_parts[0].name)}, which "
+                f"has costs or a limit; {wanted} is made for one table of costs"
+            )
+        return self.setup.costs
 
     def parts_bear_on(self, task: Task) -> bool:
         """Whether the answer to a task depends on the costs and limits of its parts."""

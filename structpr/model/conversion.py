@@ -16,6 +16,7 @@ from structpr.automata.pushdown import PushdownAutomaton
 from structpr.bodies.automaton_block import AutomatonBlock
 from structpr.bodies.rules import Pattern, Rules
 from structpr.classes.definitions import ClassDefinition, DecisionRule, Specification
+from structpr.classes.linking import parts_of
 from structpr.core.errors import GrammarError, InputError, LimitError, StructprWarning
 from structpr.core.limits import limit, limits
 from structpr.dsl.writer import write_specification
@@ -55,7 +56,7 @@ FORMS = {
 }
 _WEIGHTS = {"stochastic": "the probabilities", "fuzzy": "the grades", "cost": "the weights"}
 _MOST_CAPITALS = 200  # with more nonterminals a pushdown automaton is written
-_NO_SETTINGS = ("classes", "alphabet", "domain")
+_NO_SETTINGS = ("classes", "alphabet", "domain", "parts")
 _SETTINGS = (
     *(
         each.name
@@ -155,6 +156,8 @@ class _Job:
         keeps_rules = format == "spr" and form == "grammar"
         if not keeps_rules and any(each.compiled.has_fields for each in self.languages):
             self.lost.append("the labels")
+        if (format != "spr" or self.form) and any(x.compiled.pricing_parts for x in self.languages):
+            self.lost.append("the costs and limits of parts")
         if format == "spr":
             return (write_specification(self.specification()),)
         self.lost += self.settings()
@@ -240,6 +243,7 @@ class _Job:
         if self.name is None and self.form is None:
             return file
         classes = tuple(map(self.definition, self.languages))
+        file = replace(file, parts=self.parts_beside(classes))
         if self.form and all(each.body.etalons for each in file.classes):
             file = replace(file, decide=self.rule)  # Only etalons imply `nearest` by themselves.
         if self.form in ("dfa", "regex"):
@@ -253,6 +257,14 @@ class _Job:
         if file.loss:
             self.lost.append("loss")
         return replace(file, classes=(replace(classes[0], prior=None),), loss=None)
+
+    def parts_beside(self, classes: tuple[ClassDefinition, ...]) -> tuple[ClassDefinition, ...]:
+        """All else that some classes name. A class that is not among them becomes a part."""
+        defined = self.model.specification.by_name
+        used = {part.name: part for each in classes for part in parts_of(each, defined)[1:]}
+        for each in classes:
+            used.pop(each.name, None)
+        return tuple(replace(part, prior=None) for part in used.values())
 
     def definition(self, language: Language) -> ClassDefinition:
         given = language.compiled.definition
@@ -274,7 +286,9 @@ class _Job:
             if grammar.weighting == "plain" and self.rule == "bayes":
                 self.lost.append(f"the probabilities that even choices give {language.name}")
             return replace(given, body=Rules(grammar), declared_type=None)
-        if self.form or (language.compiled.names_classes and len(self.languages) < len(self.model)):
+        compiled = language.compiled
+        alone = compiled.names_classes and len(self.languages) < len(self.model)
+        if self.form or (alone and not compiled.pricing_parts):
             return replace(given, body=Rules(language.grammar))
         return given
 

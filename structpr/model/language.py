@@ -79,11 +79,12 @@ class Language:
 
     def correcting_automaton(self) -> Automaton:
         """The automaton extended by an arc for each possible edit, weighted with its cost."""
-        return correcting_automaton(self.automaton(), self.costs)
+        costs = self.compiled.one_table("the correcting automaton")
+        return correcting_automaton(self.automaton(), costs)
 
     def correcting_grammar(self) -> Grammar:
         """The grammar extended by a rule for each possible edit, weighted with its cost."""
-        return correcting_grammar(self.grammar, self.costs)
+        return correcting_grammar(self.grammar, self.compiled.one_table("the correcting grammar"))
 
     def chomsky_normal_form(self) -> Grammar:
         """Rules `A -> B C` and `A -> x` for the same strings, probabilities or grades."""

@@ -12,7 +12,6 @@ from structpr.automata.parse_tables import PARSE_TABLES, token_grammar
 from structpr.automata.pushdown import PushdownAutomaton
 from structpr.automata.stack_runs import StackRun, stack_run
 from structpr.automata.steps import Table
-from structpr.bodies.grammar_body import GrammarBody
 from structpr.core.alphabet import String
 from structpr.core.errors import InputError
 from structpr.core.limits import DEFAULTS, limit, limits
@@ -125,12 +124,11 @@ def _subject(
 def _railroad(languages: list[Language], options: Options) -> Diagram:
     if options.trace is not None or options.dead:
         raise InputError("a railroad diagram has no states; for those add --as pda or --as dfa")
-    grammars = {
-        each.name: each.body.drawn_rules(each.compiled, alone=len(languages) == 1)
-        if isinstance(each.body, GrammarBody)
-        else each.grammar
-        for each in languages
-    }
+    alone = len(languages) == 1
+    drawn = [each.compiled for each in languages]
+    if not alone:
+        drawn += (drawn[0].sibling(part) for part in drawn[0].file.parts)
+    grammars = {each.name: each.body.drawn_rules(each, alone) for each in drawn}
     return railroad_diagram(grammars, font=options.font, part=options.part, around=options.around)
 
 
@@ -188,7 +186,8 @@ def explanation_diagram(
     if picture == "tree" and explanation.tree is not None:
         diagram = tree_diagram(explanation.tree, explanation.alignment, font)
     else:
-        diagram = lattice_diagram(explanation.alignment, language.costs, language.alphabet, font)
+        costs = language.compiled.one_table("the lattice")
+        diagram = lattice_diagram(explanation.alignment, costs, language.alphabet, font)
     role = "class" if explanation.label == language.name else "set against the class"
     diagram.captions.append(f"{role} {language.name}, at cost {explanation.cost:.6g}")
     return diagram
