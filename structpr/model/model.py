@@ -30,7 +30,7 @@ from structpr.engines.compiled import Compiled
 from structpr.engines.scorer import Scorer
 from structpr.engines.setup import THRESHOLDS, Thresholds
 from structpr.model.cluster import or_lazily
-from structpr.model.conformance import Conformance, conformance
+from structpr.model.conformance import Cases, conformance
 from structpr.model.decider import Decider
 from structpr.model.explanation import Explanation
 from structpr.model.language import UNDECIDED, Language
@@ -38,6 +38,8 @@ from structpr.model.loading import file_format, read_file
 from structpr.model.results import Results
 
 if TYPE_CHECKING:
+    from structpr.formats.frames import Frame
+    from structpr.formats.records import Records
     from structpr.model.check import Report
     from structpr.model.hits import Hits
     from structpr.model.search import Searcher, SearchOptions
@@ -349,12 +351,12 @@ class Model:
 
     def conformance(
         self,
-        traces: Iterable[String],
+        traces: Iterable[String] | Frame | Records,
         *,
         decide: DecisionRule | None = None,
         max_distance: float | None = None,
         n_jobs: int | None = None,
-    ) -> list[Conformance]:
+    ) -> Cases:
         """For each trace of events its class, its cost, and where it first leaves every class."""
         return conformance(self, traces, n_jobs, decide=decide, max_distance=max_distance)
 
