@@ -18,13 +18,13 @@ from structpr.core.errors import InputError, StructprError, StructprWarning
 from structpr.core.symbols import SymbolSet, is_normal
 from structpr.exchange.machines import Machine, MachineFile, Positions, machine_file
 from structpr.exchange.openfst import as_probabilities
-from structpr.formats.markup import parse_xml, xml_text
+from structpr.formats.graphml import NAMESPACE, attributes_by_owner, parse_graphml
+from structpr.formats.markup import xml_text
 from structpr.grammar.expressions import EMPTY_NAMES
 
 if TYPE_CHECKING:
     import networkx as nx
 
-_NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 _MOST_EDGES = 64  # for one set of symbols; a larger one stays on one edge
 _IN_JSON = ("classes", "inner", "pop", "push")
 _TYPES: dict[type, str] = {bool: "boolean", float: "double"}
@@ -92,7 +92,7 @@ def _label(symbols: SymbolSet | None, alphabet: Alphabet) -> dict[str, str]:
 def read_graphml(data: bytes, name: str, file: str) -> MachineFile:
     import networkx as nx
 
-    root = parse_xml(data, namespaces=True)
+    root = parse_graphml(data)
     try:
         graph = _graph(root)
         _decode(graph)
@@ -110,27 +110,18 @@ def _graph(root: Element) -> nx.MultiDiGraph:
     """The file's one graph, with the defaults of its keys, which networkx leaves aside."""
     from networkx.readwrite.graphml import GraphMLReader
 
-    for element in root.iter():
-        if not element.tag.startswith("{"):
-            element.tag = _NAMESPACE + element.tag
-        if element.tag == f"{_NAMESPACE}default":
-            element.text = element.text or ""
-    elements = root.findall(f"{_NAMESPACE}graph")
+    elements = root.findall(f"{NAMESPACE}graph")
     if len(elements) > 1:
         raise InputError("it holds several graphs, and an automaton is one")
     if not elements:
         raise ValueError("it has no <graph>")
-    if (nested := elements[0].find(f".//{_NAMESPACE}graph")) is not None:
+    if (nested := elements[0].find(f".//{NAMESPACE}graph")) is not None:
         raise InputError(f"line {nested.get('line')}: an automaton cannot have a nested <graph>")
     reader = GraphMLReader(force_multigraph=True)
     with warnings.catch_warnings(action="ignore"):
         keys, defaults = reader.find_graphml_keys(root)
     graph = reader.make_graph(elements[0], keys, {})
-    owners = {
-        "graph": [graph.graph],
-        "node": [data for _, data in graph.nodes(data=True)],
-        "edge": [data for _, _, data in graph.edges(data=True)],
-    }
+    owners = attributes_by_owner(graph)
     for key, value in defaults.items():
         for kind in owners:
             for data in owners[kind] if keys[key]["for"] in (kind, "all", None) else ():

@@ -6,12 +6,11 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from structpr.core.errors import InputError
+from structpr.formats.graphml import NAMESPACE, attributes_by_owner, parse_graphml
 from structpr.formats.headers import ID_HEADERS, LABEL_HEADERS, header_key
-from structpr.formats.markup import cut_at_children, parse_xml
+from structpr.formats.markup import cut_at_children
 from structpr.formats.records import Excerpt
 from structpr.relational.graphs.labelled_graph import LabelledGraph
-
-_NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 
 
 def read_graphs(
@@ -30,17 +29,17 @@ def read_graphs(
     reader = nx.readwrite.graphml.GraphMLReader()
     faults = (nx.NetworkXError, ValueError, KeyError, TypeError, AttributeError)
     try:
-        root = _completed(parse_xml(text.lstrip(), namespaces=True))
+        root = _completed(parse_graphml(text.lstrip()))
         keys, defaults = reader.find_graphml_keys(root)
     except faults as error:
         raise InputError(f"{name}: this is not GraphML that can be read: {error}") from None
-    elements = root.findall(f"{_NAMESPACE}graph")
-    if not elements and not (may_be_empty and root.tag == f"{_NAMESPACE}graphml"):
+    elements = root.findall(f"{NAMESPACE}graph")
+    if not elements and not (may_be_empty and root.tag == f"{NAMESPACE}graphml"):
         raise InputError(f"{name}: there is no <graph> in it")
     for number, element in enumerate(elements, 1):
         own = element.get("id") or f"{name}#{number}"
         try:
-            if element.find(f".//{_NAMESPACE}graph") is not None:
+            if element.find(f".//{NAMESPACE}graph") is not None:
                 raise InputError("it has a nested <graph>, which is not supported; flatten it")
             reader.multigraph = False
             graph = reader.make_graph(element, keys, {})
@@ -70,13 +69,9 @@ def graphs_excerpt(text: str) -> Excerpt:
 def _completed(root: Element) -> Element:
     """The document with what a writer may leave out, and without the indents around values."""
     for element in root.iter():
-        if not element.tag.startswith("{"):
-            element.tag = _NAMESPACE + element.tag
-        if element.tag == f"{_NAMESPACE}key":
+        if element.tag == f"{NAMESPACE}key":
             usual = {"for": "all", "attr.type": "string", "attr.name": element.get("id", "")}
             element.attrib = usual | element.attrib
-        elif element.tag == f"{_NAMESPACE}default":
-            element.text = element.text or ""
         if element.text and "\n" in element.text:
             element.text = element.text.strip()
     return root
@@ -88,12 +83,7 @@ def _first(data: dict[str, str], given: str | None, usual: tuple[str, ...]) -> s
 
 def _add_defaults(graph: Any, keys: dict[str, dict[str, str]], defaults: dict[str, object]) -> None:
     """networkx leaves the keys' defaults aside. Labels may be spelt `Label` or `LABEL` too."""
-    parts = {
-        "graph": [graph.graph],
-        "node": [data for _, data in graph.nodes(data=True)],
-        "edge": [data for _, _, data in graph.edges(data=True)],
-    }
-    for kind, listed in parts.items():
+    for kind, listed in attributes_by_owner(graph).items():
         own = {keys[k]["name"]: v for k, v in defaults.items() if keys[k]["for"] in (kind, "all")}
         for data in listed:
             data.update(own | data)
