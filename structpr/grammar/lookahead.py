@@ -150,7 +150,7 @@ class TokenGrammar:
         self.end = len(self.tokens)
         self.of_leaf = {leaf: sum(bits[atom] for atom in own) for leaf, own in atoms.items()}
         self.nonterminals = list(dict.fromkeys(each.head for each in self.productions))[1:]
-        self.nullable = {each.head for each in plain.deriving(())}
+        self.nullable = plain.nullable
 
     @cached_property
     def first(self) -> dict[Hashable, int]:

@@ -84,11 +84,10 @@ def _merged(productions: Iterable[Production], semiring: Semiring) -> list[Produ
 
 def _without_empty(grammar: PlainGrammar, semiring: Semiring) -> PlainGrammar:
     """Each rule has a copy for each choice of the symbols that vanish from it."""
-    vanishing = {each.head for each in grammar.deriving(())}
     short: list[Production] = []
     long: list[Production] = []
     for each in grammar.productions:
-        count = sum(symbol in vanishing for symbol in each.body)
+        count = sum(symbol in grammar.nullable for symbol in each.body)
         (long if count > _MOST_VANISHING else short).append(each)
     cut = grammar.having(long).binarized(semiring.one)
     grammar = cut.having(short + cut.productions)
@@ -218,7 +217,7 @@ def _left_cycles(grammar: PlainGrammar, vanishing: set[int]) -> list[list[int]]:
 
 
 def _left_recursive(grammar: PlainGrammar) -> bool:
-    return bool(_left_cycles(grammar, {each.head for each in grammar.deriving(())}))
+    return bool(_left_cycles(grammar, grammar.nullable))
 
 
 def _without_left_recursion(plain: PlainGrammar, semiring: Semiring) -> PlainGrammar:

@@ -108,6 +108,11 @@ class PlainGrammar:
                     pending.append(head)
         return [each for each, count in zip(self.productions, lacking, strict=True) if not count]
 
+    @cached_property
+    def nullable(self) -> set[int]:
+        """The symbols that derive the empty string."""
+        return {production.head for production in self.deriving(())}
+
     def trimmed(self) -> PlainGrammar:
         """Only the productions that some derivation of a string uses."""
         readable = (leaf for leaf, label in enumerate([*self.labels, True]) if label)
