@@ -116,8 +116,8 @@ class SVMClassifier(LinearClassifier):
                 "features, or give a finite C for a soft margin"
             )
         owner = rank[data.codes[solver.support_]]
-        duals = solver.dual_coef_[high - 1] * (owner == low[:, None])
-        duals += solver.dual_coef_[low] * (owner == high[:, None])
+        duals = np.where(owner == low[:, None], solver.dual_coef_[high - 1], 0.0)
+        duals += np.where(owner == high[:, None], solver.dual_coef_[low], 0.0)
         # scikit-learn turns the sign for two classes alone.
         sign = np.where(first == low, 1, -1) * (-1 if len(rank) == 2 else 1)
         return solver.support_, duals * sign[:, None], solver.intercept_[pair] * sign
