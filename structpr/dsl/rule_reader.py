@@ -65,6 +65,11 @@ def _expression(reader: Reader, item: Node | Token) -> Expression:
             return _repeat(reader, item)
         if item.data in MARKS:
             return read_marked(reader, item, _expression)
+        if any(map(_is_bars, item.children)):
+            reader.fault(
+                "syntax", "an alternative is empty", item, 'write ε or "" for the empty string'
+            )
+            return EMPTY
         join = choose if item.data == "group" else concatenate
         return join([_expression(reader, child) for child in item.children])
     if item.type == "REGEX":
@@ -73,6 +78,10 @@ def _expression(reader: Reader, item: Node | Token) -> Expression:
     if item.type == "NAME" and not reader.is_empty(item) and not reader.alphabet.lists(nfc(item)):
         return Nonterminal(reader.text(item), reader.span(item))
     return concatenate(map(Terminal, reader.row(item)))
+
+
+def _is_bars(item: Node | Token) -> bool:
+    return isinstance(item, Token) and item.type == "INTERLEAVE"
 
 
 def read_regex(reader: Reader, token: Token, in_rule: bool = False) -> Expression:
