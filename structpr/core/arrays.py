@@ -1,4 +1,4 @@
-"""Array type aliases, and the two index idioms of ragged arrays."""
+"""Array type aliases, and a few idioms of indexing."""
 
 from typing import Any, TypeAlias
 
@@ -26,3 +26,14 @@ def ragged_range(starts: Array, lengths: Array) -> Array:
     offsets = offsets_of(lengths)
     indices: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
     return indices
+
+
+def spread(rows: Array, present: Bools, filler: object) -> Array:
+    """The rows at the places that are present, and a filler at the others.
+
+    >>> spread(np.array([1, 2]), np.array([True, False, True]), 0).tolist()
+    [1, 0, 2]
+    """
+    whole = np.full((len(present), *rows.shape[1:]), filler, rows.dtype)
+    whole[present] = rows
+    return whole
