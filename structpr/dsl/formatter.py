@@ -16,6 +16,7 @@ from structpr.core.errors import GrammarError, StructprError
 from structpr.dsl.columns import Line, Word, render
 from structpr.dsl.notations import is_set_apart, warn
 from structpr.dsl.syntax import (
+    BARS,
     LINE_BREAKS,
     Node,
     Syntax,
@@ -95,7 +96,7 @@ def _blocks() -> set[str]:
 def _spelling(token: Token) -> str:
     if token.type in ("NUMBER", "REPEAT"):
         return "".join(token.split())
-    return "|" if token.type == "_BAR" else str(token)
+    return BARS.get(token.type, str(token))
 
 
 def _content(source: Source, syntax: Syntax) -> object:
@@ -151,7 +152,7 @@ def _tidied(pieces: list[_Piece]) -> list[_Piece]:
                 following.gap = piece.gap + following.gap
                 following.after_break |= piece.after_break
                 continue
-        elif piece.kind == "_BAR":
+        elif piece.kind in BARS:
             both = piece.gap + following.gap
             piece.gap, following.gap = re.sub(r"\n\s*\n", "\n", both), ""
         elif piece.kind == "LBRACE" and in_block:
@@ -230,10 +231,10 @@ def _lines(pieces: list[_Piece]) -> list[Line]:
 def _next_line(piece: _Piece, level: _Level, begins: bool) -> Line:
     """An empty line, indented for a piece. Bars stand so that the alternatives line up."""
     if level.bracket:
-        under_bracket = piece.kind == "_BAR" and level.indent == 1
+        under_bracket = piece.kind in BARS and level.indent == 1
         return Line(0 if under_bracket else level.indent, level.anchor, continues=True)
-    if piece.kind == "_BAR" and level.arrow:
-        return Line(len(level.arrow.text) - 1, level.arrow, continues=True)
+    if piece.kind in BARS and level.arrow:
+        return Line(len(level.arrow.text) - len(piece.text), level.arrow, continues=True)
     return Line(level.indent + (0 if begins else _STEP), level.anchor, continues=not begins)
 
 

@@ -26,6 +26,7 @@ _MOST_ERRORS = 30
 STATEMENT_ENDS = {"_NEWLINE", "SEMICOLON", "LBRACE", "RBRACE"}
 # The statements that define a name for rules to use.
 DEFINITIONS = ("class_", "part")
+BARS = {"_BAR": "|", "INTERLEAVE": "||"}
 LINE_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 # The words that may follow the `=` of a class. `register_kind` adds to them.
 BODY_KEYWORDS = ["etalons", "prosite", "iupac", "automaton"]
@@ -112,7 +113,7 @@ def _statement_keywords() -> Iterator[str]:
 
 def token_end(token: Token) -> int:
     """Where a token's own text ends. A bar's token also holds the white space after it."""
-    return (token.start_pos or 0) + (1 if token.type == "_BAR" else len(token))
+    return (token.start_pos or 0) + len(BARS.get(token.type, token))
 
 
 def replaced(text: str, changes: Iterable[tuple[Span, str]]) -> str:
