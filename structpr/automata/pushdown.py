@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import combinations, count
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from structpr.automata.stack_runs import stack_run
+from structpr.automata.machine_runs import MachineRun
+from structpr.automata.move_machines import MoveMachine
+from structpr.automata.stack_runs import KEY, stack_run
 from structpr.automata.stack_summaries import accepting_moves, pushdown_grammar
 from structpr.automata.steps import Table
 from structpr.automata.views import label_text
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.errors import InputError
+from structpr.core.limits import Budget
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar, claim_name
 
 if TYPE_CHECKING:
     import networkx as nx
+
+_PAIR = 1 / 4  # the price, in the limit `search`, of comparing two moves
 
 
 class Move(NamedTuple):
@@ -32,7 +37,7 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PushdownAutomaton:
+class PushdownAutomaton(MoveMachine):
     """It accepts a string if it can read all of it and be in a final state.
 
     >>> import structpr
@@ -48,6 +53,8 @@ class PushdownAutomaton:
     alphabet: Alphabet = field(default_factory=Alphabet)
     by_empty_stack: bool = False  # accept with an empty stack instead, in any state
     inner: tuple[str, ...] = ()  # the states that only spell out a label of several characters
+
+    form = "pda"
 
     @staticmethod
     def from_grammar(grammar: Grammar) -> PushdownAutomaton:
@@ -81,9 +88,34 @@ class PushdownAutomaton:
         )
 
     @property
-    def states(self) -> list[str]:
-        ends = (state for move in self.moves for state in (move.source, move.target))
-        return list(dict.fromkeys([self.start, *ends, *sorted(self.finals)]))
+    def noun(self) -> str:
+        return "pushdown automaton"
+
+    @property
+    def spelling_states(self) -> tuple[str, ...]:
+        return self.inner
+
+    @property
+    def caption(self) -> str:
+        how = "an empty stack" if self.by_empty_stack else "a final state"
+        return f"{KEY}; the stack starts as {self.bottom}; accepts by {how}"
+
+    @property
+    def choice(self) -> tuple[Move, Move] | None:
+        """Two different moves that can apply at once, unless the machine is deterministic."""
+        leaving: dict[str, list[Move]] = {}
+        for move in dict.fromkeys(self.moves):
+            leaving.setdefault(move.source, []).append(move)
+        budget = Budget("search", "looking for a choice of moves")
+        for moves in leaving.values():
+            for move, other in combinations(moves, 2):
+                budget.spend(_PAIR)
+                shared = min(len(move.pop), len(other.pop))
+                if move.pop[:shared] != other.pop[:shared]:
+                    continue
+                if move.read is None or other.read is None or move.read & other.read:
+                    return move, other
+        return None
 
     def run(self, string: String) -> list[Move] | None:
         """The moves that accept a string, or None if it is rejected."""
@@ -92,16 +124,19 @@ class PushdownAutomaton:
     def accepts(self, string: String) -> bool:
         return self.run(string) is not None
 
+    def trace(self, string: String) -> MachineRun:
+        return stack_run(self, string)
+
     def table(self, string: String) -> Table:
         """The state, the input left and the stack after each move, as far as the string gets."""
-        return stack_run(self, string).table()
+        return self.trace(string).table()
 
     def draw_run(self, string: String, path: str | PathLike[str], font: str | None = None) -> None:
         """Write a picture of the stack after each move, in the format of the file's extension."""
         from structpr.draw.render import write_picture
         from structpr.draw.stacks import stacks_diagram
 
-        write_picture(stacks_diagram(stack_run(self, string), font), path)
+        write_picture(stacks_diagram(self.trace(string), font), path)
 
     def to_grammar(self) -> Grammar:
         """A context-free grammar of its strings, with no useless rule."""
@@ -120,21 +155,14 @@ class PushdownAutomaton:
 
     def to_networkx(self) -> nx.MultiDiGraph:
         """Nodes have `start` and `final`; edges have `symbols`, `pop`, `push` and `label`."""
-        import networkx as nx
-
-        graph = nx.MultiDiGraph(
-            alphabet=self.alphabet, bottom=self.bottom, by_empty_stack=self.by_empty_stack
-        )
-        for state in self.states:
-            graph.add_node(state, start=state == self.start, final=state in self.finals)
         stacked = (symbol for move in self.moves for symbol in move.pop + move.push)
         gap = " " if any(len(symbol) > 1 for symbol in stacked) else ""
-        for source, read, pop, target, push in self.moves:
-            action = f"{gap.join(pop) or 'ε'} → {gap.join(push) or 'ε'}"
-            label = f"{label_text(read, self.alphabet)}, {action}"
-            graph.add_edge(
-                source, target, symbols=read, pop=pop, push=push, action=action, label=label
-            )
+        actions = [f"{gap.join(x.pop) or 'ε'} → {gap.join(x.push) or 'ε'}" for x in self.moves]
+        pairs = list(zip(self.moves, actions, strict=True))
+        graph = self._graph(f"{label_text(x.read, self.alphabet)}, {action}" for x, action in pairs)
+        graph.graph.update(bottom=self.bottom, by_empty_stack=self.by_empty_stack)
+        for number, ((source, read, pop, target, push), action) in enumerate(pairs):
+            graph[source][target][number].update(symbols=read, pop=pop, push=push, action=action)
         return graph
 
 

@@ -1,6 +1,8 @@
 """The run of a pushdown automaton, as its stacks side by side."""
 
-from structpr.automata.stack_runs import StackRun
+from itertools import pairwise
+
+from structpr.automata.machine_runs import MachineRun
 from structpr.automata.views import symbol_text
 from structpr.core.limits import check_limit
 from structpr.draw.diagram import (
@@ -21,30 +23,31 @@ _GAP = 14
 _STEPS_A_LINE = 16
 
 
-def stacks_diagram(run: StackRun, font: str | None = None) -> Diagram:
+def stacks_diagram(run: MachineRun, font: str | None = None) -> Diagram:
     """A column for each step, in which what the move pushed is filled."""
-    steps = run.configurations
+    steps = run.steps
+    stacks = [each.stack or () for each in steps]
     what = f"a picture of {len(steps):,} stacks (--table run prints them)"
-    check_limit("drawn_boxes", sum(3 + len(each.stack) for each in steps), what)
+    check_limit("drawn_boxes", sum(3 + len(stack) for stack in stacks), what)
     diagram = Diagram(font=font or FONT, is_graph=False)
     diagram.captions += ["the stack after each move; filled: what the move pushed", run.verdict]
-    reads = [
-        symbol_text(run.symbols[position - 1]) if move and move.read is not None else ""
-        for _, position, _, move in steps
-    ]
-    texts = {text for each in steps for text in (each.state, *each.stack)}.union(reads)
+    reads = [""]
+    for before, after in pairwise(steps):
+        reads.append("".join(map(symbol_text, run.symbols[before.position : after.position])))
+    texts = {each.state for each in steps}.union(reads, *stacks)
     width = max(36, text_size(texts, diagram.font).real + 12)
     floor = 0.0
     for first in range(0, len(steps), _STEPS_A_LINE):
         line = steps[first : first + _STEPS_A_LINE]
-        floor += max(len(each.stack) for each in line) * _ROW
+        floor += max(map(len, stacks[first : first + _STEPS_A_LINE])) * _ROW
         for row, title in enumerate(("step", "state", "read")):
             diagram.write(title, complex(0, floor + (row + 0.6) * _ROW), FAINT)
-        for column, (state, _, stack, move) in enumerate(line):
+        for column, each in enumerate(line):
             step = first + column
+            stack = stacks[step]
             x = 56 + column * (width + _GAP) + width / 2
             for depth, symbol in enumerate(stack):
-                fill = PATH_FILL if move and depth < len(move.push) else PAPER
+                fill = PATH_FILL if depth < each.pushed else PAPER
                 cell = Node(f"stack-{step}-{depth}", [symbol], "box", fill)
                 cell.at = complex(x, floor - (len(stack) - depth - 0.5) * _ROW)
                 cell.size = complex(width, _ROW)
@@ -52,7 +55,7 @@ def stacks_diagram(run: StackRun, font: str | None = None) -> Diagram:
             ends = (complex(x + side * (width / 2 + 3), floor) for side in (-1, 1))
             diagram.edges.append(Edge(bold=True, arrow=False, curve=straight(*ends)))
             diagram.put(str(step), complex(x, floor + 0.6 * _ROW), FAINT)
-            diagram.put(state, complex(x, floor + 1.6 * _ROW))
+            diagram.put(each.state, complex(x, floor + 1.6 * _ROW))
             if reads[step]:
                 diagram.put(reads[step], complex(x, floor + 2.6 * _ROW), PATH)
         floor += 4 * _ROW

@@ -7,7 +7,7 @@ from structpr.classes.definitions import ClassDefinition, Example
 from structpr.core.diagnostics import Span
 from structpr.dsl.kinds import read_body
 from structpr.dsl.settings import Statements, keyword_of, read_choice
-from structpr.dsl.syntax import Node
+from structpr.dsl.syntax import DEFINITIONS, Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.chomsky import TYPE_NAMES
 from structpr.grammar.rules import Weighting
@@ -17,6 +17,14 @@ _RULE_KEYWORDS = ("rule", "start", "normalize")
 OWN_KEYWORDS = (*_RULE_KEYWORDS, "prior", "accepts", "rejects")
 _CLASS_KEYWORDS = (*OWN_KEYWORDS, "costs", "max-distance")
 KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
+
+# The statements that `read_definitions` takes.
+DEFINING = DEFINITIONS
+
+
+def read_definitions(reader: Reader, node: Node) -> list[ClassDefinition]:
+    """The classes or the part that one statement defines."""
+    return [read_class(reader, node)]
 
 
 def read_class(reader: Reader, node: Node) -> ClassDefinition:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from structpr.automata.finite import Automaton
 from structpr.automata.lr import LRAutomaton
+from structpr.automata.machine_runs import MachineRun
 from structpr.automata.parse_tables import PARSE_TABLES, token_grammar
 from structpr.automata.pushdown import PushdownAutomaton
-from structpr.automata.stack_runs import StackRun, stack_run
 from structpr.automata.steps import Table
 from structpr.core.alphabet import String
 from structpr.core.errors import InputError
@@ -72,14 +72,14 @@ def _lr(language: Language, options: Options, bounded: bool) -> Diagram:
     return lr_diagram(LRAutomaton(grammar), options, bounded)
 
 
-def _run(model: Model, name: str | None, string: String | None) -> StackRun:
+def _run(model: Model, name: str | None, string: String | None) -> MachineRun:
     """On the file's own pushdown automaton, or else on the top-down one."""
     if string is None:
         raise InputError("give the string to run with --trace")
     own = own_machine(model, name, "pda")
     machine = own.machine if own else build_machine(model, name, "pda")
     assert isinstance(machine, PushdownAutomaton)
-    return stack_run(machine, string)
+    return machine.trace(string)
 
 
 def model_svg(model: Model) -> str | None:
