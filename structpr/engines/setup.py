@@ -63,6 +63,25 @@ class Thresholds:
     # The starts of a lazy context-free class are parsed in groups of this many.
     lazy_starts: int = 4096
 
+    # Motifs share an index of their seeds if there are this many, counting each strand.
+    least_indexed_motifs: float = 8
+    # A motif is searched for alone if its seeds would occur at a greater share of all places.
+    most_seed_rate: float = 0.01
+    # Whether bit vectors check the symbols beside a seed, before the costs are worked out.
+    seed_flanks: bool = True
+    # In a file of this many classes, those of the form `.*motif.*` are matched by their seeds.
+    least_factor_classes: float = 100
+    # A stochastic class without loops is parsed if its arcs, unrolled for each length, are more.
+    most_trellis_arcs: int = 50_000
+    # Whether bounds in bytes rule out places, before the odds of such a class are worked out.
+    byte_bounds: bool = True
+    # A streaming search takes pieces of text between these sizes, with about so many matches.
+    least_piece: int = 1 << 12
+    most_piece: int = 1 << 20
+    piece_matches: int = 1 << 17
+    # A piece of a record is first searched with this many of its longest matches on each side.
+    piece_margin: int = 32
+
 
 THRESHOLDS = Thresholds()
 

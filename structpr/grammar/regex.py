@@ -7,7 +7,8 @@ because `re`'s parser is private and merges alternatives, which would change cou
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 
 import numpy as np
@@ -48,6 +49,9 @@ _TOKEN = re.compile(
       | .""",
     re.VERBOSE | re.DOTALL,
 )
+# Long lists of patterns mostly consist of such items, each of which is then parsed only once.
+_SIMPLE_ITEM = re.compile(r"(?:[\w .]|\[\w+\])[*+?]?")
+_SIMPLE = re.compile(f"(?:{_SIMPLE_ITEM.pattern})++")
 _REFUSED = {
     "(?=": "a lookahead",
     "(?!": "a lookahead",
@@ -65,7 +69,7 @@ def parse_regex(pattern: str, alphabet: Alphabet, in_rule: bool = False) -> Expr
     if in_rule and any(anchor.word for anchor in anchors_of(expression)):
         mend = "it can stand at the edges of a whole class, as in `class x = /\\bword\\b/`"
         raise PatternError("a word boundary (`\\b`) inside a rule is not supported", mend=mend)
-    return as_whole_text(expression)
+    return as_whole_text(expression) if "\\b" in pattern else expression
 
 
 def parse_search_regex(pattern: str, alphabet: Alphabet) -> Expression:
@@ -75,9 +79,17 @@ def parse_search_regex(pattern: str, alphabet: Alphabet) -> Expression:
             "a regular expression describes characters, but the symbols here are words",
             mend='write a rule instead, as in `S -> "open" ("read" | "write")*`',
         )
+    if _SIMPLE.fullmatch(pattern):
+        with suppress(PatternError):  # The parser will say where the fault lies.
+            return concatenate(map(_simple_items(alphabet), _SIMPLE_ITEM.findall(pattern)))
     _compile(pattern)
     expression = _Parser(pattern, alphabet).alternatives(re.NOFLAG, depth=0)
     return placed(expression) if anchors_of(expression) else expression
+
+
+@lru_cache(maxsize=8)
+def _simple_items(alphabet: Alphabet) -> Callable[[str], Expression]:
+    return cache(lambda item: _Parser(item, alphabet).alternatives(re.NOFLAG, depth=0))
 
 
 def repeat_counts(sign: str) -> tuple[int, int | None]:
