@@ -13,6 +13,7 @@ from structpr.grammar.chomsky import ChomskyType
 
 if TYPE_CHECKING:
     from structpr.automata.finite import Automaton
+    from structpr.automata.machine_runs import MachineRun
     from structpr.classes.definitions import ClassDefinition
     from structpr.core.alphabet import Alphabet, String
     from structpr.core.diagnostics import Diagnostic
@@ -39,6 +40,8 @@ class Body(ABC):
 
     # How it goes beyond a grammar of plain strings. Whatever needs one refuses it in these words.
     beyond = "has no grammar"
+    # For which classes a refusal says that the thing does work.
+    works_for = "classes of plain strings"
     # Whether `as_rules` gives anything, so that the rules of other classes can name it.
     has_rules = False
     # Whether its author named the nonterminals or states, so that parse trees show something.
@@ -89,6 +92,13 @@ class Body(ABC):
 
     def tree_automaton(self, compiled: Compiled) -> object:
         raise InputError(f"the class {quote(compiled.name)} is not one of trees")
+
+    def run(self, compiled: Compiled, string: String) -> MachineRun | None:
+        """The steps that it takes on a string, if it is a machine that has any to show."""
+        return None
+
+    def translate(self, compiled: Compiled, string: String) -> str | None:
+        raise InputError(f"the class {quote(compiled.name)} is no Mealy machine, so has no output")
 
     @property
     def chomsky_type(self) -> ChomskyType:

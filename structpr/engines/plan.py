@@ -85,7 +85,6 @@ def lacking(compiled: Compiled, wanted: str) -> InputError:
     """The refusal of something that only a context-free grammar of plain strings has."""
     name = quote(compiled.name)
     if beyond := compiled.body.beyond:
-        return InputError(
-            f"the class {name} {beyond}; this works for classes of plain strings only"
-        )
+        works_for = compiled.body.works_for
+        return InputError(f"the class {name} {beyond}; this works for {works_for} only")
     return InputError(f"the class {name} is {compiled.type}, and only types 2 and 3 have {wanted}")

@@ -5,6 +5,7 @@ from functools import cached_property
 from os import PathLike
 from typing import Any
 
+from structpr.automata.machine_runs import MachineRun
 from structpr.classes.domain import Change, Repair, Value
 from structpr.core.alphabet import String
 from structpr.core.edits import Edit
@@ -36,7 +37,7 @@ class Explanation:
     def draw(
         self, path: str | PathLike[str], picture: str | None = None, font: str | None = None
     ) -> None:
-        """Write the `tree` with its repairs marked, the edit `lattice`, or the `cyk` table."""
+        """Write the repaired `tree`, the edit `lattice`, the `cyk` table or a machine's `run`."""
         from structpr.model.pictures import draw_explanation
 
         draw_explanation(self, path, picture, font)
@@ -100,6 +101,11 @@ class Explanation:
     def attributes(self) -> Mapping[str, float]:
         """What the rules of the parse compute for the start symbol."""
         return self.tree.attributes if self.tree else {}
+
+    @cached_property
+    def run(self) -> MachineRun | None:
+        """The steps of the class's machine on the input itself, if the class is such a machine."""
+        return self.language.run(self.string)
 
     @cached_property
     def dead_end(self) -> DeadEnd | None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from structpr.automata.finite import Automaton
+from structpr.automata.machine_runs import MachineRun
 from structpr.automata.parse_tables import ParseTable, parse_table, token_grammar
 from structpr.automata.pushdown import PushdownAutomaton
 from structpr.classes.domain import Packed, Value
@@ -76,6 +77,14 @@ class Language:
     def pushdown(self) -> PushdownAutomaton:
         """The top-down pushdown automaton."""
         return PushdownAutomaton.from_grammar(self.compiled.context_free("a pushdown automaton"))
+
+    def run(self, string: String) -> MachineRun | None:
+        """The steps of a pushdown, Turing, Mealy or Moore machine. None for any other class."""
+        return self.body.run(self.compiled, string)
+
+    def translate(self, string: String) -> str | None:
+        """The output of a Mealy machine, or None if it rejects the string."""
+        return self.body.translate(self.compiled, string)
 
     def correcting_automaton(self) -> Automaton:
         """The automaton extended by an arc for each possible edit, weighted with its cost."""
