@@ -90,6 +90,10 @@ class Body(ABC):
         compiled.require_grammar()
         return compiled.grammar if alone else compiled.definition.rules
 
+    def unmet(self, compiled: Compiled, one: Any) -> list[str]:
+        """The conditions that one packed input fails, in the parse that fails the fewest."""
+        return []
+
     def tree_automaton(self, compiled: Compiled) -> object:
         raise InputError(f"the class {quote(compiled.name)} is not one of trees")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from structpr.classes.definitions import DecisionRule
 from structpr.classes.domain import Value
-from structpr.core.alphabet import nfc
+from structpr.core.alphabet import nfc, show
 from structpr.core.arrays import Floats
 from structpr.core.batch import as_list
 from structpr.core.decisions import Decisions
@@ -102,9 +102,15 @@ def verdicts_of(
             lines.append(str(error))
         return "\n".join(lines)
 
+    def spell(row: int) -> str | None:
+        string = strings[row]
+        if isinstance(string, list | tuple) and all(isinstance(each, str) for each in string):
+            return show(list(string))
+        return str(string) if isinstance(string, str) else None
+
     loss = {pair: float(cost) for pair, cost in (model.specification.loss or {}).items()}
     ranks = leads(_merits(decider, scores))
-    return Verdicts(model.classes, results.labels, results.statuses, ranks, loss, explain)
+    return Verdicts(model.classes, results.labels, results.statuses, ranks, loss, explain, spell)
 
 
 def _merits(decider: Decider, scores: Floats) -> Floats:
@@ -152,6 +158,8 @@ def _reasons(
 def _difference(model: Model, string: Value, name: str, distance: float | None) -> str:
     """A line on how an input differs from a class, whose distance may be known already."""
     found = Explanation(string, Result(None, "rejected", np.nan, ()), model[name], distance)
+    if np.isnan(found.cost) and found.unmet:
+        return f"as {name} it fails {'; '.join(found.unmet)}"
     if np.isnan(found.cost):
         return f"no parse as {name} meets its guards and conditions"
     edits = list(map(str, found.edits))

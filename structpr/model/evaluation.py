@@ -24,6 +24,7 @@ class Mistake:
     truth: Any
     decided: Any
     explanation: str
+    string: str | None = None  # the sample itself, if it is text or a list of symbols
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ def evaluate(
     folds: Array | None = None,
     ids: Sequence[Any] | None = None,
     explain: Callable[[int], str] | None = None,
+    spell: Callable[[int], str | None] | None = None,
     n_worst: int = 10,
 ) -> Evaluation:
     """Compare each sample's true label with the decided one, which is None for no decision.
@@ -124,7 +126,8 @@ def evaluate(
     `classes` fixes their order; other labels follow, sorted. `statuses` tells ties and unknowns.
     `scores` is (samples, `classes`), higher for a likelier class: it gives the ROC curves, and
     ranks the errors by how far the true class fell behind. `folds` numbers each sample's fold of
-    a cross-validation. `explain` is asked for a text on each of the `n_worst` errors, by its row.
+    a cross-validation. `explain` is asked for a text on each of the `n_worst` errors, by its row,
+    and `spell` for the sample itself.
     `loss`, such as `{("sick", "well"): 10}`, gives the `mean_loss`. Other errors cost 1, and no
     decision costs as much as the worst error for that sample.
 
@@ -161,6 +164,7 @@ def evaluate(
             truth[i],
             decided[i],
             explain(i) if explain else "",
+            spell(i) if spell else None,
         )
         for i in wrong[:n_worst].tolist()
     )
@@ -188,6 +192,7 @@ class Verdicts:
     scores: Floats  # (samples, classes), as `evaluate` takes them
     loss: Losses | None
     explain: Callable[[int, str], str]  # why the sample at an index did not get this true class
+    spell: Callable[[int], str | None] | None = None  # the sample at an index, as text
 
 
 def assess(
@@ -222,6 +227,10 @@ def assess(
         verdicts, index = errors[row]
         return verdicts.explain(index, truth[row])
 
+    def spell(row: int) -> str | None:
+        verdicts, index = errors[row]
+        return verdicts.spell(index) if verdicts.spell else None
+
     return evaluate(
         truth,
         decided,
@@ -232,6 +241,7 @@ def assess(
         folds=folds,
         ids=ids,
         explain=explain,
+        spell=spell,
         n_worst=n_worst,
     )
 

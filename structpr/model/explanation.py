@@ -3,16 +3,22 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from structpr.automata.machine_runs import MachineRun
 from structpr.classes.domain import Change, Repair, Value
 from structpr.core.alphabet import String
+from structpr.core.arrays import Floats
 from structpr.core.edits import Edit
 from structpr.engines.engine import DeadEnd, Task
 from structpr.grammar.trees import Derivation, Tree
 from structpr.model.language import Language
 from structpr.model.results import Result
+
+if TYPE_CHECKING:
+    from structpr.model.model import Model
 
 
 class Explanation:
@@ -30,6 +36,19 @@ class Explanation:
         self.label, self.status, self.score, self.tied = result
         self._cost = cost
         self._offers = language.compiled.offers
+
+    @staticmethod
+    def of_nearest(
+        string: Value, result: Result, model: "Model", distances: Floats
+    ) -> "Explanation":
+        """For an input without a class. No class is nearer than one that only a condition bars."""
+
+        def against(index: int) -> Explanation:
+            return Explanation(string, result, model[model.classes[index]], float(distances[index]))
+
+        unmeasured = map(against, np.flatnonzero(np.isnan(distances)).tolist())
+        barred = min((x for x in unmeasured if x.unmet), key=lambda x: len(x.unmet), default=None)
+        return barred or against(int(np.argsort(distances, kind="stable")[0]))  # NaN sorts last.
 
     def __repr__(self) -> str:
         return f"<Explanation {self.status}: cost {self.cost:g} to {self.language.name}>"
@@ -111,3 +130,9 @@ class Explanation:
     def dead_end(self) -> DeadEnd | None:
         """Where the input first cannot go on. None if it is accepted."""
         return self.language.dead_end(self.string) if self._offers(Task.DEAD_END) else None
+
+    @cached_property
+    def unmet(self) -> list[str]:
+        """The conditions that keep the input out of the class, if its rules fit it otherwise."""
+        language = self.language
+        return language.body.unmet(language.compiled, language.scorer.pack([self.string]))

@@ -306,9 +306,7 @@ class Model:
             distances = iter(np.concatenate(parts))
         for string, result in zip(listed, results, strict=True):
             if result.label is None:
-                row = next(distances)
-                nearest = int(np.argsort(row, kind="stable")[0])  # NaN sorts last.
-                yield Explanation(string, result, self[self.classes[nearest]], float(row[nearest]))
+                yield Explanation.of_nearest(string, result, self, next(distances))
             elif self.specification.linkage == "average":
                 yield Explanation(string, result, self[result.label])
             else:

@@ -42,3 +42,9 @@ def test_match_n_holds_for_the_curves_too():
     model = structpr.loads('alphabet dna; class x { S -> "AA" }; class y { S -> "CC" }')
     found = evaluate(model, ["AN", "CN"], ["x", "y"], match_n=True)
     assert [found.accuracy, *(curve.area for curve in found.curves)] == [1, 1, 1]
+
+
+def test_an_error_keeps_its_string_whatever_its_id():
+    model = structpr.loads("class x = /a+/")
+    found = evaluate(model, ["b" * 50, ["b"]], ["x", "x"], ids=["p", "q"])
+    assert {each.id: each.string for each in found.worst} == {"p": "b" * 50, "q": '("b")'}

@@ -46,7 +46,8 @@ def test_worst_errors_unknown_labels_and_json():
     assert [data[key] for key in ("accuracy", "rejected", "unknown", "ties")] == [0.2, 1, 1, 1]
     assert data["classes"][2]["precision"] is data["classes"][2]["auc"] is None
     assert [mistake["id"] for mistake in data["worst"]] == ["y", "w", "v"]
-    assert data["worst"][1] == {"id": "w", "truth": "a", "decided": "b", "explanation": "row 1"}
+    second = {"id": "w", "truth": "a", "decided": "b", "explanation": "row 1", "string": None}
+    assert data["worst"][1] == second
     assert data["folds"] == [0, 0.5]
 
 
