@@ -1,4 +1,4 @@
-"""State diagrams of finite and pushdown automata."""
+"""State diagrams of finite automata and of other machines."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from structpr.automata.finite import Automaton
-from structpr.automata.pushdown import PushdownAutomaton
+from structpr.automata.move_machines import MoveMachine
 from structpr.automata.runs import Run, best_run, neighbourhood
 from structpr.automata.views import label_items
 from structpr.core.alphabet import String, show
@@ -75,17 +75,17 @@ class Options:
 
 
 def draw_automaton(
-    automaton: Automaton | PushdownAutomaton, path: str | PathLike[str], **options: Any
+    automaton: Automaton | MoveMachine, path: str | PathLike[str], **options: Any
 ) -> None:
     bounded = picture_format(path) != "dot"
     write_picture(machine_diagram(automaton, Options(**options), bounded), path)
 
 
-def notebook_svg(machine: Automaton | PushdownAutomaton) -> str | None:
+def notebook_svg(machine: Automaton | MoveMachine) -> str | None:
     return svg_or_none(lambda: preview(machine))
 
 
-def preview(machine: Automaton | PushdownAutomaton, options: Options | None = None) -> Diagram:
+def preview(machine: Automaton | MoveMachine, options: Options | None = None) -> Diagram:
     """The whole machine if it can be read, and otherwise the states nearest to its start."""
     options = options or Options()
     try:
@@ -97,14 +97,14 @@ def preview(machine: Automaton | PushdownAutomaton, options: Options | None = No
 
 
 def machine_diagram(
-    machine: Automaton | PushdownAutomaton, options: Options, bounded: bool = True
+    machine: Automaton | MoveMachine, options: Options, bounded: bool = True
 ) -> Diagram:
     """The diagram, in which state N has the id `state-N`.
 
     If it is `bounded`, one that is too large to be read raises `LimitError`.
     """
-    if isinstance(machine, PushdownAutomaton):
-        graph, captions = _pushdown_graph(machine, options)
+    if isinstance(machine, MoveMachine):
+        graph, captions = _move_graph(machine, options)
     else:
         graph, captions = _finite_graph(machine, options, bounded)
     diagram = Diagram(direction=options.direction, font=options.font, captions=captions)
@@ -185,29 +185,28 @@ def _finite_graph(
     return graph, captions
 
 
-def _pushdown_graph(
-    machine: PushdownAutomaton, options: Options
-) -> tuple[nx.MultiDiGraph, list[str]]:
+def _move_graph(machine: MoveMachine, options: Options) -> tuple[nx.MultiDiGraph, list[str]]:
     if options.dead:
-        raise InputError("a pushdown automaton has no dead state to add")
+        raise InputError(f"a {machine.noun} has no dead state to add")
     graph = machine.to_networkx()
     names = machine.states
-    how = "an empty stack" if machine.by_empty_stack else "a final state"
-    captions = [f"read, pop → push; the stack starts as {machine.bottom}; accepts by {how}"]
-    moves = None if options.trace is None else machine.run(options.trace)
+    captions = [machine.caption]
+    used: set[int] = set()
+    passed: list[str] = []
     if options.trace is not None:
-        captions.append(
-            f"{show(options.trace):.80} is {'rejected' if moves is None else 'accepted'}"
-        )
-    used = set(moves or ())
-    passed = [] if moves is None else [machine.start, *(move.target for move in moves)]
+        run = machine.trace(options.trace)
+        captions.append(run.verdict)
+        used = set(run.moves)
+        passed = [step.state for step in run.steps]
     number = {name: index for index, name in enumerate(names)}
     for name in names:
         graph.nodes[name].update(
             number=number[name], passed=name in passed, current=[name] == passed[-1:]
         )
-    for source, target, data in graph.edges(data=True):
-        data["passed"] = (source, data["symbols"], data["pop"], target, data["push"]) in used
+    for _, _, move, data in graph.edges(keys=True, data=True):
+        data["passed"] = move in used
+        if "symbols" not in data:
+            data["string"] = data["label"]
     if options.part is not None or options.around is not None:
         ends = np.array([[number[m.source], number[m.target]] for m in machine.moves], int)
         centre = [number[name] for name in passed]
@@ -217,7 +216,7 @@ def _pushdown_graph(
         for name in names:
             graph.nodes[name]["cut"] = not hidden.isdisjoint(graph[name])
         graph.remove_nodes_from(hidden)
-    for name in machine.inner if options.spelt else ():
+    for name in machine.spelling_states if options.spelt else ():
         _join(graph, name)
     return graph, captions
 
