@@ -22,12 +22,12 @@ from structpr.core.errors import GrammarError, InputError
 from structpr.core.limits import check_limit, limit
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.checks import class_faults, file_faults
-from structpr.dsl.class_reader import OWN_KEYWORDS, define_class, read_class
+from structpr.dsl.class_reader import DEFINING, OWN_KEYWORDS, define_class, read_definitions
 from structpr.dsl.learnt_settings import LINKAGES, read_encode, read_neighbours, voting_faults
 from structpr.dsl.names import Outline
 from structpr.dsl.notations import NOTATIONS, warn
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_dialect, read_loss
-from structpr.dsl.syntax import DEFINITIONS, Node, Syntax, make_source, parse
+from structpr.dsl.syntax import Node, Syntax, make_source, parse
 from structpr.dsl.tokens import Reader, tokens
 from structpr.grammar.expressions import OTHER_EMPTY_NAMES
 from structpr.grammar.terminals import within
@@ -242,14 +242,14 @@ class _Loader:
                 classes += self._classes(file.imports[id(node)], alphabet)
             elif id(node) in file.graphs:
                 classes += (_moved(each, alphabet) for each in file.graphs[id(node)])
-            elif node.data in DEFINITIONS or (rules and node is rules[0]):
-                if node.data in DEFINITIONS:
-                    definition = read_class(reader, node)
+            elif node.data in DEFINING or (rules and node is rules[0]):
+                if node.data in DEFINING:
+                    defined = read_definitions(reader, node)
                     if node.data == "part":
-                        self.part_names.add(definition.name)
+                        self.part_names.add(defined[0].name)
                 else:
-                    definition = define_class(reader, file.name, reader.span(node), loose)
-                classes.append(_moved(definition, alphabet) if listing else definition)
+                    defined = [define_class(reader, file.name, reader.span(node), loose)]
+                classes += (_moved(each, alphabet) if listing else each for each in defined)
         if rules or file.syntax.lost:
             return classes
         for node in loose:
