@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from structpr.core.arrays import Array, Bools, Floats
+from structpr.core.arrays import Array, Bools, Floats, spread
 
-STATUSES = ("ok", "tie", "rejected", "unknown")
-OK, TIE, REJECTED, UNKNOWN = range(4)
+STATUSES = ("ok", "tie", "rejected", "unknown", "absent")
+OK, TIE, REJECTED, UNKNOWN, ABSENT = range(5)
 
 # Scores this close, relative to their size, differ by rounding alone.
 TOLERANCE = 1e-12
@@ -34,6 +34,15 @@ class Decisions:
         """The decisions of consecutive chunks as one."""
         columns = zip(*((p.winner, p.status, p.score, p.tied) for p in parts), strict=True)
         return parts[0] if len(parts) == 1 else Decisions(*map(np.concatenate, columns))
+
+    def spread(self, present: Bools) -> Decisions:
+        """With an `absent` row wherever `present` is false. These decisions are of the others."""
+        return Decisions(
+            spread(self.winner, present, -1),
+            spread(self.status, present, ABSENT),
+            spread(self.score, present, np.nan),
+            self.tied,
+        )
 
 
 def matched(winner: Array, n_classes: int) -> Decisions:
