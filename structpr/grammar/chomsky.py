@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import reduce
 
 from structpr.grammar.expressions import (
-    EMPTY,
     Anchor,
     Choice,
     Concatenation,
@@ -102,9 +101,9 @@ def outside_textbook_form(grammar: Grammar, number: int) -> Rule | None:
         of_start = rule.left == (Nonterminal(grammar.start),)
         if number == 2:
             return of_start or _least_symbols(rule) > 0
-        if rule.right == EMPTY:
-            return of_start and not start_recurs
         right = row_of(rule.right)
+        if not right:
+            return of_start and not start_recurs
         if number == 3:
             return tuple(map(type, right)) in {(Terminal,), (Terminal, Nonterminal)}
         return any(_rewrites_in_context(rule.left, at, right) for at in range(len(rule.left)))

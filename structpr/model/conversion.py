@@ -29,12 +29,12 @@ from structpr.exchange.patterns import python_pattern
 from structpr.formats.guard import GRAMMAR, TEXT, Output, guard_outputs
 from structpr.formats.outputs import write_atomically
 from structpr.grammar.expressions import (
-    Concatenation,
     Expression,
     Nonterminal,
     Terminal,
     expanded_size,
     leaves,
+    row_of,
 )
 from structpr.grammar.normal_forms import NORMAL_FORMS
 from structpr.grammar.rules import Grammar, Rule, start_name
@@ -153,7 +153,7 @@ class _Job:
         positions = own.positions if own and format != "att" else {}
         if isinstance(file, MachineFile) and file.positions and not positions:
             self.lost.append("the states' positions")
-        keeps_rules = format == "spr" and form == "grammar"
+        keeps_rules = format == "spr" and (form == "grammar" or not self.form)
         if not keeps_rules and any(each.compiled.has_fields for each in self.languages):
             self.lost.append("the labels")
         if (format != "spr" or self.form) and any(x.compiled.pricing_parts for x in self.languages):
@@ -322,7 +322,5 @@ def _fits_jflap(grammar: Grammar) -> bool:
 
 
 def _is_flat(grammar: Grammar) -> bool:
-    rows = (
-        r.right.items if isinstance(r.right, Concatenation) else [r.right] for r in grammar.rules
-    )
+    rows = (row_of(rule.right) for rule in grammar.rules)
     return all(isinstance(item, Terminal | Nonterminal) for row in rows for item in row)
