@@ -26,7 +26,7 @@ from structpr.grammar.chomsky import (
     chomsky_type,
     outside_textbook_form,
 )
-from structpr.grammar.expressions import BARE_NAME, Terminal, field_of, has_lazy_repeat, leaves
+from structpr.grammar.expressions import BARE_NAME, Terminal, has_lazy_repeat, labels_of, leaves
 from structpr.grammar.generation import short_strings
 from structpr.grammar.notation import block, grammar_lines, regex_text, rule_text, with_settings
 from structpr.grammar.regex import parse_search_regex
@@ -53,7 +53,7 @@ class _Written(GrammarBody):
 
     @property
     def has_fields(self) -> bool:
-        return any(field_of(leaf) for rule in self.grammar.rules for leaf in leaves(rule.right))
+        return any(any(labels_of(rule.right)) for rule in self.grammar.rules)
 
     def has_symbol(self, symbol: str) -> bool:
         used = (leaf for rule in self.grammar.rules for leaf in leaves(rule.right))

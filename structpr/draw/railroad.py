@@ -33,8 +33,9 @@ from structpr.grammar.expressions import (
     Repeat,
     Symbol,
     Terminal,
+    concatenate,
     leaves,
-    row_of,
+    written_row,
 )
 from structpr.grammar.notation import left_text
 from structpr.grammar.rules import Grammar, Rule
@@ -119,7 +120,7 @@ class _Builder:
 
     def items(self, expression: Expression) -> Iterator[Item]:
         run = ""
-        for part in (*row_of(expression), EMPTY):  # neighbouring letters share a box
+        for part in (*written_row(expression), EMPTY):  # neighbouring letters share a box
             if letter := self.letter(part):
                 run += letter
                 continue
@@ -146,6 +147,9 @@ class _Builder:
         match expression:
             case Terminal() | Nonterminal():
                 yield self.symbol(expression)
+            case Concatenation(items, label) if label:
+                inner = _row(list(self.items(concatenate(items))))
+                yield railroad.Group(inner, self.box(railroad.Comment, label))
             case Concatenation(items) if items:
                 yield from self.items(expression)
             case Choice(items):
@@ -188,6 +192,8 @@ def _copy(laid: Item, origin: complex, diagram: Diagram) -> None:
         if isinstance(item, railroad.Comment):
             at = complex(inner["text"]["x"], inner["text"]["y"] - 5)
             diagram.put(item.text, origin + at, FAINT, small=True)
+        elif isinstance(item, railroad.Group):
+            diagram.edges.append(_frame(inner["rect"], origin))
         elif "rect" in inner:
             rect = inner["rect"]
             terminal = isinstance(item, railroad.Terminal)
@@ -196,6 +202,15 @@ def _copy(laid: Item, origin: complex, diagram: Diagram) -> None:
             node.at, node.size = origin + complex(rect["x"], rect["y"]) + size / 2, size
             node.fill = TERMINAL_FILL if terminal else PATH_FILL
             diagram.nodes.append(node)
+
+
+def _frame(rect: Mapping[str, float], origin: complex) -> Edge:
+    """The dashed outline of a field."""
+    steps = complex(rect["width"]), rect["height"] * 1j
+    curve = [origin + complex(rect["x"], rect["y"])]
+    for step in (*steps, *(-each for each in steps)):
+        curve += straight(curve[-1], curve[-1] + step)[1:]
+    return Edge(arrow=False, curve=curve, colour=FAINT, stroke="dashed")
 
 
 def _curves(path: str, origin: complex) -> Iterator[list[complex]]:

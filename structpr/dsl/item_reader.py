@@ -15,7 +15,7 @@ from structpr.grammar.expressions import (
     Expression,
     Symbol,
     choose,
-    field_of,
+    labelled,
     leaves,
     replace_leaves,
 )
@@ -38,6 +38,10 @@ def split_action(reader: Reader, row: Node) -> tuple[Node, tuple[tuple[str, Form
     if isinstance(item, Token) or not _is_action(item) or not reader.dialect.has_fields:
         return row, ()
     reader.attributed = True
+    for outer in row.find_data("labelled"):
+        if len(list(outer.find_data("labelled"))) > 1:
+            message = f"the label `{nfc(str(outer.children[0])[:-1])}` lies over another one"
+            reader.fault("formula", message, outer.children[0])
     rest = item.children[0]
     rest = rest if label is None else Tree("labelled", [label, rest], last.meta)
     return Tree("row", [*before, rest], row.meta), tuple(_clauses(reader, item))
@@ -73,12 +77,7 @@ def read_marked(
         reader.fault("misplaced", "tree grammars have no labels, guards or attributes", node)
         return inner
     if node.data == "labelled":
-        label = nfc(str(node.children[0])[:-1])
-        if any(map(field_of, leaves(inner))):
-            reader.fault("formula", f"the label `{label}` lies over another one", node.children[0])
-        return replace_leaves(
-            inner, lambda x: x if isinstance(x, Anchor) else replace(x, field=label)
-        )
+        return labelled(inner, nfc(str(node.children[0])[:-1]))
     reader.attributed = True
     if _is_action(node):
         mend = "move them there; a guard is a bare condition, with `==` for equality"

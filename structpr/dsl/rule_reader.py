@@ -21,6 +21,7 @@ from structpr.grammar.expressions import (
     concatenate,
     replace_leaves,
     row_of,
+    with_labels_on_leaves,
 )
 from structpr.grammar.regex import parse_regex, repeat_counts
 from structpr.grammar.rules import Rule
@@ -45,7 +46,10 @@ def read_rule(reader: Reader, node: Node) -> Iterator[Rule]:
             right, action = split_action(reader, subtrees(alternative)[0])
             weight = _weight(reader, alternative)
             span = reader.span(alternative)
-            yield Rule(left, _expression(reader, right), weight, span, action)  # type: ignore[arg-type]
+            expression = _expression(reader, right)
+            if action:
+                expression = with_labels_on_leaves(expression)
+            yield Rule(left, expression, weight, span, action)  # type: ignore[arg-type]
 
 
 def _is_single(part: Expression) -> bool:

@@ -39,7 +39,10 @@ class Nonterminal:
 
 @dataclass(frozen=True, slots=True)
 class Concatenation:
+    """A row. One with a `label` is a field, which changes nothing about what it derives."""
+
     items: tuple[Expression, ...]
+    label: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,18 +80,56 @@ EMPTY = Concatenation(())
 
 
 def concatenate(items: Iterable[Expression]) -> Expression:
-    """The items in a row, with nested rows flattened."""
-    flat = [
-        part
-        for item in items
-        for part in (item.items if isinstance(item, Concatenation) else [item])
-    ]
+    """The items in a row, with nested rows flattened unless they have labels."""
+    flat = [part for item in items for part in written_row(item)]
     return flat[0] if len(flat) == 1 else Concatenation(tuple(flat))
 
 
+def labelled(expression: Expression, label: str) -> Expression:
+    """The expression as a field. With an empty label it stays as it is."""
+    return Concatenation(written_row(expression), label) if label else expression
+
+
+def written_row(expression: Expression) -> tuple[Expression, ...]:
+    """The items of a row without a label. Any other expression is a row of one item."""
+    is_plain_row = isinstance(expression, Concatenation) and not expression.label
+    return expression.items if is_plain_row else (expression,)  # type: ignore[union-attr]
+
+
 def row_of(expression: Expression) -> tuple[Expression, ...]:
-    """The items of a concatenation. Any other expression is a row of one item."""
-    return expression.items if isinstance(expression, Concatenation) else (expression,)
+    """As `written_row`, with no regard for labels."""
+    if not isinstance(expression, Concatenation):
+        return (expression,)
+    if Concatenation not in map(type, expression.items):
+        return expression.items
+    return tuple(part for item in expression.items for part in row_of(item))
+
+
+def labels_of(expression: Expression) -> Iterator[str]:
+    """The labels of its fields, in the order in which they begin."""
+    pending = [expression]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Concatenation) and item.label:
+            yield item.label
+        if isinstance(item, Concatenation | Choice):
+            pending += reversed(item.items)
+        elif isinstance(item, Repeat):
+            pending.append(item.item)
+
+
+def with_labels_on_leaves(expression: Expression, label: str = "") -> Expression:
+    """For attribute rules, in which a label names each symbol below it. The outermost counts."""
+    match expression:
+        case Concatenation(items, own):
+            return concatenate(with_labels_on_leaves(item, label or own) for item in items)
+        case Choice(items):
+            return Choice(tuple(with_labels_on_leaves(item, label) for item in items))
+        case Repeat(item):
+            return dataclasses.replace(expression, item=with_labels_on_leaves(item, label))
+        case Terminal() | Nonterminal():
+            return dataclasses.replace(expression, field=label)
+    return expression
 
 
 def choose(items: Iterable[Expression]) -> Expression:
@@ -137,8 +178,8 @@ def replace_leaves(
 ) -> Expression:
     """A copy with `replace(leaf)` for each leaf."""
     match expression:
-        case Concatenation(items):
-            return concatenate(replace_leaves(item, replace) for item in items)
+        case Concatenation(items, label):
+            return labelled(concatenate(replace_leaves(item, replace) for item in items), label)
         case Choice(items):
             return Choice(tuple(replace_leaves(item, replace) for item in items))
         case Repeat(item, least, most, lazy):

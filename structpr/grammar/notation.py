@@ -18,6 +18,7 @@ from structpr.grammar.expressions import (
     Repeat,
     Symbol,
     Terminal,
+    concatenate,
 )
 from structpr.grammar.formulas import formula_text
 from structpr.grammar.rules import Grammar, Rule
@@ -59,6 +60,11 @@ def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool
             if expression.lazy:
                 sign += "?"
             text = expression_text(item, alphabet, grouped=True) + sign
+            return f"({text})" if grouped else text
+        case Concatenation(items, label) if label:
+            inner = concatenate(items)
+            text = expression_text(inner, alphabet, grouped=isinstance(inner, Concatenation))
+            text = f"{label}:{text}"
             return f"({text})" if grouped else text
         case Concatenation(items) if items:
             parts = list(_row(items, alphabet))

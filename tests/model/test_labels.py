@@ -25,7 +25,7 @@ def converted(model, folder, name):
 
 
 def drawn(model, folder):
-    model.draw(folder / "c.dot", name="c")
+    model.draw(folder / "c.dot", name="c", form="pda")  # A railroad diagram frames the fields.
     return (folder / "c.dot").read_text()
 
 
