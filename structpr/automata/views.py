@@ -24,6 +24,7 @@ from structpr.grammar.expressions import (
     concatenate,
 )
 from structpr.grammar.rules import Grammar, Rule, is_free_name, neutral_weight
+from structpr.grammar.set_names import nearest_named
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -113,6 +114,8 @@ def label_items(symbols: SymbolSet | None, alphabet: Alphabet) -> list[str]:
         return ["ε"]
     if symbols.size > 4 and symbols == alphabet.universe:
         return ["any"]
+    if named := nearest_named(symbols, alphabet):
+        return _named_items(symbols, alphabet, *named)
     if symbols.size > 1000 and (rest := alphabet.universe - symbols).size < symbols.size:
         first, *others = label_items(rest, alphabet)
         return [f"any but {first}", *others]
@@ -133,6 +136,16 @@ def label_items(symbols: SymbolSet | None, alphabet: Alphabet) -> list[str]:
         shown = _items(known, singles[: 1 if known else 5])
         return [*shown, f"… ({symbols.size:,} in all)"]
     return _items(SymbolSet.union(ranges), singles)
+
+
+def _named_items(
+    symbols: SymbolSet, alphabet: Alphabet, name: str, members: SymbolSet
+) -> list[str]:
+    """What a set lacks of the named one comes last, so that "but" covers nothing else."""
+    added = label_items(symbols - members, alphabet)
+    if lacking := members - symbols:
+        return [*added, f"{name} but {label_text(lacking, alphabet)}"]
+    return [name, *added]
 
 
 def _items(ranges: SymbolSet, singles: list[str]) -> list[str]:
