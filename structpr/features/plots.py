@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprError
 from structpr.core.roc import class_curves
+from structpr.features.arrow_labels import draw_arrows
 from structpr.features.classifiers.evidence import class_evidence
 from structpr.features.inputs import as_rows
 
@@ -160,24 +161,11 @@ def plot_biplot(
         handles = _scatter(ax, points, np.zeros(len(points)) if y is None else y, classes)
         if y is not None:
             _legend(ax, handles, classes.tolist())
-        line = np.ptp(points, axis=0).max() / 28
-        heights = list[tuple[bool, float]]()
-        for column in shown[np.argsort(arrows[shown, 1])]:
-            tip = arrows[column]
-            ax.annotate("", tip, (0, 0), arrowprops={"arrowstyle": "->", "color": "0.25"})
-            # Labels on one side are stacked upwards, a line apart at least.
-            right = bool(tip[0] >= 0)
-            height = max([tip[1], *(h + line for side, h in heights if side == right)])
-            heights.append((right, height))
-            box = {"facecolor": "white", "alpha": 0.7, "pad": 1, "linewidth": 0}
-            side = "left" if right else "right"
-            ax.text(tip[0], height, labels[column], ha=side, va="center", size="small", bbox=box)
-            ax.update_datalim([(tip[0] * 1.7, height + line), tip])
         first, second = pca.explained_variance_ratio_[:2]
         ax.set(xlabel=f"component 1 ({first:.0%})", ylabel=f"component 2 ({second:.0%})")
         ax.set_title("Biplot")
         ax.set_aspect("equal", "datalim")
-        ax.autoscale_view()
+        draw_arrows(ax, arrows[shown], [labels[column] for column in shown])
         return ax.figure
 
 
