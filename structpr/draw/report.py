@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 _MOST_CURVES = 12
+_MOST_CHARACTERS = 2000  # of the string of a worst error
 _MOST_PAIRS = 5  # of confused classes, above a matrix
 _MOST_IN_MATRIX = 60  # classes; beyond, only the commonest confusions are listed
 
@@ -221,13 +222,23 @@ def _sample(name: str) -> str:
     return _text(PurePath(name).name if is_place else name)
 
 
+def _string(mistake: Mapping[str, Any]) -> str:
+    """The sample itself, unless its id says it all."""
+    string = mistake["string"]
+    if string is None or string == mistake["id"]:
+        return ""
+    rest = len(string) - _MOST_CHARACTERS
+    more = f"… and {rest:,} more characters" if rest > 0 else ""
+    return f"<div><b>{_text(string[:_MOST_CHARACTERS]) or 'ε'}</b>{more}</div>"
+
+
 def _worst(data: Mapping[str, Any]) -> str:
     if not data["worst"]:
         return ""
     rows = (
         f'<td class="text">{_sample(m["id"])}</td><td class="text">{_text(m["truth"])}</td>'
         f'<td class="text">{"<i>none</i>" if m["decided"] is None else _text(m["decided"])}</td>'
-        f'<td class="why">{_text(m["explanation"])}</td>'
+        f'<td class="why">{_string(m)}{_text(m["explanation"])}</td>'
         for m in data["worst"]
     )
     head = _heads("sample", "truth", "decided", "why", kind="text")

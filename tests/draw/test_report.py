@@ -31,11 +31,13 @@ def test_users_text_stays_text_and_nothing_is_fetched():
         scores=np.eye(3, 2),
         ids=[MARKUP] * 3,
         explain=lambda _: MARKUP,
+        spell=lambda _: f"{MARKUP}!",
     )
     page = Page(result, MARKUP)
     assert not {"script", "img", "link"} & {*page.tags}
     assert not {"src", "href"} & page.attributes
     assert page.texts.count(MARKUP) == 15
+    assert page.texts.count(f"{MARKUP}!") == 3
     assert "b\\x1b" in page.texts
     assert page.tags.count("polyline") == 2
 
@@ -74,6 +76,14 @@ def test_seven_errors_are_much_darker_than_one_and_each_curve_has_its_own_plot()
 def test_a_place_is_shown_without_its_folders(tmp_path):
     texts = Page(evaluate("aa", "bb", ids=[f"{tmp_path / 't.csv'}:7", "/a/string"])).texts
     assert {"t.csv:7", "/a/string"} <= set(texts)
+
+
+def test_a_worst_error_shows_its_string_once_whatever_its_length():
+    strings = ["short", "long" * 20, "x" * 2005]
+    result = evaluate("aaa", "bbb", ids=["short", "t.csv:2", "t.csv:3"], spell=strings.__getitem__)
+    texts = Page(result).texts
+    assert [texts.count(each[:2000]) for each in strings] == [1, 1, 1]
+    assert "… and 5 more characters" in texts
 
 
 def test_many_classes_list_their_commonest_confusions():
