@@ -36,6 +36,7 @@ from structpr.draw.diagram import (
     wrapped,
 )
 from structpr.draw.edge_routing import place
+from structpr.draw.label_placement import free_labels
 from structpr.draw.render import picture_format, svg_or_none, write_picture
 from structpr.grammar.rules import neutral_weight
 
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
 
 DIRECTIONS = ("LR", "TB", "RL", "BT")
 READABLE = 20  # states of a part, unless another number is asked for
-_SPECKS = frozenset(".-_'`·")  # which alone on an arc would pass for a speck or a piece of line
+_SPECKS = frozenset("-_'`·")  # which alone on a line would pass for dirt, as a dot does anywhere
 _WIDEST_CIRCLE, _WIDEST_FINAL = 52, 110  # A wider state is an oval.
 _MOST_LINES = 40  # of one label
 _KEYS = {
@@ -116,6 +117,7 @@ def machine_diagram(
     if options.positions is not None and graph:
         _check_size("drawn_arcs", len(diagram.edges), "arrows")
         place(diagram, _places(ids, options.positions))
+        free_labels(diagram)
     return diagram
 
 
@@ -317,11 +319,10 @@ def _add_arcs(diagram: Diagram, graph: nx.MultiDiGraph, ids: dict[str, str]) -> 
         weight = data.get("weight")
         passed = bool(data.get("passed"))
         error = costs and bool(weight)
-        lines = wrapped(
-            [data["string"]] if "string" in data else label_items(data["symbols"], alphabet)
-        )
-        if lines[0] in _SPECKS:
-            lines[0] = quote(lines[0])
+        items = [data["string"]] if "string" in data else label_items(data["symbols"], alphabet)
+        lines = wrapped(quote(item) if item == "." else item for item in items)
+        if lines[-1] in _SPECKS:
+            lines[-1] = quote(lines[-1])
         if "pop" in data:
             lines[-1] += f", {data['action']}"
         elif weight is not None and (error or not costs):

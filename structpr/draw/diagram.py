@@ -26,6 +26,7 @@ TERMINAL_FILL = "#fdf3cf"
 HEAD_FILL = "#efefef"
 RING = 8 + 8j  # what the outer ring of a double outline adds to a node's size
 _LONGEST_LINE = 400
+_LEAST_SHAPE = 54 + 36j
 # Neighbours differ in lightness too, and black text can be read on each.
 CLASS_FILLS = (
     "#6fb1e0", "#fbe88a", "#e58a5c", "#bfe6cf", "#b591cf",
@@ -118,6 +119,15 @@ def text_size(lines: Iterable[str], font: str = FONT, small: bool = False) -> co
 
     widths = [sum(map(ems, printable(line))) for line in lines]
     return complex(max(widths, default=0), 1.2 * len(widths)) * (SMALL if small else SIZE)
+
+
+def extent(node: Node, font: str = FONT) -> complex:
+    """A node's size. Graphviz fits one that has none to its text, with a least size for a shape."""
+    if node.size is not None:
+        return node.size
+    text = text_size(node.lines, font, node.small)
+    least = 1 + 1j if node.shape == "text" else _LEAST_SHAPE
+    return complex(max(text.real, least.real), max(text.imag, least.imag))
 
 
 def straight(*points: complex) -> list[complex]:

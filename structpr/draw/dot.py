@@ -19,9 +19,8 @@ def to_dot(diagram: Diagram) -> str:
     if diagram.is_placed:
         settings |= {"layout": "nop2", "outputorder": "edgesfirst"}
     else:
-        settings |= {"rankdir": diagram.direction, "nodesep": "0.35", "ranksep": "0.35"}
-        if any(edge.stroke == "dashed" for edge in diagram.edges):  # errors crowd every state
-            settings |= {"nodesep": "0.55", "ranksep": "0.9"}
+        settings["rankdir"] = diagram.direction
+        settings |= {name: str(gap) for name, gap in separations(diagram).items()}
         if len(diagram.edges) > _MANY_EDGES:
             settings |= {"nslimit": "1", "nslimit1": "4", "mclimit": "0.3"}
     if diagram.legend or diagram.captions:
@@ -47,6 +46,13 @@ def to_dot(diagram: Diagram) -> str:
         label = _label([f" {line} " for line in edge.lines])
         dot.edge(*ends, label or None, id=f"edge-{number}", **settings)
     return str(dot.source)
+
+
+def separations(diagram: Diagram) -> dict[str, float]:
+    """The gaps within and between layers, in inches."""
+    if any(edge.stroke == "dashed" for edge in diagram.edges):  # errors crowd every state
+        return {"nodesep": 0.55, "ranksep": 0.9}
+    return {"nodesep": 0.35, "ranksep": 0.35}
 
 
 def _label(lines: list[str], flush: bool = False) -> str:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import combinations, pairwise, product
 
 from structpr.core.limits import limit
-from structpr.draw.diagram import Diagram, Edge, Node, text_size
+from structpr.draw.diagram import Diagram, Edge, Node, extent, text_size
 from structpr.draw.graphviz_process import too_slow
 
 _ARROW = 8
@@ -27,14 +27,16 @@ _HEADINGS = [cmath.rect(1, math.pi * (step / 4 - 0.5)) for step in (0, 4, 2, -2,
 Cells = dict[tuple[int, int], int]
 
 
-def place(diagram: Diagram, places: Mapping[str, complex], least_scale: float = 0.7) -> None:
+def place(
+    diagram: Diagram, places: Mapping[str, complex], least_scale: float = 0.7, room: float = 1
+) -> None:
     """Put nodes at their places, spread out until labels fit, and route each edge where it is free.
 
-    The nodes without a place are the loose ends of arrows.
+    The nodes without a place are the loose ends of arrows. `room` spreads the others further.
     """
     nodes = {node.id: node for node in diagram.nodes if node.id in places}
     loose = {node.id: node for node in diagram.nodes if node.id not in places}
-    scale = max(least_scale, _spread(diagram, nodes, places))
+    scale = room * max(least_scale, _spread(diagram, nodes, places))
     for name, node in nodes.items():
         node.at = places[name] * scale
     page = _Page(nodes.values(), diagram.font)
@@ -77,13 +79,13 @@ def _spread(diagram: Diagram, nodes: dict[str, Node], places: Mapping[str, compl
     wanted = [0.0]
     for a, b in combinations(nodes, 2):
         gap = max(44, room.get((a, b), 0) + 24, room.get((b, a), 0) + 24)
-        radii = ((nodes[a].size or 0j) + (nodes[b].size or 0j)).real / 2
+        radii = (extent(nodes[a], diagram.font) + extent(nodes[b], diagram.font)).real / 2
         wanted.append((radii + gap) / abs(places[a] - places[b]))
     return min(max(wanted), 6)
 
 
 def _rim(node: Node, heading: complex) -> complex:
-    half = (node.size or 0j) / 2
+    half = extent(node) / 2
     return (node.at or 0) + heading / math.hypot(heading.real / half.real, heading.imag / half.imag)
 
 
@@ -122,6 +124,12 @@ def points_on(curve: list[complex], apart: float) -> Iterator[complex]:
         yield from (_on(piece, step / steps) for step in range(steps + 1))
 
 
+def beside(side: complex, half: complex) -> complex:
+    """From a point of a line to the middle of a box whose edge, or at a slant corner, is there."""
+    across, down = (min(max(3 * part, -1), 1) for part in (side.real, side.imag))
+    return complex(across * half.real, down * half.imag)
+
+
 def _cell(point: complex) -> tuple[int, int]:
     return round(point.real / _CELL), round(point.imag / _CELL)
 
@@ -140,7 +148,7 @@ class _Page:
         self.deadline = time.monotonic() + limit("drawn_seconds")
         self.states: dict[tuple[int, int], str] = {}
         for node in nodes:
-            at, size = node.at or 0j, node.size or text_size(node.lines, font)
+            at, size = node.at or 0j, extent(node, font)
             for x, y in _box(at, size * 1.1):
                 away = complex(x, y) * _CELL - at
                 if math.hypot(away.real / size.real, away.imag / size.imag) < 0.55:
@@ -188,11 +196,10 @@ class _Page:
         # The label goes outside a bend, and above a straight line.
         outward = _on(curve, 0.5) - (curve[0] + curve[3]) / 2
         side *= -1 if ((outward if abs(outward) > 1 else -1j) / side).real < 0 else 1
-        reach = (abs(side.real) * size.real + abs(side.imag) * size.imag) / 2 + 4
         inward = curve[3] - curve[2]
         return replace(
             edge,
             curve=[*curve[:3], curve[3] - inward / abs(inward) * min(_ARROW, abs(inward) * 0.9)],
             tip=curve[3],
-            label_at=_on(curve, along) + side * reach if edge.lines else None,
+            label_at=_on(curve, along) + beside(side, size / 2) + side * 4 if edge.lines else None,
         )

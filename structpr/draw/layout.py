@@ -4,23 +4,39 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from structpr.draw.diagram import FAINT, Diagram, Edge, Node, text_size
-from structpr.draw.dot import LEGEND_COLUMNS, to_dot
+from structpr.draw.diagram import FAINT, Diagram, Edge, Node, extent, text_size
+from structpr.draw.dot import LEGEND_COLUMNS, separations, to_dot
 from structpr.draw.edge_routing import free_loops, place, points_on
 from structpr.draw.graphviz_process import run_graphviz
+from structpr.draw.label_placement import free_labels
 
 _MARGIN = 10
 _SWATCH = 20
 _ROW = 900  # the width of a row of a machine that is folded, as one of over two rows is
 _FLATTEST = 10  # a machine's width over its height, beyond which it counts as a strip
 _MOST_CROSSED = 500  # layers that the arcs cross in all; the time for them grows quadratically
+_ROOMS = (1, 1.5, 2.2, 3.2)  # by which the gaps between states grow, until all labels fit
+_MOST_RETRIED = 150  # arcs; more take too long to be laid out several times
 
 
 def laid_out(diagram: Diagram) -> Diagram:
     """The diagram with a place for everything, its legend and captions included."""
     if not diagram.is_placed:
-        diagram = _by_springs(diagram) if _is_tangled(diagram) else _in_layers(diagram)
+        diagram = _with_room(diagram)
     return _with_footer(diagram)
+
+
+def _with_room(diagram: Diagram) -> Diagram:
+    """The tightest layout in which every label is free, or else the one with the fewest stuck."""
+    lay = _by_springs if _is_tangled(diagram) else _in_layers
+    tried = []
+    for room in _ROOMS if len(diagram.edges) <= _MOST_RETRIED else _ROOMS[:1]:
+        made = lay(diagram, room)
+        stuck = free_labels(made)
+        if not stuck:
+            return made
+        tried.append((stuck, made))
+    return min(tried, key=lambda each: each[0])[1]
 
 
 def _is_tangled(diagram: Diagram) -> bool:
@@ -51,12 +67,13 @@ def _graphviz(diagram: Diagram, settings: dict[str, str]) -> tuple[dict[str, com
     return {x["name"]: _point(x["pos"]) for x in layout.get("objects", ())}, layout.get("edges", [])
 
 
-def _in_layers(diagram: Diagram) -> Diagram:
-    places, routed = _graphviz(diagram, {})
+def _in_layers(diagram: Diagram, room: float) -> Diagram:
+    gaps = {name: f"{gap * room:.2f}" for name, gap in separations(diagram).items()}
+    places, routed = _graphviz(diagram, gaps)
     edges = list(diagram.edges)
     for each in routed:
         if "pos" not in each:  # Graphviz gave up on this one
-            return _by_springs(diagram)
+            return _by_springs(diagram, room)
         number = int(each["id"].removeprefix("edge-"))
         points = each["pos"].split()
         tip = _point(points.pop(0)) if points[0].startswith("e,") else None
@@ -97,22 +114,22 @@ def _folded(diagram: Diagram, places: dict[str, complex], height: float) -> Diag
     return made
 
 
-def _by_springs(diagram: Diagram) -> Diagram:
+def _by_springs(diagram: Diagram, room: float) -> Diagram:
     """Graphviz places just the states, with room round each that grows with the arcs to fit."""
     states = [node for node in diagram.nodes if node.shape == "round"]
     names = {node.id for node in states}
     arcs = [Edge(e.source, e.target) for e in diagram.edges if {e.source, e.target} <= names]
-    room = min(24 + 10 * len(arcs) / len(states), 120)
-    settings = {"layout": "neato", "overlap": "vpsc", "sep": f"+{room:.0f}", "splines": "line"}
+    margin = min(24 + 10 * len(arcs) / len(states), 120)
+    settings = {"layout": "neato", "overlap": "vpsc", "sep": f"+{margin:.0f}", "splines": "line"}
     places, _ = _graphviz(replace(diagram, nodes=states, edges=arcs), settings)
     made = replace(diagram, nodes=list(map(replace, diagram.nodes)), edges=list(diagram.edges))
-    place(made, places, least_scale=1)
+    place(made, places, least_scale=1, room=room)
     return made
 
 
 def bounds(diagram: Diagram) -> tuple[complex, complex]:
     """The top left and the bottom right corner, with a margin."""
-    boxes = [(node.at or 0j, node.size or text_size(node.lines)) for node in diagram.nodes]
+    boxes = [(node.at or 0j, extent(node)) for node in diagram.nodes]
     for edge in diagram.edges:
         boxes += ((point, 0j) for point in points_on(edge.curve, 20))
         if edge.label_at is not None:

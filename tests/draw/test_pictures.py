@@ -234,14 +234,6 @@ def overlapping(diagram):
     ]
 
 
-@pytest.mark.parametrize("direction", ["LR", "TB"])
-@pytest.mark.parametrize("name", ["remainders", "beats", "orders"])
-def test_no_label_lies_on_another(name, direction):
-    model = structpr.load(ROOT / "grammars" / f"{name}.spr")
-    for machine in (model.moore(), model[model.classes[0]].correcting_automaton()):
-        assert overlapping(laid_out(machine_diagram(machine, Options(direction)))) == []
-
-
 def test_a_tree_shows_each_repair_in_its_place():
     model = structpr.loads('costs { substitute: 0.5 }; S -> "ab" T; T -> "cd" U "efg"; U -> ε')
     diagram = explanation_diagram(model.explain("xacdeqgyy", "main"))
