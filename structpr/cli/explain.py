@@ -102,6 +102,8 @@ def _lines(explanation: Explanation) -> Iterator[str]:
             options.append("the end")
         expected = " or ".join(options) or "nothing"
         yield f"stuck at:  {stuck.position}, expecting {expected:.300}"
+    for condition in explanation.unmet:
+        yield f"fails:     {condition}"
     bound = "at most " if explanation.repair and not explanation.repair.exact else ""
     yield f"cost:      {bound}{explanation.cost:.12g}".replace("nan", "unknown")
     if explanation.corrected is not None:

@@ -250,3 +250,28 @@ def test_the_combined_classifier_separates_one_structure():
         fitted.predict(["o", "-{n=6}|{n=0}"])
     with pytest.raises(structpr.InputError, match="computes no attribute"):
         CombinedClassifier(model).fit(["o", "o"], ["a", "b"])
+
+
+CONDITIONS = structpr.loads("""attributes h
+    class near = /abc/
+    class pair {
+      S -> x:A y:B{v > 5} { if x.v < y.v; if x.v > 0 } | x:"a" "b" { if x.h > 7; if x.h > 8 }
+      A -> x:"a" { v = x.h; if v != 2 }
+      B -> x:"b" { v = x.h }
+    }""")
+
+
+@pytest.mark.parametrize(
+    ("string", "against", "unmet"),
+    [
+        ("a{h=1}b{h=6}", "pair", []),
+        ("a{h=6}b{h=6}", "pair", ["S: x.v < y.v"]),
+        ("a{h=2}b{h=6}", "pair", ["A: v != 2"]),
+        ("a{h=1}b{h=3}", "pair", ["B: v > 5"]),
+        ("a{h=8}b{h=3}", "pair", ["S: x.h > 8"]),
+        ("a{h=1}c", "near", []),
+    ],
+)
+def test_the_fewest_conditions_that_fail_are_named(string, against, unmet):
+    explanation = CONDITIONS.explain(string)
+    assert (explanation.language.name, explanation.unmet) == (against, unmet)

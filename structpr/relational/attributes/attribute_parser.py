@@ -69,6 +69,7 @@ class Parse(NamedTuple):
     rule: Rule
     attributes: dict[str, float]
     chain: Any
+    unmet: tuple[Formula, ...] = ()  # its rule's conditions, and its guard, that fail
 
 
 class _Arc(NamedTuple):
@@ -77,6 +78,7 @@ class _Arc(NamedTuple):
     guard: Evaluator | None
     folds: list[tuple[int, Callable[[float, float], float], Evaluator]]
     price: float  # of taking it
+    formula: Formula | None = None  # of the guard
 
 
 class _Plan:
@@ -84,7 +86,7 @@ class _Plan:
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
-        self.clauses = [(n, evaluator(x)) for n, x in rule.action]
+        self.clauses = [(n, x, evaluator(x)) for n, x in rule.action]
         self.price = _ITEM + sum(_ARC + _price(formula) for _, formula in rule.action)
         self.slots: dict[str, tuple[str, str, Evaluator]] = {}
         for each in (each for _, formula in rule.action for each in inputs(formula)):
@@ -97,8 +99,10 @@ class _Plan:
                 if kind == "mean":
                     self.slots[f"count({label})"] = label, "count", evaluator(1.0)
 
-    def finish(self, held: tuple[float | None, ...]) -> dict[str, float] | None:
-        """The left side's attributes, or None if a condition fails."""
+    def finish(
+        self, held: tuple[float | None, ...], lenient: bool
+    ) -> tuple[dict[str, float], tuple[Formula, ...]]:
+        """The left side's attributes, and the failed conditions: all if lenient, else the first."""
         values: dict[str, Any] = dict(zip(self.slots, held, strict=True))
         for key, (label, kind, _) in self.slots.items():
             if values[key] is None:
@@ -106,12 +110,15 @@ class _Plan:
             elif kind == "mean":
                 values[key] /= values[f"count({label})"]
         attributes = {}
-        for name, clause in self.clauses:
+        unmet: tuple[Formula, ...] = ()
+        for name, formula, clause in self.clauses:
             if name:
                 attributes[name] = values[name] = _plain(clause(values))
             elif not clause(values):
-                return None
-        return attributes
+                unmet += (formula,)
+                if not lenient:
+                    break
+        return attributes, unmet
 
 
 def _price(formula: Formula | None) -> float:
@@ -124,8 +131,11 @@ def _plain(value: Any) -> float:
 
 
 class AttributeParser:
-    def __init__(self, skeleton: Grammar) -> None:
-        self.grammar = grammar = weigh(skeleton, skeleton.weighting)
+    """If it is `lenient`, a condition may fail, and a parse costs 1 for each that does."""
+
+    def __init__(self, skeleton: Grammar, lenient: bool = False) -> None:
+        self.lenient = lenient
+        self.grammar = grammar = weigh(skeleton, "plain" if lenient else skeleton.weighting)
         found = (leaf for rule in grammar.rules for leaf in leaves(rule.right))
         terminals = list(dict.fromkeys(leaf for leaf in found if isinstance(leaf, Terminal)))
         self.guards = Guards(terminals, grammar.alphabet)
@@ -152,7 +162,7 @@ class AttributeParser:
             price = _ITEM + len(plan.slots) * _ARC + (plan.price - _ITEM if folds else 0)
             if isinstance(leaf, Nonterminal):
                 test = None if guard is None else evaluator(guard)
-                made.append(_Arc(0, leaf.name, test, folds, price + _price(guard)))
+                made.append(_Arc(0, leaf.name, test, folds, price + _price(guard), guard))
             elif isinstance(leaf, Terminal):
                 made.append(_Arc(0, self.bits[leaf], None, folds, price))
             return numbered(len(made) - 1)
@@ -218,6 +228,7 @@ class AttributeParser:
         arcs = self.arcs
         ahead = self.ahead
         join = self.join
+        lenient = self.lenient
         start = self.grammar.start
         spend = Budget("search", "parsing with attributes", free=_FREE_A_SYMBOL * len(rows)).spend
         waiting: list[dict[str, list[Any]]] = []
@@ -228,10 +239,16 @@ class AttributeParser:
 
         def complete(arc: _Arc, item: Any, parse: Parse) -> None:
             spend(arc.price)
-            if ahead[arc.target] & mask and (arc.guard is None or arc.guard(parse.attributes)):
-                held = _folded(arc, item[2], parse.attributes)
-                cost = join(item[3], parse.cost)
-                agenda.append((arc.target, item[1], held, cost, (item[4], parse)))
+            if not ahead[arc.target] & mask:
+                return
+            if arc.guard is not None and not arc.guard(parse.attributes):
+                if not lenient:
+                    return
+                assert arc.formula is not None
+                parse = parse._replace(cost=parse.cost + 1, unmet=(*parse.unmet, arc.formula))
+            held = _folded(arc, item[2], parse.attributes)
+            cost = join(item[3], parse.cost)
+            agenda.append((arc.target, item[1], held, cost, (item[4], parse)))
 
         for at, mask in enumerate(masks):
             agenda: list[Any] = following
@@ -263,10 +280,12 @@ class AttributeParser:
                 if plan is None:
                     continue
                 spend(plan.price)
-                if (attributes := plan.finish(held)) is None:
+                attributes, unmet = plan.finish(held, lenient)
+                if unmet and not lenient:
                     continue
+                cost += len(unmet)
                 name = plan.rule.head
-                parse = Parse(cost, plan.rule, attributes, chain)
+                parse = Parse(cost, plan.rule, attributes, chain, unmet)
                 if done.get(whole := (name, origin, *attributes.items()), math.inf) <= cost:
                     continue
                 done[whole] = cost
@@ -289,6 +308,22 @@ def _folded(arc: _Arc, held: tuple[Any, ...], attributes: dict[str, float]) -> t
         value = read(attributes)
         slots[at] = _plain(value if slots[at] is None else fold(slots[at], value))
     return tuple(slots)
+
+
+def unmet_conditions(parse: Parse) -> list[str]:
+    """Each failed condition once, from the root down, after the nonterminal that it tests."""
+    texts: list[str] = []
+    parses = [parse]
+    for each in parses:  # The list grows while it is read.
+        texts += (f"{each.rule.head}: {formula_text(formula)}" for formula in each.unmet)
+        children = []
+        chain = each.chain
+        while chain:
+            chain, child = chain
+            if isinstance(child, Parse):
+                children.append(child)
+        parses += reversed(children)
+    return list(dict.fromkeys(texts))
 
 
 def parse_tree(parse: Parse, symbols: list[str]) -> AttributedTree:

@@ -31,7 +31,12 @@ from structpr.engines.engine import Engine, Task
 from structpr.grammar.expressions import Expression, Terminal, concatenate
 from structpr.grammar.formulas import Call, Formula, Variable, all_of
 from structpr.grammar.trees import Derivation
-from structpr.relational.attributes.attribute_parser import AttributeParser, Parse, parse_tree
+from structpr.relational.attributes.attribute_parser import (
+    AttributeParser,
+    Parse,
+    parse_tree,
+    unmet_conditions,
+)
 from structpr.relational.attributes.attribute_uses import AttributeUses
 from structpr.relational.attributes.attributed_batch import AttributedBatch
 from structpr.relational.attributes.attributed_string import AttributedString
@@ -58,6 +63,14 @@ class AttributeEngine(Engine[Batch]):
     @cached_property
     def _parser(self) -> AttributeParser:
         return AttributeParser(self.classes[0].skeleton)
+
+    @cached_property
+    def _lenient_parser(self) -> AttributeParser:
+        return AttributeParser(self.classes[0].skeleton, lenient=True)
+
+    def unmet(self, one: Batch) -> list[str]:
+        (parse,) = self._lenient_parser.parses(AttributedBatch.of(one))
+        return unmet_conditions(parse) if isinstance(parse, Parse) else []
 
     def accepts(self, batch: Batch, n_jobs: int | None) -> Floats:
         return np.ceil(self.grades(batch, n_jobs))
@@ -109,6 +122,11 @@ class Attributed(GrammarBody, ABC):
             why = "attributes have no distribution; give them to a classifier of feature vectors"
             return Objection("tests attributes, so it has no probabilities", why)
         return None
+
+    def unmet(self, compiled: Compiled, one: Batch) -> list[str]:
+        if not compiled.derived(AttributeUses).conditional:
+            return []
+        return compiled.engine(AttributeEngine).unmet(one)
 
     def title(self, compiled: Compiled) -> str:
         uses = compiled.derived(AttributeUses)
