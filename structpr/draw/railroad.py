@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import railroad
 
@@ -16,6 +16,7 @@ from structpr.draw.diagram import (
     FONT,
     PATH,
     PATH_FILL,
+    SIZE,
     TERMINAL_FILL,
     Diagram,
     Edge,
@@ -29,11 +30,13 @@ from structpr.grammar.expressions import (
     Choice,
     Concatenation,
     Expression,
+    Interleaving,
     Nonterminal,
     Repeat,
     Symbol,
     Terminal,
     concatenate,
+    interleavings,
     leaves,
     written_row,
 )
@@ -45,6 +48,45 @@ Item: TypeAlias = Any  # an item of `railroad`, which has no type annotations
 _WIDEST_ROW = 760
 _QUARTER = 0.5523  # how far along its tangents a quarter circle's control points lie
 _STEP = re.compile(r"([Mmhva])([^Mmhva]*)")
+_BAR_OVERHANG = 9
+
+
+class Mark(NamedTuple):
+    """A second line in a symbol's box, and the box's colour."""
+
+    note: str
+    fill: str
+
+
+class _Branches(railroad.Choice):  # type: ignore[misc]
+    """Tracks that are all taken. They are laid out as a choice, with a bar at each end."""
+
+    def __init__(self, *items: Item) -> None:
+        super().__init__(0, *items)
+        self.needsSpace = True
+        self.up = max(self.up, _BAR_OVERHANG)  # type: ignore[has-type]
+        self.down = max(self.down, _BAR_OVERHANG)  # type: ignore[has-type]
+        self.bars: list[tuple[complex, complex]] = []
+
+    def format(self, x: float, y: float, width: float) -> Item:
+        super().format(x, y, width)
+        # The choice has made a path for each gap at its sides, and one to and one from each track.
+        children: list[Item] = self.children
+        curves = (_curves(each.attrs["d"], 0j) for each in children if "d" in each.attrs)
+        left_gap, _, *joints = ([at for curve in each for at in curve] for each in curves)
+        children[:] = self.items
+        left = (left_gap or [complex(x, y)])[-1].real + railroad.AR / 2
+        right = left + self.width - railroad.AR
+        starts = [points[-1] for points in joints[::2]]
+        ends = [points[0] for points in joints[1::2]]
+        paths = [(complex(x, y), left), (complex(x + width, y + self.height), right)]
+        paths += [*((at, left) for at in starts), *((at, right) for at in ends)]
+        for at, bar in paths:
+            railroad.Path(at.real, at.imag).h(bar - at.real).addTo(self)
+        low = y - _BAR_OVERHANG
+        high = ends[-1].imag + _BAR_OVERHANG
+        self.bars = [(complex(bar, low), complex(bar, high)) for bar in (left, right)]
+        return self
 
 
 def railroad_diagram(
@@ -53,10 +95,12 @@ def railroad_diagram(
     font: str = FONT,
     part: int | None = None,
     around: str | None = None,
+    marks: Mapping[str, Mark] | None = None,
 ) -> Diagram:
     """A track for each left side, under its class's name if there are several classes.
 
     `part` keeps that many tracks of each class, from the nonterminal `around` or the start down.
+    `marks` are for the boxes of single symbols, by the symbol.
     """
     if around is not None:
         grammars = {name: each for name, each in grammars.items() if around in each.by_head}
@@ -73,7 +117,7 @@ def railroad_diagram(
         if len(shown) > 1:
             diagram.write(f"class {name}", complex(0, y + 8), PATH)
             y += 26
-        builder = _Builder(grammars[name], font)
+        builder = _Builder(grammars[name], font, marks or {})
         for track in tracks:
             title = left_text(track[0], builder.alphabet)
             if len(shown) == 1 or len(tracks) > 1 or title != name:
@@ -85,6 +129,8 @@ def railroad_diagram(
     total = sum(len(each.rules) for each in grammars.values())
     if (part or around) and len(rules) < total:
         diagram.captions.append(f"{len(rules):,} of {total:,} rules")
+    if any(interleavings(rule.right) for rule in rules):
+        diagram.captions.append("between two bars all tracks are taken, interleaved in any order")
     return diagram
 
 
@@ -99,7 +145,8 @@ def _tracks(grammar: Grammar, part: int | None, around: str | None) -> list[list
 
 
 class _Builder:
-    def __init__(self, grammar: Grammar, font: str) -> None:
+    def __init__(self, grammar: Grammar, font: str, marks: Mapping[str, Mark]) -> None:
+        self.marks = marks
         self.alphabet: Alphabet = grammar.alphabet
         self.weighted = grammar.weighting != "plain"
         self.font = font
@@ -133,6 +180,8 @@ class _Builder:
         if not isinstance(part, Terminal) or part.symbols.size != 1 or self.alphabet.words:
             return ""
         (text,) = part.symbols
+        if text in self.marks:
+            return ""
         return text if text.isalnum() and self.alphabet.symbols is None else ""
 
     def symbol(self, symbol: Symbol) -> Item:
@@ -141,7 +190,12 @@ class _Builder:
         texts = label_items(symbol.symbols, self.alphabet)
         if 1 < len(texts) <= 4 and symbol.symbols.size < 1000:
             return railroad.Choice(0, *(self.box(railroad.Terminal, text) for text in texts))
-        return self.box(railroad.Terminal, ", ".join(texts))
+        box = self.box(railroad.Terminal, ", ".join(texts))
+        if symbol.symbols.size == 1 and (mark := self.marks.get(symbol.symbols.example())):
+            box.mark = mark
+            box.width = max(box.width, self.box(railroad.Terminal, mark.note).width) + 8
+            box.up = box.down = SIZE * 1.2 + 4
+        return box
 
     def item(self, expression: Expression) -> Iterator[Item]:
         match expression:
@@ -154,6 +208,8 @@ class _Builder:
                 yield from self.items(expression)
             case Choice(items):
                 yield railroad.Choice(0, *(_row(list(self.items(each))) for each in items))
+            case Interleaving(items):
+                yield _Branches(*(_row(list(self.items(each))) for each in items))
             case Repeat(item, least, most) if most != 0:
                 made = _row(list(self.items(item)))
                 if most != 1:
@@ -192,6 +248,9 @@ def _copy(laid: Item, origin: complex, diagram: Diagram) -> None:
         if isinstance(item, railroad.Comment):
             at = complex(inner["text"]["x"], inner["text"]["y"] - 5)
             diagram.put(item.text, origin + at, FAINT, small=True)
+        elif isinstance(item, _Branches):
+            bars = (straight(origin + top, origin + bottom) for top, bottom in item.bars)
+            diagram.edges += (Edge(colour=PATH, bold=True, arrow=False, curve=x) for x in bars)
         elif isinstance(item, railroad.Group):
             diagram.edges.append(_frame(inner["rect"], origin))
         elif "rect" in inner:
@@ -201,6 +260,10 @@ def _copy(laid: Item, origin: complex, diagram: Diagram) -> None:
             node = Node(f"box-{len(diagram.nodes)}", [item.text], "pill" if terminal else "box")
             node.at, node.size = origin + complex(rect["x"], rect["y"]) + size / 2, size
             node.fill = TERMINAL_FILL if terminal else PATH_FILL
+            if mark := getattr(item, "mark", None):
+                node.lines.append(mark.note)
+                node.fill = mark.fill
+                node.size = complex(size.real, item.up + item.down)
             diagram.nodes.append(node)
 
 

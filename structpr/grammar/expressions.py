@@ -53,6 +53,13 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
+class Interleaving:
+    """Every way to shuffle a string of each item into one, keeping the order within each."""
+
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Repeat:
     """Where counts fit equally well, more copies are preferred, or if it is `lazy` fewer."""
 
@@ -74,7 +81,7 @@ class Anchor:
 
 
 Symbol: TypeAlias = Terminal | Nonterminal
-Expression: TypeAlias = Terminal | Nonterminal | Concatenation | Choice | Repeat | Anchor
+Expression: TypeAlias = Symbol | Concatenation | Choice | Interleaving | Repeat | Anchor
 
 EMPTY = Concatenation(())
 
@@ -112,7 +119,7 @@ def labels_of(expression: Expression) -> Iterator[str]:
         item = pending.pop()
         if isinstance(item, Concatenation) and item.label:
             yield item.label
-        if isinstance(item, Concatenation | Choice):
+        if isinstance(item, Concatenation | Choice | Interleaving):
             pending += reversed(item.items)
         elif isinstance(item, Repeat):
             pending.append(item.item)
@@ -123,8 +130,8 @@ def with_labels_on_leaves(expression: Expression, label: str = "") -> Expression
     match expression:
         case Concatenation(items, own):
             return concatenate(with_labels_on_leaves(item, label or own) for item in items)
-        case Choice(items):
-            return Choice(tuple(with_labels_on_leaves(item, label) for item in items))
+        case Choice(items) | Interleaving(items):
+            return type(expression)(tuple(with_labels_on_leaves(item, label) for item in items))
         case Repeat(item):
             return dataclasses.replace(expression, item=with_labels_on_leaves(item, label))
         case Terminal() | Nonterminal():
@@ -138,6 +145,40 @@ def choose(items: Iterable[Expression]) -> Expression:
     return items[0] if len(items) == 1 else Choice(items)
 
 
+def interleave(items: Iterable[Expression]) -> Expression:
+    """All the items in any order, with nested interleavings flattened."""
+    flat = [part for x in items for part in (x.items if isinstance(x, Interleaving) else [x])]
+    return flat[0] if len(flat) == 1 else Interleaving(tuple(flat))
+
+
+def interleavings(expression: Expression) -> list[Interleaving]:
+    """Those that lie within no other."""
+    match expression:
+        case Concatenation(items) | Choice(items):
+            return [found for item in items for found in interleavings(item)]
+        case Repeat(item):
+            return interleavings(item)
+        case Interleaving():
+            return [expression]
+    return []
+
+
+def replace_interleavings(
+    expression: Expression, replace: Callable[[Interleaving], Expression]
+) -> Expression:
+    """A copy with `replace(interleaving)` for each of its `interleavings`."""
+    match expression:
+        case Concatenation(items, label):
+            return labelled(concatenate(replace_interleavings(x, replace) for x in items), label)
+        case Choice(items):
+            return Choice(tuple(replace_interleavings(item, replace) for item in items))
+        case Repeat(item, least, most, lazy):
+            return Repeat(replace_interleavings(item, replace), least, most, lazy)
+        case Interleaving():
+            return replace(expression)
+    return expression
+
+
 def literal(symbols: Iterable[str]) -> Expression:
     """Exactly these symbols."""
     return concatenate(Terminal(SymbolSet.of(symbol)) for symbol in symbols)
@@ -148,7 +189,7 @@ def leaves(expression: Expression) -> Iterator[Symbol | Anchor]:
     pending = [expression]
     while pending:
         item = pending.pop()
-        if isinstance(item, Concatenation | Choice):
+        if isinstance(item, Concatenation | Choice | Interleaving):
             pending += reversed(item.items)
         elif isinstance(item, Repeat):
             pending.append(item.item)
@@ -166,7 +207,7 @@ def guard_of(leaf: Expression) -> Formula | None:
 
 def has_lazy_repeat(expression: Expression) -> bool:
     match expression:
-        case Concatenation(items) | Choice(items):
+        case Concatenation(items) | Choice(items) | Interleaving(items):
             return any(map(has_lazy_repeat, items))
         case Repeat(item, _, _, lazy):
             return lazy or has_lazy_repeat(item)
@@ -180,8 +221,8 @@ def replace_leaves(
     match expression:
         case Concatenation(items, label):
             return labelled(concatenate(replace_leaves(item, replace) for item in items), label)
-        case Choice(items):
-            return Choice(tuple(replace_leaves(item, replace) for item in items))
+        case Choice(items) | Interleaving(items):
+            return type(expression)(tuple(replace_leaves(item, replace) for item in items))
         case Repeat(item, least, most, lazy):
             return Repeat(replace_leaves(item, replace), least, most, lazy)
     return replace(expression)
@@ -190,7 +231,7 @@ def replace_leaves(
 def expanded_size(expression: Expression) -> int:
     """How many leaves there are once the counted repeats are written out."""
     match expression:
-        case Concatenation(items) | Choice(items):
+        case Concatenation(items) | Choice(items) | Interleaving(items):
             return max(1, sum(map(expanded_size, items)))
         case Repeat(item, least, most):
             return expanded_size(item) * max(1, least if most is None else most)
@@ -200,7 +241,7 @@ def expanded_size(expression: Expression) -> int:
 def least_length(expression: Expression, length: Callable[[Symbol], float]) -> float:
     """The length of the shortest string, given that of each symbol."""
     match expression:
-        case Concatenation(items):
+        case Concatenation(items) | Interleaving(items):
             return sum(least_length(item, length) for item in items)
         case Choice(items):
             return min(least_length(item, length) for item in items)

@@ -35,7 +35,7 @@ Stream: TypeAlias = Generator[tuple[Key, int] | None, Spelt, None]
 _SAMPLE_SIZE = 200
 _SAMPLE_LENGTH = 40
 SAMPLE_STEPS = 10_000
-_SURROGATES = SymbolSet.span("\ud800", "\udfff")
+SURROGATES = SymbolSet.span("\ud800", "\udfff")
 # Prices in steps of the limit `search`: of starting a stream, of joining two strings, and of each
 # byte of the result.
 _STREAM = 2
@@ -143,7 +143,7 @@ class _Streams:
         grammar = self.proper.grammar
         found = self.found[symbol, length]
         if symbol < len(grammar.labels):
-            for member in grammar.labels[symbol] - _SURROGATES:
+            for member in grammar.labels[symbol] - SURROGATES:
                 found.append((member,) if self.words else member)
                 yield None
             return
@@ -187,7 +187,7 @@ def _by_search(grammar: Grammar, longest: float, budget: Budget) -> Iterator[Spe
 
     @cache
     def members(code: str) -> tuple[str, ...]:
-        return tuple(system.atoms[ord(code)] - _SURROGATES)
+        return tuple(system.atoms[ord(code)] - SURROGATES)
 
     for forms in system.members_by_length(longest, budget):
         for _, alike in groupby(sorted(forms, key=len), key=len):

@@ -9,10 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
+from structpr.core.errors import InputError
 from structpr.grammar.expressions import (
     Choice,
     Concatenation,
     Expression,
+    Interleaving,
     Nonterminal,
     Repeat,
     Terminal,
@@ -83,6 +85,8 @@ class Lowering:
                 return (self._helper(*[(self._row(item), 1 / len(items)) for item in items]),)
             case Repeat():
                 return (self._repeat(expression),)
+            case Interleaving():
+                raise InputError("this needs rules without `||`, such as a class's `grammar`")
         return ()
 
     def _repeat(self, repeat: Repeat) -> Row:

@@ -14,6 +14,7 @@ from structpr.grammar.expressions import (
     Choice,
     Concatenation,
     Expression,
+    Interleaving,
     Nonterminal,
     Repeat,
     Symbol,
@@ -53,7 +54,9 @@ def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool
         case Nonterminal(name):
             return _marked(name, expression)
         case Choice(items):
-            return f"({' | '.join(expression_text(item, alphabet) for item in items)})"
+            return f"({' | '.join(_bare_text(item, alphabet) for item in items)})"
+        case Interleaving():
+            return f"({_bare_text(expression, alphabet)})"
         case Repeat(item, least, most):
             counts = f"{least}" if least == most else f"{least},{'' if most is None else most}"
             sign = _REPEATS.get((least, most), f"{{{counts}}}")
@@ -70,6 +73,12 @@ def expression_text(expression: Expression, alphabet: Alphabet, *, grouped: bool
             parts = list(_row(items, alphabet))
             return f"({' '.join(parts)})" if grouped and len(parts) > 1 else " ".join(parts)
     return "ε"
+
+
+def _bare_text(expression: Expression, alphabet: Alphabet) -> str:
+    """For a whole alternative, in which `||` needs no brackets."""
+    branches = expression.items if isinstance(expression, Interleaving) else [expression]
+    return " || ".join(expression_text(each, alphabet) for each in branches)
 
 
 def _marked(text: str, symbol: Symbol) -> str:
@@ -105,11 +114,11 @@ def left_text(rule: Rule, alphabet: Alphabet) -> str:
 
 def rule_text(rule: Rule, alphabet: Alphabet) -> str:
     """One alternative with its left side, without its weight."""
-    return f"{left_text(rule, alphabet)} -> {expression_text(rule.right, alphabet)}"
+    return f"{left_text(rule, alphabet)} -> {_bare_text(rule.right, alphabet)}"
 
 
 def _alternative_text(rule: Rule, alphabet: Alphabet) -> str:
-    text = expression_text(rule.right, alphabet)
+    text = _bare_text(rule.right, alphabet)
     if rule.action:
         clauses = (
             f"{name} = {formula_text(formula)}" if name else f"if {formula_text(formula)}"
@@ -132,6 +141,10 @@ def grammar_lines(grammar: Grammar) -> Iterator[str]:
         line = f"{left} -> {' | '.join(options)}"
         if len(line) <= _WIDTH:
             yield line
+        elif len(rules) == 1 and isinstance(rules[0].right, Interleaving):
+            first, *others = (expression_text(x, grammar.alphabet) for x in rules[0].right.items)
+            yield f"{left} -> {first}"
+            yield from (f"{' ' * len(left)} || {branch}" for branch in others)
         else:
             yield f"{left} -> {options[0]}"
             yield from (f"{' ' * len(left)}  | {option}" for option in options[1:])

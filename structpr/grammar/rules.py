@@ -22,6 +22,7 @@ from structpr.grammar.expressions import (
     Nonterminal,
     Symbol,
     Terminal,
+    interleavings,
     leaves,
     replace_leaves,
 )
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
 
 # What the weights of the rules mean. Without weights, alternatives are equally likely.
 Weighting: TypeAlias = Literal["plain", "stochastic", "fuzzy", "cost"]
+
+# The nonterminals that stand for states of a `||` begin with this, which no written name can.
+HELPER_MARK = "‖"
 
 
 def neutral_weight(weighting: Weighting | None) -> float:
@@ -86,6 +90,11 @@ class Grammar:
     @cached_property
     def is_context_free(self) -> bool:
         return all(len(rule.left) == 1 for rule in self.rules)
+
+    @cached_property
+    def interleaves(self) -> bool:
+        """Whether some rule has a `||`."""
+        return any(interleavings(rule.right) for rule in self.rules)
 
     @cached_property
     def nonterminals(self) -> list[str]:

@@ -18,6 +18,7 @@ from structpr.grammar.expressions import (
     Choice,
     Concatenation,
     Expression,
+    Interleaving,
     Nonterminal,
     Repeat,
     Symbol,
@@ -35,6 +36,7 @@ _PLAIN_STEPS = 2000
 _RULE = 1
 _PART = 1 / 2
 _MATCH = 1 / 25
+_STUCK = Nonterminal("")  # which has no rules
 _PRINTABLE = SymbolSet.span(" ", "~")
 
 
@@ -69,7 +71,9 @@ class _Sampler:
         self.context_free = grammar.is_context_free
         self.short = grammar.weighting == "plain" or not self.context_free
         # The grammar is replaced if its derivations turn out not to end.
-        self.original: Grammar | None = grammar if self.context_free else None
+        self.original: Grammar | None = None
+        if self.context_free and not grammar.interleaves:
+            self.original = grammar
         self.use(grammar)
 
     def use(self, grammar: Grammar) -> None:
@@ -118,6 +122,8 @@ class _Sampler:
             case Concatenation(items):
                 for item in items:
                     yield from self.choices(item)
+            case Interleaving(items):
+                yield from self.shuffled(items)
             case Repeat(item, least, most):
                 copies = self.random.randint(least, least if most is None else most)
                 while most is None and self.random.random() < 0.5:
@@ -125,20 +131,30 @@ class _Sampler:
                 for _ in range(copies):
                     yield from self.choices(item)
 
+    def shuffled(self, branches: tuple[Expression, ...]) -> Iterator[Symbol]:
+        """A string of each branch, in one of their interleavings, which are equally likely."""
+        strings = [self.leftmost(math.inf, branch) for branch in branches]
+        if None in strings:
+            yield _STUCK
+            return
+        turns = [rest for each in strings for rest in [iter(each or ())] * len(each or ())]
+        self.random.shuffle(turns)
+        yield from (Terminal(SymbolSet.of(next(rest))) for rest in turns)
+
     def member(self, symbols: SymbolSet) -> Symbol:
         """A random member. An empty set gives a nonterminal with no rules."""
         listed, ends, stops = _members(symbols)
         if listed:
             return self.random.choice(listed)
         if not ends:
-            return Nonterminal("")
+            return _STUCK
         index = self.random.randrange(ends[-1])
         at = bisect_right(ends, index)
         return Terminal(SymbolSet.of(chr(stops[at] - ends[at] + index)))
 
-    def leftmost(self, steps: float) -> list[str] | None:
+    def leftmost(self, steps: float, start: Expression | None = None) -> list[str] | None:
         symbols: list[str] = []
-        pending: list[Symbol] = [self.start]
+        pending: list[Symbol] = list(self.choices(start))[::-1] if start else [self.start]
         while pending:
             symbol = pending.pop()
             if isinstance(symbol, Terminal):

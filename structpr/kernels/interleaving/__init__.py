@@ -1,0 +1,1 @@
+"""Automata that fork into concurrent branches."""
