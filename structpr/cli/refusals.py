@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
 
 # The grammar files that are plain text in any encoding. XML names its own, and `.spr` is UTF-8.
-_IN_ANY_ENCODING = ("cfg", "pcfg", "att", "regex")
+_IN_ANY_ENCODING = ("cfg", "pcfg", "att", "regex", "jaspar", "meme")
 
 
 def given(context: typer.Context, flags: str) -> list[str]:

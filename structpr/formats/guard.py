@@ -32,7 +32,8 @@ ROWS = Kind("rows", "csv tsv tab jsonl ndjson json bed")
 TEXT = Kind("text")  # under a name that says nothing of what it holds
 _DATA = Kind("data", "fa fasta fas fna faa ffn frn fsa mfa fq fastq xes arff xls xlsx ods")
 _NET = Kind("a Petri net", "pnml")
-_KINDS = (GRAMMAR, REPORT, MODEL, PICTURE, ROWS, _DATA, _NET)
+_MATRICES = Kind("matrices", "jaspar pfm meme")
+_KINDS = (GRAMMAR, REPORT, MODEL, PICTURE, ROWS, _DATA, _NET, _MATRICES)
 
 # A file's device and inode, or the full name of one that does not exist yet.
 _Identity = tuple[int, int] | str

@@ -249,8 +249,6 @@ def test_a_nested_graph_is_refused(load):
         ("g.hmm", "HMMER3/f [3.1b2]\nNAME  globin\n//", "HMMER"),
         ("g.fst", b"\xd6\xfd\xb2~\x06\x00", "fstprint"),
         ("g.ptml", '<?xml version="1.0"?>\n<ptml/>', "process tree"),
-        ("g.jaspar", ">MA0004.1 Arnt\nA [ 4 19 ]", "JASPAR"),
-        ("g.meme", "MEME version 4\n\nALPHABET= ACGT", "MEME"),
         ("reads.fastq.gz", b"\x1f\x8b\x08\x00", "FASTQ, which is data"),
     ],
 )
