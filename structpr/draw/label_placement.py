@@ -20,7 +20,7 @@ _ROUNDS = 3
 
 
 def free_labels(diagram: Diagram) -> int:
-    """Slide each cramped or stray label along its arc. Gives how many found no free spot."""
+    """Slide each label that is stray or touches something along its arc. Gives how many cannot."""
     labelled = [at for at, edge in enumerate(diagram.edges) if edge.label_at is not None]
     if not labelled:
         return 0
@@ -75,7 +75,7 @@ class _Sheet:
         own = self.inks[self.labelled[label]] - present
         half = self.halves[label]
         is_by_its_arc = _inside(own, half + _FURTHEST).any() and not _inside(own, half).any()
-        if is_by_its_arc and not self.touches(label, present, _ROOMS[-1])[0]:
+        if is_by_its_arc and not self.touches(label, present)[0]:
             return True
         others = self.spots(label)
         spots = np.append(present, others) if is_by_its_arc else np.append(others, present)
