@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from structpr.automata.machine_runs import SHOWN, MachineRun, Step
-from structpr.automata.move_machines import MoveMachine, reading_verdict
-from structpr.automata.views import label_text, symbol_text
+from structpr.automata.move_machines import MoveMachine, one_label, reading_verdict
+from structpr.automata.views import symbol_text
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.limits import Budget
 from structpr.core.symbols import SymbolSet
 
-if TYPE_CHECKING:
-    import networkx as nx
-
 _KEY = "read / output"
-_PAIR = 1 / 4  # the price, in the limit `search`, of comparing two moves
 
 
 class OutputMove(NamedTuple):
@@ -56,27 +50,16 @@ class MealyMachine(MoveMachine):
     def caption(self) -> str:
         return _KEY
 
-    @cached_property
-    def leaving(self) -> dict[str, list[int]]:
-        """The places of the moves out of each state."""
-        numbers: dict[str, list[int]] = {state: [] for state in self.states}
-        for number, move in enumerate(self.moves):
-            numbers[move.source].append(number)
-        return numbers
-
     def may_end(self, state: str) -> bool:
         return not self.finals or state in self.finals
 
     @property
-    def choice(self) -> tuple[OutputMove, OutputMove] | None:
-        """Two different moves that can apply at once, unless the machine is deterministic."""
-        budget = Budget("search", "looking for a choice of moves")
-        for numbers in self.leaving.values():
-            for move, other in combinations(dict.fromkeys(self.moves[x] for x in numbers), 2):
-                budget.spend(_PAIR)
-                if all(a & b for a, b in zip(move.reads, other.reads, strict=False)):
-                    return move, other
-        return None
+    def choice(self) -> tuple[int, int] | None:
+        def clash(first: int, second: int) -> bool:
+            pairs = zip(self.moves[first].reads, self.moves[second].reads, strict=False)
+            return all(one & other for one, other in pairs)
+
+        return self._first_pair(clash)
 
     def path(self, string: String) -> Path:
         """Depth first, with each pair of a position and a state visited once."""
@@ -116,12 +99,10 @@ class MealyMachine(MoveMachine):
         """The outputs of the moves in a row, or None if the string is rejected."""
         return self._output(self.path(string))
 
-    def label(self, move: OutputMove) -> str:
-        read = "".join(label_text(each, self.alphabet) for each in move.reads)
+    def label(self, number: int) -> str:
+        move = self.moves[number]
+        read = "".join(one_label(each, self.alphabet) for each in move.reads)
         return f"{read} / {symbol_text(move.output) if move.output else 'ε'}"
-
-    def to_networkx(self) -> nx.MultiDiGraph:
-        return self._graph(map(self.label, self.moves))
 
     def trace(self, string: String) -> MachineRun:
         symbols = self.alphabet.split(string)
@@ -129,10 +110,11 @@ class MealyMachine(MoveMachine):
         budget = Budget("search", "the steps of the run")
         position = 0
         steps = [Step(self.start, "", position, output="")]
-        for move in (self.moves[number] for number in path.moves):
+        for number in path.moves:
+            move = self.moves[number]
             position += len(move.reads)
             budget.spend((len(symbols) - position) * SHOWN)
-            steps.append(Step(move.target, self.label(move), position, output=move.output))
+            steps.append(Step(move.target, self.label(number), position, output=move.output))
         return MachineRun(
             tuple(symbols),
             tuple(steps),

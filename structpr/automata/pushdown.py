@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import combinations, count
+from functools import cached_property
+from itertools import count
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,15 +16,12 @@ from structpr.automata.steps import Table
 from structpr.automata.views import label_text
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.errors import InputError
-from structpr.core.limits import Budget
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar, claim_name
 
 if TYPE_CHECKING:
     import networkx as nx
-
-_PAIR = 1 / 4  # the price, in the limit `search`, of comparing two moves
 
 
 class Move(NamedTuple):
@@ -101,21 +99,28 @@ class PushdownAutomaton(MoveMachine):
         return f"{KEY}; the stack starts as {self.bottom}; accepts by {how}"
 
     @property
-    def choice(self) -> tuple[Move, Move] | None:
-        """Two different moves that can apply at once, unless the machine is deterministic."""
-        leaving: dict[str, list[Move]] = {}
-        for move in dict.fromkeys(self.moves):
-            leaving.setdefault(move.source, []).append(move)
-        budget = Budget("search", "looking for a choice of moves")
-        for moves in leaving.values():
-            for move, other in combinations(moves, 2):
-                budget.spend(_PAIR)
-                shared = min(len(move.pop), len(other.pop))
-                if move.pop[:shared] != other.pop[:shared]:
-                    continue
-                if move.read is None or other.read is None or move.read & other.read:
-                    return move, other
-        return None
+    def choice(self) -> tuple[int, int] | None:
+        def clash(first: int, second: int) -> bool:
+            move = self.moves[first]
+            other = self.moves[second]
+            if any(a != b for a, b in zip(move.pop, other.pop, strict=False)):
+                return False
+            return move.read is None or other.read is None or bool(move.read & other.read)
+
+        return self._first_pair(clash)
+
+    @cached_property
+    def _gap(self) -> str:
+        """What stands between the symbols of a stack in a label."""
+        stacked = (symbol for move in self.moves for symbol in move.pop + move.push)
+        return " " if any(len(symbol) > 1 for symbol in stacked) else ""
+
+    def _action(self, move: Move) -> str:
+        return f"{self._gap.join(move.pop) or 'ε'} → {self._gap.join(move.push) or 'ε'}"
+
+    def label(self, number: int) -> str:
+        move = self.moves[number]
+        return f"{label_text(move.read, self.alphabet)}, {self._action(move)}"
 
     def run(self, string: String) -> list[Move] | None:
         """The moves that accept a string, or None if it is rejected."""
@@ -155,14 +160,11 @@ class PushdownAutomaton(MoveMachine):
 
     def to_networkx(self) -> nx.MultiDiGraph:
         """Nodes have `start` and `final`; edges have `symbols`, `pop`, `push` and `label`."""
-        stacked = (symbol for move in self.moves for symbol in move.pop + move.push)
-        gap = " " if any(len(symbol) > 1 for symbol in stacked) else ""
-        actions = [f"{gap.join(x.pop) or 'ε'} → {gap.join(x.push) or 'ε'}" for x in self.moves]
-        pairs = list(zip(self.moves, actions, strict=True))
-        graph = self._graph(f"{label_text(x.read, self.alphabet)}, {action}" for x, action in pairs)
+        graph = super().to_networkx()
         graph.graph.update(bottom=self.bottom, by_empty_stack=self.by_empty_stack)
-        for number, ((source, read, pop, target, push), action) in enumerate(pairs):
-            graph[source][target][number].update(symbols=read, pop=pop, push=push, action=action)
+        for number, move in enumerate(self.moves):
+            edge = graph[move.source][move.target][number]
+            edge.update(symbols=move.read, pop=move.pop, push=move.push, action=self._action(move))
         return graph
 
 

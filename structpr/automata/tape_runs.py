@@ -12,7 +12,6 @@ from structpr.core.alphabet import String, show
 from structpr.core.errors import LimitError
 from structpr.core.limits import Budget
 
-# A state and the tapes. Tapes that differ only in their `first` count as one, with 0 for it.
 Configuration: TypeAlias = tuple[str, tuple[Tape, ...]]
 # Prices in steps of the limit `search`: of copying one cell, and of trying one move.
 _CELL = 1 / 60
@@ -22,6 +21,7 @@ _TRY = 1 / 16
 class Outcome(NamedTuple):
     status: Status
     moves: list[int]  # to a final state, or else as many as any run makes
+    saw_end: bool = False  # whether some run has looked beyond the input
 
 
 def _first_tapes(machine: TuringMachine, symbols: Sequence[str]) -> tuple[Tape, ...]:
@@ -69,12 +69,14 @@ def search_tapes(machine: TuringMachine, symbols: Sequence[str], budget: Budget)
     queue = [latest]
     applicable: dict[tuple[str, tuple[str, ...]], list[int]] = {}
     status: Status = "rejected"
+    saw_end = False
     try:
         for latest in queue:  # The list grows while it is read.
             state, tapes = latest
             if state in machine.finals:
                 status = "accepted"
                 break
+            saw_end |= tapes[0].first + tapes[0].head >= len(symbols)
             sight = state, tuple(tape.cells[tape.head] for tape in tapes)
             if sight not in applicable:
                 budget.spend(len(machine.leaving[state]) * _TRY)
@@ -82,8 +84,7 @@ def search_tapes(machine: TuringMachine, symbols: Sequence[str], budget: Budget)
             for number in applicable[sight]:
                 move = machine.moves[number]
                 budget.spend(sum(1 + len(tape.cells) * _CELL for tape in tapes))
-                moved = map(_after, tapes, move.actions)
-                reached = move.target, tuple(Tape(tape.cells, tape.head) for tape in moved)
+                reached = move.target, tuple(map(_after, tapes, move.actions))
                 if reached not in parents:
                     parents[reached] = latest, number
                     queue.append(reached)
@@ -93,14 +94,14 @@ def search_tapes(machine: TuringMachine, symbols: Sequence[str], budget: Budget)
     while (parent := parents[latest]) is not None:
         latest, number = parent
         moves.append(number)
-    return Outcome(status, moves[::-1])
+    return Outcome(status, moves[::-1], saw_end)
 
 
 def tape_run(machine: TuringMachine, string: String) -> MachineRun:
     """A shortest accepting run, or else one of the longest."""
     symbols = machine.alphabet.split(string)
-    status, moves = search_tapes(machine, symbols, Budget("search", "the run"))
-    labels = {number: machine.label(machine.moves[number]) for number in set(moves)}
+    status, moves, _ = search_tapes(machine, symbols, Budget("search", "the run"))
+    labels = {number: machine.label(number) for number in set(moves)}
     steps = [Step(machine.start, tapes=_first_tapes(machine, symbols))]
     room = Budget("search", "the run").left
     for number in moves:

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain, combinations, product
+from typing import NamedTuple
 
 from structpr.automata.machine_runs import MachineRun
-from structpr.automata.move_machines import MoveMachine
-from structpr.automata.views import label_items, symbol_text
+from structpr.automata.move_machines import MoveMachine, one_label
+from structpr.automata.views import symbol_text
 from structpr.core.alphabet import Alphabet, String, fold_case
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.rules import claim_name
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 BLANK = "□"
 LEFT_END = "⊢"
@@ -39,6 +36,16 @@ class TapeMove(NamedTuple):
     source: str
     actions: tuple[Action, ...]  # one for each tape
     target: str
+
+
+def barred_marks(action: Action) -> SymbolSet:
+    """The end marks that an action would pass or write over."""
+    outward = {LEFT_END: -1, RIGHT_END: 1}
+    return SymbolSet.listing(
+        mark
+        for mark, shift in outward.items()
+        if action.shift == shift or action.write not in (None, mark)
+    )
 
 
 def tape_alphabet(alphabet: Alphabet) -> Alphabet:
@@ -83,32 +90,21 @@ class TuringMachine(MoveMachine):
         return f"{self.key}; {BLANK} is the blank"
 
     @cached_property
-    def leaving(self) -> dict[str, list[int]]:
-        """The places of the moves out of each state. A run ends at a final state."""
-        numbers: dict[str, list[int]] = {state: [] for state in self.states}
-        for number, move in enumerate(self.moves):
-            if move.source not in self.finals:
-                numbers[move.source].append(number)
-        return numbers
-
-    @cached_property
-    def choice(self) -> tuple[TapeMove, TapeMove] | None:
-        """Two different moves that can apply at once, unless the machine is deterministic."""
-        for numbers in self.leaving.values():
-            moves = dict.fromkeys(self.moves[number] for number in numbers)
+    def choice(self) -> tuple[int, int] | None:
+        """A run ends at a final state, so the moves out of one do not count."""
+        reads = [tuple(action.read for action in move.actions) for move in self.moves]
+        for state, numbers in self.leaving.items():
             # Moves that read one symbol on each tape can clash only if they read the same.
-            exact: dict[tuple[SymbolSet, ...], TapeMove] = {}
+            exact: dict[tuple[SymbolSet, ...], int] = {}
             wide = []
-            for move in moves:
-                reads = tuple(action.read for action in move.actions)
-                if any(read.size != 1 for read in reads):
-                    wide.append(move)
-                elif exact.setdefault(reads, move) is not move:
-                    return exact[reads], move
-            pairs = [(move, other) for move in wide for other in exact.values()]
-            for move, other in [*combinations(wide, 2), *pairs]:
-                if all(a.read & b.read for a, b in zip(move.actions, other.actions, strict=True)):
-                    return move, other
+            for number in numbers if state not in self.finals else ():
+                if any(read.size != 1 for read in reads[number]):
+                    wide.append(number)
+                elif exact.setdefault(reads[number], number) != number:
+                    return exact[reads[number]], number
+            for first, second in chain(combinations(wide, 2), product(wide, exact.values())):
+                if all(a & b for a, b in zip(reads[first], reads[second], strict=True)):
+                    return first, second
         return None
 
     @property
@@ -142,18 +138,20 @@ class TuringMachine(MoveMachine):
         markers = (x for x in written if x.isupper() or not x.isalnum() or x in ("x", "y", "z"))
         return (read - SymbolSet.listing(markers)) or read
 
-    def label(self, move: TapeMove) -> str:
-        return " | ".join(map(self._action_text, move.actions))
+    def label(self, number: int) -> str:
+        return " | ".join(map(self._action_text, self.moves[number].actions))
+
+    def shown_read(self, action: Action) -> SymbolSet:
+        """What an action reads, with the end marks that go without saying put back."""
+        if self.bounded and action.read.size > MOST_LISTED:
+            return action.read | barred_marks(action)
+        return action.read
 
     def _action_text(self, action: Action) -> str:
-        items = label_items(action.read, tape_alphabet(self.alphabet))
-        text = items[0] if len(items) == 1 else f"{{{', '.join(items)}}}"
+        text = one_label(self.shown_read(action), tape_alphabet(self.alphabet))
         if action.write is not None:
             text += f" → {symbol_text(action.write)}"
         return f"{text}, {SHIFT_NAMES[action.shift]}"
-
-    def to_networkx(self) -> nx.MultiDiGraph:
-        return self._graph(map(self.label, self.moves))
 
     def trace(self, string: String) -> MachineRun:
         from structpr.automata.tape_runs import tape_run

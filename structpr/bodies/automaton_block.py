@@ -40,6 +40,16 @@ class Arc:
         right = concatenate([*map(Terminal, self.reads), *onward])
         return Rule((Nonterminal(self.source),), right, self.weight, self.span)
 
+    def text(self, alphabet: Alphabet) -> str:
+        """Its statement."""
+        if self.target is None:
+            return f"final {self.source}{weight_text(self.weight)}"
+        label = expression_text(concatenate(map(Terminal, self.reads)), alphabet)
+        return f"{self.source} -> {self.target}: {label}{weight_text(self.weight)}"
+
+    def under(self, alphabet: Alphabet) -> Arc:
+        return replace(self, reads=tuple(map(alphabet.canonical_set, self.reads)))
+
 
 @dataclass(frozen=True)
 class AutomatonBlock(GrammarBody):
@@ -114,20 +124,14 @@ class AutomatonBlock(GrammarBody):
         inside = [f"start {self.start}"]
         if self.normalize:
             inside.append("normalize")
-        for arc in self.arcs:
-            if arc.target is None:
-                inside.append(f"final {arc.source}{weight_text(arc.weight)}")
-            else:
-                label = expression_text(concatenate(map(Terminal, arc.reads)), self.alphabet)
-                inside.append(f"{arc.source} -> {arc.target}: {label}{weight_text(arc.weight)}")
+        inside += (arc.text(self.alphabet) for arc in self.arcs)
         return with_settings(block(f"{head} = automaton", inside), settings)
 
     def has_symbol(self, symbol: str) -> bool:
         return any(symbol in symbols for arc in self.arcs for symbols in arc.reads)
 
     def under(self, alphabet: Alphabet) -> Body:
-        spelt = alphabet.canonical_set
-        arcs = (replace(arc, reads=tuple(map(spelt, arc.reads))) for arc in self.arcs)
+        arcs = (arc.under(alphabet) for arc in self.arcs)
         return replace(self, arcs=tuple(arcs), alphabet=alphabet)
 
     def faults(

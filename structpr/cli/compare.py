@@ -89,9 +89,22 @@ def _sentence(outcome: Comparison, files: tuple[Path, Path], several: bool) -> s
     from structpr.core.alphabet import show
 
     if outcome.accepted_by is None or outcome.string is None:
-        return "equal" if outcome.up_to is None else f"equal up to length {outcome.up_to}"
+        return "equal" if outcome.up_to is None else f"equal {_bound(outcome)}"
     where = f" in the class {quote(outcome.name or '')}" if several else ""
+    if outcome.outputs:
+        return f"different{where}: for {show(outcome.string)} {_outputs(outcome.outputs)}"
     return f"different{where}: only {files[outcome.accepted_by]} accepts {show(outcome.string)}"
+
+
+def _bound(outcome: Comparison) -> str:
+    over = f", over {outcome.over}" if outcome.over else ""
+    return f"up to length {outcome.up_to}{over}"
+
+
+def _outputs(outputs: tuple[str, str]) -> str:
+    if outputs[0] == outputs[1]:
+        return "one machine has a choice that gives an output which the other lacks"
+    return f"the outputs are {quote(outputs[0])} and {quote(outputs[1])}"
 
 
 def _row(outcome: Comparison | StructprError, nested: bool) -> tuple[int, list[object]]:
@@ -105,9 +118,11 @@ def _row(outcome: Comparison | StructprError, nested: bool) -> tuple[int, list[o
             return 3, ["unknown", None, None, None, note]
         return 2, ["error", None, None, None, note]
     if outcome.accepted_by is None:
-        bound = None if outcome.up_to is None else f"up to length {outcome.up_to}"
+        bound = None if outcome.up_to is None else _bound(outcome)
         return 0, ["equal", None, None, None, bound]
     side = ("reference", "submission")[outcome.accepted_by]
     empty = None if outcome.string else "the empty string"
     string = outcome.string if outcome.string or nested else "ε"
+    if outcome.outputs:
+        return 1, ["different", string, "both", outcome.name, _outputs(outcome.outputs)]
     return 1, ["different", string, side, outcome.name, empty]

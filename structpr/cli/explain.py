@@ -16,10 +16,12 @@ from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused
 from structpr.core.symbols import escape
 
 if TYPE_CHECKING:
+    from structpr.automata.machine_runs import MachineRun
     from structpr.model.explanation import Explanation
     from structpr.model.language import Language
 
-Picture = StrEnum("Picture", ["tree", "lattice", "cyk"])
+Picture = StrEnum("Picture", ["tree", "lattice", "cyk", "run"])
+_MOST_STEPS = 60
 
 
 def explain(
@@ -31,7 +33,9 @@ def explain(
     ] = None,
     picture: Annotated[
         Picture | None,
-        typer.Option(help="Default: the tree, or for a pattern the lattice.", case_sensitive=False),
+        typer.Option(
+            help="Default: the tree, a pattern's lattice, a machine's run.", case_sensitive=False
+        ),
     ] = None,
     font: Font = "Helvetica",
     name: Annotated[
@@ -77,8 +81,12 @@ def explain(
     if output != "-":
         print(*_lines(explanation), sep="\n")
         _print_alignment(explanation)
-        for line in _parses(explanation, parses, steps):
+        run = explanation.run if parses else None
+        for line in _run(run) if run else ():
             print(line)
+        if run is None or given(context, "--parses --derivation"):
+            for line in _parses(explanation, parses, steps):
+                print(line)
     if output is not None:
         explanation.draw(output, picture and picture.value, font=font)
     raise typer.Exit(3 if explanation.status == "unknown" else 0)
@@ -86,6 +94,7 @@ def explain(
 
 def _lines(explanation: Explanation) -> Iterator[str]:
     from structpr.core.alphabet import show
+    from structpr.engines.engine import Task
 
     tied = f" of {', '.join(map(escape, explanation.tied))}" if explanation.tied else ""
     yield f"class:     {escape(explanation.label or '-')}"
@@ -105,7 +114,8 @@ def _lines(explanation: Explanation) -> Iterator[str]:
     for condition in explanation.unmet:
         yield f"fails:     {condition}"
     bound = "at most " if explanation.repair and not explanation.repair.exact else ""
-    yield f"cost:      {bound}{explanation.cost:.12g}".replace("nan", "unknown")
+    if explanation.language.compiled.offers(Task.DISTANCE) or explanation.run is None:
+        yield f"cost:      {bound}{explanation.cost:.12g}".replace("nan", "unknown")
     if explanation.corrected is not None:
         yield f"corrected: {show(explanation.corrected)}"
     for edit in explanation.edits:
@@ -124,6 +134,17 @@ def _print_alignment(explanation: Explanation) -> None:
         for line in alignment_lines(explanation.alignment, words, console.width):
             line.rstrip()
             console.print(line, soft_wrap=True)
+
+
+def _run(run: MachineRun) -> Iterator[str]:
+    from structpr.core.alphabet import show
+
+    if run.output is not None:
+        yield f"output:    {show(run.output)}"
+    yield "run:"
+    yield from (f"  {line}" for line in str(run.table(_MOST_STEPS)).splitlines())
+    if len(run.steps) > _MOST_STEPS:
+        yield f"  `draw --table run --trace STRING` prints all {len(run.steps) - 1:,} steps"
 
 
 def _has_parses(language: Language) -> bool:

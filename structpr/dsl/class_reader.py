@@ -6,6 +6,7 @@ from dataclasses import replace
 from structpr.classes.definitions import ClassDefinition, Example
 from structpr.core.diagnostics import Span
 from structpr.dsl.kinds import read_body
+from structpr.dsl.machine_reader import read_moore
 from structpr.dsl.settings import Statements, keyword_of, read_choice
 from structpr.dsl.syntax import DEFINITIONS, Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
@@ -19,12 +20,12 @@ _CLASS_KEYWORDS = (*OWN_KEYWORDS, "costs", "max-distance")
 KINDS = (*TYPE_NAMES, "stochastic", "fuzzy")
 
 # The statements that `read_definitions` takes.
-DEFINING = DEFINITIONS
+DEFINING = (*DEFINITIONS, "moore")
 
 
 def read_definitions(reader: Reader, node: Node) -> list[ClassDefinition]:
     """The classes or the part that one statement defines."""
-    return [read_class(reader, node)]
+    return read_moore(reader, node) if node.data == "moore" else [read_class(reader, node)]
 
 
 def read_class(reader: Reader, node: Node) -> ClassDefinition:

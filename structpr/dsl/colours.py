@@ -18,6 +18,7 @@ _ROLES: dict[str, Role] = {
     "COMMENT": "comment",
     "STRING": "terminal",
     "SIGN": "terminal",
+    "TAPE_SIGN": "terminal",
     "SET": "pattern",
     "REGEX": "pattern",
     "ANY": "pattern",

@@ -33,10 +33,11 @@ _SPACED = {
     *("symbol_list", "kinds", "etalons", "prosite", "iupac", "registered", "arguments"),
     *("alternative", "weight", "row", "repeat", "group"),
     *("condition", "assignment", "either", "both", "negation", "comparison", "sum", "product"),
-    *("call", "bracket"),
+    *("call", "bracket", "stack", "tape_action"),
 }
 _NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT"}
 _ALIGNED = {("ARROW", "rule"), ("ARROW", "arc"), ("EQUAL", "class_"), ("EQUAL", "part")}
+_ALIGNED |= {("ARROW", move) for move in ("stack_move", "tape_move", "output_move")}
 _STEP = 2
 
 

@@ -14,6 +14,7 @@ from structpr.core.diagnostics import Span
 from structpr.core.errors import InputError
 from structpr.core.limits import limit, limit_error
 from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.machine_reader import MACHINES
 from structpr.dsl.rule_reader import read_arcs, read_regex, read_rule
 from structpr.dsl.settings import Statements
 from structpr.dsl.syntax import BODY_KEYWORDS, Node
@@ -54,6 +55,10 @@ def read_body(
         if weighting == "plain":
             return etalons
         return Rules(replace(ClassDefinition(name, etalons).rules, weighting=weighting))
+    if node.data in MACHINES:
+        if weighting != "plain":
+            reader.fault("choice", f"this kind of class cannot be `{weighting}`", span)
+        return MACHINES[str(node.data)](reader, node)
     if node.data == "registered":
         return _of_registered_kind(reader, node, weighting)
     return _pattern(reader, node, name, weighting)

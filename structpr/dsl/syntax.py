@@ -30,6 +30,7 @@ BARS = {"_BAR": "|", "INTERLEAVE": "||"}
 LINE_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 # The words that may follow the `=` of a class. `register_kind` adds to them.
 BODY_KEYWORDS = ["etalons", "prosite", "iupac", "automaton"]
+BODY_KEYWORDS += ["pushdown", "turing", "linear-bounded", "mealy"]
 _PIECE = re.compile(STRING + r"|#.*|\{[\d, ]+\}|\n(?:\s|#.*)*+|.")
 _STARTS_STATEMENT = re.compile(r"\}|class\b|.*(?:->|→|::=)")
 

@@ -31,6 +31,13 @@ class _Mistake(NamedTuple):
     cause: str | None = None  # if there is a better message than "unexpected ..."
 
 
+_TAPE_MOVE = 'a move is `p -> q: "a" -> "b", R`: it reads, writes, and goes L, R or S; `_` is blank'
+_MOVES = {
+    "pushdown": 'a move is `p -> q: "a", A -> B A`: it reads, pops and pushes; ε is nothing',
+    "turing": _TAPE_MOVE,
+    "linear-bounded": _TAPE_MOVE,
+    "mealy": 'a move is `p -> q: "a" / "out"`: it reads, and outputs',
+}
 _ARROW = r"->|→|::="
 _KNOWN = [
     _Mistake(
@@ -144,10 +151,21 @@ def describe(stop: Stop, source: Source, keywords: list[str], kinds: list[str]) 
             return Diagnostic(
                 "syntax", f"`{first_word[1]}` is not a keyword", span, f"did you mean `{keyword}`?"
             )
+    if move := _move_form(stop, before):
+        return Diagnostic("syntax", message, span, move)
     for mistake in _KNOWN:
         if re.search(mistake.before, before) and re.match(mistake.after, after):
             return Diagnostic("syntax", mistake.cause or message, span, mistake.mend)
     return Diagnostic("syntax", message, span)
+
+
+def _move_form(stop: Stop, before: str) -> str | None:
+    """How a move is written, if the error lies in one."""
+    if not stop.open or not re.search(_ARROW, before):
+        return None
+    brace = stop.open[-1].start_pos or 0
+    keyword = re.search(r"=\s*([\w-]+)\s*$", stop.text[max(0, brace - 100) : brace])
+    return _MOVES.get(keyword[1]) if keyword else None
 
 
 def _is_left_open(stop: Stop, before: str, after: str) -> bool:

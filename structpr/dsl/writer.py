@@ -1,8 +1,9 @@
 """A `Specification` as `.spr` text that reads back to the same model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from structpr.bodies.moore_block import MooreOutput, whole_machine
 from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet, String, show
 from structpr.core.costs import Costs, Number
@@ -44,7 +45,7 @@ def write_specification(specification: Specification) -> str:
     names = set(specification.by_name)
     sections = [head]
     sections += (_class_lines("part", each, alphabet, names) for each in specification.parts)
-    sections += (_class_lines("class", each, alphabet, names) for each in specification.classes)
+    sections += _classes(specification.classes, alphabet, names)
     text = "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
     # Rules without any terminal, such as `S -> A*`, would be read as a book prints them.
     return f"notation usual\n{text}" if is_textbook(Source("", text)) else text
@@ -87,6 +88,25 @@ def _edit_lines(keyword: str, table: Costs | None, alphabet: Alphabet) -> list[s
         keyword,
         (f"{e.kind}{named(e.ideal, e.observed)}: {number_text(e.value)}" for e in table.entries),
     )
+
+
+def _classes(
+    classes: Sequence[ClassDefinition], alphabet: Alphabet, names: set[str]
+) -> Iterator[list[str]]:
+    """The outputs of a Moore machine are written as one, unless they have settings."""
+    done = 0
+    while done < len(classes):
+        body = classes[done].body
+        group = (
+            classes[done : done + len(body.whole.outputs)] if isinstance(body, MooreOutput) else ()
+        )
+        are_bare = all(each == ClassDefinition(each.name, each.body) for each in group)
+        if group and are_bare and (whole := whole_machine(group)):
+            yield whole.lines()
+            done += len(group)
+        else:
+            yield _class_lines("class", classes[done], alphabet, names)
+            done += 1
 
 
 def _class_lines(

@@ -5,9 +5,7 @@ grammar is a nonterminal, and each character on a stack is a symbol.
 """
 
 import re
-import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from xml.etree.ElementTree import Element
@@ -15,12 +13,15 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from structpr.automata.finite import ArcList, MooreMachine
+from structpr.automata.mealy import MealyMachine, OutputMove
 from structpr.automata.pushdown import Move, PushdownAutomaton
 from structpr.bodies.rules import Rules
 from structpr.classes.definitions import ClassDefinition, Specification
-from structpr.core.alphabet import Alphabet, nfc
-from structpr.core.errors import InputError, StructprWarning
+from structpr.core.alphabet import Alphabet
+from structpr.core.errors import InputError
 from structpr.core.symbols import SymbolSet, quote
+from structpr.exchange.jflap_states import States, caution, fault, text_of
+from structpr.exchange.jflap_turing import read_turing
 from structpr.exchange.machines import Machine, machine_file
 from structpr.exchange.patterns import from_jflap, read_pattern
 from structpr.formats.markup import parse_xml
@@ -29,12 +30,6 @@ from structpr.grammar.rules import Grammar, Rule, claim_name, is_free_name
 
 BOTTOM = "Z"
 BRACKET = "[[-[]"  # the label with which a finite automaton reads `[`
-_REFUSED = {
-    "turing": "a Turing machine",
-    "turingbb": "a Turing machine",
-    "mealy": "a Mealy machine, whose outputs are on its arcs",
-    "lsystem": "an L-system",
-}
 _EMPTY_FIELD = "the empty string is an empty field"
 _RANGE = re.compile(r"\[.-.\]", re.DOTALL)
 
@@ -48,31 +43,19 @@ def read_jflap(data: bytes, name: str, file: str) -> Specification:
         grammar = _grammar(root, file)
         return Specification((ClassDefinition(name, Rules(grammar)),), grammar.alphabet)
     if kind == "re":
-        return read_pattern(from_jflap(_text(root, "expression").strip()), name)
-    if kind not in ("fa", "moore", "pda"):
+        return read_pattern(from_jflap(text_of(root, "expression").strip()), name)
+    if kind in ("turing", "turingbb"):
+        turing, positions = read_turing(root)
+        return machine_file(turing, name, positions)
+    if kind not in ("fa", "moore", "mealy", "pda"):
+        held = "an L-system" if kind == "lsystem" else f"the type {quote(kind)}"
         raise InputError(
-            f"it holds {_REFUSED.get(kind, f'the type {quote(kind)}')}; structpr reads JFLAP's "
-            "finite, Moore and pushdown automata, grammars and regular expressions"
+            f"it holds {held}; structpr reads JFLAP's automata, Moore, Mealy and Turing machines, "
+            "grammars and regular expressions"
         )
     drawing = _Drawing(root, file, kind)
-    machine = drawing.pushdown() if kind == "pda" else drawing.finite()
-    return machine_file(machine, name, drawing.positions(), spelt=True)
-
-
-def _text(element: Element, tag: str) -> str:
-    return nfc(element.findtext(tag) or "")
-
-
-def _fault(element: Element, message: str) -> InputError:
-    return InputError(f"line {element.get('line')}: {message}")
-
-
-def _caution(
-    file: str, element: Element, text: str, mend: str, meaning: str = "read letter for letter"
-) -> None:
-    """Warn of a text that people type in JFLAP with another meaning in mind."""
-    message = f"line {element.get('line')}: as in JFLAP, {quote(text)} is {meaning}"
-    warnings.warn(f"{file}: {message}; {mend}", StructprWarning, stacklevel=2)
+    make = {"pda": drawing.pushdown, "mealy": drawing.mealy}.get(kind, drawing.finite)
+    return machine_file(make(), name, drawing.states.positions(), spelt=True)
 
 
 def _grammar(root: Element, file: str) -> Grammar:
@@ -85,13 +68,13 @@ def _grammar(root: Element, file: str) -> Grammar:
 
     rules = []
     for production in root.iter("production"):
-        left, right = _text(production, "left"), _text(production, "right")
+        left, right = text_of(production, "left"), text_of(production, "right")
         if not any(map(str.isupper, left)):
             if left or right:
-                raise _fault(production, f"the left side {quote(left)} has no capital letter")
+                raise fault(production, f"the left side {quote(left)} has no capital letter")
             continue
         if right in ALL_EMPTY_NAMES:
-            _caution(file, production, right, _EMPTY_FIELD)
+            caution(file, production, right, _EMPTY_FIELD)
         rules.append(Rule(tuple(symbols(left)), concatenate(symbols(right))))
     if not rules or len(rules[0].left) > 1:
         raise InputError("the first rule must have just the start symbol on its left")
@@ -107,43 +90,22 @@ class _Drawing:
         self.kind = kind
         # JFLAP ignores this attribute, with which structpr marks the files of its own words.
         self.alphabet = Alphabet(words=root.get("symbols") == "words")
-        elements = sorted(root.iter("state"), key=lambda each: each.find("initial") is None)
-        starts = sum(each.find("initial") is not None for each in elements)
-        if starts != 1:
-            raise InputError(f"the machine has {starts or 'no'} initial states; it needs one")
         self.taken: set[str] = set()
-        self.states: dict[str, Element] = {}
-        self.names: dict[str, str] = {}
-        for element in elements:
-            key = element.get("id", "").strip()
-            if key in self.names:
-                raise _fault(element, f"a second state has the id {quote(key)}")
-            self.names[key] = claim_name(nfc(element.get("name") or f"q{key}"), self.taken)
-            self.states[self.names[key]] = element
-        self.finals = [name for name, each in self.states.items() if each.find("final") is not None]
+        self.states = States(root.iter("state"), self.taken)
         self.transitions = list(root.iter("transition"))
         self.inner: list[str] = []
 
-    def positions(self) -> dict[str, tuple[float, float]]:
-        found: dict[str, tuple[float, float]] = {}
-        for name, element in self.states.items():
-            with suppress(ValueError):  # JFLAP, too, finds such a state a place itself.
-                found[name] = float(_text(element, "x")), float(_text(element, "y"))
-        return found
-
     def steps(self, transition: Element) -> Iterator[tuple[str, SymbolSet | None, str]]:
         """An arc for each symbol of a label, through new states."""
-        keys = [_text(transition, end).strip() for end in ("from", "to")]
-        if lost := [key for key in keys if key not in self.names]:
-            raise _fault(transition, f"no state has the id {quote(lost[0])}")
+        first, last = self.states.ends(transition)
         reads = self._reads(transition)
         middle = [claim_name(f"s{len(self.taken)}", self.taken) for _ in reads[1:]]
         self.inner += middle
-        ends = pairwise([self.names[keys[0]], *middle, self.names[keys[1]]])
+        ends = pairwise([first, *middle, last])
         return ((source, read, target) for (source, target), read in zip(ends, reads, strict=True))
 
     def _reads(self, transition: Element) -> list[SymbolSet | None]:
-        label = _text(transition, "read")
+        label = text_of(transition, "read")
         if not label:
             return [None]
         if self.kind == "fa" and "[" in label and (label == BRACKET or not self.alphabet.words):
@@ -151,18 +113,18 @@ class _Drawing:
         if self.alphabet.words:
             return [SymbolSet.of(label)]
         if _RANGE.fullmatch(label):
-            _caution(self.file, transition, label, "only a finite automaton has ranges")
+            caution(self.file, transition, label, "only a finite automaton has ranges")
         elif re.fullmatch(r".(, ?.)+", label):
-            _caution(self.file, transition, label, "a choice needs a transition for each")
+            caution(self.file, transition, label, "a choice needs a transition for each")
         elif label in ALL_EMPTY_NAMES:
-            _caution(self.file, transition, label, _EMPTY_FIELD)
+            caution(self.file, transition, label, _EMPTY_FIELD)
         return [SymbolSet.of(char) for char in label]
 
     def _range(self, transition: Element, label: str) -> SymbolSet:
         """JFLAP looks only at the first and the third character after a `[`."""
         ends = label.partition("[")[2][:3]
         if len(ends) < 3:
-            raise _fault(
+            raise fault(
                 transition,
                 f"JFLAP takes a label with `[` for a range, and fails on {quote(label)}; "
                 f"write {BRACKET} for the bracket itself",
@@ -171,40 +133,52 @@ class _Drawing:
         symbols = SymbolSet.span(first, last) if first <= last else SymbolSet()
         if not symbols or not _RANGE.fullmatch(label):
             meaning = f"the one range from {quote(first)} to {quote(last)}"
-            _caution(self.file, transition, label, "a choice needs a transition for each", meaning)
+            caution(self.file, transition, label, "a choice needs a transition for each", meaning)
         return symbols
 
     def finite(self) -> Machine:
         steps = [step for each in self.transitions for step in self.steps(each)]
-        number = {name: state for state, name in enumerate([*self.states, *self.inner])}
+        number = {name: state for state, name in enumerate([*self.states.elements, *self.inner])}
         arcs = ArcList()
         for source, read, target in steps:
             arcs.add(number[source], number[target], read)
-        names = [*self.states, *[None] * len(self.inner)]
-        made = arcs.automaton({number[name]: 1 for name in self.finals}, names, self.alphabet)
+        names = [*self.states.elements, *[None] * len(self.inner)]
+        made = arcs.automaton(
+            {number[name]: 1 for name in self.states.finals}, names, self.alphabet
+        )
         if self.kind != "moore":
             return made
-        outputs = [_text(element, "output") for element in self.states.values()]
+        outputs = [text_of(element, "output") for element in self.states.elements.values()]
         classes = {name: n for n, name in enumerate(dict.fromkeys(filter(None, outputs)))}
         if not classes:
             raise InputError("no state of the Moore machine has an output")
         output = [classes.get(each, -1) for each in outputs] + [-1] * len(self.inner)
         return MooreMachine.of(replace(made, output=np.array(output)), list(classes))
 
+    def mealy(self) -> Machine:
+        moves = []
+        for transition in self.transitions:
+            source, target = self.states.ends(transition)
+            reads = tuple(each for each in self._reads(transition) if each is not None)
+            if not reads:
+                raise fault(transition, "each transition of a Mealy machine must read something")
+            moves.append(OutputMove(source, reads, text_of(transition, "transout"), target))
+        return MealyMachine(tuple(moves), self.states.start, alphabet=self.alphabet)
+
     def pushdown(self) -> Machine:
         moves = []
         for transition in self.transitions:
-            pop, push = tuple(_text(transition, "pop")), tuple(_text(transition, "push"))
+            pop, push = tuple(text_of(transition, "pop")), tuple(text_of(transition, "push"))
             for source, read, target in self.steps(transition):
                 moves.append(Move(source, read, pop, target, push))
                 pop = push = ()
         # JFLAP asks at each run how to accept. Without a final state only one answer makes sense.
         return PushdownAutomaton(
             tuple(moves),
-            next(iter(self.states)),
-            frozenset(self.finals),
+            self.states.start,
+            frozenset(self.states.finals),
             BOTTOM,
             self.alphabet,
-            by_empty_stack=not self.finals,
+            by_empty_stack=not self.states.finals,
             inner=tuple(self.inner),
         )

@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, product
 
 from structpr.automata.finite import Automaton, MooreMachine
+from structpr.automata.mealy import MealyMachine
+from structpr.automata.move_machines import MoveMachine
 from structpr.automata.pushdown import PushdownAutomaton
+from structpr.automata.turing import TuringMachine
 from structpr.core.alphabet import Alphabet
 from structpr.core.errors import InputError
+from structpr.core.limits import Budget
 from structpr.core.symbols import is_fragile, quote
 from structpr.exchange.jflap import BOTTOM, BRACKET
-from structpr.exchange.machines import Positions, flat_rules, listed, single_arcs
+from structpr.exchange.jflap_turing import turing_fields
+from structpr.exchange.machines import Machine, Positions, flat_rules, listed, single_arcs
 from structpr.exchange.patterns import jflap_pattern
 from structpr.formats.markup import xml_text
 from structpr.grammar.analysis import breadth_first
@@ -52,25 +58,69 @@ def _finite_label(symbol: str) -> str:
 
 
 def write_pushdown(machine: PushdownAutomaton, positions: Positions, notes: list[str]) -> str:
-    names = machine.states
-    finals = machine.finals
     if machine.by_empty_stack:
-        finals = frozenset()
+        machine = replace(machine, finals=frozenset())
         notes.append('run it in JFLAP with "accept by empty stack"')
-    elif not finals:  # A file without a final state would be taken to accept by empty stack.
-        finals = frozenset([claim_name("accept", set(names))])
-        names += finals
-    number = {name: state for state, name in enumerate(names)}
+    elif not machine.finals:  # Such a file would be taken to accept by empty stack.
+        machine = replace(machine, finals=frozenset([claim_name("accept", set(machine.states))]))
+    number = {name: state for state, name in enumerate(machine.states)}
     stacked = dict.fromkeys(each for move in machine.moves for each in move.pop + move.push)
     letters = _single_letters(stacked, {machine.bottom: BOTTOM}, False, "stack symbols", notes)
-    pairs = [(number[move.source], number[move.target]) for move in machine.moves]
-    ends = ["<final/>" if name in finals else "" for name in names]
-    lines = list(_states(names, ends, pairs, positions))
-    for move, pair in zip(machine.moves, pairs, strict=True):
+    lines = list(_named_states(machine, positions))
+    for move in machine.moves:
+        pair = number[move.source], number[move.target]
         pop, push = ("".join(map(letters.__getitem__, side)) for side in (move.pop, move.push))
         for symbol in [""] if move.read is None else listed(move.read, machine.alphabet):
             lines.append(_transition(*pair, symbol, _field("pop", pop) + _field("push", push)))
     return _file("pda", ["<automaton>", *lines, "</automaton>"], machine.alphabet, notes)
+
+
+def write_turing(machine: TuringMachine, positions: Positions, notes: list[str]) -> str:
+    if machine.bounded:
+        machine = machine.unbounded()
+        notes.append(
+            "JFLAP has no linear bounded automata, so a Turing machine writes the end marks"
+        )
+    number = {name: state for state, name in enumerate(machine.states)}
+    lines = list(_named_states(machine, positions))
+    for move, tapes in turing_fields(machine):
+        fields: list[str] = []
+        for tape, texts in enumerate(tapes, 1):
+            attribute = f' tape="{tape}"' if machine.n_tapes > 1 else ""
+            fields += (_field(tag, text, attribute) for tag, text in texts._asdict().items())
+        ends = f"<from>{number[move.source]}</from><to>{number[move.target]}</to>"
+        lines.append(f"\t<transition>{ends}{''.join(fields)}</transition>")
+    head = [_field("tapes", str(machine.n_tapes))] if machine.n_tapes > 1 else []
+    if machine.alphabet.words:
+        notes.append("its symbols are read back as characters, not words")
+    return _file("turing", [*head, "<automaton>", *lines, "</automaton>"], Alphabet(), notes)
+
+
+def write_mealy(machine: MealyMachine, positions: Positions, notes: list[str]) -> str:
+    if not all(map(machine.may_end, machine.states)):
+        raise InputError(
+            "JFLAP's Mealy machines have no final states; take them out, or choose --as nfa"
+        )
+    machine = replace(machine, finals=frozenset())
+    number = {name: state for state, name in enumerate(machine.states)}
+    lines = list(_named_states(machine, positions))
+    budget = Budget("expansion", "a transition for each symbol")
+    for source, reads, output, target in machine.moves:
+        said = _field("transout", output)
+        for symbols in product(*(listed(each, machine.alphabet) for each in reads)):
+            budget.spend(len(symbols))
+            lines.append(_transition(number[source], number[target], "".join(symbols), said))
+    return _file("mealy", ["<automaton>", *lines, "</automaton>"], machine.alphabet, notes)
+
+
+def write_machine(machine: Machine, positions: Positions, notes: list[str]) -> str:
+    if isinstance(machine, PushdownAutomaton):
+        return write_pushdown(machine, positions, notes)
+    if isinstance(machine, TuringMachine):
+        return write_turing(machine, positions, notes)
+    if isinstance(machine, MealyMachine):
+        return write_mealy(machine, positions, notes)
+    return write_automaton(machine, positions, notes)
 
 
 def write_grammar(grammar: Grammar, notes: list[str]) -> str:
@@ -142,13 +192,21 @@ def _file(kind: str, lines: list[str], alphabet: Alphabet, notes: list[str]) -> 
     return f'<?xml version="1.0" encoding="UTF-8" standalone="no"?>\n{body}\n</structure>\n'
 
 
-def _field(tag: str, text: str) -> str:
-    return f"<{tag}>{xml_text(text)}</{tag}>" if text else f"<{tag}/>"
+def _field(tag: str, text: str, attribute: str = "") -> str:
+    return f"<{tag}{attribute}>{xml_text(text)}</{tag}>" if text else f"<{tag}{attribute}/>"
 
 
 def _transition(source: int, target: int, read: str, more: str) -> str:
     ends = f"<from>{source}</from><to>{target}</to>"
     return f"\t<transition>{ends}{_field('read', read)}{more}</transition>"
+
+
+def _named_states(machine: MoveMachine, positions: Positions) -> Iterator[str]:
+    names = machine.states
+    number = {name: state for state, name in enumerate(names)}
+    pairs = [(number[move.source], number[move.target]) for move in machine.moves]
+    ends = ["<final/>" if name in machine.finals else "" for name in names]
+    return _states(names, ends, pairs, positions)
 
 
 def _states(

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from structpr.automata.finite import EPSILON, Automaton, MooreMachine
+from structpr.automata.mealy import MealyMachine
 from structpr.automata.pushdown import PushdownAutomaton
+from structpr.automata.turing import TuringMachine
 from structpr.automata.views import label_text
 from structpr.bodies.automaton_block import AutomatonBlock
-from structpr.bodies.rules import Rules
+from structpr.bodies.mealy_block import MealyBlock
+from structpr.bodies.moore_block import MooreBlock
+from structpr.bodies.pushdown_block import PushdownBlock
+from structpr.bodies.turing_block import TuringBlock
+from structpr.classes.body import Body
 from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet
 from structpr.core.errors import InputError
@@ -23,7 +29,7 @@ from structpr.grammar.expressions import Nonterminal, Terminal
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.rules import Grammar, Weighting, claim_name
 
-Machine: TypeAlias = Automaton | PushdownAutomaton
+Machine: TypeAlias = Automaton | PushdownAutomaton | TuringMachine | MealyMachine
 Positions: TypeAlias = Mapping[str, tuple[float, float]]
 
 # A set this large comes from `.` or `[^...]` without an alphabet.
@@ -40,21 +46,23 @@ class MachineFile(Specification):
     spelt: bool = False  # its unnamed states only spell out labels of several characters
 
 
+def bodies_of(machine: Machine, name: str) -> Mapping[str, Body]:
+    """A class for each output of a Moore machine, and otherwise one class of this name."""
+    if isinstance(machine, MooreMachine):
+        return MooreBlock.of(machine).bodies()
+    if isinstance(machine, PushdownAutomaton):
+        return {name: PushdownBlock(machine)}
+    if isinstance(machine, TuringMachine):
+        return {name: TuringBlock(machine)}
+    if isinstance(machine, MealyMachine):
+        return {name: MealyBlock(machine)}
+    return {name: AutomatonBlock.of(machine)}
+
+
 def machine_file(
     machine: Machine, name: str, positions: Positions | None = None, spelt: bool = False
 ) -> MachineFile:
-    """A class for each output of a Moore machine, and otherwise one class."""
-    if isinstance(machine, PushdownAutomaton):
-        classes = [ClassDefinition(name, Rules(machine.to_grammar()))]
-    elif isinstance(machine, MooreMachine):
-        check_limit("expansion", len(machine.classes) * machine.n_arcs, f"the classes of {name}")
-        parts = (np.where(machine.output == n, 0, -1) for n in range(len(machine.classes)))
-        classes = [
-            ClassDefinition(each, AutomatonBlock.of(replace(machine, output=output).trim()))
-            for each, output in zip(machine.classes, parts, strict=True)
-        ]
-    else:
-        classes = [ClassDefinition(name, AutomatonBlock.of(machine))]
+    classes = [ClassDefinition(each, body) for each, body in bodies_of(machine, name).items()]
     near = {state: at for state, at in (positions or {}).items() if math.hypot(*at) < _FARTHEST}
     return MachineFile(
         tuple(classes), machine.alphabet, machine=machine, positions=near, spelt=spelt

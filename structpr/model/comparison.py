@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
+from structpr.automata.mealy import MealyMachine
+from structpr.automata.mealy_equivalence import output_difference
+from structpr.bodies.mealy_block import MealyBlock
 from structpr.bodies.rules import Rules
+from structpr.bodies.searched_body import SearchedBody, Symbols
+from structpr.bodies.turing_block import TuringBlock
 from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import String
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.limits import Budget
-from structpr.core.symbols import quote
+from structpr.core.partition import Partition
+from structpr.core.symbols import SymbolSet, quote
 from structpr.engines.compiled import Compiled
-from structpr.grammar.generation import by_examples, generate
+from structpr.grammar.expressions import Terminal
+from structpr.grammar.generation import generate
 from structpr.grammar.rewriting import Rewriting
 from structpr.grammar.weights import weigh
 from structpr.model.language import Language
@@ -32,13 +40,20 @@ _PARSE = 50
 _PARSE_A_SYMBOL = 1
 
 
-class Comparison(NamedTuple):
-    """`equal` is exact if `up_to` is None, and otherwise holds for strings up to that length."""
-
+class _Outcome(NamedTuple):
     string: String | None = None  # a shortest one that just one side accepts
     accepted_by: int | None = None  # 0 for the first side, 1 for the second
     name: str | None = None  # of the class in which they differ
     up_to: int | None = None
+
+
+class Comparison(_Outcome):
+    """`equal` is exact if `up_to` is None, and otherwise holds for strings up to that length."""
+
+    # The outputs of two Mealy machines that both accept the string, but differ on it.
+    outputs: tuple[str, str] | None = None
+    # The symbols that were tried, if they had to be guessed for a Turing machine.
+    over: SymbolSet | None = None
 
     @property
     def equal(self) -> bool:
@@ -71,9 +86,7 @@ def compare(
     outcomes = [_compare(*pair, length) for pair in pairs]
     if different := [each for each in outcomes if not each.equal]:
         return min(different, key=lambda each: len(first.alphabet.split(each.string or "")))
-    return Comparison(
-        up_to=min((each.up_to for each in outcomes if each.up_to is not None), default=None)
-    )
+    return min(outcomes, key=lambda each: math.inf if each.up_to is None else each.up_to)
 
 
 def mark(
@@ -102,7 +115,7 @@ def mark(
 
 def _over_words(language: Language) -> Language:
     """The class with each character as a word, which is how NLTK would hold it."""
-    if language.alphabet.words:
+    if language.alphabet.words or isinstance(language.body, SearchedBody):
         return language
     alphabet = replace(language.alphabet, words=True)
     definition = ClassDefinition(language.name, Rules(replace(language.grammar, alphabet=alphabet)))
@@ -111,7 +124,7 @@ def _over_words(language: Language) -> Language:
 
 def _acceptor(language: Language, budget: Budget) -> Callable[[list[str]], bool]:
     """The test of membership, paid for from a budget."""
-    if not language.grammar.is_context_free:
+    if not isinstance(language.body, SearchedBody) and not language.grammar.is_context_free:
         system = Rewriting(weigh(language.grammar, "plain"))
         return lambda symbols: system.derive(system.encode(symbols), budget) is not None
 
@@ -125,6 +138,8 @@ def _acceptor(language: Language, budget: Budget) -> Callable[[list[str]], bool]
 def _compare(first: Language, second: Language, length: int) -> Comparison:
     if len({x.alphabet.ignore_case and x.alphabet for x in (first, second)}) > 1:
         raise InputError("the two files read their input differently: one ignores letter case")
+    if isinstance(first.body, MealyBlock) and isinstance(second.body, MealyBlock):
+        return _by_outputs(first.body.machine, second.body.machine, first.name)
     if first.alphabet.words != second.alphabet.words:
         first, second = _over_words(first), _over_words(second)
     if first.compiled.is_finite_state and second.compiled.is_finite_state:
@@ -134,16 +149,83 @@ def _compare(first: Language, second: Language, length: int) -> Comparison:
             if string is None
             else Comparison(string, int(string not in first), first.name)
         )
-    one, other = first.grammar, second.grammar
-    if (one.start, set(one.rules)) == (other.start, set(other.rules)):
+    if _essence(first) == _essence(second):
         return Comparison(up_to=length)  # without a search, which in type 0 may never end
-    grammars = by_examples([first.grammar, second.grammar])
+    tried = _tried_symbols(first, second)
+    outcome = _by_members(first, second, tried.used, length)
+    if tried.is_guess:
+        outcome.over = tried.used
+    return outcome
+
+
+def _by_outputs(first: MealyMachine, second: MealyMachine, name: str) -> Comparison:
+    if first.alphabet.words != second.alphabet.words:  # Only one would put blanks between outputs.
+        first, second = (
+            replace(x, alphabet=replace(x.alphabet, words=True)) for x in (first, second)
+        )
+    symbols, side, up_to = output_difference(first, second)
+    if symbols is None:
+        return Comparison(up_to=up_to)
+    outcome = Comparison(first.alphabet.join(symbols), side, name)
+    one = first.translate(symbols)
+    other = second.translate(symbols)
+    if one is not None and other is not None:
+        outcome.outputs = one, other
+    return outcome
+
+
+def _essence(language: Language) -> object:
+    """What two classes share that are written alike."""
+    if isinstance(language.body, SearchedBody):
+        return language.body
+    return language.grammar.start, set(language.grammar.rules)
+
+
+def _symbols(language: Language) -> Symbols:
+    if isinstance(language.body, SearchedBody):
+        return language.body.symbols
+    sets = list(dict.fromkeys(language.grammar.terminal_sets()))
+    return Symbols(SymbolSet.union(sets), sets)
+
+
+def _tried_symbols(first: Language, second: Language) -> Symbols:
+    """One of each group that neither class tells apart. A declared alphabet displaces a guess."""
+    sides = _symbols(first), _symbols(second)
+    used = sides[0].used | sides[1].used
+    is_guess = any(side.is_guess for side in sides)
+    for language, side in zip((first, second), sides, strict=True):
+        declared = language.alphabet.symbols
+        if isinstance(language.body, TuringBlock):
+            declared = language.body.machine.declared_inputs and side.used
+        if is_guess and declared:
+            used = declared
+            is_guess = False
+    groups = [used, *(group for side in sides for group in (side.used, *side.groups))]
+    examples = (atom.example() for atom in Partition(groups).atoms if atom & used)
+    return Symbols(SymbolSet.listing(examples), groups, is_guess)
+
+
+def _members(
+    language: Language, symbols: SymbolSet, length: int, budget: Budget
+) -> Iterator[list[str]]:
+    if isinstance(language.body, SearchedBody):
+        return language.body.members(language.compiled, symbols, length, budget)
+    grammar = language.grammar
+    kept = {each: each & symbols for each in set(grammar.terminal_sets())}
+    if any(whole != part for whole, part in kept.items()):
+        grammar = grammar.map_symbols(
+            lambda x: Terminal(kept[x.symbols]) if isinstance(x, Terminal) else x
+        )
+    return map(language.alphabet.split, generate(grammar, length, budget))
+
+
+def _by_members(first: Language, second: Language, tried: SymbolSet, length: int) -> Comparison:
+    languages = first, second
     budget = Budget("search", "comparing the classes")
-    accepts = [_acceptor(language, budget) for language in (first, second)]
+    accepts = [_acceptor(language, budget) for language in languages]
 
     def tagged(side: int) -> Iterator[tuple[int, list[str], int]]:
-        for string in generate(grammars[side], length, budget):
-            symbols = first.alphabet.split(string)
+        for symbols in _members(languages[side], tried, length, budget):
             budget.spend(_COMPARE + len(symbols) * _COMPARE_A_SYMBOL)
             yield len(symbols), symbols, side
 
@@ -156,7 +238,12 @@ def _compare(first: Language, second: Language, length: int) -> Comparison:
             if len(sides) == 1 and not accepts[1 - sides[0]](symbols):
                 return Comparison(first.alphabet.join(symbols), sides[0], first.name)
     except LimitError:
-        if not size or 0 in (first.chomsky_type, second.chomsky_type):
+        searched = [isinstance(each.body, SearchedBody) for each in languages]
+        unordered = any(
+            x.chomsky_type == 0 and not s for x, s in zip(languages, searched, strict=True)
+        )
+        # With budget left, it was one string that could not be decided.
+        if not size or unordered or (any(searched) and budget.left >= 0):
             raise
         return Comparison(up_to=size - 1)
     return Comparison(up_to=length)

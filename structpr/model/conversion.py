@@ -12,9 +12,13 @@ from pathlib import Path
 
 from structpr.automata.elimination import to_expression
 from structpr.automata.finite import Automaton, MooreMachine
+from structpr.automata.move_machines import MoveMachine
 from structpr.automata.pushdown import PushdownAutomaton
 from structpr.bodies.automaton_block import AutomatonBlock
+from structpr.bodies.mealy_block import MealyBlock
+from structpr.bodies.pushdown_block import PushdownBlock
 from structpr.bodies.rules import Pattern, Rules
+from structpr.bodies.turing_block import TuringBlock
 from structpr.classes.definitions import ClassDefinition, DecisionRule, Specification
 from structpr.classes.linking import parts_of
 from structpr.core.errors import GrammarError, InputError, LimitError, StructprWarning
@@ -46,7 +50,7 @@ from structpr.model.model import Model
 
 # What each format can hold.
 FORMS = {
-    "spr": ("grammar", "nfa", "dfa", "regex", *NORMAL_FORMS),
+    "spr": ("grammar", "nfa", "dfa", "moore", "pda", "regex", *NORMAL_FORMS),
     "jff": ("grammar", "nfa", "dfa", "moore", "pda", "regex"),
     "cfg": ("grammar",),
     "pcfg": ("grammar",),
@@ -116,7 +120,7 @@ def _as_model(source: Model | Machine, name: str) -> Model:
         return source
     if isinstance(source, Automaton) and source.weighting == "cost":
         raise InputError("no format holds the costs on arcs; `unweighted()` leaves them out")
-    if not isinstance(source, Automaton | PushdownAutomaton):
+    if not isinstance(source, Automaton | MoveMachine):
         raise TypeError(f"convert takes a path, a model or an automaton, not {source!r:.60}")
     return Model(machine_file(source, name))
 
@@ -144,11 +148,16 @@ class _Job:
         file = self.model.specification
         format = self.format
         notes = self.notes
-        if format != "spr":
-            for language in self.languages:
-                language.compiled.require_grammar()
         own = own_machine(self.model, self.name, self.form)
         own = own if own and format != "spr" and _can_hold(format, own.machine) else None
+        if format != "spr" and not own:
+            if any(isinstance(each.body, TuringBlock) for each in self.languages):
+                only(self.languages)
+            for language in self.languages:
+                language.compiled.require_grammar()
+        is_copied = own or (format == "spr" and not self.form)
+        if not is_copied and any(isinstance(each.body, MealyBlock) for each in self.languages):
+            self.lost.append("the outputs")
         form = form_of(own.machine) if own else self.form or self.usual_form()
         positions = own.positions if own and format != "att" else {}
         if isinstance(file, MachineFile) and file.positions and not positions:
@@ -168,11 +177,10 @@ class _Job:
         self.lose_weights(*held if form == "nfa" else ())
         if format == "graphml":
             text = write_graphml(machine, positions)
-        elif isinstance(machine, PushdownAutomaton):
-            text = jflap_writing.write_pushdown(machine, positions, notes)
         elif format == "jff":
-            text = jflap_writing.write_automaton(machine, positions, notes)
+            text = jflap_writing.write_machine(machine, positions, notes)
         else:
+            assert isinstance(machine, Automaton)
             if any(x and not x.removeprefix("q").isdigit() for x in machine.names or ()):
                 self.lost.append("the states' names")
             return write_openfst(machine, notes)
@@ -204,6 +212,9 @@ class _Job:
                 yield setting.replace("_", "-")
         if self.model.alphabet.symbols is not None:
             yield "the alphabet"
+        machines = (x.body.machine for x in self.languages if isinstance(x.body, TuringBlock))
+        if any(machine.inputs is not None for machine in machines):
+            yield "input"
         if self.model.alphabet.ignore_case:
             yield "ignore-case"
         yield from self.model.domain.keywords
@@ -242,13 +253,15 @@ class _Job:
         file = self.model.specification
         if self.name is None and self.form is None:
             return file
-        classes = tuple(map(self.definition, self.languages))
+        classes = (
+            self.outputs() if self.form == "moore" else tuple(map(self.definition, self.languages))
+        )
         file = replace(file, parts=self.parts_beside(classes))
         if self.form and all(each.body.etalons for each in file.classes):
             file = replace(file, decide=self.rule)  # Only etalons imply `nearest` by themselves.
-        if self.form in ("dfa", "regex"):
+        if self.form in ("dfa", "moore", "pda", "regex"):
             self.lose_weights()
-        if self.form in ("nfa", "dfa", "regex") and file.alphabet.name:
+        if self.form in ("nfa", "dfa", "moore", "regex") and file.alphabet.name:
             self.notes.append("its sets are formed anew, so ambiguity codes may match otherwise")
         if len(classes) == len(self.model):
             return replace(file, classes=classes)
@@ -257,6 +270,18 @@ class _Job:
         if file.loss:
             self.lost.append("loss")
         return replace(file, classes=(replace(classes[0], prior=None),), loss=None)
+
+    def outputs(self) -> tuple[ClassDefinition, ...]:
+        """The classes as those of one Moore machine, which have no settings of their own."""
+        own = own_machine(self.model, self.name, "moore")
+        machine = own.machine if own else build_machine(self.model, self.name, "moore")
+        assert isinstance(machine, MooreMachine)
+        if not own:
+            self.lost += self.overlaps(machine)
+        given = [each.compiled.definition for each in self.languages]
+        if any(replace(x, declared_type=None) != ClassDefinition(x.name, x.body) for x in given):
+            self.lost.append("the settings and examples of classes")
+        return machine_file(machine, "").classes
 
     def parts_beside(self, classes: tuple[ClassDefinition, ...]) -> tuple[ClassDefinition, ...]:
         """All else that some classes name. A class that is not among them becomes a part."""
@@ -273,6 +298,10 @@ class _Job:
             machine = build_machine(self.model, language.name, self.form)
             assert isinstance(machine, Automaton)
             return replace(given, body=AutomatonBlock.of(machine), declared_type=None)
+        if self.form == "pda":
+            if isinstance(given.body, PushdownBlock):
+                return given
+            return replace(given, body=PushdownBlock(language.pushdown()), declared_type=None)
         if self.form == "regex":
             expression = shortest_expression(language)
             start = Nonterminal(start_name(language.name, alphabet))
@@ -310,7 +339,7 @@ def shortest_expression(language: Language) -> Expression | None:
 def _can_hold(format: str, machine: Machine) -> bool:
     # In JFLAP, an empty stack would also accept halfway through a label.
     halfway = isinstance(machine, PushdownAutomaton) and machine.by_empty_stack and machine.inner
-    return form_of(machine) in FORMS[format] and not (halfway and format == "jff")
+    return not halfway if format == "jff" else form_of(machine) in FORMS[format]
 
 
 def _fits_jflap(grammar: Grammar) -> bool:

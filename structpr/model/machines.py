@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from structpr.automata.finite import Automaton, MooreMachine
-from structpr.automata.pushdown import PushdownAutomaton
+from structpr.automata.move_machines import MoveMachine
 from structpr.automata.runs import best_run
+from structpr.bodies.machine_body import MachineBody
+from structpr.bodies.moore_block import whole_machine
 from structpr.core.errors import InputError
-from structpr.exchange.machines import Machine, MachineFile
+from structpr.exchange.machines import Machine, MachineFile, Positions
 from structpr.model.language import Language
 
 if TYPE_CHECKING:
@@ -29,17 +31,33 @@ def only(languages: list[Language]) -> Language:
     return languages[0]
 
 
-def own_machine(model: Model, name: str | None, form: str | None) -> MachineFile | None:
-    """The file, if it holds a machine and that is what is asked for."""
+class OwnMachine(NamedTuple):
+    """A machine as its author made it."""
+
+    machine: Machine
+    positions: Positions
+    spelt: bool  # whether its unnamed states only spell out labels of several characters
+
+
+def own_machine(model: Model, name: str | None, form: str | None) -> OwnMachine | None:
+    """That of the file or of the chosen classes, if they are one and that is what is asked for."""
     file = model.specification
-    if not isinstance(file, MachineFile) or len(chosen(model, name)) < len(model):
+    classes = [each.compiled.definition for each in chosen(model, name)]
+    body = classes[0].body
+    if isinstance(file, MachineFile) and len(classes) == len(model):
+        own = OwnMachine(file.machine, file.positions, file.spelt)
+    elif moore := whole_machine(classes):
+        own = OwnMachine(moore.machine, {}, True)
+    elif isinstance(body, MachineBody) and len(classes) == 1:
+        own = OwnMachine(body.machine, {}, True)
+    else:
         return None
-    return file if form in (None, form_of(file.machine)) else None
+    return own if form in (None, form_of(own.machine)) else None
 
 
 def form_of(machine: Machine) -> str:
-    if isinstance(machine, PushdownAutomaton):
-        return "pda"
+    if isinstance(machine, MoveMachine):
+        return machine.form
     return "moore" if isinstance(machine, MooreMachine) else "nfa"
 
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from structpr.automata.finite import Automaton
+from structpr.automata.finite import Automaton, MooreMachine
 from structpr.automata.lr import LRAutomaton
 from structpr.automata.machine_runs import MachineRun
 from structpr.automata.parse_tables import PARSE_TABLES, token_grammar
-from structpr.automata.pushdown import PushdownAutomaton
 from structpr.automata.steps import Table
 from structpr.core.alphabet import String
 from structpr.core.errors import InputError
@@ -23,6 +22,7 @@ from structpr.draw.lr_automata import lr_diagram
 from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import picture_format, svg_or_none, write_picture
 from structpr.draw.stacks import stacks_diagram
+from structpr.draw.tapes import tapes_diagram
 from structpr.draw.trees import tree_diagram
 from structpr.exchange.machines import Machine
 from structpr.grammar.normal_forms import chomsky_normal_form
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 FORMS = ("moore", "dfa", "nfa", "pda", "correcting", "railroad", "lr", "run")
 _WORTH_A_GLANCE = 50_000  # states to build for a picture that will probably be refused
-PICTURES = ("tree", "lattice", "cyk")
+PICTURES = ("tree", "lattice", "cyk", "run")
 
 
 def draw_model(
@@ -55,7 +55,7 @@ def draw_model(
         given = Options(**options)
         if given != Options(font=given.font, trace=given.trace):
             raise InputError("a run is drawn whole, and takes only --trace and --font")
-        write_picture(stacks_diagram(_run(model, name, given.trace), given.font), path)
+        write_picture(run_diagram(_run(model, name, given.trace), given.font), path)
         return
     machine, settings = _subject(model, name, form, Options(**options), keep_positions)
     if machine is None:
@@ -72,14 +72,24 @@ def _lr(language: Language, options: Options, bounded: bool) -> Diagram:
     return lr_diagram(LRAutomaton(grammar), options, bounded)
 
 
-def _run(model: Model, name: str | None, string: String | None) -> MachineRun:
-    """On the file's own pushdown automaton, or else on the top-down one."""
+def _run(
+    model: Model, name: str | None, string: String | None, form: str | None = None
+) -> MachineRun:
+    """On the class's own machine, or else on its top-down pushdown automaton."""
     if string is None:
         raise InputError("give the string to run with --trace")
-    own = own_machine(model, name, "pda")
-    machine = own.machine if own else build_machine(model, name, "pda")
-    assert isinstance(machine, PushdownAutomaton)
-    return machine.trace(string)
+    languages = chosen(model, name)
+    own = own_machine(model, name, form)
+    if own and isinstance(own.machine, MooreMachine):
+        accepting = (each for each in languages if string in each)
+        run = next(accepting, languages[0]).run(string)
+    else:
+        run = only(languages).run(string) if own or form is None else None
+    return run or only(languages).pushdown().trace(string)
+
+
+def run_diagram(run: MachineRun, font: str | None = None) -> Diagram:
+    return tapes_diagram(run, font) if run.steps[0].stack is None else stacks_diagram(run, font)
 
 
 def model_svg(model: Model) -> str | None:
@@ -143,8 +153,11 @@ def model_table(
     """Transitions are those of the usual picture; the steps start from the automaton as written."""
     if table == "run":
         if form not in (None, "pda") or dead:
-            raise InputError("--table run is of a pushdown automaton; leave out --as and --dead")
-        return _run(model, name, trace).table()
+            raise InputError(
+                "--table run is of the class's own machine, or else of a pushdown automaton; "
+                "leave out --as and --dead"
+            )
+        return _run(model, name, trace, form).table()
     if table in PARSE_TABLES:
         if form or dead:
             raise InputError(f"--table {table} is made from the rules, and takes no --as or --dead")
@@ -162,11 +175,18 @@ def model_table(
 def explanation_diagram(
     explanation: Explanation, picture: str | None = None, font: str | None = None
 ) -> Diagram:
-    """By default the tree, or the lattice for a class that has no rules to show in one."""
+    """By default a machine's run, the tree, or the lattice for a class without rules to show."""
     language = explanation.language
     font = font or FONT
     if (own := language.body.diagram(explanation, picture, font)) is not None:
         return own
+    if picture in (None, "run") and explanation.run is not None:
+        return run_diagram(explanation.run, font)
+    if picture == "run":
+        raise InputError(
+            f"the class {quote(language.name)} is no pushdown, Turing, Mealy or Moore machine; "
+            "`draw --as run` shows the run of its rules"
+        )
     if picture is None:
         ruled = language.chomsky_type > 1 and language.body.names_its_parts
         picture = "tree" if ruled else "lattice"

@@ -151,8 +151,7 @@ def test_entities_are_never_expanded(load, tmp_path, name, encoding):
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("m.jff", jff("turing", ""), "Turing machine"),
-        ("m.jff", jff("mealy", ""), "Mealy machine"),
+        ("m.jff", jff("turing", ""), "no initial states"),
         ("m.jff", jff("fa", ""), "no initial"),
         ("m.jff", jff("fa", STATES + arc(3, 4, "a")), 'line 2: no state has the id "4"'),
         ("m.jff", jff("fa", STATES * 2), "2 initial"),

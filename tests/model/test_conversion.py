@@ -220,19 +220,12 @@ def test_networkx_and_re_read_what_is_written(tmp_path):
 
 
 def test_every_public_file_comes_back(shared, tmp_path):
-    refused = {}
     for path in sorted((shared / "data").glob("*/*")):
         if path.suffix not in (".jff", ".att", ".cfg", ".pcfg") or path.stem == "commandtalk":
             continue
-        try:
-            structpr.convert(path, tmp_path / "there.spr", encoding="latin-1")
-        except InputError as error:
-            refused[path.stem] = str(error)
-            continue
+        structpr.convert(path, tmp_path / "there.spr", encoding="latin-1")
         structpr.convert(tmp_path / "there.spr", tmp_path / f"back{path.suffix}")
         structpr.convert(path, tmp_path / "direct.jff", encoding="latin-1")
         original = structpr.load(path, "latin-1")
         for name in ("there.spr", f"back{path.suffix}", "direct.jff"):
             assert structpr.compare(original, structpr.load(tmp_path / name), 7).equal, (path, name)
-    assert refused.keys() == {"TManbncn", "Monster_MDP"}
-    assert ("Turing" in refused["TManbncn"], "Mealy" in refused["Monster_MDP"]) == (True, True)

@@ -1,0 +1,1 @@
+"""Kernels that run a machine on its table."""
