@@ -18,6 +18,7 @@ _HOMES = {
     "mark": "model.comparison",
     "Edit": "core.edits",
     "Explanation": "model.explanation",
+    "Fields": "model.fields",
     "Grammar": "grammar.rules",
     "GrammarError": "core.errors",
     "InputError": "core.errors",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from structpr.model.comparison import mark as mark
     from structpr.model.conversion import convert as convert
     from structpr.model.explanation import Explanation as Explanation
+    from structpr.model.fields import Fields as Fields
     from structpr.model.hits import Hit as Hit
     from structpr.model.hits import Hits as Hits
     from structpr.model.language import Language as Language

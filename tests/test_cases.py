@@ -41,6 +41,14 @@ def observe(model, key, expected):
             return [[row[0], result.label or "", result.status] for row, result in results]
         case "corrections":
             return [[string, model.explain(string).corrected] for string, _ in expected]
+        case "fields":
+            fields = model.extract([string for string, _ in expected])
+            values = [
+                {name: "" if row[name] is None else row[name] for name in names}
+                for row, (_, names) in zip(fields.to_dicts(details=True), expected, strict=True)
+            ]
+        case "ambiguous":
+            values = model.extract([string for string, _ in expected])["ambiguous"]
         case "parses":
             counts = (first.count_parses(string) for string, _ in expected)
             values = [str(n) if 2**63 < n < math.inf else n for n in counts]

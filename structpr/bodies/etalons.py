@@ -14,10 +14,11 @@ from structpr.classes.definitions import ClassDefinition
 from structpr.core.alphabet import Alphabet, String, show
 from structpr.core.batch import Batch
 from structpr.core.diagnostics import Diagnostic
+from structpr.core.symbols import SymbolSet
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine
 from structpr.engines.etalons.etalon_engine import EtalonEngine
-from structpr.grammar.expressions import Expression, Nonterminal, literal
+from structpr.grammar.expressions import Expression, Nonterminal, Terminal, concatenate
 from structpr.grammar.notation import with_settings, wrapped
 from structpr.grammar.rules import Grammar, Rule, Weighting, start_name
 
@@ -48,7 +49,8 @@ class Etalons(GrammarBody):
 
     def row(self, etalon: String) -> Expression:
         """The right side that derives one etalon."""
-        return literal(map(self.alphabet.canonical, self.alphabet.split(etalon)))
+        sets = map(SymbolSet.of, self.alphabet.split(etalon))
+        return concatenate(Terminal(self.alphabet.terminal(each)) for each in sets)
 
     def automaton(self, compiled: Compiled, weighting: Weighting) -> Automaton:
         if weighting != "plain" or self.beyond:

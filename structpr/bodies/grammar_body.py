@@ -13,6 +13,7 @@ from structpr.core.symbols import quote
 from structpr.engines.compiled import Compiled
 from structpr.engines.context_free.context_free_engine import ContextFreeEngine
 from structpr.engines.engine import Engine
+from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.finite.finite_engine import FiniteEngine
 from structpr.engines.rewriting.rewriting_engine import RewritingEngine
 from structpr.grammar.analysis import productive, reachable
@@ -25,7 +26,7 @@ class GrammarBody(Body, ABC):
 
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
-        return FiniteEngine, ContextFreeEngine, RewritingEngine
+        return FieldEngine, FiniteEngine, ContextFreeEngine, RewritingEngine
 
     def title(self, compiled: Compiled) -> str:
         if compiled.weighting == "plain":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 from structpr.core.alphabet import Alphabet, String
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch, as_list
+from structpr.core.columns import ArrowStrings
 from structpr.core.costs import Costs
 from structpr.core.edits import Edit
 
@@ -63,7 +64,7 @@ class Domain:
     most_packed = 8192  # at a time: enough to fill lanes, and few enough to stay in cache
 
     def listed(self, values: Iterable[Value]) -> list[Value]:
-        return as_list(values)
+        return as_list(ArrowStrings.of(values) or values)
 
     def packer(self, classes: Sequence[Compiled]) -> Callable[[Sequence[Value]], Packed]:
         """What packs values for some classes, and refuses those that they cannot read."""

@@ -14,6 +14,7 @@ from structpr.core.symbols import CHARACTERS, EVERYTHING, SymbolSet, quote
 String: TypeAlias = str | Sequence[str]
 
 _LAST_CASED = 0x1E943
+_MOST_SPELT = 1000
 
 # What each IUPAC code for an uncertain symbol may stand for.
 NUCLEOTIDE_CODES = {
@@ -137,6 +138,29 @@ class Alphabet:
             return symbols
         cased = symbols if symbols.size < 1000 else symbols & _cased()
         return (symbols - cased) | SymbolSet.listing(map(self.canonical, cased))
+
+    def terminal(self, symbols: SymbolSet) -> SymbolSet:
+        """`canonical_set`, which remembers the grammar's spelling if no alphabet gives one."""
+        symbols = symbols.written or symbols
+        canonical = self.canonical_set(symbols)
+        if canonical == symbols or self.symbols is not None:
+            return canonical
+        one_each = canonical.size == symbols.size < _MOST_SPELT
+        return replace(canonical, written=symbols) if one_each else canonical
+
+    def spelt(self, symbols: SymbolSet, terminal: SymbolSet) -> SymbolSet:
+        """Some members of a terminal, with their spellings in the grammar."""
+        if terminal.written is None:
+            return symbols
+        written = (each for each in terminal.written if self.canonical(each) in symbols)
+        return replace(symbols, written=SymbolSet.listing(written))
+
+    def corrected(self, observed: str, terminal: SymbolSet) -> str:
+        """What stands in a corrected string for a symbol that matches a terminal."""
+        is_literal = self.ignore_case and terminal.size == 1
+        return (
+            terminal.example() if is_literal and self.canonical(observed) in terminal else observed
+        )
 
     def lists(self, name: str) -> bool:
         """Whether a bare name is a terminal: the file's own alphabet has it in this spelling."""

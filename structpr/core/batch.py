@@ -15,6 +15,7 @@ import numpy as np
 
 from structpr.core.alphabet import Alphabet, String, nfc
 from structpr.core.arrays import Array, offsets_of, ragged_range
+from structpr.core.columns import ArrowStrings
 from structpr.core.errors import InputError
 
 ASCII = tuple(map(chr, range(128)))
@@ -39,6 +40,8 @@ class Batch:
         """Pack texts or lists of symbols. Text splits at white space if `words` is set."""
         if isinstance(strings, PackedStrings) and not words:
             return strings.batch
+        if isinstance(strings, ArrowStrings) and not words:
+            return _pack_utf8(strings)
         if not words:
             try:
                 text = "".join(strings)
@@ -135,7 +138,7 @@ def as_list(strings: Iterable[String]) -> list[Any]:
     """The strings of any iterable, or of a NumPy, pandas, Polars or Arrow column."""
     if isinstance(strings, str | bytes):
         raise TypeError("expected several strings, not one bare str; write [string] for one")
-    if isinstance(strings, PackedStrings):
+    if isinstance(strings, PackedStrings | ArrowStrings):
         return cast(list[Any], strings)
     if hasattr(strings, "columns"):
         raise TypeError("expected one column of strings, not a whole table")
@@ -168,13 +171,28 @@ def _pack_characters(strings: Sequence[str], text: str) -> Batch:
     if not unicodedata.is_normalized("NFC", text):
         strings = [nfc(string) for string in strings]
         text = "".join(strings)
+    return _pack_points(text, _offsets(strings))
+
+
+def _pack_utf8(strings: ArrowStrings) -> Batch:
+    codes, offsets = strings.utf8()
+    if codes.max(initial=0) < len(ASCII):
+        return Batch(codes, offsets, ASCII)
+    text = str(codes.data, "utf-8")
+    if not unicodedata.is_normalized("NFC", text):
+        return _pack_characters(list(strings), text)
+    continuing = np.flatnonzero(codes >> 6 == 2)
+    return _pack_points(text, offsets - np.searchsorted(continuing, offsets))
+
+
+def _pack_points(text: str, offsets: Array) -> Batch:
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     present = np.zeros(int(points.max()) + 1, bool)
     present[points] = True
     used = np.flatnonzero(present)
     recode = np.empty(len(present), code_dtype(len(used)))
     recode[used] = np.arange(len(used))
-    return Batch(recode[points], _offsets(strings), [chr(point) for point in used.tolist()])
+    return Batch(recode[points], offsets, [chr(point) for point in used.tolist()])
 
 
 def _pack_symbols(strings: Sequence[Any], words: bool) -> Batch:

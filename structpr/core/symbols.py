@@ -30,6 +30,7 @@ class SymbolSet:
     words: frozenset[str] = frozenset()
     other_words: bool = False  # if set, it holds every longer word except `words`
     negated: bool = False  # whether it was written as `[^...]`, where that lets more symbols match
+    written: SymbolSet | None = None  # its members as a grammar that ignores case spells them
 
     @staticmethod
     @lru_cache(maxsize=4096)
@@ -104,6 +105,8 @@ class SymbolSet:
 
     def example(self) -> str:
         """The least member that can be read on a page, or failing that the least of all."""
+        if self.written:
+            return self.written.example()
         if self.size > 1000 and "a" in self:
             return "a"
         others = (f"word{n or ''}" for n in count()) if self.other_words else ()
@@ -116,6 +119,8 @@ class SymbolSet:
 
     def notation(self, universe: SymbolSet) -> str:
         """The set as the grammar language writes it, where `.` stands for `universe`."""
+        if self.written:
+            return self.written.notation(universe)
         if self.size == 1 and not self.negated and is_normal(only := next(iter(self))):
             return quote(only)
         if self == universe:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -128,15 +128,22 @@ class CostTable(EditTable):
             missing.append(min(missed, default=np.inf))
         return channel_of(MIN_PLUS, partition, self.reading.alphabet, rows, missing)
 
-    def ideal(self, position: int, symbol: str | None) -> tuple[str, float]:
-        """A position's symbol that is cheapest to observe as another or to miss, and the cost."""
-        atoms = self.partition.atoms_of(self.positions[position].symbols)
+    def ranked(self, position: int, symbol: str | None) -> Iterator[tuple[SymbolSet, float]]:
+        """A position's symbols by their cost to be observed as another or missed, least first."""
+        terminal = self.positions[position].symbols
+        atoms = np.array(self.partition.atoms_of(terminal))
         if symbol is None:
             units = self.missing[atoms]
         else:
             units = self.substitute[self.group[atoms], self.group[self.partition.atom_of(symbol)]]
-        best = (self.partition.atoms[atom] for atom in np.array(atoms)[units == units.min()])
-        return SymbolSet.union(best).example(), float(self.cost(units.min()))
+        for level in sorted(set(units.tolist())):
+            symbols = SymbolSet.union(self.partition.atoms[atom] for atom in atoms[units == level])
+            yield self.reading.alphabet.spelt(symbols, terminal), float(self.cost(level))
+
+    def ideal(self, position: int, symbol: str | None) -> tuple[str, float]:
+        """One of the cheapest of `ranked`, and its cost."""
+        symbols, cost = next(self.ranked(position, symbol))
+        return symbols.example(), cost
 
     def alignment(self, steps: Iterable[tuple[int, bool]], observations: list[str]) -> list[Edit]:
         """The edits of some steps, each a position or `EXTRA`, and whether a symbol is read."""
@@ -154,7 +161,7 @@ class CostTable(EditTable):
     def _edit(self, number: int, observed: str | None) -> Edit:
         """The edit of a step, as if it were the first."""
         if number != EXTRA and (ways := self.positions[number].ways):
-            return self._edit_among(ways, observed)
+            return self._edit_among(ways, self.positions[number].symbols, observed)
         if observed is None:
             ideal, cost = self.ideal(number, None)
             return Edit("missing", 0, ideal, None, cost)
@@ -165,7 +172,8 @@ class CostTable(EditTable):
         position = self.positions[number]
         observation = self.reading.alphabet.canonical(observed)
         if observation in self.reading.matching(position):
-            return Edit("match", 0, observed, observed, 0.0)
+            ideal = self.reading.alphabet.corrected(observed, position.symbols)
+            return Edit("match", 0, ideal, observed, 0.0)
         ideal, cost = self.ideal(number, symbol)
         if (prices := self.reading.prices(position)) is not None:
             cost = float(prices[self._observed[0].atom_of(observation)])
@@ -173,13 +181,15 @@ class CostTable(EditTable):
             ideal = observed
         return Edit("substitute", 0, ideal, observed, cost)
 
-    def _edit_among(self, ways: Sequence[Way], observed: str | None) -> Edit:
+    def _edit_among(self, ways: Sequence[Way], terminal: SymbolSet, observed: str | None) -> Edit:
         if observed is None:
             way = next(each for each in ways if each.kind == "missing")
         else:
             symbol = self.reading.symbol(observed)
             way = next(each for each in reversed(ways) if symbol in each.observed)
-        ideal = observed if way.kind == "match" else way.ideal
+        ideal = way.ideal
+        if way.kind == "match" and observed is not None:
+            ideal = self.reading.alphabet.corrected(observed, terminal)
         return Edit(way.kind, 0, ideal, observed, float(way.price))
 
 

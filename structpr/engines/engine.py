@@ -12,6 +12,7 @@ from structpr.core.symbols import SymbolSet
 
 if TYPE_CHECKING:
     from structpr.engines.compiled import Compiled
+    from structpr.engines.fields.found import Decided, Found
     from structpr.engines.search.matcher import Matcher
     from structpr.engines.search.sought import Sought
     from structpr.grammar.trees import Derivation
@@ -28,6 +29,8 @@ class Task(Enum):
     PROBABILITY = "probabilities"
     GRADE = "grades"
     ALIGN = "alignments"
+    FIELDS = "fields"
+    NEAREST = "a ranking of nearest strings"
     DERIVE = "derivations"
     PARSE = "parse trees"
     COUNT = "parse counts"
@@ -48,7 +51,8 @@ class Engine(Generic[Inputs]):
     """An algorithm that serves a group of classes. It has a method for each of its `tasks`.
 
     Scores have the shape (classes, inputs), and are NaN where a budget ran out. The methods from
-    `align` on are asked of an engine that has one class, and all but `counts` take one input.
+    `align` on are asked of an engine that has one class, and all but `counts` and `fields` take one
+    input.
     """
 
     tasks: ClassVar[frozenset[Task]]
@@ -92,6 +96,18 @@ class Engine(Generic[Inputs]):
     def align(self, one: Inputs, distance: float) -> Any:
         """The cheapest alignment at a known, finite distance, as its domain's `repair` takes it."""
         raise self._unserved(Task.ALIGN)
+
+    def fields(self, decided: Decided) -> Found:
+        """Where the fields lie in the inputs that a decision rule has given to its class."""
+        raise self._unserved(Task.FIELDS)
+
+    def is_ambiguous(self, one: Inputs, distance: float) -> bool:
+        """Belongs to `Task.NEAREST`: whether several members lie at a known, finite distance."""
+        raise self._unserved(Task.NEAREST)
+
+    def nearest(self, one: Inputs, count: int) -> list[tuple[list[str], float]]:
+        """The symbols of the nearest members, each with its distance."""
+        raise self._unserved(Task.NEAREST)
 
     def derivations(self, one: Inputs, count: int) -> list[Derivation]:
         """The best ones. Under `Task.PARSE` they have trees."""

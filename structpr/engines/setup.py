@@ -27,6 +27,12 @@ class Thresholds:
     # The values of a lattice that are held at a time, at eight bytes each.
     stretch_cells: int = 32_000_000
 
+    # Whether fields come from a transducer, in a class that needs no calls. If not, it is parsed.
+    transducers: bool = True
+    most_transducer_nodes: int = 500_000
+    # What is known of a transducer is forgotten when it has so many entries, of 45 bytes each.
+    most_transducer_entries: int = 1 << 21
+
     # The most vectors that the bit-parallel kernel may take for its tables, at 256 bytes each.
     most_bit_vectors: int = 400_000
     # Two longer strings are first tried in a narrow band, which is linear if they are alike.

@@ -13,6 +13,7 @@ from structpr.grammar.expressions import (
     Terminal,
     choose,
     concatenate,
+    labelled,
     least_length,
     leaves,
     replace_leaves,
@@ -50,16 +51,17 @@ def placed(expression: Expression, first: bool = True, last: bool = True) -> Exp
             return Choice(tuple(placed(item, first, last) for item in items))
         case Repeat(item, _, most):
             return replace(expression, item=placed(item, first and most == 1, last and most == 1))
-        case Concatenation(items):
+        case Concatenation(items, label):
             reading = [
                 index
                 for index, item in enumerate(items)
                 if any(isinstance(leaf, Terminal) for leaf in leaves(item))
             ] or [len(items), -1]
-            return concatenate(
+            row = concatenate(
                 placed(item, first and index <= reading[0], last and index >= reading[-1])
                 for index, item in enumerate(items)
             )
+            return labelled(row, label)
     return expression
 
 
@@ -107,12 +109,27 @@ def _edged(expression: Expression, allowed: SymbolSet, at_end: bool) -> Expressi
             fewest = 0 if _may_be_empty(item) else max(0, least - 1)
             rest = Repeat(item, fewest, most and most - 1, expression.lazy)
             return followed(item, () if most == 1 else (rest,))
-        case Concatenation(items):
+        case Concatenation(items, label):
             row = items[::inward]
             options = []
             for index, item in enumerate(row):
-                options.append(followed(item, row[index + 1 :]))
+                read = followed(item, row[index + 1 :])
+                skipped = map(_emptied, row[:index])
+                options.append(read and concatenate((*skipped, read)[::inward]))
                 if not _may_be_empty(item):
                     break
-            return _any_of(options)
+            whole = _any_of(options)
+            return whole and labelled(whole, label)
     return None
+
+
+def _emptied(expression: Expression) -> Expression:
+    """The fields that take part where an expression matches the empty string."""
+    match expression:
+        case Concatenation(items, label):
+            return labelled(concatenate(map(_emptied, items)), label)
+        case Choice(items):
+            return _emptied(next(filter(_may_be_empty, items)))
+        case Repeat(item, least) if least:
+            return _emptied(item)
+    return EMPTY

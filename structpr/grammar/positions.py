@@ -22,6 +22,7 @@ class Way(NamedTuple):
     price: Number = Fraction(0)
     # The entry of the engine's `Costs` that says what an edit weighs. A search scales those.
     entry: int = -1
+    unsure: bool = False  # whether another ideal symbol would cost as much
 
 
 @dataclass(frozen=True, slots=True)

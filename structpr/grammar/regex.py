@@ -25,6 +25,7 @@ from structpr.grammar.expressions import (
     Terminal,
     choose,
     concatenate,
+    labelled,
 )
 from structpr.grammar.terminals import PatternError, within
 
@@ -40,7 +41,7 @@ _TOKEN = re.compile(
     r"""(?P<comment>\(\?\#[^)]*\))
       | (?P<refused>\(\?(?:<?[=!]|P=|>|\()|\\B|\\(?![0-7]{3})[1-9])
       | \(\?(?P<flags>[a-zL]*(?:-[a-z]+)?)(?P<scope>[:)])
-      | (?P<open>\((?:\?P<\w+>)?)
+      | (?P<open>\((?:\?P<(?P<name>[^>]+)>)?)
       | (?P<repeat>[*+?]|\{(?:[0-9]+|[0-9]*,[0-9]*)\})(?P<greed>[?+]?)
       | (?P<anchor>[$^]|\\[AZz])
       | (?P<boundary>\\b)
@@ -176,7 +177,8 @@ class _Parser:
             elif token["scope"] == ")":
                 flags = _with_flags(flags, token)
             elif token["scope"] or token["open"]:
-                items.append(self.alternatives(_with_flags(flags, token), depth + 1))
+                group = self.alternatives(_with_flags(flags, token), depth + 1)
+                items.append(labelled(group, token["name"] or ""))
             elif token["repeat"]:
                 least, most = repeat_counts(token["repeat"])
                 items.append(Repeat(items.pop(), least, most, lazy=token["greed"] == "?"))

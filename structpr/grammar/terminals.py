@@ -16,7 +16,7 @@ class PatternError(InputError):
 
 def within(symbols: SymbolSet, alphabet: Alphabet, *, partly: bool = False) -> SymbolSet:
     """The canonical spellings of symbols that the alphabet must hold: all, or `partly` some."""
-    symbols = alphabet.canonical_set(symbols)
+    symbols = alphabet.terminal(symbols)
     declared = alphabet.symbols
     if declared is None:
         return symbols

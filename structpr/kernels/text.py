@@ -17,7 +17,7 @@ _SPACE, _GREATER = b" >"
 
 
 @primitive
-def _copy(_: Any, source: Any, begin: Any, target: Any, at: Any, size: Any) -> Any:
+def copy_bytes(_: Any, source: Any, begin: Any, target: Any, at: Any, size: Any) -> Any:
     """`target[at:at + size] = source[begin:begin + size]` for bytes, unchecked."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -31,6 +31,18 @@ def _copy(_: Any, source: Any, begin: Any, target: Any, at: Any, size: Any) -> A
         cgutils.raw_memcpy(builder, new, old, values[4], ir.IntType(64)(1))
 
     return types.none(source, types.intp, target, types.intp, types.intp), generate
+
+
+@primitive
+def load_word(_: Any, source: Any, begin: Any) -> Any:
+    """The eight bytes from an index on as one number, the first of them lowest. Unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.int64(source, types.intp), generate
 
 
 @borrowing
@@ -61,7 +73,7 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
             if stop == begin + 1:
                 count = -1
                 break
-            _copy(codes, begin + 1, names, name_offsets[count], stop - begin - 1)
+            copy_bytes(codes, begin + 1, names, name_offsets[count], stop - begin - 1)
             name_offsets[count + 1] = name_offsets[count] + stop - begin - 1
             offsets[count + 1] = offsets[count]
             count = count + 1
@@ -72,7 +84,7 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
             if not count or _least(codes, begin, end) <= (_GREATER if fasta else _SPACE):
                 count = -1
                 break
-            _copy(codes, begin, strings, offsets[count], end - begin)
+            copy_bytes(codes, begin, strings, offsets[count], end - begin)
             offsets[count] += end - begin
         begin = end + 1
     last = max(count, 0)
@@ -94,10 +106,10 @@ def join(codes: Array, offsets: Array, marks: Array, mark_offsets: Array, picks:
     at = 0
     for row in range(len(picks)):
         begin, end = mark_offsets[picks[row] + 1], mark_offsets[picks[row] + 2]
-        _copy(marks, 0, rows, at, mark_offsets[1])
+        copy_bytes(marks, 0, rows, at, mark_offsets[1])
         at += mark_offsets[1]
-        _copy(codes, offsets[row], rows, at, offsets[row + 1] - offsets[row])
+        copy_bytes(codes, offsets[row], rows, at, offsets[row + 1] - offsets[row])
         at += offsets[row + 1] - offsets[row]
-        _copy(marks, begin, rows, at, end - begin)
+        copy_bytes(marks, begin, rows, at, end - begin)
         at += end - begin
     return rows

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,7 @@ def check(model: Model) -> Report:
     with_parts = [model[name] for name in file.by_name]
     diagnostics = [fault for each in with_parts for fault in each.body.lint(each.compiled)]
     diagnostics += file.warnings
+    diagnostics += (replace(each, severity="warning") for each in model.extractor.clashes())
     decider = Decider(file, model.scorer)
     rule = None
     try:

@@ -83,6 +83,8 @@ class _Partition:
         answer = getattr(self.model, self.method)(listed, *self.args, **self.options)
         if self.method == "search_many":
             return answer.by_text() if in_bag else _hits_frame(answer, strings.index)
+        if self.method == "extract":
+            return answer.to_dicts() if in_bag else answer.to_pandas()
         return list(answer) if in_bag else self._frame(answer, strings.index)
 
     def _frame(self, answer: Any, index: Any) -> Any:

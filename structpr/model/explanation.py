@@ -101,6 +101,15 @@ class Explanation:
         """The mapping of the nearest tree or graph to the input."""
         return self.repair.matching if self.repair else None
 
+    @cached_property
+    def ambiguous(self) -> bool | None:
+        """Whether more than one corrected string is cheapest. Types 1 and 0 cannot tell."""
+        language = self.language
+        if not self._offers(Task.NEAREST) or not self.cost < np.inf:
+            return None
+        engine = language.compiled.engine_for(Task.NEAREST)
+        return engine.is_ambiguous(language.scorer.pack([self.string]), self.cost)
+
     def derivations(self, n: int = 1) -> list[Derivation]:
         """The best derivations of the corrected string."""
         if self.repair is None or self.repair.parsed is None or not self._offers(Task.DERIVE):

@@ -150,6 +150,19 @@ class Language:
             return None
         return self.compiled.engine_for(Task.ALIGN).align(self._packed(string), distance)
 
+    def nearest(self, string: String, n: int = 1) -> list[tuple[String, float]]:
+        """Up to n of its strings that are nearest to this one, each with its distance.
+
+        >>> import structpr
+        >>> structpr.loads("class month = /0[1-9]|1[0-2]/")["month"].nearest("13", 3)
+        [('03', 1.0), ('10', 1.0), ('11', 1.0)]
+        """
+        if n < 1:
+            raise InputError(f"the number of strings must be at least 1, not {n}")
+        found = self.compiled.engine_for(Task.NEAREST).nearest(self._packed(string), n)
+        join = self.alphabet.join if isinstance(string, str) else list
+        return [(join(symbols), cost) for symbols, cost in found]
+
     def derivations(self, string: Value, n: int = 1) -> list[Derivation]:
         """Up to n derivations, best first: the likeliest, the highest in grade, or the smallest."""
         if n < 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,22 +17,25 @@ from structpr.automata.moore import moore_machine
 from structpr.classes.definitions import DECISION_RULES, DecisionRule, Specification
 from structpr.classes.domain import Packed, Value
 from structpr.core.alphabet import String, nfc
-from structpr.core.arrays import Array, Bools, Floats
+from structpr.core.arrays import Array, Bools, Floats, spread
+from structpr.core.columns import index_of
 from structpr.core.costs import exact_number
 from structpr.core.decisions import Decisions
 from structpr.core.diagnostics import Diagnostic, suggest
 from structpr.core.errors import InputError, LimitError, StructprWarning
-from structpr.core.parallel import map_chunks, thread_count
 from structpr.core.record_errors import renumbered
 from structpr.core.symbols import quote
 from structpr.dsl.reader import read_specification
 from structpr.engines.compiled import Compiled
 from structpr.engines.scorer import Scorer
 from structpr.engines.setup import THRESHOLDS, Thresholds
+from structpr.model.chunks import ChunkWork, chunk_size
 from structpr.model.cluster import or_lazily
 from structpr.model.conformance import Cases, conformance
 from structpr.model.decider import Decider
 from structpr.model.explanation import Explanation
+from structpr.model.extraction import Extractor
+from structpr.model.fields import Fields, extract
 from structpr.model.language import UNDECIDED, Language
 from structpr.model.loading import file_format, read_file
 from structpr.model.results import Results
@@ -45,11 +48,6 @@ if TYPE_CHECKING:
     from structpr.model.search import Searcher, SearchOptions
 
 Answer = TypeVar("Answer")
-
-# A chunk has about this many scores, but fills the lanes unless that would take the larger number.
-_CHUNK_SCORES = 2_000_000
-_MOST_SCORES = 2**24
-_LANES = 256
 
 
 class UnknownClassError(InputError, KeyError):
@@ -180,30 +178,25 @@ class Model:
         strings: Iterable[Value],
         n_jobs: int | None,
         width: int = 0,
+        spread: Callable[[Answer, Bools], Answer] | None = None,
     ) -> list[Answer]:
-        """`work(batch, n_jobs)` for each chunk. This is the one place that cuts and packs inputs.
+        """`work(batch, n_jobs)` for each chunk. `spread` adds the rows of nulls to its answer.
 
         `width` is the number of scores that the work holds for an input, if that is unusual.
-        Many chunks share the threads, and a few each take all threads in turn.
         """
+        size = chunk_size(len(self), max(width, self._width), self.domain.most_packed)
         listed = self.domain.listed(strings)
-        pack = self.scorer.pack
-        width = max(width, self._width)
-        size = max(_LANES, _CHUNK_SCORES // len(self) // _LANES * _LANES)
-        size = min(size, self.domain.most_packed, 1 + _MOST_SCORES // width)
-        threads = thread_count(n_jobs)
-        if len(listed) <= size:
-            return [work(pack(listed), n_jobs)]
-        starts = range(0, len(listed), size)
-        outer, inner = (n_jobs, 1) if len(starts) >= 4 * threads else (1, n_jobs)
-        if outer != 1:  # The engines are built once here, and not by every thread.
-            work(pack([]), 1)
+        return ChunkWork(self.scorer.pack, work, spread).over(listed, size, n_jobs)
 
-        def chunk(first: int) -> Answer:
-            with renumbered(first.__add__):
-                return work(pack(listed[first : first + size]), inner)
-
-        return list(map_chunks(chunk, starts, outer))
+    def _scores(
+        self,
+        work: Callable[[Packed, int | None], Array],
+        strings: Iterable[Value],
+        n_jobs: int | None,
+        for_null: float = np.nan,
+    ) -> Array:
+        filled = partial(spread, filler=for_null)
+        return np.concatenate(self.map_packed(work, strings, n_jobs, spread=filled))
 
     @or_lazily
     def classify(
@@ -218,8 +211,41 @@ class Model:
         """The class, the status and the score of each string."""
         model = self.matching_n if match_n else self
         decider = model.decider(decide, max_distance)
-        parts = model.map_packed(decider.decide, strings, n_jobs, decider.n_voters)
-        return Results(Decisions.join(parts), self.classes, decider.rule)
+        parts = model.map_packed(
+            decider.decide, strings, n_jobs, decider.n_voters, Decisions.spread
+        )
+        return Results(Decisions.join(parts), self.classes, decider.rule, index_of(strings))
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        return Extractor(self.scorer.classes)
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of the fields of all classes, in the order in which they are written."""
+        return list(self.extractor.names)
+
+    @or_lazily
+    def extract(
+        self,
+        strings: Iterable[Value],
+        *,
+        decide: DecisionRule | None = None,
+        max_distance: float | None = None,
+        match_n: bool = False,
+        details: bool = False,
+        n_jobs: int | None = None,
+    ) -> Fields:
+        """`classify`, and the repaired text of each field. `details` is the default of frames.
+
+        >>> model = loads('costs { substitute "0" -> "O": 0.5 }; S -> year:/20[0-9]{2}/ "-" [AB]')
+        >>> fields = model.extract(["2O24-A", "20x4-B"])
+        >>> list(fields["year"]), list(fields["ambiguous"])
+        (['2024', None], [[], ['year']])
+        """
+        model = self.matching_n if match_n else self
+        model.extractor.require_columns()
+        return extract(model, model.decider(decide, max_distance), strings, details, n_jobs)
 
     @or_lazily
     def predict(
@@ -246,23 +272,23 @@ class Model:
                 raise LimitError(UNDECIDED)
             return accepted > 0
 
-        return np.concatenate(self.map_packed(work, strings, n_jobs))
+        return self._scores(work, strings, n_jobs, for_null=False)
 
     @or_lazily
     def distances(self, strings: Iterable[Value], *, n_jobs: int | None = None) -> Floats:
         """The edit distance of each string to each class, whatever the limits. NaN is unknown."""
-        return np.concatenate(self.map_packed(self.scorer.distances, strings, n_jobs))
+        return self._scores(self.scorer.distances, strings, n_jobs)
 
     @or_lazily
     def log_probabilities(self, strings: Iterable[Value], *, n_jobs: int | None = None) -> Floats:
         """ln P(string | class), summed over all derivations and through any `noise`."""
         self._warn_of_lost_mass()
-        return np.concatenate(self.map_packed(self.scorer.log_probabilities, strings, n_jobs))
+        return self._scores(self.scorer.log_probabilities, strings, n_jobs)
 
     @or_lazily
     def memberships(self, strings: Iterable[Value], *, n_jobs: int | None = None) -> Floats:
         """The grade of each string in each class: 1 or 0 in a class that is not fuzzy."""
-        return np.concatenate(self.map_packed(self.scorer.grades, strings, n_jobs))
+        return self._scores(self.scorer.grades, strings, n_jobs)
 
     def explain(
         self,

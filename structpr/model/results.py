@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class Result(NamedTuple):
     """The decision for one string."""
 
     label: str | None
-    status: str  # "ok", "tie", "rejected" or "unknown"
+    status: str  # "ok", "tie", "rejected", "unknown", or "absent" for a null
     score: float  # the distance, the posterior, the grade, or 1 for an exact match; else NaN
     tied: tuple[str, ...]  # all classes of a tie; else empty
 
@@ -27,9 +27,16 @@ class Results(NamedDecisions[Result]):
     row = Result
     classes: Sequence[str]
 
-    def __init__(self, decisions: Decisions, classes: Sequence[str], rule: str) -> None:
+    def __init__(
+        self, decisions: Decisions, classes: Sequence[str], rule: str, frame_index: Any = None
+    ) -> None:
         super().__init__(decisions, classes)
         self.rule = rule
+        self.frame_index = frame_index  # of the input, if that was a pandas column
+
+    def to_pandas(self) -> Any:
+        frame = super().to_pandas()
+        return frame if self.frame_index is None else frame.set_axis(self.frame_index)
 
     def distinct(self) -> tuple[Results, Array]:
         """The results that differ, and for each string the index of its own among them."""

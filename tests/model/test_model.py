@@ -37,8 +37,6 @@ def test_any_column_is_taken(column):
     ("strings", "words"),
     [
         ("aa", "one bare str"),
-        (["aa", None], "not None"),
-        (pd.Series(["aa", None]), "not nan"),
         ([b"aa"], "not b'aa'"),
         ([[1, 2]], "a symbol must be a str"),
         (pd.DataFrame({"s": STRINGS}), "one column"),
@@ -129,8 +127,8 @@ def test_a_rejected_string_is_explained_against_the_nearest_class():
     assert MODEL.explain(["a", "b"], "x").corrected == ["a", "a"]
 
 
-def test_a_repair_keeps_the_spelling_of_the_input():
-    assert structpr.loads('alphabet dna; S -> "ACGT"').explain("acNu").corrected == "acGu"
+def test_a_repair_is_spelt_as_the_grammar_is():
+    assert structpr.loads('alphabet dna; S -> "ACGT" .').explain("acNuc").corrected == "ACGTc"
 
 
 def test_an_unknown_class():

@@ -1,23 +1,28 @@
 """The engine for the distances to lists of strings."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from structpr.core.alphabet import Alphabet
 from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
+from structpr.core.decisions import TOLERANCE
 from structpr.core.edits import Edit
+from structpr.core.symbols import SymbolSet
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Task
 from structpr.engines.etalons.edit_distance import EtalonDistances
 from structpr.engines.finite.lattice import Tracer
 from structpr.engines.finite.layout import Layout
 from structpr.engines.string_engine import StringEngine
+from structpr.grammar.positions import Position
 
 
 class EtalonEngine(StringEngine):
-    tasks = frozenset([Task.DISTANCE, Task.ETALON_DISTANCE, Task.ALIGN])
+    tasks = frozenset([Task.DISTANCE, Task.ETALON_DISTANCE, Task.ALIGN, Task.NEAREST])
 
     @classmethod
     def group(cls, compiled: Compiled, task: Task) -> Hashable:
@@ -45,7 +50,28 @@ class EtalonEngine(StringEngine):
     def etalon_distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         return self._to_each.distances(batch, limit, n_jobs)
 
+    def nearest(self, one: Batch, count: int) -> list[tuple[list[str], float]]:
+        """Equally near ones come in the order of the list."""
+        alphabet = self.setup.reading.alphabet
+        distances = self.etalon_distances(one, np.inf, 1)[:, 0]
+        found: dict[tuple[str, ...], tuple[list[str], float]] = {}
+        for index in np.argsort(distances, kind="stable"):
+            if len(found) == count or distances[index] == np.inf:
+                break
+            symbols = alphabet.split(self.classes[0].body.etalons[index])
+            spelt = [alphabet.terminal(SymbolSet.of(symbol)).example() for symbol in symbols]
+            found.setdefault(tuple(self._etalons.symbols(index)), (spelt, float(distances[index])))
+        return list(found.values())
+
+    def is_ambiguous(self, one: Batch, distance: float) -> bool:
+        nearest = self.nearest(one, 2)
+        return len(nearest) == 2 and nearest[1][1] <= distance * (1 + TOLERANCE)
+
     def repair(self, one: Batch, distance: float) -> list[Edit]:
-        nearest = self._etalons.take(self.etalon_distances(one, distance, 1).argmin(axis=0))
-        chain = Layout.of_strings(nearest.canonical(self.setup.reading.alphabet), np.arange(1), 1)
-        return Tracer(chain, self.setup).alignment(one, distance)
+        alphabet = self.setup.reading.alphabet
+        index = int(self.etalon_distances(one, distance, 1).argmin())
+        nearest = self.classes[0].body.etalons[index]
+        as_spelt = Batch.pack([nearest], alphabet.words).canonical(Alphabet())
+        chain = Layout.of_strings(as_spelt, np.arange(1), 1)
+        positions = [Position(alphabet.terminal(each.symbols)) for each in chain.positions]
+        return Tracer(replace(chain, positions=positions), self.setup).alignment(one, distance)

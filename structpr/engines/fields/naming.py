@@ -1,0 +1,181 @@
+"""Which fields a class has, and how often each can occur in one string."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from structpr.classes.definitions import ClassDefinition, Specification
+from structpr.core.diagnostics import Span
+from structpr.grammar.expressions import (
+    Choice,
+    Concatenation,
+    Expression,
+    Nonterminal,
+    Repeat,
+    Terminal,
+    row_of,
+)
+from structpr.grammar.rules import Rule
+
+if TYPE_CHECKING:
+    from structpr.engines.compiled import Compiled
+
+# A nonterminal, by the name of its class or part and its own.
+Head: TypeAlias = tuple[str, str]
+# For each field, the fewest and the most occurrences. Two stands for any more.
+_Counts: TypeAlias = dict[str, tuple[int, int]]
+
+
+class Field(NamedTuple):
+    span: Span | None  # of the rule in which it first stands
+    repeats: bool
+    constant: bool  # whether every string of the class gives it one and the same text
+
+
+class Names:
+    """What the names in the rules of a file stand for."""
+
+    def __init__(self, file: Specification) -> None:
+        self.file = file
+        self._use = cache(Nonterminal)  # A network knows items by their identity.
+        self._parts = {each.name for each in file.parts}
+
+    def used(self, owner: ClassDefinition, name: str) -> ClassDefinition | None:
+        """The class or the part that a name stands for, unless it is one of the owner's own."""
+        return None if name in owner.rules.defined else self.file.by_name.get(name)
+
+    def field(self, used: ClassDefinition) -> str:
+        """The name of the field that a use without a label makes, if it makes one."""
+        return used.name if used.name in self._parts else ""
+
+    def labelled_use(self, owner: ClassDefinition, row: Concatenation) -> ClassDefinition | None:
+        """The class or the part on which the label of a row lies directly."""
+        only = row.items[0] if len(row.items) == 1 else None
+        return self.used(owner, only.name) if isinstance(only, Nonterminal) else None
+
+    def rights(self, head: Head) -> list[Rule]:
+        return self.file.by_name[head[0]].rules.by_head.get(head[1]) or self.forwarding(head)
+
+    def forwarding(self, head: Head) -> list[Rule]:
+        """A `start` that names another class counts as a rule."""
+        owner = self.file.by_name[head[0]]
+        used = self.used(owner, head[1])
+        return [Rule((), self._use(head[1]), 1.0, owner.span)] if used and used is not owner else []
+
+    def head(self, owner: ClassDefinition, name: str) -> Head:
+        used = self.used(owner, name)
+        return (used.name, used.rules.start) if used else (owner.name, name)
+
+    def reached(self, definition: ClassDefinition) -> Iterator[Head]:
+        """The nonterminals that a class needs, each before those that it is the first to name."""
+        seen: set[Head] = set()
+        pending = [(definition.name, definition.rules.start)]
+        while pending:
+            head = pending.pop()
+            if head not in seen:
+                seen.add(head)
+                yield head
+                owner = self.file.by_name[head[0]]
+                uses = (use for rule in self.rights(head) for use in rule.uses())
+                pending += reversed([self.head(owner, use.name) for use in uses])
+
+
+def fields_of(compiled: Compiled) -> dict[str, Field]:
+    """In the order in which they are written."""
+    definition = compiled.definition
+    if not compiled.body.has_rules or not (compiled.has_fields or compiled.names_classes):
+        return {}
+    survey = _Survey(Names(compiled.file))
+    heads = list(survey.names.reached(definition))
+    for head in heads:
+        survey.counted(head)
+    if not survey.spans:
+        return {}
+    changed = True
+    while changed:
+        changed = False
+        for head in reversed(heads):
+            counts = survey.counted(head)
+            changed |= counts != survey.counts.get(head)
+            survey.counts[head] = counts
+    whole = survey.counts[heads[0]] or {}
+    fields = {}
+    for name, span in survey.spans.items():
+        fewest, most = whole.get(name, (0, 0))
+        texts = survey.texts[name]
+        constant = fewest == most == len(texts) == 1 and None not in texts
+        fields[name] = Field(span, most > 1, constant and not compiled.alphabet.match_n)
+    return fields
+
+
+class _Survey:
+    """Counts are None for what is not yet known to derive a string."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self.counts: dict[Head, _Counts | None] = {}
+        self.spans: dict[str, Span | None] = {}
+        self.texts: dict[str, set[tuple[Expression, ...] | None]] = {}
+
+    def counted(self, head: Head) -> _Counts | None:
+        owner = self.names.file.by_name[head[0]]
+        return _either([self._within(x.right, owner, x.span) for x in self.names.rights(head)])
+
+    def _within(
+        self, item: Expression, owner: ClassDefinition, span: Span | None, label: str = ""
+    ) -> _Counts | None:
+        match item:
+            case Nonterminal(name):
+                used = self.names.used(owner, name)
+                inner = self.counts.get(self.names.head(owner, name))
+                field = label or (self.names.field(used) if used else "")
+                if not used or not field:
+                    return inner
+                only = used.rules.rules[0].right if len(used.rules.rules) == 1 else None
+                return _both([self._noted(field, only, span), inner])
+            case Concatenation(items, own) if own and self.names.labelled_use(owner, item):
+                return self._within(items[0], owner, span, own)
+            case Concatenation(items, own):
+                noted = self._noted(own, item, span) if own else {}
+                inner_items = (each for each in items if not isinstance(each, Terminal))
+                return _both([noted, *(self._within(each, owner, span) for each in inner_items)])
+            case Choice(items):
+                return _either([self._within(each, owner, span) for each in items])
+            case Repeat(repeated, least, most):
+                once = self._within(repeated, owner, span)
+                amounts = {min(least, 2), 2 if most is None else min(most, 2)}
+                return _either([_both([once] * amount) for amount in amounts])
+        return {}
+
+    def _noted(self, name: str, content: Expression | None, span: Span | None) -> _Counts:
+        self.spans.setdefault(name, span)
+        row = None if content is None else row_of(content)
+        is_literal = row is not None and all(
+            isinstance(each, Terminal) and each.symbols.size == 1 for each in row
+        )
+        self.texts.setdefault(name, set()).add(row if is_literal else None)
+        return {name: (1, 1)}
+
+
+def _both(parts: list[_Counts | None]) -> _Counts | None:
+    total: _Counts = {}
+    for part in parts:
+        if part is None:
+            return None
+        for name, (fewest, most) in part.items():
+            before = total.get(name, (0, 0))
+            total[name] = min(2, before[0] + fewest), min(2, before[1] + most)
+    return total
+
+
+def _either(parts: list[_Counts | None]) -> _Counts | None:
+    known = [part for part in parts if part is not None]
+    if not known:
+        return None
+    either: _Counts = {}
+    for name in {name for part in known for name in part}:
+        fewest, most = zip(*(part.get(name, (0, 0)) for part in known), strict=True)
+        either[name] = min(fewest), max(most)
+    return either

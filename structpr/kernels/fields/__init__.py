@@ -1,0 +1,1 @@
+"""The preferred alignment of each string with a class, and the fields that it marks."""

@@ -1,0 +1,134 @@
+"""The occurrences of fields that steps mark, and the texts of those that steps change."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from structpr.kernels.fields.graph import CLOSE, LOW, MATCH, MISSING, OPEN, UNSURE
+from structpr.kernels.jit import Array, kernel, signed, unsigned
+from structpr.kernels.text import copy_bytes
+
+AS_OBSERVED = 0
+AMBIGUOUS = -1
+
+
+class Steps(NamedTuple):
+    """String i, which is in the row `rows[i]`, has the steps `steps[begins[i]:ends[i]]`."""
+
+    steps: Array
+    begins: Array
+    ends: Array
+    rows: Array
+
+
+class Occurrences(NamedTuple):
+    """Those of field f are `first[f]:first[f + 1]`, by their rows and then as they begin."""
+
+    first: Array
+    rows: Array
+    starts: Array
+    ends: Array
+    costs: Array
+    patches: Array  # `AS_OBSERVED`, `AMBIGUOUS`, or the number of its text, from 1 on
+
+
+@kernel
+def occurrences(
+    moves: Array, costs: Array, paths: Steps, n_fields: int
+) -> tuple[Occurrences, Array]:
+    """Also, for each patch in turn: its occurrence, and the range of the steps within it.
+
+    `costs` are those of the moves.
+    """
+    steps = paths.steps
+    first = np.zeros(n_fields + 1, np.int64)
+    deepest = 0
+    for string in range(len(paths.rows)):
+        deepest = max(deepest, paths.ends[string] - paths.begins[string])
+        for at in range(unsigned(paths.begins[string]), unsigned(paths.ends[string])):
+            move = moves[unsigned(steps[at] & LOW)]
+            if move.kind == OPEN:
+                first[unsigned(move.field + 1)] += 1
+    for field in range(n_fields):
+        first[field + 1] += first[field]
+    size = first[n_fields]
+    rows = np.empty(size, np.int32)
+    starts = np.empty(size, np.int32)
+    ends = np.empty(size, np.int32)
+    spent = np.zeros(size, np.float64)
+    patches = np.zeros(size, np.int32)
+    changed = np.empty((size, 3), np.int64)
+    following = first.copy()
+    opened = np.empty((deepest, 2), np.int64)  # an occurrence, and its first step
+    n_changed = 0
+    for string in range(len(paths.rows)):
+        depth = 0
+        last_change = -1
+        for at in range(paths.begins[string], paths.ends[string]):
+            step = steps[unsigned(at)]
+            move = moves[unsigned(step & LOW)]
+            if move.kind == OPEN:
+                index = unsigned(following[unsigned(move.field)])
+                following[unsigned(move.field)] += 1
+                rows[index] = paths.rows[string]
+                starts[index] = step >> 32
+                opened[unsigned(depth), 0] = index
+                opened[unsigned(depth), 1] = at
+                depth += 1
+            elif move.kind != CLOSE:
+                last_change = at
+            else:
+                depth -= 1
+                index = unsigned(opened[unsigned(depth), 0])
+                begin = opened[unsigned(depth), 1]
+                ends[index] = step >> 32
+                if last_change < begin:
+                    continue
+                unsure = moves[steps[at - 1] & LOW].kind == UNSURE
+                for inner in range(begin, at):
+                    spent[index] += costs[steps[inner] & LOW]
+                    unsure = unsure or moves[steps[inner] & LOW].unsure
+                patches[index] = AMBIGUOUS if unsure else n_changed + 1
+                if not unsure:
+                    changed[n_changed, 0] = signed(index)
+                    changed[n_changed, 1] = begin
+                    changed[n_changed, 2] = at + 1
+                    n_changed += 1
+    return Occurrences(first, rows, starts, ends, spent, patches), changed[:n_changed]
+
+
+@kernel
+def patched(
+    moves: Array,
+    steps: Array,
+    changed: Array,
+    bases: Array,
+    text: Array,
+    places: Array,
+    ideals: Array,
+    ideal_offsets: Array,
+    patches: Array,
+) -> Array:
+    """Write the UTF-8 of each changed occurrence into `patches`, and give the offsets there.
+
+    Symbol i of the batch begins at the byte `places[i]` of `text`, or at i if there are no places.
+    `bases` says where the string of each change begins among the symbols.
+    """
+    offsets = np.zeros(len(changed) + 1, np.int64)
+    size = 0
+    for index in range(len(changed)):
+        done = bases[index] + (steps[changed[index, 1]] >> 32)
+        for at in range(changed[index, 1], changed[index, 2]):
+            move = moves[steps[at] & LOW]
+            position = bases[index] + (steps[at] >> 32)
+            begin = places[done] if len(places) else done
+            length = (places[position] if len(places) else position) - begin
+            copy_bytes(text, begin, patches, size, length)
+            size += length
+            done = position + signed(move.kind >= MATCH)
+            if move.kind >= MISSING and move.ideal >= 0:
+                length = ideal_offsets[move.ideal + 1] - ideal_offsets[move.ideal]
+                copy_bytes(ideals, ideal_offsets[move.ideal], patches, size, length)
+                size += length
+        offsets[index + 1] = size
+    return offsets

@@ -1,0 +1,95 @@
+"""Best paths through any graph, from the forest of each string, with their ambiguous fields."""
+
+import numpy as np
+
+from structpr.kernels.fields.ambiguity import Question, Symbols, varies
+from structpr.kernels.fields.forest import NO_ITEM, OVERFLOW, Forest, parse
+from structpr.kernels.fields.graph import (
+    CLOSE,
+    DONE,
+    EXTRA,
+    FOUND,
+    MATCH,
+    MISSING,
+    NO_PATH,
+    OPEN,
+    OUT_OF_ROOM,
+    OUT_OF_STEPS,
+    SUBSTITUTE,
+    UNSURE_MOVE,
+    Graph,
+    Paths,
+    Strings,
+    is_step,
+)
+from structpr.kernels.fields.preference import choose, edges_of
+from structpr.kernels.jit import Array, kernel, signed
+
+_UNASKED, _SAME, _DIFFERENT = range(3)
+
+
+@kernel
+def parsed_paths(
+    graph: Graph,
+    forest: Forest,
+    marks: Array,
+    symbols: Symbols,
+    strings: Strings,
+    paths: Paths,
+    begin: int,
+) -> tuple[int, int]:
+    """Find the paths of the strings from `begin` on. Say at which it has stopped, and why.
+
+    A field is unsure if another text costs as much for its stretch; or if it has an edit, and
+    another path of the same cost and gaps gives it other values.
+    """
+    elsewhere = np.zeros(graph.inside.shape[1], np.uint8)
+    for string in range(begin, len(strings.starts)):
+        final = parse(graph, forest, strings, string)
+        if final == OVERFLOW:
+            return string, OUT_OF_ROOM
+        count = paths.ends[string]
+        paths.verdicts[string] = NO_PATH if final == NO_ITEM else FOUND
+        paths.ends[string + 1] = count
+        if final == NO_ITEM:
+            continue
+        choose(graph, forest, final)
+        path = edges_of(forest, signed(forest.items[final].chosen), NO_ITEM)
+        codes = strings.codes[strings.starts[string] :]
+        for field in range(len(elsewhere)):
+            elsewhere[field] = _UNASKED
+        opened = [(0, 0)][:0]  # the first item of each open field, and the edits before it
+        n_edits = 0
+        while path:
+            edge = forest.edges[path.pop()]
+            move = graph.moves[edge.move]
+            position = signed(forest.items[edge.left].position)
+            if count + 2 > len(paths.steps):
+                return string, OUT_OF_STEPS
+            if move.kind == MISSING or move.kind == SUBSTITUTE or move.kind == EXTRA:
+                n_edits += 1
+            elif move.kind == OPEN:
+                opened.append((signed(edge.item), n_edits))
+            elif move.kind == CLOSE:
+                first, earlier_edits = opened.pop()
+                field = signed(move.field)
+                repaired = n_edits > earlier_edits
+                unsure = False
+                for globally in (False, True):
+                    if globally and repaired and elsewhere[field] != _UNASKED:
+                        unsure = unsure or elsewhere[field] == _DIFFERENT
+                    elif not unsure and (repaired or (graph.free_edits and not globally)):
+                        ends = (NO_ITEM, final) if globally else (first, signed(edge.left))
+                        question = Question(field, *ends)
+                        unsure = varies(graph, forest, marks, symbols, codes, question)
+                        if globally:
+                            elsewhere[field] = _DIFFERENT if unsure else _SAME
+                if unsure:
+                    paths.steps[count] = position << 32 | UNSURE_MOVE
+                    count += 1
+            column = strings.lookup[codes[position]] if move.kind == MATCH else 0
+            if is_step(graph, move, column):
+                paths.steps[count] = position << 32 | edge.move
+                count += 1
+        paths.ends[string + 1] = count
+    return len(strings.starts), DONE

@@ -1,0 +1,104 @@
+"""The preferred path of a forest: of the best ones, that which takes the earliest moves."""
+
+from structpr.kernels.fields.forest import SETTLED, Forest, key_by
+from structpr.kernels.fields.graph import Graph
+from structpr.kernels.jit import borrowing, helper, signed
+
+# An item is `_CIRCULAR` if its choice leans on one that is still open, which only a cycle of free
+# moves allows. No other item then prefers a way through it, so that every path stays finite.
+_OPEN, _CHOSEN, _CIRCULAR = range(SETTLED + 1, SETTLED + 4)
+
+
+@helper
+def edges_of(forest: Forest, last: int, stop: int) -> list[int]:
+    """The chosen edges from the item `stop` up to an edge, backwards. A call precedes its own."""
+    items = forest.items
+    found = [0][:0]
+    pending = [0][:0]  # an edge to open up, or ~edge for one whose callee is done
+    while last >= 0:
+        pending.append(last)
+        while pending:
+            index = pending.pop()
+            if index >= 0 and forest.edges[index].right >= 0:
+                pending.append(~index)
+                index = signed(items[forest.edges[index].right].chosen)
+                if index >= 0:
+                    pending.append(index)
+                continue
+            index = max(index, ~index)
+            found.append(index)
+            before = signed(items[forest.edges[index].left].chosen)
+            if pending and before >= 0:
+                pending.append(before)
+        left = forest.edges[last].left
+        last = -1 if left == stop else signed(items[left].chosen)
+    return found
+
+
+@helper
+def _is_earlier(forest: Forest, one: int, other: int) -> bool:
+    """For two edges of one item. Only what follows the item at which they part is compared."""
+    items = forest.items
+    fork = forest.edges[one].left
+    beside = forest.edges[other].left
+    while fork != beside:
+        if items[fork].depth < items[beside].depth:
+            fork, beside = beside, fork
+        fork = forest.edges[items[fork].chosen].left
+    paths = [edges_of(forest, last, fork) for last in (one, other)]
+    for back in range(1, min(len(paths[0]), len(paths[1])) + 1):
+        own = forest.edges[paths[0][-back]].move
+        rival = forest.edges[paths[1][-back]].move
+        if own != rival:
+            return bool(own < rival)
+    return False
+
+
+@borrowing
+def _is_best(graph: Graph, forest: Forest, index: int) -> bool:
+    edge = forest.edges[index]
+    tie = key_by(graph, forest, edge.left, edge.right, edge.move)[1]
+    return bool(tie == forest.items[edge.item].tie)
+
+
+@borrowing
+def _is_firm(forest: Forest, index: int) -> bool:
+    edge = forest.edges[index]
+    called = edge.right < 0 or forest.items[edge.right].stage == _CHOSEN
+    return bool(called and forest.items[edge.left].stage == _CHOSEN)
+
+
+@helper
+def choose(graph: Graph, forest: Forest, final: int) -> None:
+    """Set `chosen` in each item on a best path, after those that it depends on."""
+    items = forest.items
+    pending = [final]  # an item to open, or ~item for one whose inputs are done
+    while pending:
+        top = pending.pop()
+        item = items[max(top, ~top)]
+        if top >= 0 and item.stage != SETTLED:
+            continue
+        if item.chosen < 0:  # the first of its call
+            item.stage = _CHOSEN
+            item.depth = 0
+            continue
+        if top >= 0:
+            item.stage = _OPEN
+            pending.append(~top)
+        index = signed(item.edge)
+        while index >= 0:
+            edge = forest.edges[index]
+            if not _is_best(graph, forest, index):
+                pass
+            elif top >= 0:
+                pending.append(signed(edge.left))
+                if edge.right >= 0:
+                    pending.append(signed(edge.right))
+            elif index != item.chosen and _is_firm(forest, index):
+                chosen = signed(item.chosen)
+                if not _is_firm(forest, chosen) or _is_earlier(forest, index, chosen):
+                    item.chosen = index
+            index = signed(edge.next)
+        if top < 0:
+            item.stage = _CHOSEN if _is_firm(forest, item.chosen) else _CIRCULAR
+            item.depth = items[forest.edges[item.chosen].left].depth + 1

@@ -1,0 +1,140 @@
+"""The fields of a model, and the work of finding them in one chunk of strings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+import numpy as np
+
+from structpr.classes.domain import Packed
+from structpr.core.arrays import Array, Bools
+from structpr.core.batch import ASCII, Batch
+from structpr.core.decisions import TIE, UNKNOWN, Decisions
+from structpr.core.diagnostics import Diagnostic, suggest
+from structpr.core.errors import GrammarError, InputError
+from structpr.core.symbols import quote
+from structpr.core.utf8 import Utf8
+from structpr.engines.compiled import Compiled
+from structpr.engines.engine import Task
+from structpr.engines.fields.naming import Field, fields_of
+
+if TYPE_CHECKING:
+    from structpr.classes.definitions import DecisionRule
+    from structpr.engines.fields.found import Found
+
+DECISION_COLUMNS = ("class", "status", "score")
+AMBIGUOUS_COLUMN = "ambiguous"
+DETAILS = ("observed", "start", "end", "cost")
+
+
+class Extracted(NamedTuple):
+    made: Decisions
+    found: Found
+
+    def spread(self, present: Bools) -> Extracted:
+        return Extracted(self.made.spread(present), self.found.spread(present))
+
+
+class Extractor:
+    """A field repeats if it does so in any class."""
+
+    def __init__(self, classes: Sequence[Compiled]) -> None:
+        self.classes = classes
+        self.fields: dict[str, Field] = {}
+        self._bearers = []  # the classes that have fields
+        for index, compiled in enumerate(classes):
+            own = compiled.derived(fields_of)
+            for name, field in own.items():
+                first = self.fields.setdefault(name, field)
+                self.fields[name] = first._replace(repeats=first.repeats or field.repeats)
+            if own:
+                self._bearers.append(index)
+        self.names = list(self.fields)
+
+    def columns(self, details: bool) -> list[str]:
+        """Those of the fields, and then `ambiguous`."""
+        endings = ["", *(f"_{detail}" for detail in DETAILS if details)]
+        return [*(name + ending for name in self.names for ending in endings), AMBIGUOUS_COLUMN]
+
+    def clashes(self, fixed: Iterable[str] = DECISION_COLUMNS) -> Iterator[Diagnostic]:
+        """The fields that are named like another column."""
+        taken = dict.fromkeys([*fixed, AMBIGUOUS_COLUMN], "a fixed column")
+        for name in self.names:
+            taken |= {f"{name}_{x}": f"a column of the field {quote(name)}" for x in DETAILS}
+        for name, field in self.fields.items():
+            if name in taken:
+                message = f"the field {quote(name)} has the name of {taken[name]}"
+                mend = f"give it another name or label, such as `{name}_field`"
+                yield Diagnostic("field", message, field.span, mend)
+
+    def require_columns(self, fixed: Iterable[str] = DECISION_COLUMNS) -> None:
+        """Refuse fields that cannot be found, or cannot stand beside some other columns."""
+        if faults := list(self.clashes(fixed)):
+            raise GrammarError(faults)
+        self.require_engines()
+
+    def require_engines(self) -> None:
+        for index in self._bearers:
+            self.classes[index].engine_for(Task.FIELDS)
+
+    def require_field(self, name: str, option: str) -> Field:
+        if name not in self.fields:
+            known = f"the fields are {', '.join(self.names):.200}" if self.names else None
+            mend = suggest(name, self.names) or known or f"label an item, as in `{name}:[a-z]+`"
+            raise InputError(f"{option}: the grammar has no field {quote(name)}; {mend}")
+        return self.fields[name]
+
+    def extract(self, packed: Packed, made: Decisions, rule: DecisionRule) -> Extracted:
+        """A string whose alignment passes a limit becomes `unknown`."""
+        from structpr.engines.fields.found import Decided, Found
+
+        # Only classes of plain strings have fields. For any other, a row is all that is needed.
+        bare = Batch(np.zeros(0, np.uint8), np.zeros(len(packed) + 1, np.int64), ASCII)
+        batch = cast(Batch, packed) if self._bearers else bare
+        text = Utf8.of(batch, self.classes[0].alphabet.words)
+
+        def found_in(chosen: Iterable[tuple[int, Array]]) -> Found:
+            parts = [
+                self.classes[index]
+                .engine_for(Task.FIELDS)
+                .fields(Decided(batch, text, rows, rule, made.score[rows]))
+                for index, rows in chosen
+                if len(rows)
+            ]
+            return Found.join(parts, self.names, text, batch.offsets[:-1])
+
+        winners = self._bearers
+        if len(winners) > 1:
+            winners = np.intersect1d(made.winner, winners).tolist()
+        found = found_in((index, np.flatnonzero(made.winner == index)) for index in winners)
+        ties = np.flatnonzero(made.status == TIE) if found.occurrences.costs.any() else ()
+        for index in np.flatnonzero(made.tied.any(axis=0)).tolist() if len(ties) else ():
+            rows = np.asarray(ties)[made.tied[:, index]]
+            rows = rows[made.winner[rows] != index]
+            _doubt(found, found_in([(index, rows)] if index in self._bearers else []), rows)
+        return Extracted(_undecided(made, found.unknown), found)
+
+
+def _doubt(found: Found, rival: Found, rows: Array) -> None:
+    """Where classes tie, a repaired field is ambiguous unless the other has the same values."""
+    from structpr.kernels.fields.occurrences import AMBIGUOUS
+
+    for name in found.names:
+        own = found.of(name)
+        repaired = np.flatnonzero((own.costs > 0) & np.isin(own.rows, rows))
+        if len(repaired):
+            ours, theirs = found.by_row(name), rival.by_row(name)
+            differing = [ours[row] != theirs.get(row) for row in own.rows[repaired].tolist()]
+            own.patches[repaired[differing]] = AMBIGUOUS
+
+
+def _undecided(made: Decisions, rows: Array) -> Decisions:
+    if not len(rows):
+        return made
+    tied = made.tied[~np.isin(np.flatnonzero(made.status == TIE), rows)]
+    made.winner[rows] = -1
+    made.status[rows] = UNKNOWN
+    made.score[rows] = np.nan
+    return replace(made, tied=tied)
