@@ -125,6 +125,11 @@ class Body(ABC):
         return False
 
     @property
+    def interleaves(self) -> bool:
+        """Whether its own rules have a `||`."""
+        return False
+
+    @property
     def has_fields(self) -> bool:
         """Whether some item of its rules has a label."""
         return False

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from structpr.automata.finite import Automaton
+from structpr.automata.forks import Forking, multiplied_out
 from structpr.classes.body import Body
 from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.classes.linking import class_type, class_weighting, link, parts_of
@@ -81,13 +82,19 @@ class Compiled:
 
     def with_edits(self, grammar: Grammar, costs: Costs) -> Compiled:
         """The same class as a grammar whose positions list their ways, parts' edits included."""
-        other = copy(self)
+        other = self.with_skeleton(grammar)
         other.setup = replace(self.setup, costs=costs)
-        other.skeleton = grammar
         other.weighting = "plain"
         other.pricing_parts = []
         linear = self.is_finite_state and left_recursive_parts(useful(grammar)) is not None
         other.is_finite_state = linear
+        return other
+
+    def with_skeleton(self, grammar: Grammar) -> Compiled:
+        """The same class with other rules, which name no class."""
+        other = copy(self)
+        other.skeleton = grammar
+        other.interleaves = self.interleaves and grammar.interleaves
         other._automata = {}
         other._plain = {}
         other._forget_engines()
@@ -155,9 +162,21 @@ class Compiled:
 
     @property
     def grammar(self) -> Grammar:
-        """The skeleton, if that is the whole class. So no user of it can overlook a guard."""
+        """The skeleton, if that is the whole class. So no user of it can overlook a guard.
+
+        Nor can any overlook a `||`, since those are multiplied out.
+        """
         self.require_grammar()
-        return self.skeleton
+        return self.derived(_multiplied_out) if self.interleaves else self.skeleton
+
+    @cached_property
+    def interleaves(self) -> bool:
+        return any(part.body.interleaves for part in parts_of(self.definition, self.file.by_name))
+
+    @property
+    def forking(self) -> Forking | None:
+        """Its automaton with the branches kept apart, if it has a `||` and no self-embedding."""
+        return self.derived(_forking) if self.interleaves else None
 
     def require_grammar(self) -> None:
         if self.body.beyond:
@@ -183,6 +202,9 @@ class Compiled:
         thresholds = self.setup.thresholds
         if self.body.beyond or not thresholds.automata:
             return False
+        if self.interleaves:
+            most = thresholds.most_automaton_symbols
+            return self.forking is not None and self.forking.size.arcs <= most
         if self.type.number != 2 or len(self.grammar.rules) > thresholds.most_automaton_rules:
             return self.type.number == 3
         try:
@@ -194,6 +216,7 @@ class Compiled:
 
     def automaton(self, weighting: Weighting) -> Automaton:
         if weighting not in self._automata:
+            self._require_weights(weighting)
             automaton = self.body.automaton(self, weighting)
             self._automata[weighting] = replace(automaton, alphabet=self.alphabet)
         return self._automata[weighting]
@@ -201,11 +224,30 @@ class Compiled:
     def plain(self, weighting: Weighting) -> PlainGrammar:
         """The skeleton as productions over numbered symbols."""
         if weighting not in self._plain:
-            self._plain[weighting] = PlainGrammar.of(self.skeleton, weighting)
+            self._require_weights(weighting)
+            grammar = self.grammar if self.interleaves else self.skeleton
+            self._plain[weighting] = PlainGrammar.of(grammar, weighting)
         return self._plain[weighting]
+
+    def _require_weights(self, weighting: Weighting) -> None:
+        if weighting == "stochastic" and self.interleaves:
+            raise InputError(
+                f"the class {quote(self.name)} has a `||`, which gives its orders no probabilities"
+            )
 
     @cached_property
     def consistency(self) -> Consistency:
         if self.type.number < 2:
             raise lacking(self, "a total probability")
         return Consistency(*mass_and_length(self.plain("stochastic").binarized(1.0)))
+
+
+def _multiplied_out(compiled: Compiled) -> Grammar:
+    return multiplied_out(compiled.skeleton)
+
+
+def _forking(compiled: Compiled) -> Forking | None:
+    try:
+        return Forking.of(compiled.skeleton)
+    except InputError:
+        return None

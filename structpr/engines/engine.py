@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, cast
+
+import numpy as np
 
 from structpr.core import decisions
 from structpr.core.arrays import Array, Floats
 from structpr.core.symbols import SymbolSet
 
 if TYPE_CHECKING:
+    from structpr.classes.domain import Packed
     from structpr.engines.compiled import Compiled
     from structpr.engines.fields.found import Decided, Found
     from structpr.engines.search.matcher import Matcher
@@ -118,6 +121,12 @@ class Engine(Generic[Inputs]):
 
     def dead_end(self, one: Inputs) -> DeadEnd | None:
         raise self._unserved(Task.DEAD_END)
+
+    def dead_ends(self, batch: Inputs, n_jobs: int | None) -> list[DeadEnd | None]:
+        """`dead_end` for each input."""
+        packed = cast("Packed", batch)
+        rows = np.arange(len(packed))[:, None]
+        return [self.dead_end(cast(Inputs, packed.take(row))) for row in rows]
 
     def matcher(self, sought: Sought) -> Matcher:
         """What finds its occurrences in long texts."""

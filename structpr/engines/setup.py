@@ -33,6 +33,11 @@ class Thresholds:
     # What is known of a transducer is forgotten when it has so many entries, of 45 bytes each.
     most_transducer_entries: int = 1 << 21
 
+    # A class with `||` runs as one finite automaton if that has no more arcs than this.
+    most_multiplied_arcs: int = 100
+    # A string for which solving such branches apart takes more steps is first tried in other ways.
+    most_apart_steps: float = 20_000_000
+
     # The most vectors that the bit-parallel kernel may take for its tables, at 256 bytes each.
     most_bit_vectors: int = 400_000
     # Two longer strings are first tried in a narrow band, which is linear if they are alike.

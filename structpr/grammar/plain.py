@@ -14,7 +14,7 @@ from structpr.grammar.analysis import breadth_first
 from structpr.grammar.expressions import Nonterminal, Symbol, Terminal, concatenate
 from structpr.grammar.lowering import Lowering, flattened
 from structpr.grammar.positions import Position
-from structpr.grammar.rules import Grammar, Rule, Weighting, claim_name
+from structpr.grammar.rules import HELPER_MARK, Grammar, Rule, Weighting, claim_name
 from structpr.grammar.weights import weigh
 
 
@@ -45,11 +45,12 @@ class PlainGrammar:
     def untrimmed(grammar: Grammar, weighting: Weighting) -> PlainGrammar:
         """With every rule. A left side of several symbols is left in its production's `rule`."""
         made = Lowering(weigh(grammar, weighting))
+        names = [None if name and name.startswith(HELPER_MARK) else name for name in made.names]
         productions = [
-            Production(head, tuple(flattened(row)), weight, rule)
+            Production(head, tuple(flattened(row)), weight, rule if names[head] else None)
             for head, row, weight, rule in made.options
         ]
-        return PlainGrammar(made.positions, made.names, productions, made.start, grammar.alphabet)
+        return PlainGrammar(made.positions, names, productions, made.start, grammar.alphabet)
 
     @cached_property
     def labels(self) -> list[SymbolSet]:

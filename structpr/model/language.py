@@ -48,7 +48,7 @@ class Language:
         return f"<Language {self.name}: {self.body.title(self.compiled)}>"
 
     def _repr_svg_(self) -> str | None:
-        return None if self.body.beyond else self.grammar._repr_svg_()
+        return None if self.body.beyond else self.compiled.skeleton._repr_svg_()
 
     @property
     def chomsky_type(self) -> int:
@@ -57,7 +57,7 @@ class Language:
 
     @property
     def grammar(self) -> Grammar:
-        """Its rules, with those of the classes that it names."""
+        """Its rules, with those of the classes that it names, and with any `||` multiplied out."""
         return self.compiled.grammar
 
     def automaton(self) -> Automaton:

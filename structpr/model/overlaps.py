@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -21,6 +22,16 @@ from structpr.grammar.generation import SAMPLE_STEPS, short_strings
 from structpr.model.language import Language
 
 _MOST_OVERLAPS = 50
+_MOST_INTERLEAVINGS = 50
+
+
+def _short_strings(language: Language, others: Sequence[Language]) -> list[String]:
+    if not language.compiled.forking:
+        return short_strings(language.grammar, (x.compiled.skeleton for x in others))
+    strings: list[String] = []
+    with suppress(LimitError), limits(search=min(limit("search"), SAMPLE_STEPS)):
+        strings.extend(islice(language.generate(), _MOST_INTERLEAVINGS))
+    return strings
 
 
 def _sampled_overlaps(languages: Sequence[Language]) -> Iterator[tuple[Language, Language, String]]:
@@ -29,7 +40,7 @@ def _sampled_overlaps(languages: Sequence[Language]) -> Iterator[tuple[Language,
     for language in (each for each in languages if not each.compiled.is_finite_state):
         seen.add(language)
         others = [each for each in languages if each not in seen]
-        strings = short_strings(language.grammar, (x.grammar for x in others)) if others else []
+        strings = _short_strings(language, others) if others else []
         for other in others:
             steps = min(limit("search"), SAMPLE_STEPS // 10)
             with warnings.catch_warnings(action="ignore"), limits(search=steps):

@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from structpr.automata.forks import multiplied_out
 from structpr.classes.definitions import ClassDefinition
 from structpr.core.costs import KINDS, Costs, Entry, Kind, Number
 from structpr.core.limits import Budget
@@ -112,7 +113,7 @@ class _Writer:
         def use(used: ClassDefinition, inner: _Scope, limited: bool) -> Nonterminal:
             if (used.name, inner) not in starts:
                 if limited:
-                    whole = self.grammar(used, inner)
+                    whole = multiplied_out(self.grammar(used, inner))
                     kept = bounded(whole, used.limit, self.new_name, self.budget, self.compiled)
                     rules.extend(kept.rules)
                     starts[used.name, inner] = Nonterminal(kept.start)
