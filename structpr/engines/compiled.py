@@ -100,6 +100,20 @@ class Compiled:
         other._forget_engines()
         return other
 
+    def take_over(self, earlier: Compiled) -> None:
+        """Keep the automata of this class in an earlier version of its file, if it is unchanged.
+
+        A class without any is made anew, since its forms hold rules that may have moved.
+        """
+        if earlier._automata and self._version() == earlier._version() and not self.names_classes:
+            self._automata = earlier._automata
+            self._engines = earlier._engines
+            self._derived = earlier._derived
+
+    def _version(self) -> tuple[object, ...]:
+        """All that the forms of a class depend on, if it names no other."""
+        return self.setup.costs, self.setup.noise, self.alphabet, self.file.domain, self.definition
+
     def _forget_engines(self) -> None:
         self._engines = {}
         self._chosen = {}

@@ -17,6 +17,7 @@ from structpr.core.diagnostics import Diagnostic, warning
 from structpr.core.errors import LimitError
 from structpr.core.limits import limit, limits
 from structpr.core.symbols import quote
+from structpr.engines.compiled import Compiled
 from structpr.engines.finite.acceptors import affordable, small_dfa
 from structpr.grammar.generation import SAMPLE_STEPS, short_strings
 from structpr.model.language import Language
@@ -50,10 +51,14 @@ def _sampled_overlaps(languages: Sequence[Language]) -> Iterator[tuple[Language,
                 yield first, second, strings[accepted.argmax()]
 
 
+def _dfa(compiled: Compiled) -> Automaton | None:
+    return small_dfa(compiled.automaton("plain"))
+
+
 def overlaps(languages: Sequence[Language], rule: str) -> Iterator[Diagnostic]:
     """Classes that share a string. A regular one is paired only with the first such regular one."""
     regular = [each for each in languages if each.compiled.is_finite_state]
-    dfas = {each: small_dfa(each.compiled.automaton("plain")) for each in regular if regular[1:]}
+    dfas = {each: each.compiled.derived(_dfa) for each in regular if regular[1:]}
     known = [(language, dfa) for language, dfa in dfas.items() if dfa is not None]
     found = _shared_strings([dfa for _, dfa in known]) if known[1:] else iter(())
     exact = ((known[earlier][0], known[later][0], string) for earlier, later, string in found)
