@@ -59,6 +59,10 @@ def search(
         float | None,
         typer.Option(metavar="BITS", help="The least log-odds of a stochastic class. Default: 0."),
     ] = None,
+    p_value: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="The greatest p-value of a matrix's hit, such as 1e-4."),
+    ] = None,
     background: Annotated[
         str | None,
         typer.Option(
@@ -82,12 +86,13 @@ def search(
     from structpr.cli.bed import write_bed
     from structpr.cli.readers import Reader
     from structpr.cli.running import Run
-    from structpr.cli.search_job import SearchJob
+    from structpr.cli.search_job import SearchJob, header
     from structpr.cli.streams import Progress, files_read, input_paths, output_rows
     from structpr.formats.files import extension
     from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
     from structpr.model.model import load
+    from structpr.model.search import Searcher, SearchOptions
 
     files = list(arguments or ())
     patterns = _patterns(motif or [], prosite or [], regex or [], named_regex or [])
@@ -103,10 +108,11 @@ def search(
         "match_n": match_n,
         "window": window,
         "min_score": min_score,
+        "p_value": p_value,
         "background": None if background is None else _frequencies(background),
         "classes": names or None,
     }
-    model.search_many([], **settings)  # which refuses bad settings before anything is read
+    searcher = Searcher(model, SearchOptions.of(**settings))  # which refuses bad settings
     paths = input_paths(files, strings)
     if not paths:
         unused = "--input-format --column --id --scheduler"
@@ -115,13 +121,12 @@ def search(
     guard_outputs(files_read(model, paths), Output(output, ROWS))
     reading = ReadOptions(input_format, column, None, id, encoding, spool=True, packed=True)
     bed = format == "bed" or (format is None and extension(output) == "bed")
-    header = ["id", "start", "end", "class", "cost", "strand", "matched", "cigar", "edits"]
     seen = 0
     with (
-        output_rows(output, header, "jsonl" if bed else format) as writer,
+        output_rows(output, header(searcher), "jsonl" if bed else format) as writer,
         Progress(paths, writer.stream) as progress,
     ):
-        job = SearchJob(model, settings, bed, writer.format == "jsonl")
+        job = SearchJob(searcher, bed, writer.format == "jsonl", streams=scheduler is None)
         for found in Run(Reader(reading), job, jobs).rows(strings, paths, progress, scheduler):
             for ids, *columns in found.columns(seen):
                 if bed:

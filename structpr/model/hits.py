@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
@@ -46,6 +47,11 @@ class Hit:
         return self._hits.matched(self._row)
 
     @property
+    def p_value(self) -> float:
+        """The chance of this score or a higher one at one place, if `p_value` was given; or NaN."""
+        return float(self._hits.p_values[self._row])
+
+    @property
     def edits(self) -> list[Edit]:
         """The edits that make `matched` from a string of the class, at positions within it."""
         return [edit for edit in self._hits.alignment(self._row) if edit.kind != "match"]
@@ -81,7 +87,7 @@ class Columns(NamedTuple):
 class Hits(Sequence[Hit]):
     """Hits in the order of record, start and end.
 
-    `records`, `starts`, `ends`, `labels`, `costs` and `strands` are whole columns.
+    `records`, `starts`, `ends`, `labels`, `costs`, `strands` and `p_values` are whole columns.
     """
 
     def __init__(self, texts: Sequence[Any], searcher: Searcher, columns: Columns) -> None:
@@ -99,6 +105,10 @@ class Hits(Sequence[Hit]):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Hits, (self._texts, self._searcher, self._columns)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        return self._searcher.p_values(self._columns.classes, self.costs)
 
     def __len__(self) -> int:
         return len(self.costs)
@@ -182,5 +192,7 @@ class Hits(Sequence[Hit]):
     def to_pandas(self) -> pd.DataFrame:
         import pandas as pd
 
-        names = "record", "start", "end", "label", "cost", "strand"
+        names: tuple[str, ...] = "record", "start", "end", "label", "cost", "strand"
+        if self._searcher.options.p_value is not None:
+            names += ("p_value",)
         return pd.DataFrame({name: getattr(self, f"{name}s") for name in names})

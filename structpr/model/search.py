@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from structpr.bodies.matrix import Matrix
 from structpr.core.alphabet import String
+from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch, as_list
 from structpr.core.costs import exact_number
-from structpr.core.edits import Edit
-from structpr.core.errors import InputError
+from structpr.core.edits import Edit, unchanged
+from structpr.core.errors import InputError, StructprWarning
+from structpr.core.symbols import quote
 from structpr.engines.compiled import Compiled
-from structpr.engines.search import selection
-from structpr.engines.search.matcher import DistanceMatcher, Matcher, Matches
+from structpr.engines.search.finder import Found, Room
+from structpr.engines.search.pieces import Cutter
+from structpr.engines.search.search_plan import SearchPlan
 from structpr.engines.search.sought import Sought
 from structpr.engines.search.texts import Texts, positions_as_given
 from structpr.model.hits import Columns, Hits
 
 if TYPE_CHECKING:
-    from structpr.engines.search.lazy import LazySearch
     from structpr.model.model import Model
+
+# For the last record that needed it, `positions_as_given`.
+_Places: TypeAlias = dict[int, tuple[Array, Array] | None]
 
 _STRANDS = {"both": (False, True), "+": (False,), "-": (True,)}
 
@@ -43,6 +50,7 @@ class SearchOptions:
     min_score: float | None = None  # of a stochastic class, in bits; by default 0
     background: tuple[tuple[str, float], ...] | None = None  # symbols' frequencies; by default even
     classes: tuple[str, ...] | None = None  # by default all
+    p_value: float | None = None  # the greatest of a hit of a matrix
 
     @staticmethod
     def of(
@@ -65,20 +73,11 @@ class SearchOptions:
             raise InputError(f"the window must be a whole number from 1 on, not {self.window}")
         if self.min_score is not None and math.isnan(self.min_score):
             raise InputError("the least score must be a number")
+        chance = self.p_value
+        if chance is not None and not (isinstance(chance, Real) and 0 < chance <= 1):
+            raise InputError(f"the p-value must be above 0 and at most 1, not {chance!r}")
         if self.classes == ():
             raise InputError("`classes` names no class; leave it out to search for all")
-
-
-class _Finder(NamedTuple):
-    """What finds the hits of one class."""
-
-    matcher: Matcher
-    lazy: LazySearch | None = None
-
-    def hits(self, texts: Texts, every: bool, n_jobs: int | None) -> Matches:
-        if self.lazy:
-            return self.lazy.hits(texts, every, n_jobs)
-        return (selection.candidates if every else selection.hits)(self.matcher, texts, n_jobs)
 
 
 class Searcher:
@@ -93,100 +92,142 @@ class Searcher:
         self.strands = _STRANDS[options.strand or ("both" if dna else "+")]
         if True in self.strands and not dna:
             raise _unused("strand", "only a file with `alphabet dna` has a minus strand")
-        self._refuse_unused(self._finders)
+        self._refuse_unused()
+        for doubt in self._doubts():
+            warnings.warn(doubt, StructprWarning, stacklevel=5)
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_finders"}
+        return {key: value for key, value in vars(self).items() if key not in ("_plan", "_cutter")}
 
     @cached_property
-    def _finders(self) -> list[_Finder]:
-        return [self._finder(self.model[name].compiled) for name in self.names]
+    def _plan(self) -> SearchPlan:
+        sought = [self._sought(self.model[name].compiled) for name in self.names]
+        return SearchPlan(sought, self.strands, self.options.all)
 
-    def _finder(self, compiled: Compiled) -> _Finder:
+    @cached_property
+    def _cutter(self) -> Cutter:
+        return Cutter(self._plan.finders, self.model.thresholds)
+
+    def _sought(self, compiled: Compiled) -> Sought:
         options = self.options
         limits = options.max_distance, compiled.definition.max_distance, compiled.file.max_distance
         limit = float(next((each for each in limits if each is not None), 0))
         background = None if options.background is None else dict(options.background)
-        sought = Sought(compiled, limit, options.window, options.min_score or 0, background)
-        engine = compiled.engine_for(sought.task)
-        if limit == math.inf and compiled.weighting != "stochastic":
-            raise InputError("a search needs a finite maximum distance")
-        matcher = engine.matcher(sought)
-        if not (sought.is_lazy and isinstance(matcher, DistanceMatcher)):
-            return _Finder(matcher)
-        from structpr.engines.search.lazy import LazySearch
+        least = options.min_score
+        if least is None:
+            least = 0 if options.p_value is None else -math.inf
+        return Sought(compiled, limit, options.window, least, background, p_value=options.p_value)
 
-        return _Finder(matcher, LazySearch(sought, matcher))
-
-    def _refuse_unused(self, finders: list[_Finder]) -> None:
+    def _refuse_unused(self) -> None:
         options = self.options
-        stochastic = [self.model[name].compiled.weighting == "stochastic" for name in self.names]
+        plan = self._plan
+        stochastic = [each.compiled.weighting == "stochastic" for each in plan.sought]
         if options.max_distance is not None and all(stochastic):
             raise _unused("max_distance", "a stochastic class is found by its score; set the least")
         if options.match_n and all(stochastic):
             raise _unused("match_n", "a stochastic class sums over what a code may stand for")
-        if options.min_score is not None and not any(stochastic):
-            raise _unused("min_score", "no class of the search is stochastic")
-        if options.background is not None and not any(stochastic):
-            raise _unused("background", "no class of the search is stochastic")
-        regular = all(finder.matcher.window is None for finder in finders)
-        if options.window is not None and regular:
+        for option in "min_score", "p_value", "background":
+            if vars(options)[option] is not None and not any(stochastic):
+                raise _unused(option, "no class of the search is stochastic")
+        parsed = any(plan.matcher(index).window is not None for index in plan.alone)
+        if options.window is not None and not (parsed or any(stochastic)):
             raise _unused("window", "no class of the search is context-free or stochastic")
+
+    def _doubts(self) -> Iterator[str]:
+        """What a user may not expect of a search with matrices."""
+        options = self.options
+        if hopeless := [quote(self.names[index]) for index in self._plan.hopeless]:
+            more = f" and {len(hopeless) - 3} more" if len(hopeless) > 3 else ""
+            yield (
+                f"no hit is possible for {', '.join(hopeless[:3])}{more}: "
+                f"even the best string has a p-value above {options.p_value:g}"
+            )
+        bodies = (each.compiled.body for each in self._plan.sought)
+        matrices = [body for body in bodies if isinstance(body, Matrix)]
+        stated = next((each.background for each in matrices if each.background), None)
+        if stated and options.background is None:
+            listed = ",".join(f"{symbol}={share:g}" for symbol, share in stated)
+            yield f"the background is even; for that of the MEME file give --background {listed}"
+        one_strand = any(each.is_for_one_strand for each in matrices)
+        if one_strand and options.strand is None and True in self.strands:
+            yield "both strands are searched; for the MEME file's `strands: +` give --strand +"
 
     def search(self, texts: Iterable[String], n_jobs: int | None) -> Hits:
         listed = as_list(texts)
+        parts = []
+        for first, forward in self._rows_of(listed):
+            found = [finder.hits(forward, Room(), n_jobs) for finder in self._plan.finders]
+            parts.append(_columns(Found.join(found), forward, first))
+        return self._hits(listed, Columns.join(parts), {})
+
+    def stream(self, texts: Iterable[String], n_jobs: int | None) -> Iterator[Hits]:
+        """The same hits in the same order, some at a time. No piece is empty."""
+        listed = as_list(texts)
+        places: _Places = {}
+        for first, forward in self._rows_of(listed):
+            for found in self._cutter.pieces(forward, n_jobs):
+                if len(found.costs):
+                    yield self._hits(listed, _columns(found, forward, first), places)
+
+    def _rows_of(self, texts: list[Any]) -> Iterator[tuple[int, Texts]]:
+        """The texts in a row, or each circle alone, with the number of the first."""
         circular = self.options.circular
-        parts = []
-        for first, group in enumerate([[text] for text in listed] if circular else [listed]):
-            parts += self._columns(Texts.of(group, self.alphabet, circular), first, n_jobs)
-        columns = _in_order(Columns.join(parts))
-        self._restore_positions(listed, columns)
-        return Hits(listed, self, columns)
+        for first, group in enumerate(([text] for text in texts) if circular else [texts]):
+            forward = Texts.of(group, self.alphabet, circular)
+            if len(forward):
+                yield first, forward
 
-    def _columns(self, forward: Texts, first_record: int, n_jobs: int | None) -> list[Columns]:
-        """The hits of each strand and class."""
-        parts = []
-        size = len(forward)
-        for minus in self.strands if size else ():
-            texts = forward.on_minus_strand() if minus else forward
-            for index, finder in enumerate(self._finders):
-                starts, ends, costs, _ = finder.hits(texts, self.options.all, n_jobs)
-                held = texts.held(finder.matcher.anchors, starts, at_end=False)
-                held |= texts.held(finder.matcher.anchors, ends, at_end=True)
-                lefts = (size - ends if minus else starts) % size
-                records = forward.record_at(lefts)
-                lefts -= forward.offsets[records]
-                found = Columns(
-                    records=records + first_record,
-                    starts=lefts,
-                    ends=lefts + ends - starts,
-                    classes=np.full(len(costs), index),
-                    minus=np.full(len(costs), minus),
-                    costs=costs,
-                    held=held,
-                )
-                parts.append(found)
-        return parts
-
-    def _restore_positions(self, texts: list[Any], columns: Columns) -> None:
-        """Where NFC has changed a text, count in the text as it was given."""
-        for record in dict.fromkeys(columns.records.tolist()):
+    def _hits(self, texts: list[Any], columns: Columns, places: _Places) -> Hits:
+        """Where NFC has changed a text, the hits are counted in the text as it was given."""
+        columns = _in_order(columns)
+        for record in columns.records[np.diff(columns.records, prepend=-1) > 0].tolist():
             text = texts[record]
-            if (
-                isinstance(text, str)
-                and not text.isascii()
-                and (given := positions_as_given(text, self.alphabet))
-            ):
+            if not isinstance(text, str) or text.isascii():
+                continue
+            if record not in places:
+                places.clear()
+                places[record] = positions_as_given(text, self.alphabet)
+            if given := places[record]:
                 begins, ends = given
                 rows = slice(*np.searchsorted(columns.records, [record, record + 1]))
                 turns, last = np.divmod(columns.ends[rows] - 1, len(begins))
                 columns.starts[rows] = begins[columns.starts[rows]]
                 columns.ends[rows] = ends[last] + turns * len(text)
+        return Hits(texts, self, columns)
 
     def alignment(self, index: int, matched: String, cost: float, held: int) -> list[Edit]:
         """That of a hit of a class, given the bits of the anchors that hold for it."""
+        compiled = self._plan.sought[index].compiled
+        if compiled.weighting == "stochastic":  # A score sums over all alignments.
+            return []
         batch = Batch.pack([matched], self.alphabet.words)
-        return self._finders[index].matcher.alignment(batch, cost, held)
+        if cost == 0 and not compiled.pricing_parts and 0 not in compiled.setup.costs.values:
+            return unchanged(batch.symbols(0))
+        return self._plan.matcher(index).alignment(batch, cost, held)
+
+    def p_values(self, classes: Array, costs: Floats) -> Floats:
+        """Those of some hits. They are NaN but for matrices that were searched by a p-value."""
+        p_values = np.full(len(costs), np.nan)
+        order = np.argsort(classes, kind="stable")
+        indices, firsts = np.unique(classes[order], return_index=True)
+        for index, rows in zip(indices.tolist(), np.split(order, firsts)[1:], strict=True):
+            if significance := self._plan.significance.get(index):
+                p_values[rows] = significance.p_values(-costs[rows])
+        return p_values
+
+
+def _columns(found: Found, forward: Texts, first_record: int) -> Columns:
+    records = forward.record_at(found.starts)
+    origins = forward.offsets[records]
+    return Columns(
+        records=records + first_record,
+        starts=found.starts - origins,
+        ends=found.ends - origins,
+        classes=found.classes,
+        minus=found.minus,
+        costs=found.costs,
+        held=found.held,
+    )
 
 
 def _unused(option: str, reason: str) -> InputError:

@@ -84,6 +84,13 @@ class Matcher(ABC):
         """For each of the rising ends of some matches, a position before which none starts."""
         return earliest_by_length(texts, ends, self.longest)
 
+    def reach(self, texts: Texts, position: int, stop: int) -> int | None:
+        """How far towards `stop` a match may run that has a symbol on each side of a position.
+
+        The answer differs from the position. It is None if the match may pass `stop`.
+        """
+        return reach_by_length(self.longest, position, stop)
+
     def starts(self, texts: Texts, ends: Array) -> Array:
         """Rising positions, among which are all starts of matches that have these rising ends."""
         return positions_in(merged_spans(self.earliest(texts, ends), ends))
@@ -158,3 +165,11 @@ def earliest_by_length(texts: Texts, ends: Array, longest: float) -> Array:
     if not texts.period:
         earliest = np.maximum(earliest, texts.offsets[texts.record_at(ends - 1)])
     return earliest
+
+
+def reach_by_length(longest: float, position: int, stop: int) -> int | None:
+    """`Matcher.reach`, from the greatest length of a match."""
+    longest = max(1, longest)
+    if longest > abs(stop - position):
+        return None
+    return position + int(longest) if stop > position else position - int(longest)

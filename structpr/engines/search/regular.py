@@ -21,9 +21,9 @@ from structpr.engines.finite.acceptors import over_observed
 from structpr.engines.finite.lattice import Tracer
 from structpr.engines.finite.layout import Layout
 from structpr.engines.search.filters import Filter
-from structpr.engines.search.matcher import DistanceMatcher, Matches
+from structpr.engines.search.matcher import DistanceMatcher, Matches, reach_by_length
 from structpr.engines.search.scale import Scale
-from structpr.engines.search.scanning import Run, Scanner, capacity
+from structpr.engines.search.scanning import Run, Scanner, capacity, last_end
 from structpr.engines.search.sought import Sought
 from structpr.engines.search.texts import Texts, positions_in, spans_at
 from structpr.grammar.anchors import without
@@ -182,6 +182,16 @@ class RegularSearch(DistanceMatcher):
         starts, reaches = self._backwards(texts, ends)
         earliest: Array = starts[np.searchsorted(-reaches, -ends, "right") - 1]
         return earliest
+
+    def reach(self, texts: Texts, position: int, stop: int) -> int | None:
+        if self.longest < math.inf or not self._variants:
+            return reach_by_length(self.longest if self._variants else 1, position, stop)
+        scale = self.scale(texts.longest)
+        if stop > position:
+            return last_end(self._scanner(scale, max(self._variants)), texts, position, stop)
+        size = len(texts)
+        end = last_end(self._scanner(scale, None), texts.mirrored(), size - position, size - stop)
+        return None if end is None else size - end
 
     def starts(self, texts: Texts, ends: Array) -> Array:
         return self._backwards(texts, ends)[0][::-1]

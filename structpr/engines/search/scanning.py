@@ -13,6 +13,7 @@ from structpr.engines.search.texts import Texts
 _VALUE_BITS = 63
 # With fewer bits for a start, chunks would be too short to be quick.
 _LEAST_START_BITS = 15
+_FIRST_PROBE = 256
 
 
 def capacity(n_states: int) -> int:
@@ -106,3 +107,24 @@ class Run:
         values = self.column[alive].astype(np.int64)
         self.earlier, numbers = np.unique(self._starts(values, begin), return_inverse=True)
         self.column[alive] = values >> self.scanner.start_bits << self.scanner.start_bits | numbers
+
+
+def last_end(scanner: Scanner, texts: Texts, position: int, stop: int) -> int | None:
+    """A bound on the ends of the matches that are under way at a position, or None past `stop`.
+
+    The scan is begun in every state at once, and goes on until no state is left.
+    """
+    run = Run(scanner, texts)
+    run.column[:] = 0
+    run.earlier = np.array([position])
+    last = position + 1
+    size = _FIRST_PROBE
+    while len(run.earlier):
+        if position >= stop:
+            return None
+        end = min(stop, position + min(size, scanner.most_symbols))
+        found, _ = run.step(position, texts.as_stored(position, end), np.zeros((0, 2), np.int64))
+        last = int(found.ends.max(initial=last))
+        position = end
+        size *= 4
+    return last

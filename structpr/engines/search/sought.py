@@ -23,6 +23,7 @@ class Sought:
     min_score: float  # of a stochastic class, in bits
     background: Mapping[str, float] | None
     edited: Compiled | None = None  # with its edits written out, if its parts need that
+    p_value: float | None = None  # the greatest that a match of a matrix may have
 
     @property
     def scored(self) -> Compiled:

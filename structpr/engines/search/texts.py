@@ -56,11 +56,15 @@ class Texts:
         return replace(self, offsets=len(self) - self.offsets[::-1], backward=not self.backward)
 
     def on_minus_strand(self) -> Texts:
-        if self.vocabulary is ASCII:
-            return replace(self.mirrored(), vocabulary=_COMPLEMENTED_ASCII)
-        return replace(
-            self.mirrored(), vocabulary=[_COMPLEMENTS.get(x, x) for x in self.vocabulary]
-        )
+        return replace(self.mirrored(), vocabulary=complemented(self.vocabulary))
+
+    def records(self, first: int, stop: int) -> Texts:
+        """Some of the records, as texts of their own."""
+        if stop - first == len(self.offsets) - 1:
+            return self
+        offsets = self.offsets[first : stop + 1]
+        codes = self._slice(offsets[0], offsets[-1])
+        return replace(self, content=codes, offsets=offsets - offsets[0])
 
     def excerpts(self, begins: Array, ends: Array, stops: Array | None = None) -> Excerpts:
         """Some ranges as records of their own, in which matches start before `stops`."""
@@ -81,7 +85,7 @@ class Texts:
             self._slice(max(0, begin - turn), min(self.period, end - turn))
             for turn in range(begin - begin % self.period, end, self.period)
         ]
-        return _read_only(np.concatenate(parts))
+        return read_only(np.concatenate(parts))
 
     def _slice(self, begin: int, end: int) -> Array:
         part = self.content[begin:end]
@@ -167,8 +171,15 @@ class Excerpts(Texts):
         return moved
 
     def mirrored(self) -> Texts:
-        ends = len(self.source) - self.begins[::-1]
-        return self.source.mirrored().excerpts(ends - np.diff(self.offsets)[::-1], ends)
+        return self._within(self.source.mirrored())
+
+    def on_minus_strand(self) -> Texts:
+        return self._within(self.source.on_minus_strand())
+
+    def _within(self, mirror: Texts) -> Texts:
+        """The same ranges, in the source as it is read from its other end."""
+        ends = len(mirror) - self.begins[::-1]
+        return mirror.excerpts(ends - np.diff(self.offsets)[::-1], ends)
 
     def as_stored(self, begin: int, end: int) -> Array:
         first, last = self.record_at(np.array([begin, end - 1])).tolist()
@@ -176,7 +187,7 @@ class Excerpts(Texts):
             shift = int(self.begins[first] - self.offsets[first])
             return self.source.as_stored(begin + shift, end + shift)
         codes = self.codes_at(np.arange(begin, end))
-        return _read_only(codes[::-1].copy() if self.backward else codes)
+        return read_only(codes[::-1].copy() if self.backward else codes)
 
     def codes_at(self, positions: Array) -> Array:
         return self.source.codes_at(self.in_source(positions))
@@ -187,7 +198,7 @@ class Excerpts(Texts):
         return self.source.holds(anchor, self.in_source(positions))
 
 
-def _read_only(codes: Array) -> Array:
+def read_only(codes: Array) -> Array:
     """A writable array is another type to a kernel, which would be compiled again for it."""
     codes.flags.writeable = False
     return codes
@@ -210,6 +221,13 @@ def positions_in(spans: Array) -> Array:
 
 def spans_at(positions: Array) -> Array:
     return positions[:, None] + np.arange(2)
+
+
+def complemented(vocabulary: Sequence[str]) -> Sequence[str]:
+    """What each code stands for on the minus strand."""
+    if vocabulary is ASCII:
+        return _COMPLEMENTED_ASCII
+    return [_COMPLEMENTS.get(symbol, symbol) for symbol in vocabulary]
 
 
 def reverse_complement(text: str) -> str:

@@ -1,13 +1,14 @@
 """The candidates of a context-free or stochastic class, from a dense chart of limited height."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from structpr.core.alphabet import Alphabet
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.edits import Edit
@@ -108,7 +109,7 @@ class OddsSearch(Matcher):
         self.min_score = sought.min_score
         self.window = sought.window
         self.setup = setup = sought.compiled.setup
-        shares = _shares(sought.background, plain)
+        shares = background_shares(sought.background, plain.alphabet, plain.labels)
         channel = odds_channel(plain.labels, plain.alphabet, setup.noise, shares)
         self.parser = Parser(plain, channel, setup.thresholds)
 
@@ -128,9 +129,7 @@ class OddsSearch(Matcher):
         def judged(weights: Floats) -> tuple[Floats, Array]:
             with np.errstate(divide="ignore", invalid="ignore"):
                 bits = np.log2(-weights) if products else -weights / math.log(2)
-            bits = bits.round(9)  # so that equal odds are equal, in whatever order they were summed
-            enough = (bits >= self.min_score) & (bits > -np.inf)
-            return np.where(enough, 0 - bits, np.inf), np.zeros(len(bits), np.int64)
+            return odds_costs(bits, self.min_score), np.zeros(len(bits), np.int64)
 
         semiring = "sum_product" if products else "log"
         charting = _Charting(self.parser, semiring, np.float64, -1.0, judged)
@@ -139,6 +138,12 @@ class OddsSearch(Matcher):
     def alignment(self, *_: object) -> list[Edit]:
         """A score sums over all alignments, so none is given."""
         return []
+
+
+def odds_costs(bits: Floats, least: Floats | float) -> Floats:
+    """The cost of each score, or `inf` if it is too low."""
+    bits = bits.round(9)  # so that equal odds are equal, in whatever order they were summed
+    return np.where((bits >= least) & (bits > -np.inf), 0 - bits, np.inf)
 
 
 def _window(name: str, longest: float, given: int | None, texts: Texts) -> int:
@@ -185,10 +190,11 @@ def _candidates(charting: _Charting, texts: Texts, window: int, n_jobs: int | No
     return Matches.join(list(map_chunks(best, texts.chunks(size), n_jobs)))
 
 
-def _shares(background: Mapping[str, float] | None, plain: PlainGrammar) -> dict[SymbolSet, float]:
-    """The background's probability of each symbol of some sets."""
-    alphabet = plain.alphabet
-    symbols = alphabet.symbols or SymbolSet.union(plain.labels)
+def background_shares(
+    background: Mapping[str, float] | None, alphabet: Alphabet, labels: Sequence[SymbolSet]
+) -> dict[SymbolSet, float]:
+    """The background's probability of each symbol of some sets, for a class with these labels."""
+    symbols = alphabet.symbols or SymbolSet.union(labels)
     if background is None:
         return {symbols: 1 / max(1, symbols.size)}
     given: dict[str, float] = {}

@@ -1,0 +1,84 @@
+"""The hits of many motifs, from an index of their seeds."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from structpr.core.arrays import Array
+from structpr.core.costs import Costs
+from structpr.engines.engine import Task
+from structpr.engines.search.finder import JointFinder, Room
+from structpr.engines.search.matcher import Matches
+from structpr.engines.search.rows import Row, motif_rows
+from structpr.engines.search.seed_index import SeedIndex, most_edits
+from structpr.engines.search.sought import Sought
+from structpr.engines.search.texts import Texts
+
+_CHUNK = 1 << 19
+
+
+class MotifFinder(JointFinder):
+    """Classes that share their costs and their limit, given by their places in the search."""
+
+    def __init__(
+        self, motifs: Mapping[int, list[Row]], like: Sought, strands: Sequence[bool], every: bool
+    ) -> None:
+        self.every = every
+        self.classes = list(motifs)
+        setup = like.compiled.setup
+        self.chunk = min(_CHUNK, setup.thresholds.scan_chunk)
+        rows = [row for own in motifs.values() for row in own]
+        self.index = SeedIndex(rows, strands, setup, like.limit)
+        self.owners = np.repeat(self.classes, [len(own) for own in motifs.values()])
+        self._tracks = (2 * self.owners[:, None] + np.array(strands)).ravel()
+
+    @property
+    def longest(self) -> float:
+        return self.index.longest
+
+    def _matches(
+        self, codes: Array, forward: Texts, stop: int, room: Room
+    ) -> tuple[Array, Matches]:
+        blocks = [np.zeros((0, 4), np.int64)]
+        for block in self.index.matches(codes, forward.vocabulary):
+            room.take(len(block))
+            blocks.append(block[block[:, 1] < stop])
+        rows, starts, ends, weights = np.vstack(blocks).T
+        return self._tracks[rows], Matches(starts, ends, *self.index.scale.split(weights))
+
+
+def motif_finders(
+    sought: Sequence[Sought], strands: Sequence[bool], every: bool
+) -> Iterator[MotifFinder]:
+    """One for each group of the classes that gain from an index. The others are left out."""
+    least = sought[0].compiled.setup.thresholds.least_indexed_motifs
+    most_rate = sought[0].compiled.setup.thresholds.most_seed_rate
+    if len(sought) * len(strands) < least:
+        return
+    groups: defaultdict[tuple[Costs, float], dict[int, list[Row]]] = defaultdict(dict)
+    for index, each in enumerate(sought):
+        if rows := _rows_of(each):
+            groups[each.compiled.setup.costs, each.limit][index] = rows
+    for (costs, limit), group in groups.items():
+        edits = most_edits(costs, limit)
+        motifs = {index: rows for index, rows in group.items() if min(map(len, rows)) > edits}
+        if len(motifs) * len(strands) < least:
+            continue
+        like = sought[next(iter(motifs))]
+        finder = MotifFinder(motifs, like, strands, every)
+        rates = np.bincount(finder.owners, finder.index.rates())
+        rare = {index: rows for index, rows in motifs.items() if rates[index] <= most_rate}
+        if len(rare) == len(motifs):
+            yield finder
+        elif len(rare) * len(strands) >= least:
+            yield MotifFinder(rare, like, strands, every)
+
+
+def _rows_of(sought: Sought) -> list[Row]:
+    """None for a class whose matches depend on more than its strings and its costs."""
+    compiled = sought.compiled
+    rows = motif_rows(compiled)
+    if not rows or compiled.pricing_parts or sought.task is not Task.SEARCH:
+        return []
+    return [] if sought.anchors else rows

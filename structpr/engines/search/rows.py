@@ -1,0 +1,112 @@
+"""Classes as motifs: a few rows, each with a set of symbols for each place."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from structpr.core.symbols import SymbolSet
+from structpr.engines.compiled import Compiled
+from structpr.grammar.expressions import (
+    Choice,
+    Concatenation,
+    Expression,
+    Nonterminal,
+    Repeat,
+    Terminal,
+    row_of,
+)
+from structpr.grammar.rules import Grammar
+
+Row: TypeAlias = tuple[SymbolSet, ...]
+
+_MOST_ROWS = 256
+_LONGEST_ROW = 10_000
+_DEEPEST = 50
+
+
+class _NoMotifError(Exception):
+    """The class has a loop or an anchor, or too many or too long rows."""
+
+
+def _plain_grammar(compiled: Compiled) -> Grammar | None:
+    """The grammar of a class whose rules say all about it."""
+    body = compiled.body
+    if body.beyond or len(body.etalons) > _MOST_ROWS:
+        return None
+    if compiled.weighting != "plain" or compiled.type.number < 2:
+        return None
+    return compiled.grammar
+
+
+def motif_rows(compiled: Compiled) -> list[Row]:
+    """The rows whose strings are those of a class, or none if it is no motif."""
+    grammar = _plain_grammar(compiled)
+    if grammar is None:
+        return []
+    try:
+        return _Expansion(grammar).rows(Nonterminal(grammar.start), 0)
+    except _NoMotifError:
+        return []
+
+
+def factor_rows(compiled: Compiled) -> list[Row]:
+    """The rows of the motif in a class `.* motif .*`, or none if it has another form."""
+    grammar = _plain_grammar(compiled)
+    if grammar is None or len(rules := grammar.by_head.get(grammar.start, [])) != 1:
+        return []
+    items = row_of(rules[0].right)
+    anything = Repeat(Terminal(compiled.alphabet.universe), 0, None)
+    if len(items) < 3 or not items[0] == items[-1] == anything:
+        return []
+    try:
+        return _Expansion(grammar).rows(Concatenation(items[1:-1]), 0)
+    except _NoMotifError:
+        return []
+
+
+class _Expansion:
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.known: dict[str, list[Row]] = {}
+
+    def rows(self, item: Expression, depth: int) -> list[Row]:
+        if depth > _DEEPEST:
+            raise _NoMotifError
+        match item:
+            case Terminal(symbols):
+                return [(symbols,)]
+            case Concatenation(items):
+                row = tuple(each.symbols for each in items if isinstance(each, Terminal))
+                if len(row) == len(items) <= _LONGEST_ROW:
+                    return [row]
+                return _joined(self.rows(each, depth + 1) for each in items)
+            case Choice(items):
+                return _united(self.rows(each, depth + 1) for each in items)
+            case Repeat(inner, least, int(most), False) if most <= _LONGEST_ROW:
+                rows = self.rows(inner, depth + 1)
+                return _united(_joined([rows] * count) for count in range(least, most + 1))
+            case Nonterminal(name):
+                if name not in self.known:
+                    rules = self.grammar.by_head.get(name, ())
+                    self.known[name] = _united(self.rows(rule.right, depth + 1) for rule in rules)
+                return self.known[name]
+        raise _NoMotifError
+
+
+def _united(options: Iterable[list[Row]]) -> list[Row]:
+    rows: list[Row] = []
+    for option in options:
+        rows += option
+        if len(rows) > _MOST_ROWS:
+            raise _NoMotifError
+    return rows
+
+
+def _joined(parts: Iterable[list[Row]]) -> list[Row]:
+    rows: list[Row] = [()]
+    for part in parts:
+        if len(rows) * len(part) > _MOST_ROWS:
+            raise _NoMotifError
+        rows = [before + after for before in rows for after in part]
+        if any(len(row) > _LONGEST_ROW for row in rows):
+            raise _NoMotifError
+    return rows
