@@ -29,20 +29,22 @@ from structpr.dsl.notations import NOTATIONS, warn
 from structpr.dsl.settings import Statements, keyword_of, read_alphabet, read_dialect, read_loss
 from structpr.dsl.syntax import Node, Syntax, make_source, parse
 from structpr.dsl.tokens import Reader, tokens
+from structpr.exchange.pattern_files import pattern_format, read_patterns
+from structpr.formats.files import open_binary
 from structpr.grammar.expressions import OTHER_EMPTY_NAMES
 from structpr.grammar.terminals import within
 
 
 def read_bytes(path: Path) -> bytes:
-    """The content of a grammar file of any format."""
-    with path.open("rb") as stream:
+    """The content of a grammar file of any format. Only a file of patterns may be compressed."""
+    with open_binary(path) if pattern_format(path) else path.open("rb") as stream:
         data = stream.read(limit("file_size") + 1)
     check_limit("file_size", len(data), str(path))
     return data
 
 
 def read_text(path: Path) -> str:
-    """The text of a `.spr` file."""
+    """The text of a `.spr` file, or of one that it imports."""
     try:
         return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -87,6 +89,7 @@ class _File:
     alphabet: Alphabet  # as the file declares it, or else as its imports agree
     imports: dict[int, _File] = field(default_factory=dict)  # by the id of the statement
     graphs: dict[int, list[ClassDefinition]] = field(default_factory=dict)  # likewise
+    patterns: dict[int, Specification] = field(default_factory=dict)  # likewise
 
 
 class _Loader:
@@ -119,14 +122,19 @@ class _Loader:
             self._import(file, node, target, (*importers, path.resolve()) if path else importers)
         # How input is read is one choice for all classes, so a silent file follows its imports.
         ways = {_reading(each.alphabet) for each in file.imports.values()}
+        ways |= {each.alphabet for each in file.patterns.values()}
         if file.alphabet == Alphabet() and len(ways) == 1:
             file.alphabet = ways.pop()
         return file
 
     def _import(self, file: _File, node: Node, target: Path, importers: tuple[Path, ...]) -> None:
         try:
-            if target.suffix.lower() not in (".spr", ".graphml"):
-                raise InputError("its name must end in .spr, or for graphs in .graphml")
+            format = pattern_format(target)
+            if format is None and target.suffix.lower() not in (".spr", ".graphml"):
+                raise InputError(
+                    "its name must end in .spr, for patterns in .fasta, .jaspar or .meme, "
+                    "or for graphs in .graphml"
+                )
             if target.resolve() in importers:
                 raise InputError("it imports this file in turn")
             if target.resolve() in self.seen:
@@ -135,6 +143,13 @@ class _Loader:
                 raise InputError("it is not a file")
             text = self.read(target)
             self.imported.append(target)
+            if format:
+                if file.reader.dialect.objects != "strings":
+                    raise InputError(f"a file of {file.reader.dialect.objects} has no motifs")
+                source = make_source(str(target), text)
+                file.patterns[id(node)] = read_patterns(source, format, file.alphabet)
+                self.seen.add(target.resolve())
+                return
             if target.suffix.lower() == ".graphml":
                 reader = file.reader
                 graphs = reader.dialect.imported_graphs(reader, node, text, target.name)
@@ -240,6 +255,8 @@ class _Loader:
         for node in file.syntax.statements:
             if id(node) in file.imports and _fits(file, node, alphabet):
                 classes += self._classes(file.imports[id(node)], alphabet)
+            elif id(node) in file.patterns:
+                classes += _patterns(file, node, alphabet)
             elif id(node) in file.graphs:
                 classes += (_moved(each, alphabet) for each in file.graphs[id(node)])
             elif node.data in DEFINING or (rules and node is rules[0]):
@@ -280,6 +297,16 @@ def _fits(file: _File, node: Node, alphabet: Alphabet) -> bool:
     mend = "all classes read the input alike, so say it in both"
     file.reader.fault("import", f"only one of the two files says {differs}", node, mend)
     return False
+
+
+def _patterns(file: _File, node: Node, alphabet: Alphabet) -> tuple[ClassDefinition, ...]:
+    """The classes of an imported file of patterns, with a fault if their alphabet is another."""
+    patterns = file.patterns[id(node)]
+    if patterns.alphabet != alphabet:
+        message = f"these patterns need `alphabet {patterns.alphabet.name}`"
+        mend = "all classes read the input alike, so say that at the top of the file"
+        file.reader.fault("import", message, node, mend)
+    return patterns.classes
 
 
 def _moved(definition: ClassDefinition, alphabet: Alphabet) -> ClassDefinition:

@@ -13,12 +13,20 @@ from structpr.core.errors import GrammarError, InputError, LimitError
 from structpr.dsl.reader import read_bytes, read_specification, read_text
 from structpr.dsl.syntax import make_source
 from structpr.exchange.foreign_formats import refuse_known_format
+from structpr.exchange.pattern_files import pattern_format, read_patterns
 
 FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex")
-_ONLY_READ = ("pnml",)
+_ONLY_READ = (
+    "jaspar",
+    "meme",
+    "pnml",
+)
 
 
 def file_format(path: Path) -> str | None:
+    """That of a file whose name shows it to be a grammar. FASTA may as well be data."""
+    if (patterns := pattern_format(path)) in _ONLY_READ:
+        return patterns
     extension = path.suffix[1:].lower()
     if extension == "jflap":
         return "jff"
@@ -38,6 +46,8 @@ def read_file(path: Path, encoding: str = "utf-8", symbols: Path | None = None) 
     format = file_format(path)
     if symbols and format != "att":
         raise InputError(f"{path}: only an OpenFst file, ending in .att, has a symbol table")
+    if patterns := pattern_format(path):
+        return _read_patterns(path, patterns, encoding)
     if format in ("spr", None):
         return _read_own(path)
     if format == "att" and symbols is None and symbol_table(path).exists():
@@ -61,6 +71,14 @@ def _read_own(path: Path) -> Specification:
     ):
         refuse_known_format(path)
     return specification
+
+
+@without_cycles()
+def _read_patterns(path: Path, format: str, encoding: str) -> Specification:
+    data = read_bytes(path)
+    with naming(path):
+        source = _decoded(path, data, encoding)
+    return replace(read_patterns(source, format, None), files=(path,))
 
 
 @without_cycles()
@@ -111,8 +129,12 @@ def naming(path: str | Path) -> Iterator[None]:
 
 
 def _source(path: Path, encoding: str, errors: str = "strict") -> Source:
+    return _decoded(path, read_bytes(path), encoding, errors)
+
+
+def _decoded(path: Path, data: bytes, encoding: str, errors: str = "strict") -> Source:
     try:
-        return make_source(str(path), read_bytes(path).decode(encoding, errors))
+        return make_source(str(path), data.decode(encoding, errors))
     except (LookupError, UnicodeError) as error:
         mend = "name its encoding with --encoding"
         raise InputError(f"cannot read it as {encoding}: {error}; {mend}") from None

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from structpr.cli import bed, search_job
 from structpr.formats import files, records, sequences
+from structpr.model.search import Searcher
 
 ROOT = Path(__file__).parents[2]
 LAMBDA = ROOT / "examples" / "sequences" / "lambda.fa"
@@ -205,3 +207,34 @@ def test_an_event_log(cli):
         "1004": ("fulfilled", "unfinished", "1", "4", "", "ship"),
         "1005": ("fulfilled", "deviant", "0.25", "5", "send reminder", "return | (the end)"),
     }
+
+
+def test_files_of_patterns_as_grammars(cli):
+    found = cli("search", LAMBDA.with_name("enzymes.fa"), LAMBDA).rows
+    assert [int(row[1]) + 1 for row in found if row[3] == "BamHI"][:2] == [5505, 22346]
+    header, best = cli(
+        "search", LAMBDA.with_name("operator.jaspar"), LAMBDA, "--p-value", 1e-8
+    ).rows
+    assert (header[-1], best[1], best[-1]) == ("p_value", "35590", "5.821e-09")
+    swapped = cli("search", LAMBDA, LAMBDA.with_name("enzymes.fa"))
+    assert (swapped.code, "seems to be data" in swapped.err) == (2, True)
+
+
+def test_hits_are_written_in_order_while_the_search_goes_on(cli, monkeypatch):
+    stream = Searcher.stream
+    write = bed.write_bed
+    steps = []
+
+    def watched(*arguments):
+        for hits in stream(*arguments):
+            steps.append("found")
+            yield hits
+
+    monkeypatch.setattr(bed, "write_bed", lambda *rows: steps.append("written") or write(*rows))
+    monkeypatch.setattr(Searcher, "stream", watched)
+    monkeypatch.setattr(search_job, "_ROWS_AHEAD", 1000)
+    text = f">a\n{'abbbbbbbbb' * 10_000}\n>b\nba\n"
+    rows = cli("search", "--regex", "a", "--format", "bed", "-j", 1, stdin=text.encode()).rows
+    expected = [*(["a", str(start)] for start in range(0, 100_000, 10)), ["b", "1"]]
+    assert [row[:2] for row in rows] == expected
+    assert steps[:3] == ["found", "written", "found"]
