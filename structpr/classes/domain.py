@@ -11,7 +11,7 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch, as_list
 from structpr.core.columns import ArrowStrings
 from structpr.core.costs import Costs
-from structpr.core.edits import Edit
+from structpr.core.edits import Changes, Edit
 
 if TYPE_CHECKING:
     from structpr.classes.definitions import Specification
@@ -50,7 +50,7 @@ class Repair:
     corrected: String
     edits: Sequence[Change]
     parsed: Value | None = None  # the value whose parse explains the input, if any does
-    alignment: list[Edit] | None = None  # of symbols, with the matching ones
+    alignment: list[Edit] | None = None  # of symbols; `Changes` leave out the matching ones
     matching: Any = None  # of the parts of a structure
     exact: bool = True  # or else the cost is only an upper bound
 
@@ -101,7 +101,10 @@ class Domain:
 
     def repair(self, value: Value, alignment: Alignment, alphabet: Alphabet) -> Repair:
         """From what one of its engines gave as the alignment of a value."""
-        symbols = [edit.ideal for edit in alignment if edit.ideal is not None]
+        if isinstance(alignment, Changes):
+            symbols = alignment.corrected(alphabet.split(value))
+        else:
+            symbols = [edit.ideal for edit in alignment if edit.ideal is not None]
         corrected = alphabet.join(symbols) if isinstance(value, str) else symbols
         edits = [edit for edit in alignment if edit.kind != "match"]
         return Repair(corrected, edits, corrected, alignment)

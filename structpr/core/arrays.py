@@ -37,3 +37,11 @@ def spread(rows: Array, present: Bools, filler: object) -> Array:
     whole = np.full((len(present), *rows.shape[1:]), filler, rows.dtype)
     whole[present] = rows
     return whole
+
+
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """`np.unique` with its inverse, for whole numbers from 0 on. Small ones need no sorting."""
+    if keys.max(initial=0) > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    used = np.bincount(keys) > 0
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[keys]

@@ -93,3 +93,9 @@ def without_nulls(values: Sequence[Any]) -> tuple[Sequence[Any], Bools]:
 def index_of(values: object) -> Any:
     """The index of a pandas column, or else None."""
     return getattr(values, "index", None) if hasattr(values, "iloc") else None
+
+
+def with_empty_for_nulls(values: list[Any]) -> list[Any]:
+    if not isinstance(values, list) or set(map(type, values)) <= {str, list}:
+        return values
+    return ["" if is_null(value) else value for value in values]

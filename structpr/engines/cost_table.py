@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from structpr.core.arrays import Floats
+from structpr.core.arrays import Array, Bools, Floats, distinct
+from structpr.core.batch import Batch
 from structpr.core.costs import KINDS, Costs, Entry, Kind, Number
-from structpr.core.edits import Edit
+from structpr.core.edits import Changes, Edit
 from structpr.core.limits import check_limit
 from structpr.core.partition import Partition
 from structpr.core.semirings import MIN_PLUS
@@ -151,12 +152,37 @@ class CostTable(EditTable):
         at = 0
         for position, reads in steps:
             observed = observations[at] if reads else None
-            if (position, observed) not in self._edits:
-                self._edits[position, observed] = self._edit(position, observed)
-            kind, _, ideal, _, cost = self._edits[position, observed]
+            kind, _, ideal, _, cost = self._known_edit(position, observed)
             alignment.append(Edit(kind, at, ideal, observed, cost))
             at += reads
         return alignment
+
+    def changes(
+        self, batch: Batch, strings: Array, positions: Array, reads: Bools
+    ) -> list[Changes]:
+        """As `alignment` for all the steps of a batch, each with its string, but for matches."""
+        read = np.cumsum(reads) - reads
+        symbols: list[str | None] = [*batch.vocabulary, None]
+        codes = np.full(len(reads), len(batch.vocabulary))
+        codes[reads] = batch.codes
+        pairs, pair = distinct((positions - EXTRA) * len(symbols) + codes)
+        numbers, seen = (pairs // len(symbols) + EXTRA).tolist(), (pairs % len(symbols)).tolist()
+        edits = list(map(self._known_edit, numbers, map(symbols.__getitem__, seen)))
+        changing = np.array([x.kind != "match" or x.ideal != x.observed for x in edits], bool)
+        kept = np.flatnonzero(changing[pair])
+        places = (read[kept] - batch.offsets[strings[kept]]).tolist()
+        found = [Changes() for _ in range(len(batch))]
+        for string, at, index in zip(
+            strings[kept].tolist(), places, pair[kept].tolist(), strict=True
+        ):
+            kind, _, ideal, observed, cost = edits[index]
+            found[string].append(Edit(kind, at, ideal, observed, cost))
+        return found
+
+    def _known_edit(self, position: int, observed: str | None) -> Edit:
+        if (position, observed) not in self._edits:
+            self._edits[position, observed] = self._edit(position, observed)
+        return self._edits[position, observed]
 
     def _edit(self, number: int, observed: str | None) -> Edit:
         """The edit of a step, as if it were the first."""

@@ -54,11 +54,11 @@ class Engine(Generic[Inputs]):
     """An algorithm that serves a group of classes. It has a method for each of its `tasks`.
 
     Scores have the shape (classes, inputs), and are NaN where a budget ran out. The methods from
-    `align` on are asked of an engine that has one class, and all but `counts` and `fields` take one
-    input.
+    `align` on are asked of an engine that has one class. `one` is a batch of one input.
     """
 
     tasks: ClassVar[frozenset[Task]]
+    aligns_batches = False
     keeps_parts = False  # whether it honours the costs and limits of the parts of a class
 
     def __init__(self, classes: Sequence[Compiled]) -> None:
@@ -98,6 +98,10 @@ class Engine(Generic[Inputs]):
 
     def align(self, one: Inputs, distance: float) -> Any:
         """The cheapest alignment at a known, finite distance, as its domain's `repair` takes it."""
+        raise self._unserved(Task.ALIGN)
+
+    def alignments(self, batch: Inputs, distances: Floats, n_jobs: int | None) -> Sequence[Any]:
+        """`align` for each input, if the engine `aligns_batches`. For strings, also `Changes`."""
         raise self._unserved(Task.ALIGN)
 
     def fields(self, decided: Decided) -> Found:

@@ -1,24 +1,31 @@
 """Why an input got its class."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from structpr.automata.machine_runs import MachineRun
-from structpr.classes.domain import Change, Repair, Value
+from structpr.classes.domain import Alignment, Change, Domain, Repair, Value
 from structpr.core.alphabet import String
 from structpr.core.arrays import Floats
-from structpr.core.edits import Edit
+from structpr.core.decisions import REJECTED, UNKNOWN
+from structpr.core.edits import Changes, Edit
+from structpr.core.record_errors import renumbered
 from structpr.engines.engine import DeadEnd, Task
 from structpr.grammar.trees import Derivation, Tree
 from structpr.model.language import Language
-from structpr.model.results import Result
+from structpr.model.results import Result, Results
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
+
+_BLOCK = 2048
+_LONGEST_TOGETHER = 2000
 
 
 class Explanation:
@@ -34,21 +41,12 @@ class Explanation:
         self.string = string
         self.language = language
         self.label, self.status, self.score, self.tied = result
-        self._cost = cost
-        self._offers = language.compiled.offers
+        self.known_cost = math.nan if self.status == "absent" else cost
+        self.peers: list[Explanation] = []  # those that are yet to be aligned along with it
+        self.aligned: Alignment | None = None
 
-    @staticmethod
-    def of_nearest(
-        string: Value, result: Result, model: "Model", distances: Floats
-    ) -> "Explanation":
-        """For an input without a class. No class is nearer than one that only a condition bars."""
-
-        def against(index: int) -> Explanation:
-            return Explanation(string, result, model[model.classes[index]], float(distances[index]))
-
-        unmeasured = map(against, np.flatnonzero(np.isnan(distances)).tolist())
-        barred = min((x for x in unmeasured if x.unmet), key=lambda x: len(x.unmet), default=None)
-        return barred or against(int(np.argsort(distances, kind="stable")[0]))  # NaN sorts last.
+    def _offers(self, task: Task) -> bool:
+        return self.status != "absent" and self.language.compiled.offers(task)
 
     def __repr__(self) -> str:
         return f"<Explanation {self.status}: cost {self.cost:g} to {self.language.name}>"
@@ -66,20 +64,26 @@ class Explanation:
 
         return explanation_svg(self)
 
-    @cached_property
+    @property
     def cost(self) -> float:
         """The distance to the class: `inf` if the costs forbid every repair, NaN if unknown."""
-        if self._cost is not None:
-            return self._cost
-        scorer = self.language.scorer
-        return float(scorer.known_distances(scorer.pack([self.string]), 1)[0, 0])
+        if self.known_cost is None:
+            scorer = self.language.scorer
+            self.known_cost = float(scorer.known_distances(scorer.pack([self.string]), 1)[0, 0])
+        return self.known_cost
 
     @cached_property
     def repair(self) -> Repair | None:
-        found = self.language.align(self.string, self.cost) if self._offers(Task.ALIGN) else None
-        if found is None:
+        language = self.language
+        if self.aligned is None and self._offers(Task.ALIGN):
+            if len(self.peers) > 1:
+                _align_together(self.peers)
+                self.peers.clear()
+            if self.aligned is None:
+                self.aligned = language.align(self.string, self.cost)
+        if self.aligned is None:
             return None
-        return self.language.compiled.file.domain.repair(self.string, found, self.language.alphabet)
+        return language.compiled.file.domain.repair(self.string, self.aligned, language.alphabet)
 
     @property
     def corrected(self) -> String | None:
@@ -91,10 +95,13 @@ class Explanation:
         """The edits that turn the corrected string into the input."""
         return self.repair.edits if self.repair else []
 
-    @property
+    @cached_property
     def alignment(self) -> list[Edit] | None:
         """Every position of a string, the matching ones too."""
-        return self.repair.alignment if self.repair else None
+        found = self.repair.alignment if self.repair else None
+        if isinstance(found, Changes):
+            return found.alignment(self.language.alphabet.split(self.string))
+        return found
 
     @property
     def matching(self) -> Any:
@@ -133,7 +140,7 @@ class Explanation:
     @cached_property
     def run(self) -> MachineRun | None:
         """The steps of the class's machine on the input itself, if the class is such a machine."""
-        return self.language.run(self.string)
+        return None if self.status == "absent" else self.language.run(self.string)
 
     @cached_property
     def dead_end(self) -> DeadEnd | None:
@@ -144,4 +151,86 @@ class Explanation:
     def unmet(self) -> list[str]:
         """The conditions that keep the input out of the class, if its rules fit it otherwise."""
         language = self.language
+        if self.status == "absent":
+            return []
         return language.body.unmet(language.compiled, language.scorer.pack([self.string]))
+
+
+def explanations(
+    model: "Model", strings: Sequence[Value], results: Results, n_jobs: int | None
+) -> Iterator[Explanation]:
+    """Neighbours that are set against one class are repaired together, once one of them is."""
+    made = _explanations(model, strings, results, n_jobs)
+    while block := list(islice(made, _BLOCK)):
+        peers: dict[Language, list[Explanation]] = {}
+        for each in block:
+            each.peers = peers.setdefault(each.language, [])
+            each.peers.append(each)
+        yield from block
+
+
+def _explanations(
+    model: "Model", strings: Sequence[Value], results: Results, n_jobs: int | None
+) -> Iterator[Explanation]:
+    file = model.specification
+    languages = [model[name] for name in model.classes]
+    rows = np.flatnonzero(np.isin(results.decisions.status, (REJECTED, UNKNOWN)))
+    distances: Iterator[Floats] = iter(())
+    if len(rows):
+        with renumbered(rows.__getitem__):
+            undecided = [strings[row] for row in rows]
+            parts = model.map_packed(model.scorer.known_distances, undecided, n_jobs)
+        distances = iter(np.concatenate(parts))
+    is_distance = results.rule == "nearest" and file.linkage != "average"
+    is_member = results.rule == "exact" and file.noise is None
+    for string, result, winner in zip(strings, results, results.decisions.winner, strict=True):
+        if winner >= 0:
+            cost = result.score if is_distance else 0.0 if is_member else None
+            yield Explanation(string, result, languages[winner], cost)
+        elif result.status == "absent":
+            yield Explanation(string, result, languages[0])
+        else:
+            yield _against_nearest(string, result, languages, next(distances))
+
+
+def _against_nearest(
+    string: Value, result: Result, languages: Sequence[Language], distances: Floats
+) -> Explanation:
+    """No class is nearer than one that only a condition bars."""
+
+    def against(index: int) -> Explanation:
+        return Explanation(string, result, languages[index], float(distances[index]))
+
+    nearest = int(distances.argmin())
+    if not math.isnan(distances[nearest]):  # `argmin` finds any NaN.
+        return against(nearest)
+    unmeasured = map(against, np.flatnonzero(np.isnan(distances)).tolist())
+    barred = min((x for x in unmeasured if x.unmet), key=lambda x: len(x.unmet), default=None)
+    return barred or against(int(np.argsort(distances, kind="stable")[0]))  # NaN sorts last.
+
+
+def _align_together(peers: Sequence[Explanation]) -> None:
+    """Give the peers their costs and their alignments, if the engine finds those in batches."""
+    compiled = peers[0].language.compiled
+    scorer = peers[0].language.scorer
+    engine = compiled.engine_for(Task.ALIGN)
+    if not engine.aligns_batches or type(compiled.file.domain) is not Domain:
+        return
+    short = [x for x in peers if x.status != "absent" and len(x.string) <= _LONGEST_TOGETHER]
+    if unmeasured := [each for each in short if each.known_cost is None]:
+        costs = scorer.known_distances(scorer.pack([each.string for each in unmeasured]), 1)
+        for each, cost in zip(unmeasured, costs[:, 0].tolist(), strict=True):
+            each.known_cost = cost
+    tables = compiled.setup.costs, *(part.costs for part in compiled.pricing_parts)
+    free = compiled.alphabet.ignore_case or any(0 in table.values for table in tables if table)
+    damaged = []
+    for each in short:
+        if each.cost == 0 and not free:
+            each.aligned = Changes()
+        elif each.cost < math.inf:
+            damaged.append(each)
+    if damaged:
+        batch = scorer.pack([each.string for each in damaged])
+        found = engine.alignments(batch, np.array([each.cost for each in damaged]), 1)
+        for each, alignment in zip(damaged, found, strict=True):
+            each.aligned = alignment

@@ -45,7 +45,7 @@ class Extractor:
         self.fields: dict[str, Field] = {}
         self._bearers = []  # the classes that have fields
         for index, compiled in enumerate(classes):
-            own = compiled.derived(fields_of)
+            own = fields_of(compiled)
             for name, field in own.items():
                 first = self.fields.setdefault(name, field)
                 self.fields[name] = first._replace(repeats=first.repeats or field.repeats)

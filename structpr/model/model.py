@@ -18,12 +18,12 @@ from structpr.classes.definitions import DECISION_RULES, DecisionRule, Specifica
 from structpr.classes.domain import Packed, Value
 from structpr.core.alphabet import String, nfc
 from structpr.core.arrays import Array, Bools, Floats, spread
-from structpr.core.columns import index_of
+from structpr.core.batch import as_list
+from structpr.core.columns import index_of, with_empty_for_nulls
 from structpr.core.costs import exact_number
 from structpr.core.decisions import Decisions
 from structpr.core.diagnostics import Diagnostic, suggest
 from structpr.core.errors import InputError, LimitError, StructprWarning
-from structpr.core.record_errors import renumbered
 from structpr.core.symbols import quote
 from structpr.dsl.reader import read_specification
 from structpr.engines.compiled import Compiled
@@ -33,7 +33,7 @@ from structpr.model.chunks import ChunkWork, chunk_size
 from structpr.model.cluster import or_lazily
 from structpr.model.conformance import Cases, conformance
 from structpr.model.decider import Decider
-from structpr.model.explanation import Explanation
+from structpr.model.explanation import Explanation, explanations
 from structpr.model.extraction import Extractor
 from structpr.model.fields import Fields, extract
 from structpr.model.language import UNDECIDED, Language
@@ -323,21 +323,7 @@ class Model:
         """`explain` for each string. `results` are those of `classify`, if they are at hand."""
         listed = self.domain.listed(strings)
         results = self.classify(listed, n_jobs=n_jobs) if results is None else results
-        rows = np.flatnonzero(results.decisions.winner < 0)
-        distances: Iterator[Floats] = iter(())
-        if len(rows):
-            with renumbered(rows.__getitem__):
-                undecided = [listed[row] for row in rows]
-                parts = self.map_packed(self.scorer.known_distances, undecided, n_jobs)
-            distances = iter(np.concatenate(parts))
-        for string, result in zip(listed, results, strict=True):
-            if result.label is None:
-                yield Explanation.of_nearest(string, result, self, next(distances))
-            elif self.specification.linkage == "average":
-                yield Explanation(string, result, self[result.label])
-            else:
-                cost = {"nearest": result.score, "exact": 0.0}.get(results.rule)
-                yield Explanation(string, result, self[result.label], cost)
+        return explanations(self, listed, results, n_jobs)
 
     def search(
         self,
@@ -371,7 +357,7 @@ class Model:
         chosen = SearchOptions.of(max_distance=max_distance, **options)
         if chosen not in self._searchers:
             self._searchers[chosen] = Searcher(self, chosen)
-        return self._searchers[chosen].search(texts, n_jobs)
+        return self._searchers[chosen].search(with_empty_for_nulls(as_list(texts)), n_jobs)
 
     def conformance(
         self,

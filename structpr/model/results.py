@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from structpr.core.arrays import Array
+from structpr.core.arrays import Array, distinct
 from structpr.core.decisions import STATUSES, TIE, Decisions
 from structpr.core.results import NamedDecisions
 
@@ -46,10 +46,7 @@ class Results(NamedDecisions[Result]):
             keys = keys * len(self) + np.unique(made.score, return_inverse=True)[1]
         ties = np.flatnonzero(made.status == TIE)
         keys[ties] = keys.max(initial=0) + 1 + np.arange(len(ties))
-        if self.rule == "exact":  # few enough to number without sorting
-            index = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
-        else:
-            index = np.unique(keys, return_inverse=True)[1]
+        index = distinct(keys)[1]
         rows = np.zeros(index.max(initial=-1) + 1, np.intp)
         rows[index] = np.arange(len(self))
         kept = Decisions(made.winner[rows], made.status[rows], made.score[rows], made.tied)

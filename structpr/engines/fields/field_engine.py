@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from structpr.automata.forks import multiplied_out
 from structpr.core.arrays import Array
 from structpr.core.batch import Batch
 from structpr.core.limits import limit_error
 from structpr.core.utf8 import Utf8
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine, Task
-from structpr.engines.fields.naming import Field, Head, Names, fields_of
+from structpr.engines.fields.naming import Field, Head, Names, fields_of, names_parts_in_branches
 from structpr.engines.fields.network import Style
 from structpr.engines.fields.tariffs import Chance, Editing, Matching, Tariff
 from structpr.grammar.rules import Grammar, Rule, Weighting
@@ -45,7 +46,8 @@ class FieldEngine(Engine[Batch]):
 
     @classmethod
     def serves(cls, compiled: Compiled, task: Task) -> bool:
-        return task in cls.tasks and not compiled.body.beyond and compiled.type.number >= 2
+        has_rules = task in cls.tasks and not compiled.body.beyond and compiled.type.number >= 2
+        return has_rules and not compiled.derived(names_parts_in_branches)
 
     def _rules(self, weighting: Weighting, grade: float = 0) -> Callable[[Head], Sequence[Rule]]:
         """Those that can be used, and are of at least a grade."""
@@ -53,7 +55,7 @@ class FieldEngine(Engine[Batch]):
 
         @cache
         def weighed(owner: str) -> Grammar:
-            return weigh(names.file.by_name[owner].rules, weighting)
+            return weigh(multiplied_out(names.file.by_name[owner].rules), weighting)
 
         def rules(head: Head) -> Sequence[Rule]:
             own = weighed(head[0]).by_head.get(head[1]) or names.forwarding(head)

@@ -8,13 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.diagnostics import Span
+from structpr.grammar.analysis import reachable
 from structpr.grammar.expressions import (
     Choice,
     Concatenation,
     Expression,
+    Interleaving,
     Nonterminal,
     Repeat,
     Terminal,
+    interleavings,
+    leaves,
     row_of,
 )
 from structpr.grammar.rules import Rule
@@ -82,6 +86,20 @@ class Names:
                 pending += reversed([self.head(owner, use.name) for use in uses])
 
 
+def names_parts_in_branches(compiled: Compiled) -> bool:
+    """Whether a branch of some `||` leads to another class or a part."""
+    if not compiled.interleaves or not compiled.names_classes:
+        return False
+    names = Names(compiled.file)
+    for owner, name in names.reached(compiled.definition):
+        definition = compiled.file.by_name[owner]
+        found = (each for rule in names.rights((owner, name)) for each in interleavings(rule.right))
+        for start in {x.name for each in found for x in leaves(each) if isinstance(x, Nonterminal)}:
+            if any(names.used(definition, each) for each in reachable(definition.rules, start)):
+                return True
+    return False
+
+
 def fields_of(compiled: Compiled) -> dict[str, Field]:
     """In the order in which they are written."""
     definition = compiled.definition
@@ -141,6 +159,8 @@ class _Survey:
                 noted = self._noted(own, item, span) if own else {}
                 inner_items = (each for each in items if not isinstance(each, Terminal))
                 return _both([noted, *(self._within(each, owner, span) for each in inner_items)])
+            case Interleaving(items):
+                return _both([self._within(each, owner, span) for each in items])
             case Choice(items):
                 return _either([self._within(each, owner, span) for each in items])
             case Repeat(repeated, least, most):

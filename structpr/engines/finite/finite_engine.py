@@ -12,7 +12,7 @@ from structpr.automata.finite import Automaton
 from structpr.core import decisions
 from structpr.core.arrays import Bools, Floats
 from structpr.core.batch import Batch
-from structpr.core.edits import Edit
+from structpr.core.edits import Changes, Edit
 from structpr.core.semirings import MAX_MIN
 from structpr.engines.channel import exact_channel
 from structpr.engines.compiled import Compiled
@@ -42,6 +42,7 @@ def _without_empty_arcs(compiled: Compiled) -> Automaton | None:
 
 
 class FiniteEngine(StringEngine):
+    aligns_batches = True
     tasks = frozenset(
         [Task.ACCEPT, Task.DISTANCE, Task.PROBABILITY, Task.GRADE, Task.ALIGN, Task.SEARCH]
     )
@@ -99,6 +100,9 @@ class FiniteEngine(StringEngine):
 
     def repair(self, one: Batch, distance: float) -> list[Edit]:
         return self._tracer.alignment(one, distance)
+
+    def alignments(self, batch: Batch, distances: Floats, n_jobs: int | None) -> list[Changes]:
+        return self._tracer.changes(batch, distances)
 
     def matcher(self, sought: Sought) -> Matcher:
         from structpr.engines.search.regular import RegularSearch

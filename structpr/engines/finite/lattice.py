@@ -9,8 +9,8 @@ from structpr.automata.finite import EPSILON
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.costs import Costs
-from structpr.core.edits import Edit
-from structpr.engines.cost_table import CostTable, edit_surcharge
+from structpr.core.edits import Changes, Edit
+from structpr.engines.cost_table import EXTRA, CostTable, edit_surcharge
 from structpr.engines.finite.layout import Layout
 from structpr.engines.finite.sweeper import bound_in_units
 from structpr.engines.setup import Setup
@@ -50,27 +50,63 @@ class Tracer:
 
     def alignment(self, batch: Batch, distance: float) -> list[Edit]:
         """For a batch of one string, whose finite distance is known."""
-        from structpr.kernels.finite.trace import EXTRA, SKIP, trace_back
+        return self.changes(batch, np.array([distance]))[0].alignment(batch.symbols(0))
 
-        # The bound only prunes, so it can be wide enough for any rounding and all surcharges.
-        surcharges = edit_surcharge(self.costs) * (2 * _MOST_EDITS + 16 * len(batch.codes))
-        bound = bound_in_units(self.costs, distance * (1 + 1e-6)) + surcharges
-        lattice = _Lattice(self, self.channel.lookup(batch)[batch.codes], bound)
+    def changes(self, batch: Batch, distances: Floats) -> list[Changes]:
+        """The cheapest repair of each string, whose finite distance is known."""
+        from structpr.kernels.finite.trace import trace_all
+
+        # A bound only prunes, so it can be wide enough for any rounding and all surcharges.
+        surcharges = edit_surcharge(self.costs) * (2 * _MOST_EDITS + 16 * batch.lengths)
+        levels, level = np.unique(distances, return_inverse=True)
+        bounds = np.array([bound_in_units(self.costs, x * (1 + 1e-6)) for x in levels.tolist()])
+        bounds = bounds[level] + surcharges
+        atoms = self.channel.lookup(batch)[batch.codes]
+        stretch = self.stretch(int(batch.lengths.max(initial=0)))
+        steps, counts = trace_all(self.ring, self.program, atoms, batch.offsets, bounds, stretch)
+        if counts.min(initial=0) < 0:
+            paths = np.split(steps, np.cumsum(counts.clip(0))[:-1])
+            for long in np.flatnonzero(counts < 0).tolist():
+                own = atoms[batch.offsets[long] : batch.offsets[long + 1]]
+                paths[long] = self._long_path(own, float(bounds[long]))
+            steps = np.concatenate(paths)
+            counts = np.array(list(map(len, paths)))
+        return self._changes(batch, steps, counts)
+
+    def stretch(self, length: int) -> Any:
+        """Room for the lattice of a string, or for as much as is held at a time."""
+        from structpr.kernels.finite.trace import Stretch
+
+        n_states = self.layout.largest
+        room = max(3 * n_states, min(self.thresholds.stretch_cells, (length + 2) * n_states))
+        return Stretch(np.empty(room), *np.zeros((2, min(length, room) + 2), np.int64))
+
+    def _long_path(self, atoms: Array, bound: float) -> Array:
+        from structpr.kernels.finite.trace import trace_back
+
+        lattice = _Lattice(self, atoms, bound)
         stretches = list(lattice.stretches())
         state, _ = lattice.best_final()
         path: list[tuple[int, int]] = []
         for checkpoint, end in reversed(stretches):
-            if end < len(lattice.atoms):
+            if end < len(atoms):
                 lattice.replay(checkpoint)
-            ahead = lattice.atoms[checkpoint[0] : end]
+            ahead = atoms[checkpoint[0] : end]
             first = checkpoint[0] == 0
             state, taken = trace_back(self.ring, self.program, ahead, lattice.stretch, state, first)
             path += taken
         kinds, arcs = np.array(path[::-1], np.int64).reshape(-1, 2).T
-        labels = np.append(self.layout.label, EPSILON)[np.where(kinds == EXTRA, -1, arcs)]
-        shown = (kinds == EXTRA) | (labels != EPSILON)
-        steps = zip(labels[shown].tolist(), (kinds[shown] != SKIP).tolist(), strict=True)
-        return self.table.alignment(steps, batch.symbols(0))
+        steps: Array = 4 * arcs + kinds
+        return steps
+
+    def _changes(self, batch: Batch, steps: Array, counts: Array) -> list[Changes]:
+        from structpr.kernels.finite import trace
+
+        kinds = steps & 3
+        labels = np.append(self.layout.label, EXTRA)[np.where(kinds == trace.EXTRA, -1, steps >> 2)]
+        shown = (kinds == trace.EXTRA) | (labels != EPSILON)
+        strings = np.repeat(np.arange(len(batch)), counts)
+        return self.table.changes(batch, strings[shown], labels[shown], kinds[shown] != trace.SKIP)
 
     def remaining(self, batch: Batch) -> tuple[Floats, float]:
         """For a reversed automaton: the least cost of each suffix of a string, and of it all."""
@@ -88,16 +124,10 @@ class Tracer:
 
 class _Lattice:
     def __init__(self, tracer: Tracer, atoms: Array, bound: float) -> None:
-        from structpr.kernels.finite.trace import Stretch
-
         self.tracer = tracer
         self.atoms = atoms
         self.bound = bound
-        n_states = tracer.layout.largest
-        room = max(3 * n_states, min(tracer.thresholds.stretch_cells, (len(atoms) + 2) * n_states))
-        self.stretch: Any = Stretch(
-            np.empty(room), *np.zeros((2, min(len(atoms), room) + 2), np.int64)
-        )
+        self.stretch = tracer.stretch(len(atoms))
         self.last: Checkpoint = 0, 0, np.zeros(0)
 
     def replay(self, checkpoint: Checkpoint) -> None:

@@ -29,6 +29,7 @@ class PartsEngine(Engine[Batch]):
 
         super().__init__(classes)
         self.edited = with_explicit_edits(classes[0])
+        self.aligns_batches = self.edited.engine_for(Task.ALIGN).aligns_batches
 
     @classmethod
     def serves(cls, compiled: Compiled, task: Task) -> bool:
@@ -39,6 +40,9 @@ class PartsEngine(Engine[Batch]):
 
     def align(self, one: Batch, distance: float) -> Any:
         return self.edited.engine_for(Task.ALIGN).align(one, distance)
+
+    def alignments(self, batch: Batch, distances: Floats, n_jobs: int | None) -> Sequence[Any]:
+        return self.edited.engine_for(Task.ALIGN).alignments(batch, distances, n_jobs)
 
     def matcher(self, sought: Sought) -> Matcher:
         if sought.is_lazy:

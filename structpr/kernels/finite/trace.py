@@ -1,8 +1,8 @@
-"""The best path of one string through the first part of a program, in bounded memory.
+"""The best path of a string through the first part of a program, in bounded memory.
 
 `record` runs the sweep and keeps each column's band until its room is full. `trace_back` walks
 such a stretch backwards. A long string takes several stretches, each recorded again from the last
-column of the one before it.
+column of the one before it. `trace_all` does both for many strings that take one stretch each.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from structpr.kernels.finite.program import EXTRA_ROW, Program
 from structpr.kernels.finite.sweep import advance, clear, fill, read_row
-from structpr.kernels.jit import Array, borrowing, kernel, signed
+from structpr.kernels.jit import Array, borrowing, helper, kernel, signed
 from structpr.kernels.lanes import Ring, load, splat, store
 from structpr.kernels.semirings import one, times, zero
 
@@ -26,8 +26,8 @@ class Stretch(NamedTuple):
     lows: Array
 
 
-@kernel
-def record(ring: Ring, program: Program, atoms: Array, bound: float, stretch: Stretch) -> int:
+@helper
+def _record(ring: Ring, program: Program, atoms: Array, bound: float, stretch: Stretch) -> int:
     """Fill a stretch from its column 0, or from the start if that is empty; count its columns."""
     values, offsets, lows = stretch
     n_states = signed(program.parts[1].state)
@@ -69,8 +69,8 @@ def _cell(ring: Ring, stretch: Stretch, column: int, state: int) -> float:
     return float(stretch.values[index] if inside else zero(ring))
 
 
-@kernel
-def trace_back(
+@helper
+def _trace_back(
     ring: Ring, program: Program, atoms: Array, stretch: Stretch, state: int, to_start: bool
 ) -> tuple[int, list[tuple[int, int]]]:
     """The steps (kind, arc), last first, that lead to a state in the stretch's last column.
@@ -137,3 +137,41 @@ def trace_back(
             steps.append((kind, taken))
         state = origin
     return state, steps
+
+
+record = kernel(_record)
+trace_back = kernel(_trace_back)
+
+
+@kernel
+def trace_all(
+    ring: Ring, program: Program, atoms: Array, offsets: Array, bounds: Array, stretch: Stretch
+) -> tuple[Array, Array]:
+    """The steps of all strings in order, each as 4 * arc + kind, and the count of each string's.
+
+    The count is -1 for a string that takes several stretches.
+    """
+    steps = [0][:0]
+    counts = np.full(len(bounds), -1)
+    for string in range(len(bounds)):
+        own = atoms[offsets[string] : offsets[string + 1]]
+        stretch.offsets[1] = 0
+        stretch.lows[0] = 0
+        if _record(ring, program, own, bounds[string], stretch) <= len(own):
+            continue
+        state = 0
+        least = np.inf
+        for index in range(program.parts[1].final):
+            final = signed(program.finals[index].state)
+            if _cell(ring, stretch, len(own), final) < least:
+                least = _cell(ring, stretch, len(own), final)
+                state = final
+        path = _trace_back(ring, program, own, stretch, state, True)[1]
+        counts[string] = len(path)
+        while path:
+            kind, arc = path.pop()
+            steps.append(4 * arc + kind)
+    found = np.empty(len(steps), np.int64)
+    for index in range(len(steps)):
+        found[index] = steps[index]
+    return found, counts
