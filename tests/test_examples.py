@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[1]
     ("script", "line"),
     [
         ("restriction_map", "fragments  [21226, 7421, 5804, 5643, 4878, 3530]"),
+        ("motif_scan", "35590 + TATCACCGCCAGTGGTA  21.5 bits  p = 3.8e-09"),
         ("barcodes", "TGAGGA  tie       heart or lung"),
         ("process_check", 'event 5 is still to come; expected "ship"'),
     ],

@@ -16,6 +16,7 @@ from structpr.engines.engine import Engine
 from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.finite.finite_engine import FiniteEngine
 from structpr.engines.rewriting.rewriting_engine import RewritingEngine
+from structpr.engines.search.factor_engine import FactorEngine
 from structpr.grammar.analysis import productive, reachable
 from structpr.grammar.expressions import Terminal, leaves
 
@@ -26,7 +27,7 @@ class GrammarBody(Body, ABC):
 
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
-        return FieldEngine, FiniteEngine, ContextFreeEngine, RewritingEngine
+        return FieldEngine, FactorEngine, FiniteEngine, ContextFreeEngine, RewritingEngine
 
     def title(self, compiled: Compiled) -> str:
         if compiled.weighting == "plain":

@@ -352,12 +352,28 @@ class Model:
         **options: Any,
     ) -> Hits:
         """`search` in several texts at once. A hit's `record` says in which it lies."""
+        listed = with_empty_for_nulls(as_list(texts))
+        return self._searcher(max_distance, options).search(listed, n_jobs)
+
+    def search_stream(
+        self,
+        texts: Iterable[String],
+        max_distance: float | None = None,
+        *,
+        n_jobs: int | None = None,
+        **options: Any,
+    ) -> Iterator[Hits]:
+        """The hits of `search_many` in their order, some at a time, so that few are held."""
+        listed = with_empty_for_nulls(as_list(texts))
+        return self._searcher(max_distance, options).stream(listed, n_jobs)
+
+    def _searcher(self, max_distance: float | None, options: dict[str, Any]) -> Searcher:
         from structpr.model.search import Searcher, SearchOptions
 
         chosen = SearchOptions.of(max_distance=max_distance, **options)
         if chosen not in self._searchers:
             self._searchers[chosen] = Searcher(self, chosen)
-        return self._searchers[chosen].search(with_empty_for_nulls(as_list(texts)), n_jobs)
+        return self._searchers[chosen]
 
     def conformance(
         self,

@@ -109,6 +109,14 @@ def nets():
     ]
 
 
+def meme_files():
+    motif = "MOTIF m x\nletter-probability matrix: alength= 4 w= 2 nsites= 9\n.5 0 .5 0\n0 1 0 0\n"
+    return [
+        f"ALPHABET= ACGT\nstrands: +\nBackground letter frequencies\nA .3 C .2 G .2 T .3\n{motif}",
+        f'ALPHABET "DNA"\nA "a" ~ T\nC ~ G\nN = ACGT\nEND ALPHABET\n{motif}URL u\n',
+    ]
+
+
 def xes_log(path):
     read_events(path)
     read_events(path, time="time:timestamp", classifier="c")
@@ -175,6 +183,12 @@ TARGETS = {
     "jflap": (file_reader(".jff"), converted(".jff")),
     "att": (file_reader(".att"), converted(".att")),
     "pnml": (file_reader(".pnml"), nets),
+    "fasta": (file_reader(".fa"), lambda: ["; c\n>a first\nACG\nRn\n>b\nTT\n"]),
+    "jaspar": (
+        file_reader(".jaspar"),
+        lambda: [">m x\nA [ 4 0 ]\nC [ 1 9 ]\nG [ 2 0.5 ]\nT [ 2 0 ]\n", "1\n0\n2e1\n3"],
+    ),
+    "meme": (file_reader(".meme"), meme_files),
     "saved": (saved_model, saved_models),
     "records": (data_reader(lambda path: list(read_records(path))), data_files),
     "labelled": (data_reader(read_labelled), data_files),
