@@ -84,6 +84,7 @@ Symbol: TypeAlias = Terminal | Nonterminal
 Expression: TypeAlias = Symbol | Concatenation | Choice | Interleaving | Repeat | Anchor
 
 EMPTY = Concatenation(())
+_LEAVES = (Terminal, Nonterminal, Anchor)
 
 
 def concatenate(items: Iterable[Expression]) -> Expression:
@@ -189,12 +190,12 @@ def leaves(expression: Expression) -> Iterator[Symbol | Anchor]:
     pending = [expression]
     while pending:
         item = pending.pop()
-        if isinstance(item, Concatenation | Choice | Interleaving):
-            pending += reversed(item.items)
+        if isinstance(item, _LEAVES):
+            yield item
         elif isinstance(item, Repeat):
             pending.append(item.item)
         else:
-            yield item
+            pending += item.items[::-1]
 
 
 def field_of(leaf: Expression) -> str:
@@ -240,13 +241,9 @@ def expanded_size(expression: Expression) -> int:
 
 def least_length(expression: Expression, length: Callable[[Symbol], float]) -> float:
     """The length of the shortest string, given that of each symbol."""
-    match expression:
-        case Concatenation(items) | Interleaving(items):
-            return sum(least_length(item, length) for item in items)
-        case Choice(items):
-            return min(least_length(item, length) for item in items)
-        case Repeat(item, least, _):
-            return least and least * least_length(item, length)
-        case Anchor():
-            return 0
-    return length(expression)
+    if isinstance(expression, _LEAVES):
+        return 0 if isinstance(expression, Anchor) else length(expression)
+    if isinstance(expression, Repeat):
+        return expression.least and expression.least * least_length(expression.item, length)
+    lengths = [least_length(item, length) for item in expression.items]
+    return min(lengths) if isinstance(expression, Choice) else sum(lengths)

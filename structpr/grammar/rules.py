@@ -56,11 +56,13 @@ class Rule:
     @property
     def head(self) -> str:
         """The name of the first nonterminal on the left."""
+        if isinstance(first := self.left[0], Nonterminal):
+            return first.name
         return next(symbol.name for symbol in self.left if isinstance(symbol, Nonterminal))
 
-    def uses(self) -> Iterator[Nonterminal]:
+    def uses(self) -> list[Nonterminal]:
         """The nonterminals on the right."""
-        return (leaf for leaf in leaves(self.right) if isinstance(leaf, Nonterminal))
+        return [leaf for leaf in leaves(self.right) if isinstance(leaf, Nonterminal)]
 
 
 @dataclass(frozen=True)
