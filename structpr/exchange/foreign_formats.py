@@ -19,8 +19,6 @@ _GRAMMARS = {
     "far": "an OpenFst archive",
     "hmm h3m": "a HMMER profile",
     "cm": "an Infernal covariance model",
-    "jaspar pfm": "a JASPAR matrix",
-    "meme": "a MEME motif file",
     "transfac": "a TRANSFAC matrix",
     "ptml": "a PTML process tree",
     "bpmn": "a BPMN process model",
@@ -28,7 +26,6 @@ _GRAMMARS = {
     "dot gv": "a Graphviz drawing",
 }
 _DATA = {
-    "fa fasta fna faa": "FASTA",
     "fq fastq": "FASTQ",
     "csv tsv": "a table",
     "xes": "an XES event log",
@@ -36,6 +33,7 @@ _DATA = {
 _REASONS = {
     **{key: f"{what}, which structpr does not read" for key, what in _GRAMMARS.items()},
     **{key: f"{what}, which is data and not a grammar" for key, what in _DATA.items()},
+    "fa fasta fna faa": "FASTA, and not the text of a grammar",
     "fst": "a binary OpenFst file; `fstprint` turns it into a .att file, which structpr reads",
     "pnml": "a PNML Petri net, which is read only uncompressed",
     "syms": "an OpenFst symbol table; name the .att file that it belongs to",
