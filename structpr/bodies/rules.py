@@ -6,19 +6,24 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from structpr.automata.finite import Automaton
 from structpr.bodies.grammar_body import GrammarBody
 from structpr.bodies.undefined_names import undefined_name_faults
-from structpr.classes.body import Body
+from structpr.classes.body import Body, Objection
 from structpr.classes.definitions import ClassDefinition
-from structpr.core.alphabet import Alphabet, nfc, show
+from structpr.classes.linking import link, parts_of
+from structpr.core.alphabet import Alphabet, String, nfc, show
 from structpr.core.batch import Batch
 from structpr.core.diagnostics import Diagnostic, warning
 from structpr.core.symbols import SymbolSet, quote
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine, Task
+from structpr.engines.fields.field_engine import FieldEngine
+from structpr.engines.interleaving.interleaving_engine import InterleavingEngine
 from structpr.engines.parts.parts_engine import PartsEngine
 from structpr.grammar.chomsky import (
     TEXTBOOK_FORMS,
@@ -28,6 +33,7 @@ from structpr.grammar.chomsky import (
 )
 from structpr.grammar.expressions import BARE_NAME, Terminal, has_lazy_repeat, labels_of, leaves
 from structpr.grammar.generation import short_strings
+from structpr.grammar.interleaving import interleaving_faults
 from structpr.grammar.notation import block, grammar_lines, regex_text, rule_text, with_settings
 from structpr.grammar.regex import parse_search_regex
 from structpr.grammar.rules import Grammar, Weighting, claim_name, is_free_name
@@ -108,7 +114,40 @@ class Rules(_Written):
 
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
-        return PartsEngine, *super().engines
+        others = (_FieldEngine if each is FieldEngine else each for each in super().engines)
+        return PartsEngine, InterleavingEngine, *others
+
+    @property
+    def interleaves(self) -> bool:
+        return self.grammar.interleaves
+
+    def automaton(self, compiled: Compiled, weighting: Weighting) -> Automaton:
+        if compiled.forking is None or weighting != "plain":
+            return super().automaton(compiled, weighting)
+        return compiled.forking.product
+
+    def objection(self, compiled: Compiled, task: Task) -> Objection | None:
+        if compiled.interleaves and task in FieldEngine.tasks:
+            if compiled.forking and not compiled.is_finite_state:
+                return Objection(f"has too many interleavings for {task.value}")
+            mend = "write the parts as rules of the class, with labels"
+            return Objection(f"has both `||` and parts, which rules out {task.value}", mend)
+        return super().objection(compiled, task)
+
+    def drawn_rules(self, compiled: Compiled, alone: bool) -> Grammar:
+        if alone and compiled.interleaves:
+            return compiled.skeleton
+        return super().drawn_rules(compiled, alone)
+
+    def generate(self, compiled: Compiled) -> Iterator[String]:
+        from structpr.automata.fork_strings import generate
+
+        return generate(compiled.forking) if compiled.forking else super().generate(compiled)
+
+    def sample(self, compiled: Compiled, seed: int | None) -> Iterator[String]:
+        from structpr.grammar.sampling import sample
+
+        return sample(compiled.skeleton if compiled.forking else compiled.grammar, seed)
 
     def lines(self, head: str, settings: list[str], classes: set[str]) -> list[str]:
         return block(head, [*grammar_lines(self.writable(classes)), *settings])
@@ -145,6 +184,9 @@ class Rules(_Written):
                 definition, classes, excused, self.in_textbook_notation
             )
         yield from super().faults(definition, classes, lost)
+        parts = parts_of(definition, classes)
+        if any(x.body.interleaves for x in parts) and all(x.body.has_rules for x in parts):
+            yield from interleaving_faults(link(definition, classes))
 
     def barren(self, name: str, compiled: Compiled) -> Iterator[Diagnostic]:
         span = self.grammar.by_head[name][0].span
@@ -159,6 +201,9 @@ class Rules(_Written):
             span = kind.rule.span
             line = f" (line {span.source.position(span.start)[0]})" if span else ""
             yield f"not type {kind.number + 1}: {kind.reason}{line}"
+        if compiled.interleaves:
+            yield from _concurrency(compiled)
+            return
         if kind.number == 2 and compiled.is_finite_state:
             yield "not self-embedding, so its language is regular"
         if kind.number:
@@ -179,6 +224,37 @@ class Rules(_Written):
         spelt = (name if BARE_NAME.fullmatch(name) else f"<{name}>" for name in names)
         yield f"nonterminals: {' '.join(spelt)}"
         yield f"terminals: {' '.join(map(quote, terminals)) or 'none'}"
+
+
+class _FieldEngine(FieldEngine):
+    """A class with `||` is first linked and multiplied out, which its parts would not survive."""
+
+    def __init__(self, classes: Sequence[Compiled]) -> None:
+        (compiled,) = classes
+        if compiled.interleaves:
+            definition = replace(compiled.definition, body=Rules(compiled.grammar))
+            file = replace(compiled.file, classes=(definition,), parts=())
+            compiled = Compiled(definition, file, compiled.setup.thresholds)
+        super().__init__([compiled])
+
+    @classmethod
+    def serves(cls, compiled: Compiled, task: Task) -> bool:
+        if compiled.interleaves:
+            used = parts_of(compiled.definition, compiled.file.by_name)[1:]
+            if compiled.pricing_parts or any(each in compiled.file.parts for each in used):
+                return False
+            if compiled.forking and not compiled.is_finite_state:
+                return False
+        return super().serves(compiled, task)
+
+
+def _concurrency(compiled: Compiled) -> Iterator[str]:
+    if compiled.forking is None:
+        yield "self-embedding, so the branches of `||` are multiplied out"
+    else:
+        states = Decimal(compiled.forking.size.states)
+        shown = f"{states:,}" if states < 10**12 else f"{states:.1e}"
+        yield f"regular, with `||`: about {shown} states if its branches are multiplied out"
 
 
 def _ambiguity(compiled: Compiled) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import groupby
 
 from lark import Token, Tree
 
@@ -19,6 +20,7 @@ from structpr.grammar.expressions import (
     Terminal,
     choose,
     concatenate,
+    interleave,
     replace_leaves,
     row_of,
     with_labels_on_leaves,
@@ -70,10 +72,7 @@ def _expression(reader: Reader, item: Node | Token) -> Expression:
         if item.data in MARKS:
             return read_marked(reader, item, _expression)
         if any(map(_is_bars, item.children)):
-            reader.fault(
-                "syntax", "an alternative is empty", item, 'write ε or "" for the empty string'
-            )
-            return EMPTY
+            return _interleaving(reader, item)
         join = choose if item.data == "group" else concatenate
         return join([_expression(reader, child) for child in item.children])
     if item.type == "REGEX":
@@ -86,6 +85,14 @@ def _expression(reader: Reader, item: Node | Token) -> Expression:
 
 def _is_bars(item: Node | Token) -> bool:
     return isinstance(item, Token) and item.type == "INTERLEAVE"
+
+
+def _interleaving(reader: Reader, row: Node) -> Expression:
+    if reader.dialect.objects != "strings":
+        reader.fault("misplaced", f"rules about {reader.dialect.objects} have no `||`", row)
+        return EMPTY
+    branches = (items for is_bars, items in groupby(row.children, _is_bars) if not is_bars)
+    return interleave(concatenate(_expression(reader, x) for x in items) for items in branches)
 
 
 def read_regex(reader: Reader, token: Token, in_rule: bool = False) -> Expression:

@@ -1,0 +1,1 @@
+"""The engine for rules with `||` whose branches are too many to multiply out."""
