@@ -3,13 +3,14 @@
 import sys
 import warnings
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from typing import NamedTuple
+
+import numpy as np
 
 from structpr.core.collector import without_cycles
 from structpr.core.errors import InputError, StructprWarning
@@ -19,6 +20,7 @@ from structpr.formats.frames import Frame, FrameTable, is_frame
 from structpr.formats.records import Records, all_labelled
 from structpr.formats.sources import Source, note, open_source
 from structpr.formats.tables import Table, composed, shown, table_of
+from structpr.formats.traces import Names, Traces
 
 CASE_HEADERS = ("case", "case id", "case:concept:name", "caseid", "case-id", "trace", "trace id")
 ACTIVITY_HEADERS = ("activity", "activity name", "concept:name", "event", "event name", "action")
@@ -104,9 +106,9 @@ def _xes_cases(source: Source, options: EventOptions, copied: bool) -> Records:
     if not log.traces:
         note(name, "there are no traces in it")
         return Records([], [], None, [], [])
-    traces: Sequence[Sequence[int]] = log.rows()
+    traces = Traces(np.arange(len(log.lines)), np.array(log.offsets()))
     if kept := _kept(name, log.transitions if log.lines else None, options.lifecycle):
-        traces = [list(filter(kept.__getitem__, rows)) for rows in traces]
+        traces = traces.keeping(kept)
     if options.time is None:
         _check_order(name, traces, log.stamps)
     elif "" in log.stamps:
@@ -119,8 +121,7 @@ def _xes_cases(source: Source, options: EventOptions, copied: bool) -> Records:
         ids = [trace.attributes.get(xes.NAME) or str(number) for number, trace in numbered]
     else:
         ids = _trace_values(name, log, options.case)
-    activities = composed(log.activities)
-    strings = [list(map(activities.__getitem__, rows)) for rows in traces]
+    strings = traces.gathered(composed(log.activities))
     lines = [trace.line for trace in log.traces]
     labels = None if options.label is None else composed(_trace_values(name, log, options.label))
     return Records(composed(ids), strings, labels, lines, [name] * len(ids), None, log.excerpt())
@@ -136,10 +137,10 @@ def _trace_values(name: str, log: xes.XesLog, key: str) -> list[str]:
     return [trace.attributes[key].strip() for trace in log.traces]
 
 
-def _check_order(name: str, traces: Sequence[Sequence[int]], stamps: list[str]) -> None:
+def _check_order(name: str, traces: Traces, stamps: list[str]) -> None:
     """XES orders a trace's events itself, but a user should know if their times disagree."""
     count = 0
-    for rows in traces:
+    for rows in traces.lists():
         with suppress(ValueError, TypeError):  # Times that are not used need not be valid.
             moments = [datetime.fromisoformat(stamps[row]) for row in rows if stamps[row]]
             if moments != sorted(moments):
@@ -163,24 +164,22 @@ def _table_cases(table: Table, options: EventOptions, copied: bool) -> Records:
     transitions = table.find(None, LIFECYCLE_HEADERS, "--lifecycle")
     label = None if options.label is None else table.column(options.label, (), "--label")
     others = [at for at in range(len(table.header)) if at not in chosen]
-    if timed:  # Only a log without times is searched for them in its other columns.
-        others = [at for at in others if at in (transitions, label)]
-    lines, columns = _read_columns(table, chosen, others)
+    # Only a log without times is searched for them in its other columns.
+    wanted = [at for at in (transitions, label) if at is not None] + ([] if timed else others)
+    lines, (cases, activities), columns = _read_columns(table, chosen, wanted)
     if not lines:
         note(table.name, "there are no events in it")
         return Records([], [], None, [], [])
     stages = None if transitions is None else columns[transitions]
     kept = _kept(table.name, stages, options.lifecycle)
 
-    rows_of: defaultdict[str, list[int]] = defaultdict(list)
-    for row, name in enumerate(composed(columns[chosen[0]])):
-        rows_of[name].append(row)
-    traces = list(rows_of.values())
-    first_lines = [lines[rows[0]] for rows in traces]
-    own_lines = [list(map(lines.__getitem__, rows)) for rows in traces] if copied else None
+    ids, numbers = cases.coded()
+    traces = Traces.of_cases(numbers)
+    first_lines = [lines[row] for row in traces.rows[traces.offsets[:-1]].tolist()]
+    own_lines = traces.gathered(lines) if copied else None
     labels = None if label is None else _labels(table, traces, columns[label], lines)
     if kept:
-        traces = [list(filter(kept.__getitem__, rows)) for rows in traces]
+        traces = traces.keeping(kept)
     if timed:
         stamps = columns[chosen[2]]
         if len(chosen) > 3:
@@ -189,34 +188,37 @@ def _table_cases(table: Table, options: EventOptions, copied: bool) -> Records:
     else:
         samples = {at: columns[at][0] for at in others if at != label}
         _check_untimed(table, samples, options.time_format)
-    activities = composed(columns[chosen[1]])
-    strings = [list(map(activities.__getitem__, rows)) for rows in traces]
-    files = [table.name] * len(traces)
-    return Records(list(rows_of), strings, labels, first_lines, files, own_lines)
+    strings = traces.gathered(*activities.coded())
+    return Records(ids, strings, labels, first_lines, [table.name] * len(ids), own_lines)
 
 
 def _read_columns(
     table: Table, chosen: list[int], others: list[int]
-) -> tuple[Sequence[int], dict[int, list[str]]]:
-    """The line of each row, and the columns. Equal cells share their memory, except times."""
+) -> tuple[Sequence[int], tuple[Names, Names], dict[int, list[str]]]:
+    """The line of each row, the cases and the activities, and the remaining columns.
+
+    Equal cells share their memory, except times.
+    """
     lines = array("q")
-    columns: dict[int, list[str]] = {at: [] for at in (*chosen, *others)}
+    named = Names(), Names()
+    remaining = [*chosen[2:], *others]
+    columns: dict[int, list[str]] = {at: [] for at in remaining}
     for chunk_lines, cells in table.chunks(chosen, others):
         lines.extend(chunk_lines)
         for column, what in zip(cells[: len(chosen)], _ROLES, strict=False):
             table.require_text(chunk_lines, column, what)
-        for at, column in dict(zip((*chosen, *others), cells, strict=True)).items():
-            is_text = at in chosen[:2] or table.separator is not None
-            columns[at] += map(sys.intern, column) if is_text and at not in chosen[2:] else column
-    return lines, columns
+        for names, column in zip(named, cells, strict=False):
+            names.extend(column)
+        for at, column in dict(zip(remaining, cells[2:], strict=True)).items():
+            repeats = table.separator is not None and at not in chosen[2:]
+            columns[at] += map(sys.intern, column) if repeats else column
+    return lines, named, columns
 
 
-def _labels(
-    table: Table, traces: list[list[int]], cells: list[str], lines: Sequence[int]
-) -> list[str]:
+def _labels(table: Table, traces: Traces, cells: list[str], lines: Sequence[int]) -> list[str]:
     """Each case's label, which may be on any or all of its rows."""
     labels = []
-    for rows in traces:
+    for rows in traces.lists():
         filled = [row for row in rows if cells[row]] or rows[:1]
         texts = [cells[row] for row in filled]
         table.require_text([lines[row] for row in filled], texts, "label")
@@ -282,27 +284,26 @@ def _check_untimed(table: Table, others: dict[int, str], time_format: str | None
 
 
 def _sorted(
-    traces: Sequence[Sequence[int]],
+    traces: Traces,
     stamps: list[str],
     time_format: str | None,
     name: str,
     lines: Sequence[int],
-) -> list[list[int]]:
+) -> Traces:
     def complain(value: str, fault: str) -> InputError:
         return InputError(f"{name}:{lines[stamps.index(value)]}: the time {shown(value)} {fault}")
 
     orders = {
-        reading: [sorted(rows, key=keys.__getitem__) for rows in traces]
+        reading: traces.sorted_by(keys)
         for reading, keys in times.readings(stamps, time_format, complain).items()
     }
     first, *rivals = orders
     for rival in rivals:
-        for one, other in zip(orders[first], orders[rival], strict=True):
-            if one != other:
-                row = next(a for a, b in zip(one, other, strict=True) if a != b)
-                raise complain(
-                    stamps[row],
-                    f"may be {first} or {rival}, and the order of events depends on it; "
-                    f"choose with --time-format {first} or --time-format {rival}",
-                )
+        moved = orders[first].rows[orders[first].rows != orders[rival].rows]
+        if len(moved):
+            raise complain(
+                stamps[moved[0]],
+                f"may be {first} or {rival}, and the order of events depends on it; "
+                f"choose with --time-format {first} or --time-format {rival}",
+            )
     return orders[first]

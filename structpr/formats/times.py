@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import filterfalse
+from operator import attrgetter
 from typing import Any
 
 from structpr.core.errors import InputError
@@ -82,8 +83,9 @@ def readings(
 
 
 def _check_zones(values: list[str], moments: list[datetime], complain: Complaint) -> None:
-    zoned = [moment.tzinfo is not None for moment in moments]
-    if any(zoned) and not all(zoned):
+    zones = set(map(attrgetter("tzinfo"), moments))
+    if None in zones and len(zones) > 1:
+        zoned = [moment.tzinfo is not None for moment in moments]
         example = shown(values[zoned.index(True)])
         raise complain(values[zoned.index(False)], f"has no time zone, but {example} has one")
 

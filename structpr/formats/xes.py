@@ -67,10 +67,9 @@ class XesLog:
                 self._text.append(text)
             yield text
 
-    def rows(self) -> list[range]:
-        """The events of each trace, as indices into the columns."""
-        firsts = [trace.first_event for trace in self.traces]
-        return [range(start, stop) for start, stop in pairwise([*firsts, len(self.lines)])]
+    def offsets(self) -> list[int]:
+        """Where each trace's events begin in the columns, and where the last one's end."""
+        return [*(trace.first_event for trace in self.traces), len(self.lines)]
 
     def excerpt(self) -> Excerpt | None:
         """The text of each trace, and that which makes a log of any of them, if it was `copied`."""

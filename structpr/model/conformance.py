@@ -7,16 +7,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
+from structpr.classes.domain import Packed
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array
 from structpr.core.batch import as_list
 from structpr.core.edits import Edit
 from structpr.core.errors import InputError
 from structpr.core.symbols import SymbolSet
+from structpr.engines.engine import DeadEnd, Task
 from structpr.formats.frames import Frame, is_frame
 from structpr.formats.records import Records
 from structpr.model.explanation import Explanation
@@ -170,27 +173,45 @@ def distinct_conformance(
     distinct = list(indices)
     results = model.classify(distinct, n_jobs=n_jobs, **settings)
     scales = {name: _Fitness(model[name]) for name in model}
+    explanations = model.explain_all(distinct, results, n_jobs=n_jobs)
+    ends = _dead_ends(model, distinct, n_jobs)
     known: dict[Sequence[str], Conformance] = {}
-    for trace, result, explanation, accepted in zip(
-        distinct,
-        results,
-        model.explain_all(distinct, results, n_jobs=n_jobs),
-        model.accepts(distinct, n_jobs=n_jobs).tolist(),
-        strict=True,
-    ):
+    for trace, result, explanation, end in zip(distinct, results, explanations, ends, strict=True):
         nearest = explanation.language.name
-        fitness = scales[nearest].of(trace, explanation.cost)
-        known[trace] = Conformance(result, "conforms", nearest, explanation.cost, fitness=fitness)
-        if not any(accepted):
-            ends = [end for name in model if (end := model[name].dead_end(trace))]
-            position = max(end.position for end in ends)
-            events = model.alphabet.split(trace)
-            furthest = [end for end in ends if end.position == position]
-            known[trace] = known[trace]._replace(
-                verdict="deviant" if events[position:] else "unfinished",
-                position=position,
-                found=next(iter(events[position:]), None),
-                expected=SymbolSet.union(end.expected for end in furthest),
-                may_end=any(end.may_end for end in furthest),
-            )
+        cost = explanation.cost
+        fitness = scales[nearest].of(trace, cost)
+        if end is None:
+            known[trace] = Conformance(result, "conforms", nearest, cost, fitness=fitness)
+            continue
+        found = next(iter(model.alphabet.split(trace)[end.position :]), None)
+        verdict = "unfinished" if found is None else "deviant"
+        place = end.position, found, end.expected, end.may_end
+        known[trace] = Conformance(result, verdict, nearest, cost, *place, fitness)
     return results, known, picks
+
+
+def _dead_ends(
+    model: Model, traces: list[Sequence[str]], n_jobs: int | None
+) -> list[DeadEnd | None]:
+    """Where each trace leaves the last of the classes. None if one of them accepts it."""
+    rejected = np.flatnonzero(~model.accepts(traces, n_jobs=n_jobs).any(axis=1)).tolist()
+
+    def work(batch: Packed, jobs: int | None) -> list[DeadEnd]:
+        if not len(batch):
+            return []
+        engines = (each.engine_for(Task.DEAD_END) for each in model.scorer.classes)
+        ends = zip(*(engine.dead_ends(batch, jobs) for engine in engines), strict=True)
+        return [_furthest(list(filter(None, each))) for each in ends]
+
+    parts = model.map_packed(work, [traces[row] for row in rejected], n_jobs)
+    found = dict(zip(rejected, chain.from_iterable(parts), strict=True))
+    return list(map(found.get, range(len(traces))))
+
+
+def _furthest(ends: list[DeadEnd]) -> DeadEnd:
+    if len(ends) == 1:
+        return ends[0]
+    position = max(end.position for end in ends)
+    furthest = [end for end in ends if end.position == position]
+    expected = SymbolSet.union(end.expected for end in furthest)
+    return DeadEnd(position, expected, any(end.may_end for end in furthest))
