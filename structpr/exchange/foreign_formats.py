@@ -20,7 +20,6 @@ _GRAMMARS = {
     "hmm h3m": "a HMMER profile",
     "cm": "an Infernal covariance model",
     "transfac": "a TRANSFAC matrix",
-    "ptml": "a PTML process tree",
     "bpmn": "a BPMN process model",
     "scxml": "an SCXML state chart",
     "dot gv": "a Graphviz drawing",
@@ -36,6 +35,7 @@ _REASONS = {
     "fa fasta fna faa": "FASTA, and not the text of a grammar",
     "fst": "a binary OpenFst file; `fstprint` turns it into a .att file, which structpr reads",
     "pnml": "a PNML Petri net, which is read only uncompressed",
+    "ptml": "a PTML process tree, which is read only uncompressed",
     "syms": "an OpenFst symbol table; name the .att file that it belongs to",
 }
 

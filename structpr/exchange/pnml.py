@@ -1,32 +1,29 @@
 """Place/transition nets in PNML (ISO/IEC 15909-2), with the additions of process mining tools."""
 
-import math
 import re
 from collections import Counter
 from xml.etree.ElementTree import Element
 
 from structpr.bodies.automaton_block import AutomatonBlock
-from structpr.classes.definitions import ClassDefinition, Specification
-from structpr.core.costs import Costs
+from structpr.classes.definitions import Specification
 from structpr.core.errors import InputError
+from structpr.exchange.net_reduction import reduced_tree
 from structpr.exchange.petri_nets import PetriNet, Tokens, Transition, marking_automaton
-from structpr.formats.markup import parse_xml
-from structpr.formats.tables import composed, shown
+from structpr.exchange.processes import activity_name, element_fault, parse_bare_xml, process_file
+from structpr.formats.tables import shown
 
 _NODES = ("place", "transition", "referencePlace", "referenceTransition")
+_ONLY = "only place/transition nets are read"
 _COLOURED = ("hlinitialMarking", "hlinscription", "condition", "declaration")
 
 
 def read_pnml(data: bytes, name: str) -> Specification:
-    """One class of words, whose distance is the cost of an optimal alignment."""
-    automaton = marking_automaton(_net(parse_xml(data, namespaces=True)))
-    definition = ClassDefinition(name, AutomatonBlock.of(automaton))
-    return Specification((definition,), automaton.alphabet, Costs(substitute=math.inf))
+    """As rules if the net is built of blocks, and else as the automaton of its markings."""
+    net = _net(parse_bare_xml(data))
+    return process_file(name, reduced_tree(net) or AutomatonBlock.of(marking_automaton(net)))
 
 
 def _net(root: Element) -> PetriNet:
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
     nets = root.findall("net")
     if root.tag != "pnml" or len(nets) != 1:
         raise InputError(f"it must have one <net> inside <pnml>, and it has {len(nets)}")
@@ -39,7 +36,7 @@ def _net(root: Element) -> PetriNet:
     for arc in (each for each in objects if each.tag == "arc"):
         source, target = (_node(nodes, arc, end) for end in ("source", "target"))
         if source.tag == target.tag:
-            raise _fault(arc, f"joins two {source.tag}s")
+            raise element_fault(arc, f"joins two {source.tag}s")
         if source.tag == "place":
             takes[target][numbers[source]] += _weight(arc)
         else:
@@ -64,10 +61,6 @@ def _net(root: Element) -> PetriNet:
     return PetriNet(names, transitions, _marking(places, "initialMarking"), finals)
 
 
-def _fault(element: Element, fault: str) -> InputError:
-    return InputError(f"the <{element.tag}> on line {element.get('line')} {fault}")
-
-
 def _objects(net: Element) -> list[Element]:
     """The net, and what stands in it and in its pages at any depth."""
     objects = [net]
@@ -75,9 +68,12 @@ def _objects(net: Element) -> list[Element]:
         if element.tag == "page" or element is net:
             objects += element
         if any(child.tag in _COLOURED for child in element) and element.tag != "toolspecific":
-            raise _fault(element, "is of a high-level net; only place/transition nets are read")
+            raise element_fault(element, f"is of a high-level net; {_ONLY}")
+        capacity = element.find("capacity") if element.tag == "place" else None
+        if capacity is not None and "".join(capacity.itertext()).strip() not in ("", "0"):
+            raise element_fault(element, f"has a capacity; {_ONLY}")
         if element.tag == "transition" and element.get("guard", "true").strip() not in ("", "true"):
-            raise _fault(element, "has a guard on data; only place/transition nets are read")
+            raise element_fault(element, f"has a guard on data; {_ONLY}")
     return objects
 
 
@@ -87,16 +83,18 @@ def _nodes(objects: list[Element]) -> dict[str, Element]:
     for element in objects:
         if element.tag in _NODES:
             if not element.get("id") or element.get("id") in nodes:
-                raise _fault(element, "needs an id of its own")
+                raise element_fault(element, "needs an id of its own")
             nodes[element.attrib["id"]] = element
     for name in nodes:
         chain = {name}
         node = nodes[name]
         while node.tag.startswith("reference"):
             if node.get("ref") in chain:
-                raise _fault(node, "refers to itself")
+                raise element_fault(node, "refers to itself")
             chain.add(node.get("ref", ""))
             node = _node(nodes, node, "ref")
+        if not nodes[name].tag.lower().endswith(node.tag):
+            raise element_fault(nodes[name], f"refers to a {node.tag}")
         nodes.update(dict.fromkeys(chain, node))
     return nodes
 
@@ -104,7 +102,9 @@ def _nodes(objects: list[Element]) -> dict[str, Element]:
 def _node(nodes: dict[str, Element], element: Element, attribute: str) -> Element:
     name = element.get(attribute, "")
     if name not in nodes:
-        raise _fault(element, f"has the {attribute} {shown(name)}, which is no place or transition")
+        raise element_fault(
+            element, f"has the {attribute} {shown(name)}, which is no place or transition"
+        )
     return nodes[name]
 
 
@@ -113,18 +113,21 @@ def _count(label: Element | None, default: int) -> int:
         return default
     text = label.findtext("text", "").strip()
     if not re.fullmatch(r"\+?[0-9]{1,9}", text):
-        raise _fault(label, f"needs a whole number below a billion in <text>, not {shown(text)}")
+        raise element_fault(
+            label, f"needs a whole number below a billion in <text>, not {shown(text)}"
+        )
     return int(text)
 
 
 def _weight(arc: Element) -> int:
-    kinds = [arc.get("type"), arc.findtext("arctype/text"), arc.findtext("type/text")]
-    kinds += (each.get("value") for each in arc.findall("type"))
+    kinds = [arc.get("type")]
+    for label in (*arc.findall("arctype"), *arc.findall("type")):
+        kinds += label.get("value"), label.findtext("text"), (label.text or "").strip()
     for kind in filter(None, kinds):
         if kind.strip() != "normal":
-            raise _fault(arc, f"is of the kind {shown(kind)}; only normal arcs are read")
+            raise element_fault(arc, f"is of the kind {shown(kind)}; only normal arcs are read")
     if not (weight := _count(arc.find("inscription"), 1)):
-        raise _fault(arc, "has the weight 0")
+        raise element_fault(arc, "has the weight 0")
     return weight
 
 
@@ -134,9 +137,9 @@ def _activity(transition: Element) -> str | None:
         return None
     name = transition.find("name")
     if name is not None and name.find("text") is None and len(name.findall("value")):
-        raise _fault(name, "must have the activity in <text>")
+        raise element_fault(name, "must have the activity in <text>")
     text = transition.attrib["id"] if name is None else name.findtext("text", "")
-    return composed([text.strip()])[0] or None
+    return activity_name(text) or None
 
 
 def _marking(places: list[Element], label: str) -> Tokens:
@@ -151,6 +154,6 @@ def _listed_marking(
     for entry in marking.findall("place"):
         place = _node(nodes, entry, "idref")
         if place not in numbers:
-            raise _fault(entry, "puts tokens in a transition")
+            raise element_fault(entry, "puts tokens in a transition")
         tokens[numbers[place]] += _count(entry, 0)
     return +tokens

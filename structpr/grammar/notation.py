@@ -20,6 +20,7 @@ from structpr.grammar.expressions import (
     Symbol,
     Terminal,
     concatenate,
+    written_row,
 )
 from structpr.grammar.formulas import formula_text
 from structpr.grammar.rules import Grammar, Rule
@@ -128,6 +129,11 @@ def _alternative_text(rule: Rule, alphabet: Alphabet) -> str:
     return text + weight_text(rule.weight)
 
 
+def _is_row_of_words(rule: Rule, alphabet: Alphabet) -> bool:
+    is_bare = rule.weight is None and not rule.action
+    return alphabet.words and is_bare and len(written_row(rule.right)) > 1
+
+
 def grammar_lines(grammar: Grammar) -> Iterator[str]:
     """The statements that give this grammar."""
     if not grammar.rules or grammar.rules[0].left != (Nonterminal(grammar.start),):
@@ -145,6 +151,14 @@ def grammar_lines(grammar: Grammar) -> Iterator[str]:
             first, *others = (expression_text(x, grammar.alphabet) for x in rules[0].right.items)
             yield f"{left} -> {first}"
             yield from (f"{' ' * len(left)} || {branch}" for branch in others)
+        elif len(rules) == 1 and _is_row_of_words(rules[0], grammar.alphabet):
+            # Only within brackets can a row run over several lines.
+            first, *others = (
+                expression_text(item, grammar.alphabet) for item in written_row(rules[0].right)
+            )
+            others[-1] += ")"
+            yield f"{left} -> ({first}"
+            yield from (f"{' ' * len(left)}     {item}" for item in others)
         else:
             yield f"{left} -> {options[0]}"
             yield from (f"{' ' * len(left)}  | {option}" for option in options[1:])

@@ -83,15 +83,13 @@ def test_a_summary_is_of_all_the_inputs(cli):
     assert "--explain adds" in cli("classify", "g.spr", "a.xes", "--summary", "--explain").err
 
 
-def test_a_net_stands_for_a_grammar_but_is_never_written(cli):
+def test_a_net_stands_for_a_grammar(cli):
     files = {"net.pnml": NET, "a.xes": xes("open pack pay", "open wait pay")}
     done = cli("classify", "net.pnml", "a.xes", files=files)
     assert [(row[5], row[7]) for row in done.rows[1:]] == [("conforms", "0"), ("deviant", "2")]
     assert cli("convert", "net.pnml", "-o", "net.spr").code == 0
     assert cli("classify", "net.spr", "a.xes") == done
-    assert "must end in" in cli("convert", "net.spr", "-o", "new.pnml").err
-    assert "not written" in cli("learn", "a.xes", "-o", "new.pnml").err
-    assert "holds a Petri net" in cli("classify", "net.spr", "a.xes", "-o", "net.pnml").err
+    assert "holds a " in cli("classify", "net.spr", "a.xes", "-o", "net.pnml").err
 
 
 def test_what_is_learnt_from_one_log_allows_only_the_steps_in_it(cli):

@@ -169,7 +169,7 @@ def test_faults(load, text, message):
 @pytest.mark.parametrize("name", ["states", "arcs", "expansion"])
 def test_markings_are_explored_within_the_limits(load, name):
     with structpr.limits(**{name: 4}), pytest.raises(LimitError, match=f"markings.*{name}=4"):
-        load(NET)
+        load(pnml("ipqrso", FORK, "ii", ["oo"]))
 
 
 def test_the_fuzzer_starts_from_a_valid_net():
