@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
 
+from structpr.classes.views import MOST_VIEWS, View
 from structpr.core.errors import InputError
 
 
@@ -18,7 +19,7 @@ class Setting:
     kind: type
     least: float = -math.inf
     most: float = math.inf
-    shape: Literal["one", "list", "rows"] = "one"
+    shape: Literal["one", "list", "rows", "views"] = "one"
 
     def checked(self, name: str, value: Any) -> Any:
         """The value in plain Python types; raises `InputError` if it is not allowed."""
@@ -27,6 +28,10 @@ class Setting:
         if self.shape == "list":
             listed = value if isinstance(value, Iterable) else [value]
             return tuple(sorted({self._one(name, each) for each in listed}))
+        if self.shape == "views":
+            if not len(value) == len({view.number for view in value}) <= MOST_VIEWS:
+                raise InputError(f"there may be {MOST_VIEWS:,} views, each with its own number")
+            return tuple(value)
         rows = tuple(tuple(self._one(name, each) for each in row) for row in value)
         if len(set(map(len, rows))) != 1 or len(rows) > 26:
             raise InputError(f"there must be 1 to 26 of `{name}`, all of one length")
@@ -69,9 +74,10 @@ SETTINGS: Mapping[str, Mapping[str, Setting]] = {
         "differences": _FLAG,
         **_RUNS,
     },
+    "cosine": {"channels": _COUNT, "view": Setting(View, shape="views")},
 }
 # What fitting finds, and so has no default.
-FITTED = {"slope": "dead_band", "cluster": "centre", "chain": "threshold"}
+FITTED = {"slope": "dead_band", "cluster": "centre", "chain": "threshold", "cosine": "view"}
 
 
 @dataclass(frozen=True)
@@ -80,3 +86,8 @@ class Encoding:
 
     kind: str
     settings: Mapping[str, Any]
+
+    @property
+    def is_windowed(self) -> bool:
+        """Whether its words are those of sliding windows, which overlap and so have no order."""
+        return self.kind == "cosine" or bool(self.settings.get("windows"))

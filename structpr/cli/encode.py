@@ -16,13 +16,14 @@ from structpr.core.errors import InputError
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
+    from structpr.core.alphabet import String
     from structpr.core.arrays import Floats
     from structpr.formats.series import Series
     from structpr.primitives import Encoder
 
 Made = TypeVar("Made")
 
-Kind = StrEnum("Kind", ["sax", "slope", "cluster", "chain"])
+Kind = StrEnum("Kind", ["sax", "slope", "cluster", "chain", "cosine"])
 Encoded = Annotated[
     bool, typer.Option("--encoded", help="The input is strings, though the model has an encoder.")
 ]
@@ -33,7 +34,7 @@ def encode(
     kind: Annotated[
         str,
         typer.Argument(
-            metavar="sax|slope|cluster|chain|MODEL",
+            metavar="sax|slope|cluster|chain|cosine|MODEL",
             help="An encoder to fit to the input, or a model whose encoder to use.",
         ),
     ],
@@ -101,12 +102,16 @@ def encode(
             if not primitives:
                 strings = with_places(encoder.transform, rows)
                 spaced = encoder.words and writer.format != "jsonl"
-                writer.write(*names, list(map(" ".join, strings)) if spaced else strings)
+                writer.write(*names, list(map(" ".join, strings)) if spaced else _plain(strings))
                 continue
             for found, *own in zip(with_places(encoder.describe, rows), *names, strict=True):
                 columns = found.starts.tolist(), found.stops.tolist(), *found.attributes.values()
                 if len(found):
                     writer.write(*([name] * len(found) for name in own), found.symbols, *columns)
+
+
+def _plain(strings: list[String]) -> list[String]:
+    return [each if isinstance(each, str) else list(each) for each in strings]
 
 
 def parse_settings(

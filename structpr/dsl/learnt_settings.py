@@ -7,6 +7,7 @@ from lark import Token
 
 from structpr.classes.definitions import Specification
 from structpr.classes.encoding import FITTED, SETTINGS, Encoding
+from structpr.classes.views import View
 from structpr.core.diagnostics import Diagnostic
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
@@ -40,7 +41,7 @@ def voting_faults(file: Specification) -> Iterator[Diagnostic]:
         yield Diagnostic("misplaced", message, file.spans.get(keyword))
 
 
-def _value(token: Token) -> bool | float | str:
+def read_value(token: Token) -> bool | float | str:
     if token.lower() in ("true", "false"):
         return token.lower() == "true"
     try:
@@ -65,22 +66,30 @@ def read_encode(statements: Statements) -> Encoding | None:
         if not (word := read_choice(reader, key, spelt, f"a setting of `{kind}`")):
             continue
         name = word.replace("-", "_")
-        values = list(map(_value, numbers))
+        values = list(map(read_value, numbers))
         setting = SETTINGS[kind][name]
         try:
-            if name in settings and setting.shape != "rows":
+            if name in settings and setting.shape in ("one", "list"):
                 raise InputError(f"`{word}` is set already")
             if setting.shape == "one" and len(values) > 1:
                 raise InputError(f"`{word}` takes one value")
             given: object = values[0] if setting.shape == "one" else values
             if setting.shape == "rows":
                 given = [*settings.get(name, ()), values]
+            elif setting.shape == "views":
+                given = [*settings.get(name, ()), View.parse(numbers)]
             settings[name] = setting.checked(word, given)
         except InputError as error:
             reader.fault("number", str(error), option)
     if kind in FITTED and FITTED[kind] not in settings and len(reader.faults) == before:
         message = f"`encode {kind}` needs `{FITTED[kind].replace('_', '-')}`"
         reader.fault("undefined", message, node, "`structpr learn --encode` finds it from examples")
+    for view in settings.get("view", ()):
+        if view.channel > settings.get("channels", 1):
+            message = (
+                f"the view {view.number} is of channel {view.channel}, which is beyond the last"
+            )
+            reader.fault("number", message, node, "say how many there are, as in `channels: 3`")
     return Encoding(kind, settings)
 
 
@@ -88,6 +97,9 @@ def encode_lines(encoding: Encoding) -> list[str]:
     lines = [f"encode {encoding.kind} {{"]
     for name, value in encoding.settings.items():
         shape = SETTINGS[encoding.kind][name].shape
+        if shape == "views":
+            lines += (f"  {name}: {view}" for view in value)
+            continue
         for row in filter(None, {"one": [[value]], "list": [value], "rows": value}[shape]):
             texts = (str(x).lower() if isinstance(x, bool) else number_text(x) for x in row)
             lines.append(f"  {name.replace('_', '-')}: {' '.join(texts)}")

@@ -1,12 +1,13 @@
 """Which decision rule a file means, and with what parameters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from structpr.bodies.tables import Table, Usual
 from structpr.classes.definitions import DecisionRule, Specification
 from structpr.classes.domain import Packed
 from structpr.core import decisions, neighbours
@@ -90,7 +91,9 @@ class Decider:
         if self.max_distance is not None:
             yield Hint("nearest", "the maximum distance", None)
         for each in self.scorer.classes:
-            if each.weighting == "stochastic":
+            if isinstance(each.body, Table):
+                yield Hint(each.body.rule, f"`{each.body.keyword}`", each.definition.span)
+            elif each.weighting == "stochastic":
                 yield Hint("bayes", "probabilities", each.definition.span)
             elif each.weighting == "fuzzy":
                 yield Hint("fuzzy", "fuzzy grades", each.definition.span)
@@ -119,17 +122,27 @@ class Decider:
         return [
             warning("ignored", f"`decide {self.rule}` ignores {hint.what}", hint.span)
             for hint in self.hints
-            if hint.rule != self.rule and not (self._fills_in and hint.what == "`noise`")
+            if hint.rule != self.rule and not (self.fills_in and hint.what == "`noise`")
         ]
 
     @cached_property
     def limits(self) -> Floats:
         """The maximum distance of each class."""
         file = self.file
+        usual = 1 if self._by_surprise else np.inf
         options = (
-            (self.max_distance, own.max_distance, file.max_distance, np.inf) for own in file.classes
+            (self.max_distance, own.max_distance, file.max_distance, usual) for own in file.classes
         )
         return np.array([next(x for x in each if x is not None) for each in options], float)
+
+    @cached_property
+    def _by_surprise(self) -> bool:
+        return any(isinstance(each.body, Usual) for each in self.file.classes)
+
+    def _nearest(self, distances: Floats) -> decisions.Decisions:
+        """An anomaly keeps its score, by which it can be ranked."""
+        made = decisions.nearest(distances, self.limits)
+        return replace(made, score=distances.min(axis=1)) if self._by_surprise else made
 
     @cached_property
     def priors(self) -> Floats:
@@ -160,7 +173,7 @@ class Decider:
         return len(self._voters)
 
     @cached_property
-    def _fills_in(self) -> bool:
+    def fills_in(self) -> bool:
         """Whether exact matching lets a symbol outside the alphabet stand for those within it."""
         if self.rule != "exact" or not is_only_for_outsiders(self.file.noise, self.file.alphabet):
             return False
@@ -170,7 +183,7 @@ class Decider:
         self, made: decisions.Decisions, packed: Packed, n_jobs: int | None
     ) -> decisions.Decisions:
         """Give each rejected string with unknown symbols to the only class that it may be of."""
-        if not self._fills_in:
+        if not self.fills_in:
             return made
         batch = cast(Batch, packed)
         rows = np.flatnonzero(made.status == decisions.REJECTED)
@@ -193,7 +206,7 @@ class Decider:
             limit = float(self.limits.max()) if self.file.neighbours else np.inf
             return self._by_etalons(self.scorer.etalon_distances(batch, limit, n_jobs))
         if self.rule == "nearest":
-            return decisions.nearest(self.scorer.distances(batch, n_jobs, self.limits), self.limits)
+            return self._nearest(self.scorer.distances(batch, n_jobs, self.limits))
         return self.score(batch, n_jobs).made
 
     def score(self, batch: Packed, n_jobs: int | None) -> Scored:
@@ -217,7 +230,7 @@ class Decider:
             made = self._by_etalons(distances)
         else:
             scores = self.scorer.distances(batch, n_jobs)
-            made = decisions.nearest(scores, self.limits)
+            made = self._nearest(scores)
         if np.isnan(scores).any():  # A budget ran out, but the decisions alone may need less.
             made = self.decide(batch, n_jobs)
         return Scored(made, scores)

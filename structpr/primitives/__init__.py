@@ -3,6 +3,8 @@
 from structpr.primitives.base import Encoder, Primitives
 from structpr.primitives.chains import ChainCode, cyclic_distance, trace_contour
 from structpr.primitives.choices import ENCODERS, candidates, encoder_of
+from structpr.primitives.cosines import Cosines
+from structpr.primitives.evidence import evidence_of
 from structpr.primitives.runs import RunLengths
 from structpr.primitives.series import SAX, Clusters, Slope
 
@@ -11,6 +13,7 @@ __all__ = [
     "SAX",
     "ChainCode",
     "Clusters",
+    "Cosines",
     "Encoder",
     "Primitives",
     "RunLengths",
@@ -18,5 +21,6 @@ __all__ = [
     "candidates",
     "cyclic_distance",
     "encoder_of",
+    "evidence_of",
     "trace_contour",
 ]

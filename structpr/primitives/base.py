@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -37,7 +37,7 @@ class Primitives:
     starts: Array
     stops: Array
     attributes: Mapping[str, Floats]  # by name, a value for each symbol
-    samples: Floats  # the series, or the (x, y) points of the contour
+    samples: Floats  # the series or its channels, or the (x, y) points of the contour
 
     def __len__(self) -> int:
         return len(self.symbols)
@@ -46,6 +46,16 @@ class Primitives:
         """Each symbol with its attributes."""
         rows = zip(self.symbols, *(v.tolist() for v in self.attributes.values()), strict=True)
         return ((symbol, dict(zip(self.attributes, row, strict=True))) for symbol, *row in rows)
+
+
+class Located(NamedTuple):
+    """Symbol i stands for `starts[i]:stops[i]` of the samples, in the channel `channels[i]`."""
+
+    symbols: list[str]
+    starts: Array
+    stops: Array
+    channels: Array
+    samples: Floats
 
 
 class Encoded(list[String]):
@@ -90,13 +100,19 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def describe(self, X: Any) -> list[Primitives]:
         """Each sample's symbols, with their ranges of samples and their attributes."""
+        return [
+            Primitives(symbols, starts, stops, self._measure(samples, starts, stops), samples)
+            for symbols, starts, stops, _, samples in self.locate(X)
+        ]
+
+    def locate(self, X: Any) -> list[Located]:
+        """As `describe`, without the attributes."""
         check_is_fitted(self)
 
-        def one(raw: Any) -> Primitives:
+        def one(raw: Any) -> Located:
             samples = self._samples(raw)
             symbols, starts, stops = self._cut(samples)
-            attributes = self._measure(samples, starts, stops)
-            return Primitives(symbols, starts, stops, attributes, samples)
+            return Located(symbols, starts, stops, self._channels(samples, len(symbols)), samples)
 
         return self._each(X, one)
 
@@ -143,9 +159,18 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def _raw(self, raw: Any) -> Floats:
         values = numbers(raw)
+        if values.ndim == 2 and len(values) == 1:  # one channel
+            return np.asarray(values[0])
         if values.ndim != 1:
-            raise InputError("it must be a row of numbers; for one series write [series]")
+            raise InputError(
+                "it must be a row of numbers; for one series write [series], "
+                "and for several channels take the encoder `cosine`"
+            )
         return values
+
+    def _channels(self, samples: Floats, count: int) -> Array:
+        """The channel of each of so many symbols, from 0."""
+        return np.zeros(count, np.int64)
 
     def _measure(self, samples: Floats, starts: Array, stops: Array) -> dict[str, Floats]:
         """`duration` in samples, `height` from first to last, `slope`, `mean`, `low` and `high`."""

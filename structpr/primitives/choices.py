@@ -10,6 +10,7 @@ from structpr.classes.encoding import Encoding
 from structpr.core.errors import InputError
 from structpr.primitives.base import Encoder
 from structpr.primitives.chains import ChainCode
+from structpr.primitives.cosines import Cosines
 from structpr.primitives.runs import RunLengths
 from structpr.primitives.series import SAX, Clusters, Slope
 
@@ -21,6 +22,7 @@ ENCODERS: dict[str, type[Encoder]] = {
     "slope": Slope,
     "cluster": Clusters,
     "chain": ChainCode,
+    "cosine": Cosines,
 }
 
 
@@ -39,6 +41,10 @@ def candidates(kind: str, X: Any) -> list[Encoder]:
     """Encoders of a kind that are worth trying on samples of this size, for `learn.Auto`."""
     if kind not in ENCODERS:
         raise InputError(f"the encoders are {', '.join(ENCODERS)}; not {kind!r}")
+    if (
+        kind == "cosine"
+    ):  # Choosing among settings on a small training set does more harm than good.
+        return [Cosines()]
     if kind == "chain":
         return [ChainCode(), ChainCode(differences=True)]
     length = int(np.median(Encoder._each(X, np.size) or [1]))

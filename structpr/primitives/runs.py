@@ -33,6 +33,8 @@ class RunLengths(Encoder):
     def fit(self, X: Any, y: Any = None) -> Self:
         if isinstance(self.encoder, RunLengths):
             raise InputError("the runs of this encoder are joined already")
+        if self.encoder is not None and "runs" not in SETTINGS[self.encoder.kind]:
+            raise InputError(f"the words of `{self.encoder.kind}` have no runs to join")
         return self.over(self.encoder and clone(self.encoder).fit(X))
 
     def over(self, fitted: Encoder | None) -> Self:

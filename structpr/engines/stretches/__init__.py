@@ -1,0 +1,1 @@
+"""Classes that are given by the stretches that their strings hold."""
