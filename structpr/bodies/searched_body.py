@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from structpr.classes.body import Body
 from structpr.core.alphabet import String
-from structpr.core.limits import Budget, check_limit
-from structpr.core.symbols import SymbolSet, quote
+from structpr.core.limits import Budget
+from structpr.core.symbols import SymbolSet
 from structpr.engines.compiled import Compiled
 
 
@@ -36,11 +36,7 @@ class SearchedBody(Body, ABC):
         """Its strings of these symbols, by length and then in code-point order."""
 
     def generate(self, compiled: Compiled) -> Iterator[String]:
-        symbols = self.symbols.used
-        check_limit(
-            "search", symbols.size, f"trying each symbol of the class {quote(compiled.name)}"
-        )
         budget = Budget("search", "the search for the next string")
-        for member in self.members(compiled, symbols, math.inf, budget):
+        for member in self.members(compiled, self.symbols.used, math.inf, budget):
             yield compiled.alphabet.join(member)
             budget.spent = 0

@@ -24,7 +24,7 @@ from structpr.classes.body import Body, Objection
 from structpr.core.alphabet import Alphabet
 from structpr.core.diagnostics import Diagnostic, warning
 from structpr.core.errors import InputError
-from structpr.core.limits import Budget
+from structpr.core.limits import Budget, check_limit
 from structpr.core.symbols import SymbolSet, quote
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine, Task
@@ -65,6 +65,7 @@ class TuringBlock(MachineBody[TuringMachine], SearchedBody):
     def members(
         self, compiled: Compiled, symbols: SymbolSet, longest: float, budget: Budget
     ) -> Iterator[list[str]]:
+        check_limit("search", symbols.size, f"trying each symbol on the {self.machine.noun}")
         return compiled.engine(TuringEngine).members(list(symbols), longest, budget)
 
     def has_symbol(self, symbol: str) -> bool:

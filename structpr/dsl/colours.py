@@ -25,6 +25,7 @@ _ROLES: dict[str, Role] = {
     "NUMBER": "number",
     "FIGURE": "number",
     "KIND": "option",
+    "INDICES": "option",
     "LABEL": "option",
     "ATTRIBUTE": "option",
     "NAME": "name",

@@ -33,9 +33,9 @@ _SPACED = {
     *("symbol_list", "kinds", "etalons", "prosite", "iupac", "registered", "arguments"),
     *("alternative", "weight", "row", "repeat", "group"),
     *("condition", "assignment", "either", "both", "negation", "comparison", "sum", "product"),
-    *("call", "bracket", "stack", "tape_action"),
+    *("call", "bracket", "stack", "tape_action", "rule", "success", "failure", "permit", "forbid"),
 }
-_NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT"}
+_NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT", "INDICES"}
 _ALIGNED = {("ARROW", "rule"), ("ARROW", "arc"), ("EQUAL", "class_"), ("EQUAL", "part")}
 _ALIGNED |= {("ARROW", move) for move in ("stack_move", "tape_move", "output_move")}
 _STEP = 2

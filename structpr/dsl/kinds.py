@@ -14,6 +14,7 @@ from structpr.core.diagnostics import Span
 from structpr.core.errors import InputError
 from structpr.core.limits import limit, limit_error
 from structpr.core.symbols import SymbolSet, quote
+from structpr.dsl.controlled_reader import CONTROLLED
 from structpr.dsl.machine_reader import MACHINES
 from structpr.dsl.rule_reader import read_arcs, read_regex, read_rule
 from structpr.dsl.settings import Statements
@@ -27,6 +28,7 @@ from structpr.grammar.weights import Alternative
 
 BodyMaker: TypeAlias = Callable[[Sequence[String], Alphabet], Body]
 
+_BLOCKS = MACHINES | CONTROLLED
 _registered: dict[str, BodyMaker] = {}
 
 
@@ -55,10 +57,10 @@ def read_body(
         if weighting == "plain":
             return etalons
         return Rules(replace(ClassDefinition(name, etalons).rules, weighting=weighting))
-    if node.data in MACHINES:
+    if node.data in _BLOCKS:
         if weighting != "plain":
             reader.fault("choice", f"this kind of class cannot be `{weighting}`", span)
-        return MACHINES[str(node.data)](reader, node)
+        return _BLOCKS[str(node.data)](reader, node)
     if node.data == "registered":
         return _of_registered_kind(reader, node, weighting)
     return _pattern(reader, node, name, weighting)

@@ -37,6 +37,9 @@ _MOVES = {
     "turing": _TAPE_MOVE,
     "linear-bounded": _TAPE_MOVE,
     "mealy": 'a move is `p -> q: "a" / "out"`: it reads, and outputs',
+    "programmed": 'a rule is `1: A -> "a" B success 2 3 failure 4`, without groups or repeats',
+    "indexed": 'a rule is `A[f] -> "a" B[g]`, without groups, repeats or a blank before `[`',
+    "conditional": 'a rule is `A -> "a" B if .* C .*`, with groups and repeats only after `if`',
 }
 _ARROW = r"->|→|::="
 _KNOWN = [

@@ -11,7 +11,7 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import count
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from typing import NamedTuple
 from structpr.core.errors import LimitError
 from structpr.core.limits import Budget, limit_error
 from structpr.core.partition import Partition
+from structpr.core.symbols import SymbolSet
 from structpr.grammar.expressions import (
     Choice,
     Concatenation,
@@ -56,6 +57,8 @@ class Found(NamedTuple):
     forms: list[str]
     rules: list[Rule]
     cost: float
+    names: Mapping[str, str]  # of the codes of nonterminals
+    notes: Sequence[str] = ()  # on the step to each form
 
 
 def search_budget(share: float = 1) -> Budget:
@@ -73,9 +76,10 @@ def _keeping(length: int) -> float:
 class Rewriting:
     """Each search raises `LimitError` when its budget runs out."""
 
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, tested: Iterable[SymbolSet] = ()) -> None:
+        """The atoms tell apart what the terminals and the `tested` sets do."""
         self.grammar = weigh(grammar, grammar.weighting)
-        self.partition = Partition(self.grammar.terminal_sets())
+        self.partition = Partition([*self.grammar.terminal_sets(), *tested])
         self.atoms = self.partition.atoms
         self.names = grammar.nonterminals
         self.codes = {name: chr(code) for code, name in enumerate(self.names, len(self.atoms))}
@@ -143,7 +147,8 @@ class Rewriting:
                 while (step := space.parents[forms[-1]]) is not None:
                     forms.append(step[0])
                     rules.append(step[1])
-                return Found(forms[::-1], rules[::-1], cost)
+                names = {code: name for name, code in self.codes.items()}
+                return Found(forms[::-1], rules[::-1], cost, names)
         return None
 
     def members(self, longest: int, budget: Budget) -> tuple[list[str], float]:

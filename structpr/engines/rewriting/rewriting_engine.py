@@ -1,9 +1,11 @@
 """The engine for a class of type 1 or 0, which searches through sentential forms."""
 
+from __future__ import annotations
+
 import math
 import warnings
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,6 +37,20 @@ from structpr.grammar.weights import weigh
 _SWEEP = 100
 _SWEEP_A_SYMBOL = 1 / 20
 _SWEEP_A_CELL = 1 / 1000
+_WIDEST_FORM = 60  # to which the others are padded
+
+
+@dataclass(frozen=True)
+class NotedDerivation(Derivation):
+    """One that says beside each form which rules were tried for it."""
+
+    notes: Sequence[str] = ()
+
+    def lines(self) -> Iterator[str]:
+        lines = list(super().lines())
+        width = min(_WIDEST_FORM, max(map(len, lines)))
+        for line, note in zip(lines, self.notes, strict=True):
+            yield f"{line:{width}}  # {note}" if note else line
 
 
 class _Members(NamedTuple):
@@ -46,11 +62,11 @@ class _Members(NamedTuple):
 class _Search:
     """The searches in one grammar. Each method takes one string, and may raise `LimitError`."""
 
-    def __init__(self, grammar: Grammar, setup: Setup, uncertain: bool) -> None:
-        self.setup = setup
+    def __init__(self, engine: RewritingEngine, grammar: Grammar, uncertain: bool) -> None:
+        self.setup = engine.setup
         self.loose = uncertain and grammar.alphabet.match_n
-        self.weighted = Rewriting(grammar)
-        self.plain = Rewriting(weigh(grammar, "plain"))
+        self.weighted = engine.system(grammar)
+        self.plain = engine.system(weigh(grammar, "plain"))
         self._members: dict[int, _Members] = {}
 
     def derive(self, system: Rewriting, one: Batch, budget: Budget) -> Found | None:
@@ -125,19 +141,27 @@ class RewritingEngine(StringEngine):
 
     tasks = frozenset([Task.ACCEPT, Task.GRADE, Task.DISTANCE, Task.ALIGN, Task.DERIVE])
 
+    @property
+    def grammar(self) -> Grammar:
+        return self.classes[0].grammar
+
+    def system(self, grammar: Grammar) -> Rewriting:
+        """What searches through the forms of its grammar, or of one with wider terminals."""
+        return Rewriting(grammar)
+
     @cached_property
     def _certain(self) -> _Search:
-        return _Search(self.classes[0].grammar, self.setup, uncertain=False)
+        return _Search(self, self.grammar, uncertain=False)
 
     @cached_property
     def _uncertain(self) -> _Search:
         """Each terminal also derives the uncertain symbols all of whose meanings it allows."""
-        grammar = self.classes[0].grammar
+        grammar = self.grammar
         covered = grammar.alphabet.covered
         grammar = grammar.map_symbols(
             lambda x: replace(x, symbols=covered(x.symbols)) if isinstance(x, Terminal) else x
         )
-        return _Search(grammar, self.setup, uncertain=True)
+        return _Search(self, grammar, uncertain=True)
 
     def _search_for(self, one: Batch) -> _Search:
         alphabet = self.classes[0].alphabet
@@ -192,11 +216,13 @@ class RewritingEngine(StringEngine):
             return []
         # An atom is shown as the input's first symbol of it.
         spelt = dict(zip(system.encode(symbols)[::-1], symbols[::-1], strict=True))
-        names = {code: Nonterminal(name) for name, code in system.codes.items()}
+        names = {code: Nonterminal(name) for code, name in found.names.items()}
         forms: list[Form] = [
             tuple(names.get(c) or spelt.get(c) or system.atoms[ord(c)].example() for c in form)
             for form in found.forms[:-1]
         ]
         steps = list(zip([*forms, tuple(symbols)], [None, *found.rules], strict=True))
         score = None if compiled.weighting == "plain" else -found.cost
+        if any(found.notes):
+            return [NotedDerivation(compiled.alphabet, score, None, steps, found.notes)]
         return [Derivation(compiled.alphabet, score, None, steps)]
