@@ -12,7 +12,7 @@ from structpr.cli.refusals import refuse, refuse_unused_encoding
 Form = StrEnum(
     "Form", "grammar nfa dfa moore pda regex no-empty no-unit chomsky greibach no-left-recursion"
 )
-FileFormat = StrEnum("FileFormat", ["spr", "jff", "cfg", "pcfg", "att", "graphml", "regex"])
+FileFormat = StrEnum("FileFormat", "spr jff cfg pcfg att graphml regex pnml ptml")
 
 
 def convert(
@@ -40,7 +40,7 @@ def convert(
     encoding: o.Encoding = "utf-8",
     limit: o.Limits = None,
 ) -> None:
-    """Convert among .spr, JFLAP, NLTK, OpenFst, GraphML and regular expressions."""
+    """Convert among .spr, JFLAP, NLTK, OpenFst, GraphML, PNML, PTML and regular expressions."""
     from structpr.model import conversion
     from structpr.model.loading import file_format
 

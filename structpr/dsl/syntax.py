@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -85,9 +85,9 @@ def respelt(text: str, like: str) -> str:
     return mark + text.replace("\n", line_end[0] if line_end else "\n")
 
 
-def hold(source: Source) -> Syntax:
+def hold(source: Source, read: Callable[[Source], Syntax] | None = None) -> Syntax:
     """Parse a source. While the caller keeps the answer, `parse` reuses it for that source."""
-    _held[source] = syntax = _held.get(source) or parse(source)
+    _held[source] = syntax = _held.get(source) or (read or parse)(source)
     return syntax
 
 
@@ -98,7 +98,7 @@ def parse(source: Source) -> Syntax:
     scopes = textbook_scopes(source, _statement_keywords())
     if scopes is not None:
         return _parse_textbook(source, scopes)
-    syntax = _parse_usual(source, source.text)
+    syntax = parse_usual(source, source.text)
     syntax.warnings += repeat_warnings(source, syntax.tokens)
     return syntax
 
@@ -138,7 +138,7 @@ def _parse_textbook(source: Source, scopes: list[Scope]) -> Syntax:
     """The parser reads all but the rules, whose own trees and tokens then replace their masks."""
     rules = {each.printed.span.start: each for scope in scopes for each in parse_rules(scope)}
     spans = [each.printed.span for each in rules.values()]
-    syntax = _parse_usual(source, masked(source.text, spans))
+    syntax = parse_usual(source, masked(source.text, spans))
     syntax.printed = spans
     syntax.warnings += quote_warnings(scopes)
     for rule in (each.printed for each in rules.values() if each.printed.faults):
@@ -171,7 +171,7 @@ def _unmasked(statements: list[Node], rules: dict[int, ParsedRule]) -> Iterator[
         yield node
 
 
-def _parse_usual(source: Source, text: str) -> Syntax:
+def parse_usual(source: Source, text: str) -> Syntax:
     """Parse, and after each error blank out its statement and parse again."""
     syntax = Syntax()
     while isinstance(outcome := _attempt(source, text, syntax.tokens), Stop):

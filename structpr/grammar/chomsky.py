@@ -46,6 +46,10 @@ def linearity(expression: Expression, counts: Callable[[str], bool]) -> tuple[bo
 
 
 def _shapes(expression: Expression, counts: Callable[[str], bool]) -> set[str]:
+    if isinstance(expression, Terminal):
+        return {"T"}
+    if isinstance(expression, Nonterminal):
+        return {"N" if counts(expression.name) else "T"}
     match expression:
         case Concatenation(items):
             return reduce(_follow, (_shapes(item, counts) for item in items), {""})
@@ -55,8 +59,6 @@ def _shapes(expression: Expression, counts: Callable[[str], bool]) -> set[str]:
             once = _shapes(item, counts) if most != 0 else {""}
             shapes = once if most == 1 else once | _follow(once, once)
             return shapes if least else shapes | {""}
-        case Nonterminal(name) if counts(name):
-            return {"N"}
         case Anchor():
             return {""}
     return {"T"}

@@ -118,7 +118,9 @@ def _over_words(language: Language) -> Language:
     if language.alphabet.words or isinstance(language.body, SearchedBody):
         return language
     alphabet = replace(language.alphabet, words=True)
-    definition = ClassDefinition(language.name, Rules(replace(language.grammar, alphabet=alphabet)))
+    language.compiled.require_grammar()
+    grammar = language.compiled.skeleton
+    definition = ClassDefinition(language.name, Rules(replace(grammar, alphabet=alphabet)))
     return Language(Compiled(definition, Specification((definition,), alphabet)))
 
 
@@ -142,7 +144,10 @@ def _compare(first: Language, second: Language, length: int) -> Comparison:
         return _by_outputs(first.body.machine, second.body.machine, first.name)
     if first.alphabet.words != second.alphabet.words:
         first, second = _over_words(first), _over_words(second)
-    if first.compiled.is_finite_state and second.compiled.is_finite_state:
+    forkings = [each.compiled.forking for each in (first, second)]
+    if forkings[0] and forkings[1] and forkings[0].shape == forkings[1].shape:
+        return Comparison()
+    if all(each.compiled.forking or each.compiled.is_finite_state for each in (first, second)):
         string = first.automaton().counterexample(second.automaton())
         return (
             Comparison()

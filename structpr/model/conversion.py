@@ -21,6 +21,7 @@ from structpr.bodies.rules import Pattern, Rules
 from structpr.bodies.turing_block import TuringBlock
 from structpr.classes.definitions import ClassDefinition, DecisionRule, Specification
 from structpr.classes.linking import parts_of
+from structpr.core.costs import Costs
 from structpr.core.errors import GrammarError, InputError, LimitError, StructprWarning
 from structpr.core.limits import limit, limits
 from structpr.dsl.writer import write_specification
@@ -30,6 +31,9 @@ from structpr.exchange.machines import Machine, MachineFile, machine_file
 from structpr.exchange.nltk import write_nltk
 from structpr.exchange.openfst import write_openfst
 from structpr.exchange.patterns import python_pattern
+from structpr.exchange.pnml_writing import workflow_net, write_pnml
+from structpr.exchange.processes import ALIGNMENT_COSTS, process_of, tree_of
+from structpr.exchange.ptml import write_ptml
 from structpr.formats.guard import GRAMMAR, TEXT, Output, guard_outputs
 from structpr.formats.outputs import write_atomically
 from structpr.grammar.expressions import (
@@ -57,6 +61,8 @@ FORMS = {
     "att": ("nfa", "dfa"),
     "graphml": ("nfa", "dfa", "moore", "pda"),
     "regex": ("regex",),
+    "pnml": ("grammar",),
+    "ptml": ("grammar",),
 }
 _WEIGHTS = {"stochastic": "the probabilities", "fuzzy": "the grades", "cost": "the weights"}
 _MOST_CAPITALS = 200  # with more nonterminals a pushdown automaton is written
@@ -169,6 +175,8 @@ class _Job:
             self.lost.append("the costs and limits of parts")
         if format == "spr":
             return (write_specification(self.specification()),)
+        if format in ("pnml", "ptml"):
+            return (self.process(),)
         self.lost += self.settings()
         if form in ("grammar", "regex"):
             return (self.grammar() if form == "grammar" else self.expression(),)
@@ -240,6 +248,19 @@ class _Job:
         if stochastic and grammar.weighting != "stochastic":
             self.notes.append("the alternatives of each rule are made equally likely")
         return write_nltk(grammar, stochastic, self.notes)
+
+    def process(self) -> str:
+        language = only(self.languages)
+        self.lose_weights()
+        # Whoever reads a process aligns with it, so those costs are not lost.
+        aligns = language.costs == ALIGNMENT_COSTS
+        self.lost += (each for each in self.settings() if not (aligns and each == "costs"))
+        if language.costs == Costs():
+            self.notes.append("a process is aligned without substitutions, so distances may grow")
+        grammar = language.compiled.skeleton
+        if self.format == "ptml":
+            return write_ptml(tree_of(grammar), language.name)
+        return write_pnml(workflow_net(process_of(grammar)), language.name)
 
     def expression(self) -> str:
         self.lose_weights()
@@ -318,7 +339,8 @@ class _Job:
         compiled = language.compiled
         alone = compiled.names_classes and len(self.languages) < len(self.model)
         if self.form or (alone and not compiled.pricing_parts):
-            return replace(given, body=Rules(language.grammar))
+            compiled.require_grammar()
+            return replace(given, body=Rules(compiled.skeleton))
         return given
 
 

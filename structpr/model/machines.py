@@ -82,7 +82,7 @@ def _minimal(language: Language) -> Automaton:
 
 def _with_own_names(automaton: Automaton, language: Language) -> Automaton:
     """Without the names that a construction made up, which would be numbered with gaps."""
-    own = set(language.grammar.nonterminals) if language.body.names_its_parts else set()
+    own = set(language.compiled.skeleton.nonterminals) if language.body.names_its_parts else set()
     return replace(
         automaton, names=automaton.names and [x if x in own else None for x in automaton.names]
     )

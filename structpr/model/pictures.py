@@ -104,10 +104,11 @@ def model_svg(model: Model) -> str | None:
 
 
 def is_railroad(model: Model, name: str | None, form: str | None) -> bool:
-    """Whether the picture shows rules. By default it does if some class has no finite machine."""
+    """Whether the picture shows rules. By default it does for a class with `||` or no automaton."""
     if form is not None or own_machine(model, name, form):
         return form == "railroad"
-    return not all(each.compiled.is_finite_state for each in chosen(model, name))
+    classes = (each.compiled for each in chosen(model, name))
+    return any(each.interleaves or not each.is_finite_state for each in classes)
 
 
 def _subject(
