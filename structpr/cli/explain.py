@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from structpr.cli import evidence
 from structpr.cli import options as o
 from structpr.cli.draw import PICTURE, Font
 from structpr.cli.notes import NOTES
@@ -48,6 +49,10 @@ def explain(
     steps: Annotated[
         bool, typer.Option("--derivation", help="Show derivations, not trees.")
     ] = False,
+    only_evidence: evidence.Wanted = False,
+    row: evidence.Row = None,
+    label: o.Label = None,
+    id: o.Id = None,
     encoding: o.Encoding = "utf-8",
     limit: o.Limits = None,
 ) -> None:
@@ -56,7 +61,8 @@ def explain(
     from structpr.model.machines import chosen
     from structpr.model.model import load
 
-    refuse_unused_encoding(context, [grammar])
+    if row is None:
+        refuse_unused_encoding(context, [grammar])
     if output is None:
         refuse(context, "--picture --font", "is for a picture; name one with -o, as in -o why.svg")
     else:
@@ -65,6 +71,9 @@ def explain(
         picture_format(output)
     model = load(grammar, encoding)
     refuse_for_model(context, model)
+    if evidence.is_all_to_show(context, model):
+        evidence.show_evidence(context, model)
+        return
     if not parses:
         refuse(context, "--derivation", "shows nothing with --parses 0")
     elif output == "-":
@@ -79,7 +88,7 @@ def explain(
         against = escape(explanation.language.name)
         logging.getLogger(NOTES).info(f"the class {against} has no rules, and so no parse to show")
     if output != "-":
-        print(*_lines(explanation), sep="\n")
+        print(*_lines(explanation), *evidence.added_lines(context, model), sep="\n")
         _print_alignment(explanation)
         run = explanation.run if parses else None
         for line in _run(run) if run else ():

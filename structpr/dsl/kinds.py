@@ -19,6 +19,7 @@ from structpr.dsl.machine_reader import MACHINES
 from structpr.dsl.rule_reader import read_arcs, read_regex, read_rule
 from structpr.dsl.settings import Statements
 from structpr.dsl.syntax import BODY_KEYWORDS, Node
+from structpr.dsl.table_reader import read_table
 from structpr.dsl.tokens import Reader, subtrees, tokens
 from structpr.grammar.expressions import EMPTY, Nonterminal, expanded_size
 from structpr.grammar.motifs import parse_iupac, parse_prosite
@@ -61,6 +62,8 @@ def read_body(
         if weighting != "plain":
             reader.fault("choice", f"this kind of class cannot be `{weighting}`", span)
         return _BLOCKS[str(node.data)](reader, node)
+    if node.data == "table":
+        return read_table(reader, node, weighting)
     if node.data == "registered":
         return _of_registered_kind(reader, node, weighting)
     return _pattern(reader, node, name, weighting)
