@@ -15,12 +15,8 @@ from structpr.dsl.syntax import make_source
 from structpr.exchange.foreign_formats import refuse_known_format
 from structpr.exchange.pattern_files import pattern_format, read_patterns
 
-FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex")
-_ONLY_READ = (
-    "jaspar",
-    "meme",
-    "pnml",
-)
+FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex", "pnml", "ptml")
+_ONLY_READ = ("jaspar", "meme")
 
 
 def file_format(path: Path) -> str | None:
@@ -104,6 +100,10 @@ def _read_foreign(path: Path, encoding: str, symbols: Path | None) -> Specificat
             from structpr.exchange.pnml import read_pnml
 
             return read_pnml(read_bytes(path), name)
+        if format == "ptml":
+            from structpr.exchange.ptml import read_ptml
+
+            return read_ptml(read_bytes(path), name)
         if format == "regex":
             from structpr.exchange.patterns import read_pattern
 

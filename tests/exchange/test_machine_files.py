@@ -247,7 +247,6 @@ def test_a_nested_graph_is_refused(load):
         ("g.lark", 'start: "a"+\n%ignore " "', "Lark"),
         ("g.hmm", "HMMER3/f [3.1b2]\nNAME  globin\n//", "HMMER"),
         ("g.fst", b"\xd6\xfd\xb2~\x06\x00", "fstprint"),
-        ("g.ptml", '<?xml version="1.0"?>\n<ptml/>', "process tree"),
         ("reads.fastq.gz", b"\x1f\x8b\x08\x00", "FASTQ, which is data"),
     ],
 )
