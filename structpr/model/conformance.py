@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import chain
+from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -50,7 +51,11 @@ class Conformance(NamedTuple):
 
 @dataclass
 class Summary:
-    """Of a whole log. `missing` and `extra` count the moves of each activity."""
+    """Of a whole log.
+
+    `missing` and `extra` count the moves of each activity, and `deviations` the cases of each
+    alignment that has such a move.
+    """
 
     cases: int = 0
     conforming: int = 0
@@ -58,6 +63,7 @@ class Summary:
     total_fitness: float = 0.0
     missing: Counter[str] = field(default_factory=Counter)
     extra: Counter[str] = field(default_factory=Counter)
+    deviations: Counter[tuple[Edit, ...]] = field(default_factory=Counter, repr=False)
 
     @property
     def mean_fitness(self) -> float:
@@ -67,21 +73,35 @@ class Summary:
     def share_conforming(self) -> float:
         return self.conforming / self.cases if self.cases else math.nan
 
-    def add(self, case: Conformance, moves: Iterable[Edit], count: int = 1) -> None:
+    def add(self, case: Conformance, moves: Sequence[Edit], count: int = 1) -> None:
         """Count some equal cases. A substitution has one activity missing and another extra."""
         self.cases += count
         if case.verdict == "conforms":
             self.conforming += count
         self.total_cost += count * case.cost
         self.total_fitness += count * case.fitness
-        for move in moves:
-            if move.kind != "match" and move.ideal is not None:
+        edits = [move for move in moves if move.kind != "match"]
+        if edits:
+            self.deviations[tuple(moves)] += count
+        for move in edits:
+            if move.ideal is not None:
                 self.missing[move.ideal] += count
-            if move.kind != "match" and move.observed is not None:
+            if move.observed is not None:
                 self.extra[move.observed] += count
 
     def __add__(self, other: Summary) -> Summary:
         return Summary(**{name: own + vars(other)[name] for name, own in vars(self).items()})
+
+
+class Variants(dict[Sequence[str], Conformance]):
+    """The outcomes of distinct traces."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+
+    def explained(self, model: Model) -> Iterator[Explanation]:
+        """Each trace, set against its nearest class."""
+        return model.explain_all(list(self), self.results, n_jobs=1)
 
 
 class Cases(list[Conformance]):
@@ -90,20 +110,20 @@ class Cases(list[Conformance]):
     def __init__(
         self,
         model: Model,
-        cases: dict[Sequence[str], Conformance],
+        cases: Variants,
         picks: Array,
         ids: list[str] | None,
     ) -> None:
         self._model = model
-        self._distinct = list(cases.items())
+        self._distinct = list(cases.values())
+        self._variants = cases
         self._picks: list[int] = picks.tolist()
         self.ids = ids
-        super().__init__(self._distinct[pick][1] for pick in self._picks)
+        super().__init__(self._distinct[pick] for pick in self._picks)
 
     @cached_property
     def _distinct_moves(self) -> list[list[Edit]]:
-        explained = (case.explanation(self._model, trace) for trace, case in self._distinct)
-        return [each.alignment or [] for each in explained]
+        return [each.alignment or [] for each in self._variants.explained(self._model)]
 
     @cached_property
     def moves(self) -> list[list[Edit]]:
@@ -114,8 +134,18 @@ class Cases(list[Conformance]):
         """The mean fitness, the share that conforms, and the activities missing or extra."""
         summary = Summary()
         for pick, count in Counter(self._picks).items():
-            summary.add(self._distinct[pick][1], self._distinct_moves[pick], count)
+            summary.add(self._distinct[pick], self._distinct_moves[pick], count)
         return summary
+
+    def report(self, path: str | PathLike[str], title: str = "Conformance") -> None:
+        """Write the `summary` as an HTML page, with the deviations marked on the process."""
+        from structpr.formats.guard import REPORT, Output, guard_outputs
+        from structpr.formats.outputs import write_atomically
+        from structpr.model.process_report import report_page
+
+        guard_outputs(self._model.specification.files, Output(path, REPORT))
+        with write_atomically(path) as file:
+            file.write(report_page(self._model, self.summary(), title))
 
 
 class _Fitness:
@@ -163,7 +193,7 @@ def conformance(
 
 def distinct_conformance(
     model: Model, traces: Iterable[String], n_jobs: int | None, settings: dict[str, Any]
-) -> tuple[Results, dict[Sequence[str], Conformance], Array]:
+) -> tuple[Results, Variants, Array]:
     """The results and the outcomes of the distinct traces, and each trace's index among those."""
     for compiled in model.scorer.classes:
         compiled.require_grammar()
@@ -173,9 +203,9 @@ def distinct_conformance(
     distinct = list(indices)
     results = model.classify(distinct, n_jobs=n_jobs, **settings)
     scales = {name: _Fitness(model[name]) for name in model}
+    known = Variants(results)
     explanations = model.explain_all(distinct, results, n_jobs=n_jobs)
     ends = _dead_ends(model, distinct, n_jobs)
-    known: dict[Sequence[str], Conformance] = {}
     for trace, result, explanation, end in zip(distinct, results, explanations, ends, strict=True):
         nearest = explanation.language.name
         cost = explanation.cost

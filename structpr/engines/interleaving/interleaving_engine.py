@@ -6,14 +6,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
-from structpr.core.edits import Edit
+from structpr.core.edits import Changes, Edit
 from structpr.core.errors import LimitError
 from structpr.core.limits import limit_error
 from structpr.core.semirings import MIN_PLUS
@@ -45,6 +44,7 @@ class InterleavingEngine(StringEngine):
     """Scores are NaN for a string that would pass the limits `search` and `chart`."""
 
     tasks = frozenset([*_SCORES, Task.DEAD_END, Task.DERIVE, Task.PARSE])
+    aligns_batches = True
 
     def __init__(self, classes: Sequence[Compiled]) -> None:
         super().__init__(classes)
@@ -112,23 +112,23 @@ class InterleavingEngine(StringEngine):
         return distances[None]
 
     def repair(self, one: Batch, distance: float) -> list[Edit]:
-        return self.alignments(one, np.array([distance]), 1)[0]
-
-    def alignments(self, batch: Batch, distances: Floats, n_jobs: int | None) -> list[list[Edit]]:
-        job = self._aligner.job(batch, n_jobs, tracing=True)
-        finite = self._solved(self._aligner, job)
-        if not finite and len(job.open_rows):
+        (changes,) = self.alignments(one, np.array([distance]), 1)
+        if changes is not None:
+            return changes.alignment(one.symbols(0))
+        if not self.compiled.is_finite_state:
             raise _given_up("aligning a string")
-        found = job.steps()
-        steps = list(zip(found.positions.tolist(), found.reads.tolist(), strict=True))
-        alignments = [
-            self._table.alignment(steps[begin:end], batch.symbols(row))
-            for row, (begin, end) in enumerate(pairwise(found.offsets.tolist()))
+        return self.compiled.engine(FiniteEngine).repair(one, distance)
+
+    def alignments(
+        self, batch: Batch, distances: Floats, n_jobs: int | None
+    ) -> list[Changes | None]:
+        """None for a string that is left to `repair`."""
+        job = self._aligner.job(batch, n_jobs, tracing=True)
+        self._solved(self._aligner, job)
+        found = self._table.changes(batch, *job.steps())
+        return [
+            None if unknown else x for x, unknown in zip(found, np.isnan(job.costs), strict=True)
         ]
-        if finite:
-            for row in job.open_rows:
-                alignments[row] = finite.repair(batch.take(np.array([row])), distances[row])
-        return alignments
 
     def dead_end(self, one: Batch) -> DeadEnd | None:
         return self.dead_ends(one, 1)[0]

@@ -30,11 +30,11 @@ _NO_ENDS = DeadEnds(np.zeros(0, np.int64), np.zeros((0, 0), bool), np.zeros(0, b
 
 
 class Steps(NamedTuple):
-    """Those of string i lie between `offsets[i]` and `offsets[i + 1]`."""
+    """Those of all strings, in order."""
 
+    strings: Array
     positions: Array  # or EXTRA
     reads: Array
-    offsets: Array
 
 
 class Job:
@@ -82,8 +82,7 @@ class Job:
         lengths = np.diff(self.offsets)
         rows = np.append(missing_rows, np.repeat(np.arange(len(lengths)), lengths))
         order = np.argsort(np.append(places, np.arange(len(self.atoms))) + rows, kind="stable")
-        offsets = np.searchsorted(rows[order], np.arange(len(lengths) + 1))
-        return Steps(np.append(positions, self.readers)[order], order >= len(places), offsets)
+        return Steps(rows[order], np.append(positions, self.readers)[order], order >= len(places))
 
 
 class Solver:
