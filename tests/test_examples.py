@@ -11,6 +11,9 @@ ROOT = Path(__file__).parents[1]
     [
         ("restriction_map", "fragments  [21226, 7421, 5804, 5643, 4878, 3530]"),
         ("motif_scan", "35590 + TATCACCGCCAGTGGTA  21.5 bits  p = 3.8e-09"),
+        ("scanned_dates", "2O24-O3-l7 2024-03-17"),
+        ("structured_reads", "cell AGGTCAACTG-TTGACCTA  umi GGCATC  2 mismatches in the linker"),
+        ("guide_sites", "- PAM AGG at 31: distal 2, seed 0"),
         ("barcodes", "TGAGGA  tie       heart or lung"),
         ("process_check", 'event 5 is still to come; expected "ship"'),
     ],

@@ -14,6 +14,7 @@ from structpr.cli import event_options as logs
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded
 from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused_encoding
+from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
@@ -28,6 +29,11 @@ def classify(
     max_distance: o.MaxDistance = None,
     match_n: o.MatchN = False,
     explain: Annotated[bool, typer.Option("--explain", help="Add each string's repair.")] = False,
+    fields: o.WithFields = False,
+    details: o.Details = False,
+    keep_columns: Annotated[
+        bool, typer.Option("--keep-columns", help="Carry a table's other columns through.")
+    ] = False,
     summary: Annotated[
         bool, typer.Option("--summary", help="Rows about a whole event log, and not its cases.")
     ] = False,
@@ -38,6 +44,20 @@ def classify(
     split: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Also copy each class's records to a file here."),
+    ] = None,
+    split_by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="Split by this field's value, not by class.")
+    ] = None,
+    mate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="The second reads, which follow the first in a split."),
+    ] = None,
+    tag: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD", help="In a split, append _VALUE to the names of reads."),
+    ] = None,
+    trim_to: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="In a split, write only this stretch.")
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Let --split write into a folder that is in use.")
@@ -65,10 +85,10 @@ def classify(
     from structpr.cli.jobs import SUMMARY_HEADER, ClassifyJob, ConformanceJob, summary_rows
     from structpr.cli.readers import DomainReader, EventReader, Reader, SeriesReader
     from structpr.cli.running import Run
+    from structpr.cli.split import Routing, Split
     from structpr.cli.streams import Progress, files_read, input_paths, output_rows
     from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
-    from structpr.formats.splitting import Splitter, guard_folder, split_files
     from structpr.model.conformance import Summary
     from structpr.model.model import load
 
@@ -79,41 +99,50 @@ def classify(
     events = logs.reads_events(context, paths)
     raw = model.specification.encode is not None and not (encoded or events)
     _refuse_unused(context, model, paths, events=events, raw=raw)
-    reads = files_read(model, paths)
-    targets = split_files(split, model.classes, paths) if split else []
-    guard_outputs(reads, Output(output, ROWS), *map(Output, targets), folder=split)
-    if split:
-        guard_folder(targets, [*reads, output], force)
+    sides = [paths, _mates(mate, paths)] if mate else [paths]
+    reads = files_read(model, [path for side in sides for path in side])
+    routing = Routing(bool(mate), tuple(tag or ()), trim_to, split_by) if split else None
+    splitter = Split(split, routing, model.classes, sides) if split and routing else None
+    if splitter:
+        splitter.guard(reads, Output(output, ROWS), force)
+    else:
+        guard_outputs(reads, Output(output, ROWS))
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
     model.decider(**settings)  # which refuses bad settings before anything is read
     reading = ReadOptions(input_format, column, label, id, encoding, keep_empty, packed=True)
-    if split:
-        reading = replace(reading, numbered=True, copied=True)
+    reading = replace(reading, numbered=bool(split), copied=bool(split), keep_columns=keep_columns)
     reader: Reader = SeriesReader(reading, model) if raw else DomainReader(reading, model)
     labelled = bool(label) and not (raw and label == "none")
-    job = ClassifyJob(model, settings, labelled, explain, bool(split))
+    job = ClassifyJob(model, settings, labelled, explain, routing)
+    job = replace(job, fields=fields or details, details=details)
+    job.require_fields()
     if events:
         reader = EventReader(reading, logs.event_options(context))
-        job = ConformanceJob(model, settings, labelled, explain, bool(split), summarised=summary)
+        job = ConformanceJob(model, settings, labelled, explain, routing, summarised=summary)
     statuses: set[str] = set()
     outsiders = 0
     total = Summary()
     header = SUMMARY_HEADER if summary else job.header()
     with ExitStack() as stack:
         # The splitter comes first, because it makes the folder in which the rows may lie.
-        splitter = stack.enter_context(Splitter(targets, encoding)) if split else None
+        if splitter:
+            stack.enter_context(splitter).open(reading)
         writer = stack.enter_context(output_rows(output, header, format))
         progress = stack.enter_context(Progress(paths, writer.stream))
         run = Run(reader, replace(job, nested=writer.format == "jsonl"), jobs)
         for rows in run.rows(strings, paths, progress, scheduler):
-            if not summary:
+            if keep_columns and len(rows.columns[0]):
+                writer.widen(rows.kept)
+            if not summary and len(rows.columns[0]):
                 writer.write(*rows.columns, index=rows.picks)
             elif rows.summary:
                 total += rows.summary
             statuses |= rows.statuses
             outsiders += rows.outsiders
             if splitter:
-                splitter.write(rows.files, rows.excerpt)
+                splitter.write(rows.routes, rows.excerpt)
+        if splitter:
+            splitter.finish()
         if summary:
             writer.write(*zip(*summary_rows(total), strict=True))
     if outsiders:
@@ -126,6 +155,15 @@ def classify(
         raise typer.Exit(1)
 
 
+def _mates(names: list[str], paths: list[str]) -> list[str]:
+    if len(names) != len(paths):
+        raise InputError("give one --mate for each file of first reads, in the same order")
+    for name in names:
+        if not Path(name).exists():
+            raise InputError(f"{name}: there is no such file")
+    return names
+
+
 def _refuse_unused(
     context: typer.Context, model: Model, paths: list[str], *, events: bool, raw: bool
 ) -> None:
@@ -133,9 +171,13 @@ def _refuse_unused(
     if given(context, "--split"):
         refuse(context, "-s", "and --split do not go together")
     else:
-        refuse(context, "--force", "is for --split")
+        refuse(context, "--force --split-by --mate --tag --trim-to", "is for --split")
+    if given(context, "--keep-columns"):
+        refuse(context, "-s", "and --keep-columns do not go together")
     if events:
-        unused = "-s --input-format --column --label --id --keep-empty"
+        unused = "-s --input-format --column --label --id --keep-empty --keep-columns"
+        refuse(context, unused, "does not apply to an event log")
+        unused = "--fields --details --split-by --mate --tag --trim-to"
         refuse(context, unused, "does not apply to an event log")
     else:
         refuse(context, "--summary", "is for event logs; for a table of events add --events")
@@ -146,5 +188,5 @@ def _refuse_unused(
         refuse(context, unused, "is for files, and here only -s gives strings")
         refuse_unused_encoding(context, [context.params["grammar"]])
     if raw:
-        unused = "--input-format --column --keep-empty"
+        unused = "--input-format --column --keep-empty --keep-columns"
         refuse(context, unused, "is for strings, and the model takes numbers; add --encoded")

@@ -1,14 +1,13 @@
 """What `classify` does with one chunk of records. The job and its rows can be pickled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from structpr.classes.domain import Change
+from structpr.cli.split import Routes, Routing
 from structpr.core.arrays import Array
-from structpr.core.decisions import REJECTED, Decisions
+from structpr.core.decisions import REJECTED
 from structpr.core.edits import Edit
 from structpr.core.record_errors import named
 from structpr.core.symbols import quote
@@ -23,6 +22,7 @@ from structpr.model.conformance import (
     require_words,
 )
 from structpr.model.explanation import Explanation
+from structpr.model.fields import FieldColumns
 from structpr.model.model import Model
 from structpr.model.results import Results
 
@@ -36,9 +36,10 @@ class Classified(NamedTuple):
     picks: Array | None = None  # the `index` of `RowWriter.write`
     statuses: frozenset[str] = frozenset()
     outsiders: int = 0  # how many rejected records held a symbol outside the alphabet
-    files: Sequence[int] = ()  # for a splitter: each record's index among `split_files`
+    routes: Routes | None = None
     excerpt: Excerpt | None = None
     summary: Summary | None = None
+    kept: Sequence[str] = ()  # the names of the input's own columns, which come last
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,10 @@ class ClassifyJob:
     settings: dict[str, Any]  # of `Model.classify`
     labelled: bool
     explain: bool
-    split: bool
+    routing: Routing | None  # for a split
     nested: bool = False  # lists stay lists, for JSON
+    fields: bool = False
+    details: bool = False
 
     def header(self) -> list[str]:
         names = list(_DECISION)
@@ -58,7 +61,21 @@ class ClassifyJob:
             names += ["nearest", "cost", "corrected", "edits"]
         if self._is_bounded():
             names.append("measure")
-        return names
+        return names + self._field_names()
+
+    def _field_names(self) -> list[str]:
+        return self.model.extractor.columns(self.details) if self.fields else []
+
+    def require_fields(self) -> None:
+        """Refuse, before anything is read, what the options ask in vain of the fields."""
+        extractor = self.model.extractor
+        if self.routing:
+            self.routing.check(self.model)
+        if self.fields:
+            extractor.require_some()
+            extractor.require_columns(replace(self, fields=False).header())
+        elif self.routing and self.routing.fields:
+            extractor.require_columns()
 
     def _is_bounded(self) -> bool:
         rule = self.model.decider(**self.settings).rule
@@ -71,10 +88,16 @@ class ClassifyJob:
             return self._classified(records, n_jobs)._replace(excerpt=records.excerpt)
 
     def _classified(self, records: Records, n_jobs: int | None) -> Classified:
-        results = self.model.classify(records.strings, n_jobs=n_jobs, **self.settings)
+        fields = None
+        if self.fields or (self.routing and self.routing.fields):
+            fields = self.model.extract(records.strings, n_jobs=n_jobs, **self.settings)
+            results = fields.results
+        else:
+            results = self.model.classify(records.strings, n_jobs=n_jobs, **self.settings)
         shown = results
         picks = None
-        if not (self.labelled or self.explain):  # Equal decisions then share their cells.
+        # Where nothing else is shown, equal decisions share their cells.
+        if not (self.labelled or self.explain or self.fields or records.kept):
             shown, picks = results.distinct()
         columns = [records.ids, *self._decision_columns(shown)]
         if self.labelled:
@@ -87,19 +110,18 @@ class ClassifyJob:
             columns += zip(*repairs, strict=True)
         if self._is_bounded():
             columns.append(["upper bound"] * len(shown))
+        if fields is not None and self.fields:
+            columns += field_cells(fields, self.details, self.nested)
+        columns += (cells for _, cells in records.kept or ())
         statuses = frozenset(shown.statuses)
         outsiders = self._outsiders(records, results) if "rejected" in statuses else 0
-        files = self._files(results.decisions).tolist() if self.split else ()
-        return Classified(columns, picks, statuses, outsiders, files)
+        routes = self.routing.routes(records, results.decisions, fields) if self.routing else None
+        kept = [name for name, _ in records.kept or ()]
+        return Classified(columns, picks, statuses, outsiders, routes, kept=kept)
 
     def _decision_columns(self, results: Results) -> list[Column]:
         tied = results.tied if self.nested else list(map(",".join, results.tied))
         return [results.labels, results.statuses, results.scores, tied]
-
-    def _files(self, decisions: Decisions) -> Array:
-        """The files of the classes come first, and then one for each status but `ok`."""
-        status = decisions.status.astype(int)
-        return np.where(status, len(self.model) - 1 + status, decisions.winner)
 
     def _outsiders(self, records: Records, results: Results) -> int:
         alphabet = self.model.alphabet
@@ -131,9 +153,12 @@ class ConformanceJob(ClassifyJob):
         results, cases, picks = distinct_conformance(model, records.strings, n_jobs, self.settings)
         rows = [self._cells(trace, case) for trace, case in cases.items()]
         columns = [records.ids, *self._decision_columns(results), *zip(*rows, strict=True)]
-        files = self._files(results.decisions)[picks].tolist() if self.split else ()
+        routes = None
+        if self.routing:
+            routes = Routes(self.routing.routes(records, results.decisions, None).files[picks])
         summary = Cases(model, cases, picks, None).summary() if self.summarised else None
-        return Classified(columns, picks, frozenset(results.statuses), files=files, summary=summary)
+        statuses = frozenset(results.statuses)
+        return Classified(columns, picks, statuses, routes=routes, summary=summary)
 
     def _cells(self, trace: Sequence[str], case: Conformance) -> list[object]:
         if case.expected.size > _MOST_LISTED:
@@ -170,6 +195,12 @@ def summary_rows(summary: Summary) -> list[tuple[str, str | None, float]]:
         ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
         rows += ((kind, activity, count) for activity, count in ranked)
     return rows
+
+
+def field_cells(fields: FieldColumns, details: bool, nested: bool) -> list[Column]:
+    """The columns of the fields, and then `ambiguous`."""
+    *columns, ambiguous = (fields[name] for name in fields.extractor.columns(details))
+    return [*columns, ambiguous if nested else list(map(",".join, ambiguous))]
 
 
 def edit_cells(edits: Sequence[Change], nested: bool) -> list[dict[str, Any]] | str:

@@ -47,6 +47,10 @@ Decide = Annotated[
 MatchN = Annotated[
     bool, typer.Option("--match-n", help="Let N and other codes match where some base would.")
 ]
+WithFields = Annotated[bool, typer.Option("--fields", help="Add a column for each field.")]
+Details = Annotated[
+    bool, typer.Option("--details", help="Add the fields, each with its text, place and cost.")
+]
 MaxDistance = Annotated[
     float | None, typer.Option(metavar="D", help="The greatest distance, instead of the file's.")
 ]

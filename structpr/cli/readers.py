@@ -28,10 +28,11 @@ class Reader:
 
     def read(self, path: FilePath, progress: Progress = None) -> Iterator[Records]:
         with self._open(path, progress) as source:
-            if self.options.copied:
-                yield from with_excerpts(self.records, source)
-            else:
-                yield from self.records(source)
+            copied = self.options.copied
+            for records in with_excerpts(self.records, source) if copied else self.records(source):
+                if self.options.keep_columns and records and records.kept is None:
+                    raise InputError(f"{source.name}: --keep-columns is for a table of strings")
+                yield records
 
     def parts(self, path: str, size: int) -> list[FilePart]:
         """Parts of about a size that can be read apart, or else the whole file."""

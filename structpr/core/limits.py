@@ -18,6 +18,7 @@ DEFAULTS = MappingProxyType(
         "search": 500_000,  # steps of one search, each some microseconds of work
         "tree_steps": 4_000_000_000,  # pairs of forests in the edit distance of two trees
         "exact_nodes": 14,  # of a graph whose exact edit distance takes a search
+        "split_files": 100_000,  # distinct values of the field that records are split by
         "drawn_states": 150,  # of one picture
         "drawn_arcs": 400,  # arrows of one picture
         "drawn_boxes": 3000,  # of a railroad diagram, tree, lattice or table

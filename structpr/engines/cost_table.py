@@ -161,7 +161,7 @@ class CostTable(EditTable):
         self, batch: Batch, strings: Array, positions: Array, reads: Bools
     ) -> list[Changes]:
         """As `alignment` for all the steps of a batch, each with its string, but for matches."""
-        read = np.cumsum(reads) - reads
+        read: Array = np.cumsum(reads) - reads
         symbols: list[str | None] = [*batch.vocabulary, None]
         codes = np.full(len(reads), len(batch.vocabulary))
         codes[reads] = batch.codes

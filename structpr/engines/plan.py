@@ -57,11 +57,7 @@ def _refusal(compiled: Compiled, task: Task) -> GrammarError | InputError:
         return objected(compiled, objection)
     if compiled.body.beyond:
         return lacking(compiled, task.value)
-    if task in (Task.FIELDS, Task.NEAREST) and compiled.type.number >= 2:
-        mend = "write out their rules in this class, and put a label round the whole `||`"
-        return objected(
-            compiled, Objection("has a `||` whose branches name parts or classes", mend)
-        )
+
     if task is Task.PROBABILITY:
         wide = next(rule for rule in compiled.grammar.rules if len(rule.left) > 1)
         message = (

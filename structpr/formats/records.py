@@ -49,6 +49,7 @@ class ReadOptions:
     copied: bool = False  # give the records' text as well, which needs `numbered`
     packed: bool = False  # ids and strings may come as `PackedStrings`
     spool: bool = False  # a very long record may come alone, as a `LongText`
+    keep_columns: bool = False  # give a table's other columns as well
     padding: str = ""  # characters to drop from the ends of plain lines
 
     def __post_init__(self) -> None:
@@ -67,7 +68,7 @@ class Excerpt(NamedTuple):
 
     head: str
     header: list[str]  # the lines of the head on which files must agree to be joined
-    pieces: list[tuple[int, str]]  # in the file's order, each after the index of its record
+    pieces: Sequence[tuple[int, str]]  # in the file's order, each after the index of its record
     tail: str = ""
     keys: Sequence[str] = ()  # the records' ids, if a reader makes one record of equal ones
 
@@ -83,6 +84,8 @@ class Records:
     files: list[str] | None = None
     rows: Sequence[Sequence[int]] | None = None  # the lines of each, if rows are gathered by id
     excerpt: Excerpt | None = None  # of slices, the last has that of the whole
+    format: str | None = None  # "fasta" or "fastq", for reads
+    kept: list[tuple[str, list[Cell]]] | None = None  # a table's other columns, with their names
 
     def __len__(self) -> int:
         return len(self.strings)
@@ -91,6 +94,7 @@ class Records:
         columns: list[Any] = [self.ids, self.strings, self.labels, self.lines, self.files]
         columns = [column and column[part] for column in (*columns, self.rows)]
         columns.append(self.excerpt if part.stop is None or part.stop >= len(self) else None)
+        columns += self.format, self.kept and [(name, cells[part]) for name, cells in self.kept]
         return Records(*columns)
 
     def place(self, index: int) -> str:
@@ -171,7 +175,7 @@ def format_of(source: Source, options: ReadOptions) -> str | None:
 
 def lines_or_table(source: Source, options: ReadOptions, headers: Sequence[str]) -> str | None:
     """The format "lines", unless the options or the first line call for a table."""
-    if options.column or options.id or options.wants_labels:
+    if options.column or options.id or options.wants_labels or options.keep_columns:
         return None
     if source.begins_like("arff", "graphml") or DECLARED_SEPARATOR.match(source.head):
         return None
@@ -193,6 +197,7 @@ def _read(source: Source, options: ReadOptions) -> Iterator[Records]:
         yield from line_records(source, options)
     elif format in ("fasta", "fastq", "competition"):
         source.refuse(format, column=options.column, id=options.id, keep_empty=options.keep_empty)
+        source.refuse(format, keep_columns=options.keep_columns)
         if format == "competition":
             strings, labels, lines = read_sample(source)
             yield Records(_as_texts(strings), strings, labels, lines)
@@ -215,6 +220,8 @@ def _sequence_records(source: Source, format: str, options: ReadOptions) -> Iter
     blocks = source.blocks
     if format == "fasta" and options.packed and not numbered:
         blocks = yield from _packed_fasta(blocks)
+    if format == "fastq" and options.packed and not options.wants_labels:
+        source = replace(source, blocks=(yield from _packed_fastq(source.whole_lines())))
     if format == "fasta":
         chunks = sequences.read_fasta(blocks, source.name, numbered, options.spool)
     else:
@@ -226,7 +233,8 @@ def _sequence_records(source: Source, format: str, options: ReadOptions) -> Iter
                 sequences.label_in(header, options.label, f"{source.name}:{line}")
                 for header, line in zip(headers, lines, strict=True)
             ]
-        yield Records(sequences.names_in(headers), strings, labels, lines if numbered else None)
+        names = sequences.names_in(headers)
+        yield Records(names, strings, labels, lines if numbered else None, format=format)
 
 
 def _packed_fasta(blocks: Iterator[Block]) -> Generator[Records, None, Iterator[Block]]:
@@ -237,14 +245,30 @@ def _packed_fasta(blocks: Iterator[Block]) -> Generator[Records, None, Iterator[
         end = text.rfind("\n>") + 1
         if not (cut := sequences.cut(text[:end], True)):
             return chain([(line - held.count("\n"), text)], blocks)
-        yield Records(*cut)
+        yield Records(cut[0], cut[1], format="fasta")
         held = text[end:]
     return iter([(1, held)])
+
+
+def _packed_fastq(blocks: Iterator[Block]) -> Generator[Records, None, Iterator[Block]]:
+    """Chunks for as long as the reads are many and plain; then the blocks that remain."""
+    held = ""
+    following = 0  # the line after the last read, once there is one
+    for line, raw in blocks:
+        line = following or line
+        text = held + with_line_feeds(raw)
+        if not (cut := sequences.cut_reads(text, bool(following))):
+            return chain([(line, text)], blocks)
+        names, strings, held = cut
+        following = line + 4 * len(names)
+        yield Records(names, strings, None, range(line, following, 4), format="fastq")
+    return iter([(following, held)] if held else [])
 
 
 def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
     """Each line as a string, which is its own id."""
     source.refuse("lines", column=options.column, id=options.id, label=options.label)
+    source.refuse("lines", keep_columns=options.keep_columns)
     if options.labelled:
         raise InputError(f"{source.name}: plain lines have no labels; use a table")
     packed = options.packed and not (options.keep_empty or options.numbered)
@@ -307,7 +331,8 @@ def table_records(
             raise InputError(f"{table.name}: the strings and the labels are the same column")
     if (named := table.find(options.id, ID_HEADERS, "--id")) is not None:
         chosen["id"] = named
-    for lines, columns in table.chunks(list(chosen.values()), more):
+    others = _other_columns(table, chosen) if options.keep_columns else {}
+    for lines, columns in table.chunks(list(chosen.values()), [*more, *others]):
         cells = dict(zip(chosen, columns, strict=False))
         strings = cells["string"]
         labels = cells.get("label")
@@ -320,4 +345,15 @@ def table_records(
             ids = _as_texts(ids)
         if labels and (options.labelled or table.separator is None):
             table.require_text(lines, labels, "label")
-        yield Records(ids, strings, labels, lines), columns[len(chosen) :]
+        first_kept = len(chosen) + len(more)
+        kept = list(zip(others.values(), columns[first_kept:], strict=True))
+        records = Records(ids, strings, labels, lines, kept=kept if options.keep_columns else None)
+        yield records, columns[len(chosen) : first_kept]
+
+
+def _other_columns(table: Table, chosen: dict[str, int]) -> dict[int, str]:
+    """The names of the columns that the rows of results do not show anyway."""
+    table.takes_all = True
+    shown_anyway = {chosen.get("id", chosen["string"]), chosen.get("label")}
+    names = (x if table.has_header and x else f"column{n}" for n, x in enumerate(table.header, 1))
+    return {index: name for index, name in enumerate(names) if index not in shown_anyway}

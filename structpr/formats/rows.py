@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 
 from structpr.core.errors import InputError
@@ -62,6 +63,7 @@ class RowWriter:
         self.columns = list(columns)
         self._separator = "," if self.format == "csv" else "\t"
         self._widths = [0] * len(self.columns)
+        self._brought: list[str] | None = None
         self._waiting: list[Sequence[str]] = []
         self._header_due = self.format != "jsonl"
 
@@ -73,6 +75,20 @@ class RowWriter:
             self.write(*[[] for _ in self.columns])
             self._write_table(len(self._waiting))
             self.stream.flush()
+
+    def widen(self, names: Sequence[str]) -> None:
+        """Add the columns that a table brings along, before the first chunk. Later ones must agree.
+
+        One that is named like another gets the ending `_input`.
+        """
+        if self._brought is None:
+            self._brought = list(names)
+            for name in names:
+                endings = chain([name, f"{name}_input"], (f"{name}_input{n}" for n in count(2)))
+                self.columns.append(next(each for each in endings if each not in self.columns))
+                self._widths.append(0)
+        elif list(names) != self._brought:
+            raise InputError("to keep their columns, all tables must have the same header")
 
     def write(self, *columns: Column, index: Array | None = None) -> None:
         """Write one chunk: for each column a list or a NumPy array, all of one length.

@@ -114,13 +114,21 @@ def _split_fasta(text: str) -> tuple[str, list[str], list[str]]:
     return first, [each[0] for each in parts], [each[2].replace("\n", "") for each in parts]
 
 
+def cut_reads(text: str, has_begun: bool) -> Any:
+    """`packed.cut_fastq`, as `cut` is for `cut_records`."""
+    if not (has_begun or len(text) >= LEAST_PACKED) or not text.isascii():
+        return None
+    from structpr.formats.packed import cut_fastq
+
+    return cut_fastq(text)
+
+
 def read_fastq(source: Source) -> Iterator[Entries]:
+    blocks = source.whole_lines()
+    if (first := next(blocks, None)) is None:
+        return
     import dnaio
 
-    if not source.head:
-        return
-    blocks = source.whole_lines()
-    first = next(blocks)
     line = first[0]
     headers: list[str] = []
     strings: list[str] = []

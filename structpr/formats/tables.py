@@ -70,6 +70,7 @@ class Table(ABC):
     has_header: bool = True
     separator: str | None = None  # None in JSON Lines
     label_headers: Sequence[str] = LABEL_HEADERS
+    takes_all = False  # whether a key that the header lacks would be lost, and so is refused
 
     @abstractmethod
     def chunks(self, required: Sequence[int], optional: Sequence[int] = ()) -> Iterator[Chunk]:
@@ -354,6 +355,12 @@ class _JsonLines(Table):
     def chunks(self, required: Sequence[int], optional: Sequence[int] = ()) -> Iterator[Chunk]:
         keys = [self.header[column] for column in (*required, *optional)]
         for objects in filter(None, self._parsed):
+            for line, row in objects.items() if self.takes_all else ():
+                if late := [key for key in row if key not in self.header]:
+                    raise InputError(
+                        f"{self.name}:{line}: the key {late[0]!r} first comes here, too late to "
+                        "become a column; add it to the first object"
+                    )
             columns = [[row.get(key) for row in objects.values()] for key in keys]
             for index, cells in enumerate(columns):
                 if set(map(type, cells)) == {str}:

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from structpr.kernels.jit import Array, borrowing, kernel, unsigned
 from structpr.kernels.lanes import primitive
 
-_SPACE, _GREATER = b" >"
+_SPACE, _GREATER, _AT, _PLUS = b" >@+"
 
 
 @primitive
@@ -113,3 +113,53 @@ def join(codes: Array, offsets: Array, marks: Array, mark_offsets: Array, picks:
         copy_bytes(marks, begin, rows, at, end - begin)
         at += end - begin
     return rows
+
+
+@kernel
+def grouped(codes: Array, cuts: Array, groups: Array, n_groups: int) -> tuple[Array, Array]:
+    """The pieces between the cuts, in the order of their groups; and where each group begins."""
+    offsets = np.zeros(n_groups + 1, np.int64)
+    for piece in range(len(groups)):
+        offsets[groups[piece] + 1] += cuts[piece + 1] - cuts[piece]
+    for group in range(n_groups):
+        offsets[group + 1] += offsets[group]
+    text = np.empty(offsets[n_groups], np.uint8)
+    ends = offsets.copy()
+    for piece in range(len(groups)):
+        size = cuts[piece + 1] - cuts[piece]
+        copy_bytes(codes, cuts[piece], text, ends[groups[piece]], size)
+        ends[groups[piece]] += size
+    return text, offsets
+
+
+@kernel
+def cut_reads(codes: Array, ends: Array) -> tuple[Array, Array, Array, Array]:
+    """As `cut`, for FASTQ with four line ends a record.
+
+    There are no offsets unless each has a name, a bare `+`, and a quality for each symbol.
+    """
+    size = len(ends) // 4
+    strings = np.empty(len(codes) // 2, np.uint8)
+    names = np.empty(len(codes), np.uint8)
+    offsets = np.zeros(size + 1, np.int64)
+    name_offsets = np.zeros(size + 1, np.int64)
+    begin = 0
+    for read in range(size):
+        header = ends[4 * read]
+        symbols = ends[4 * read + 1]
+        plus = ends[4 * read + 2]
+        qualities = ends[4 * read + 3]
+        length = symbols - header - 1
+        stop = begin + 1
+        while codes[unsigned(stop)] > _SPACE:
+            stop += 1
+        marked = codes[begin] == _AT and stop > begin + 1 and codes[symbols + 1] == _PLUS
+        even = qualities - plus - 1 == length > 0 and codes[qualities - 1] > _SPACE
+        if not (marked and even and plus == symbols + 2 and codes[symbols - 1] > _SPACE):
+            return strings, offsets[:0], names, name_offsets
+        copy_bytes(codes, begin + 1, names, name_offsets[read], stop - begin - 1)
+        name_offsets[read + 1] = name_offsets[read] + stop - begin - 1
+        copy_bytes(codes, header + 1, strings, offsets[read], length)
+        offsets[read + 1] = offsets[read] + length
+        begin = qualities + 1
+    return strings[: offsets[size]], offsets, names[: name_offsets[size]], name_offsets

@@ -5,19 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from structpr.automata.machine_runs import MachineRun
+from structpr.classes.definitions import DecisionRule
 from structpr.classes.domain import Alignment, Change, Domain, Repair, Value
 from structpr.core.alphabet import String
 from structpr.core.arrays import Floats
+from structpr.core.batch import Batch
 from structpr.core.decisions import REJECTED, UNKNOWN
 from structpr.core.edits import Changes, Edit
 from structpr.core.record_errors import renumbered
+from structpr.engines.compiled import Compiled
 from structpr.engines.engine import DeadEnd, Task
 from structpr.grammar.trees import Derivation, Tree
+from structpr.model.extraction import Extractor, Share
+from structpr.model.fields import FieldColumns, Occurrence, as_given
 from structpr.model.language import Language
 from structpr.model.results import Result, Results
 
@@ -36,12 +41,18 @@ class Explanation:
     """
 
     def __init__(
-        self, string: Value, result: Result, language: Language, cost: float | None = None
+        self,
+        string: Value,
+        result: Result,
+        language: Language,
+        cost: float | None = None,
+        rule: DecisionRule = "nearest",
     ) -> None:
         self.string = string
         self.language = language
         self.label, self.status, self.score, self.tied = result
         self.known_cost = math.nan if self.status == "absent" else cost
+        self.rule = rule  # by which it got its class
         self.peers: list[Explanation] = []  # those that are yet to be aligned along with it
         self.aligned: Alignment | None = None
 
@@ -117,6 +128,20 @@ class Explanation:
         engine = language.compiled.engine_for(Task.NEAREST)
         return engine.is_ambiguous(language.scorer.pack([self.string]), self.cost)
 
+    @cached_property
+    def fields(self) -> list[Occurrence]:
+        """Those of the class that it is set against, in the order of the string."""
+        compiled = self.language.compiled
+        extractor = compiled.derived(_extractor)
+        if not extractor.names or not self._offers(Task.FIELDS) or not self.cost < math.inf:
+            return []
+        rule = self.rule if self.language.name == self.label else "nearest"
+        score = self.score if rule == "fuzzy" else self.cost
+        batch = Batch.read([self.string], compiled.alphabet)
+        found = [extractor.found(batch, [Share(compiled, np.arange(1), rule, np.array([score]))])]
+        columns = FieldColumns(extractor, found, as_given([self.string], compiled.alphabet, found))
+        return columns.occurrences()
+
     def derivations(self, n: int = 1) -> list[Derivation]:
         """The best derivations of the corrected string."""
         if self.repair is None or self.repair.parsed is None or not self._offers(Task.DERIVE):
@@ -156,6 +181,10 @@ class Explanation:
         return language.body.unmet(language.compiled, language.scorer.pack([self.string]))
 
 
+def _extractor(compiled: Compiled) -> Extractor:
+    return Extractor([compiled])
+
+
 def explanations(
     model: "Model", strings: Sequence[Value], results: Results, n_jobs: int | None
 ) -> Iterator[Explanation]:
@@ -173,12 +202,13 @@ def _explanations(
     model: "Model", strings: Sequence[Value], results: Results, n_jobs: int | None
 ) -> Iterator[Explanation]:
     file = model.specification
+    rule = cast(DecisionRule, results.rule)
     languages = [model[name] for name in model.classes]
     rows = np.flatnonzero(np.isin(results.decisions.status, (REJECTED, UNKNOWN)))
     distances: Iterator[Floats] = iter(())
     if len(rows):
         with renumbered(rows.__getitem__):
-            undecided = [strings[row] for row in rows]
+            undecided = [strings[row] for row in rows.tolist()]
             parts = model.map_packed(model.scorer.known_distances, undecided, n_jobs)
         distances = iter(np.concatenate(parts))
     is_distance = results.rule == "nearest" and file.linkage != "average"
@@ -186,7 +216,7 @@ def _explanations(
     for string, result, winner in zip(strings, results, results.decisions.winner, strict=True):
         if winner >= 0:
             cost = result.score if is_distance else 0.0 if is_member else None
-            yield Explanation(string, result, languages[winner], cost)
+            yield Explanation(string, result, languages[winner], cost, rule)
         elif result.status == "absent":
             yield Explanation(string, result, languages[0])
         else:

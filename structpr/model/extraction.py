@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -9,11 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 
 from structpr.classes.domain import Packed
-from structpr.core.arrays import Array, Bools
+from structpr.core.arrays import Array, Bools, Floats
 from structpr.core.batch import ASCII, Batch
 from structpr.core.decisions import TIE, UNKNOWN, Decisions
 from structpr.core.diagnostics import Diagnostic, suggest
-from structpr.core.errors import GrammarError, InputError
+from structpr.core.errors import GrammarError, InputError, StructprWarning
+from structpr.core.limits import limit_error
 from structpr.core.symbols import quote
 from structpr.core.utf8 import Utf8
 from structpr.engines.compiled import Compiled
@@ -27,6 +29,15 @@ if TYPE_CHECKING:
 DECISION_COLUMNS = ("class", "status", "score")
 AMBIGUOUS_COLUMN = "ambiguous"
 DETAILS = ("observed", "start", "end", "cost")
+
+
+class Share(NamedTuple):
+    """The rows of a batch that a rule has given to a class, and their scores."""
+
+    compiled: Compiled
+    rows: Array
+    rule: DecisionRule
+    scores: Floats
 
 
 class Extracted(NamedTuple):
@@ -43,14 +54,14 @@ class Extractor:
     def __init__(self, classes: Sequence[Compiled]) -> None:
         self.classes = classes
         self.fields: dict[str, Field] = {}
-        self._bearers = []  # the classes that have fields
+        self.bearers = []  # the classes that have fields
         for index, compiled in enumerate(classes):
             own = fields_of(compiled)
             for name, field in own.items():
                 first = self.fields.setdefault(name, field)
                 self.fields[name] = first._replace(repeats=first.repeats or field.repeats)
             if own:
-                self._bearers.append(index)
+                self.bearers.append(index)
         self.names = list(self.fields)
 
     def columns(self, details: bool) -> list[str]:
@@ -73,11 +84,15 @@ class Extractor:
         """Refuse fields that cannot be found, or cannot stand beside some other columns."""
         if faults := list(self.clashes(fixed)):
             raise GrammarError(faults)
-        self.require_engines()
-
-    def require_engines(self) -> None:
-        for index in self._bearers:
+        for index in self.bearers:
             self.classes[index].engine_for(Task.FIELDS)
+
+    def require_some(self) -> None:
+        if not self.names:
+            raise InputError(
+                "--fields: the grammar has no fields; label an item, as in `year:[0-9]{4}`, "
+                "name a group of a regular expression, or use a part"
+            )
 
     def require_field(self, name: str, option: str) -> Field:
         if name not in self.fields:
@@ -86,34 +101,37 @@ class Extractor:
             raise InputError(f"{option}: the grammar has no field {quote(name)}; {mend}")
         return self.fields[name]
 
-    def extract(self, packed: Packed, made: Decisions, rule: DecisionRule) -> Extracted:
-        """A string whose alignment passes a limit becomes `unknown`."""
+    def found(self, batch: Batch, shares: Iterable[Share]) -> Found:
+        """The fields of the rows that each class has a share of."""
         from structpr.engines.fields.found import Decided, Found
 
-        # Only classes of plain strings have fields. For any other, a row is all that is needed.
-        bare = Batch(np.zeros(0, np.uint8), np.zeros(len(packed) + 1, np.int64), ASCII)
-        batch = cast(Batch, packed) if self._bearers else bare
         text = Utf8.of(batch, self.classes[0].alphabet.words)
+        parts = [
+            compiled.engine_for(Task.FIELDS).fields(Decided(batch, text, rows, rule, scores))
+            for compiled, rows, rule, scores in shares
+            if len(rows)
+        ]
+        return Found.join(parts, self.names, text, batch.offsets[:-1])
 
-        def found_in(chosen: Iterable[tuple[int, Array]]) -> Found:
-            parts = [
-                self.classes[index]
-                .engine_for(Task.FIELDS)
-                .fields(Decided(batch, text, rows, rule, made.score[rows]))
-                for index, rows in chosen
-                if len(rows)
-            ]
-            return Found.join(parts, self.names, text, batch.offsets[:-1])
+    def extract(self, packed: Packed, made: Decisions, rule: DecisionRule) -> Extracted:
+        """A string whose alignment passes a limit becomes `unknown`."""
 
-        winners = self._bearers
+        def share(index: int, rows: Array) -> Share:
+            return Share(self.classes[index], rows, rule, made.score[rows])
+
+        batch = cast(Batch, packed)
+        if not self.bearers:  # The inputs need not be strings then.
+            batch = Batch(np.zeros(0, np.uint8), np.zeros(len(packed) + 1, np.int64), ASCII)
+        winners = self.bearers
         if len(winners) > 1:
             winners = np.intersect1d(made.winner, winners).tolist()
-        found = found_in((index, np.flatnonzero(made.winner == index)) for index in winners)
-        ties = np.flatnonzero(made.status == TIE) if found.occurrences.costs.any() else ()
-        for index in np.flatnonzero(made.tied.any(axis=0)).tolist() if len(ties) else ():
-            rows = np.asarray(ties)[made.tied[:, index]]
-            rows = rows[made.winner[rows] != index]
-            _doubt(found, found_in([(index, rows)] if index in self._bearers else []), rows)
+        found = self.found(batch, (share(x, np.flatnonzero(made.winner == x)) for x in winners))
+        if len(made.tied) and found.occurrences.costs.any():
+            ties = np.flatnonzero(made.status == TIE)
+            for index in np.flatnonzero(made.tied.any(axis=0)).tolist():
+                rows = ties[made.tied[:, index] & (made.winner[ties] != index)]
+                rivals = [share(index, rows)] if index in self.bearers else []
+                _doubt(found, self.found(batch, rivals), rows)
         return Extracted(_undecided(made, found.unknown), found)
 
 
@@ -133,6 +151,7 @@ def _doubt(found: Found, rival: Found, rows: Array) -> None:
 def _undecided(made: Decisions, rows: Array) -> Decisions:
     if not len(rows):
         return made
+    warnings.warn(str(limit_error("chart", "finding the fields of a string")), StructprWarning, 1)
     tied = made.tied[~np.isin(np.flatnonzero(made.status == TIE), rows)]
     made.winner[rows] = -1
     made.status[rows] = UNKNOWN

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -39,6 +39,17 @@ class UnknownColumnError(InputError, KeyError):
     """A name that is neither a field nor one of the columns beside them."""
 
     __str__ = InputError.__str__
+
+
+class Occurrence(NamedTuple):
+    """One place where a field takes part."""
+
+    name: str
+    value: str | None  # None if it is ambiguous
+    observed: str
+    start: int
+    end: int
+    cost: float
 
 
 class FieldColumns:
@@ -106,6 +117,21 @@ class FieldColumns:
             keys.append((rows.astype(np.int64) + at) * len(self.names) + numbers)
         return np.divmod(np.unique(np.concatenate(keys)), max(1, len(self.names)))
 
+    def _items(self, name: str, detail: str) -> Array:
+        """The value of each occurrence of a field, or one of its details."""
+        if detail in ("", "observed"):
+            return np.concatenate([chunk.texts(name, bool(detail)) for chunk in self.chunks])
+        return self.numbers(name, detail).astype(object)
+
+    def occurrences(self) -> list[Occurrence]:
+        """Of all fields, if there is one row: by where they begin, and the longer first."""
+        found = [
+            Occurrence(name, *cells)
+            for name in self.names
+            for cells in zip(*(self._items(name, x) for x in ("", *DETAILS)), strict=True)
+        ]
+        return sorted(found, key=lambda each: (each.start, -each.end))
+
     def _cells(self, column: str) -> Array:
         if column == AMBIGUOUS_COLUMN:
             rows, numbers = self.ambiguities()
@@ -114,10 +140,7 @@ class FieldColumns:
                 cells[row].append(self.names[number])
             return cells
         name, detail = self.parsed(column)
-        if detail in ("", "observed"):
-            items = np.concatenate([chunk.texts(name, bool(detail)) for chunk in self.chunks])
-        else:
-            items = self.numbers(name, detail).astype(object)
+        items = self._items(name, detail)
         if len(items) == len(self) and not self.repeats(name):
             return items
         rows = self.rows_of(name)

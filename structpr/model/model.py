@@ -310,7 +310,9 @@ class Model:
         model = self.matching_n if match_n else self
         results = model.classify([string], decide=decide, max_distance=max_distance)
         if against is not None:
-            return Explanation(string, results[0], model[against])
+            return Explanation(
+                string, results[0], model[against], rule=model.decider(decide, max_distance).rule
+            )
         return next(model.explain_all([string], results))
 
     def explain_all(

@@ -75,6 +75,22 @@ def test_every_kind_of_input_gives_the_rows_and_the_split_of_a_local_run(cli, cl
     assert split_files("remote") == split_files("local")
 
 
+def test_fields_and_mates_are_those_of_a_local_run(cli, client):
+    files = FILES | {"g.spr": 'alphabet dna; max-distance 1; S -> head:("ACG" | "TT") tail:.*'}
+    options = "--details --mate c.fq --tag head --trim-to tail --split-by head --split"
+    command = ["classify", "g.spr", "c.fq", *options.split()]
+    local = cli(*command, "local", files=files)
+    assert cli(*command, "remote", "--scheduler", client.scheduler.address) == local
+    assert split_files("remote") == split_files("local")
+    assert split_files("local")["ACG.2"].count("_ACG") > 500
+    model = structpr.load("g.spr")
+    column = pd.Series([*READS[:200], None], range(7, 208), object)
+    lazily = model.extract(dd.from_pandas(column, npartitions=3), details=True)
+    assert lazily.compute(scheduler=client).equals(model.extract(column).to_pandas(details=True))
+    bag = model.extract(db.from_sequence(["ACGT"]))
+    assert bag.compute(scheduler=client) == model.extract(["ACGT"]).to_dicts()
+
+
 def test_a_bad_structure_is_named_by_its_line_in_the_file(cli, client):
     files = {"g.spr": INPUTS["trees.txt"].grammar, "bad.txt": "{a}\r\n" * 3000 + "{a\n"}
     done = cli("classify", *files, "--scheduler", client.scheduler.address, files=files)

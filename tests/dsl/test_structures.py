@@ -35,7 +35,7 @@ T = "objects trees\n"
         (H + 'S -> x:"a" { x.h = 1 }', "x.h = 1", "left side only"),
         (H + 'S -> x:"a" y:"b" { z = sum(x.h * y.h) }', "sum(x.h * y.h)", "one label"),
         (H + 'S -> x:"a"+ { z = sum(max(x.h)) }', "max(x.h)", "within"),
-        (H + 'S -> x:(y:"a" "b")', "x:", "over another"),
+        (H + 'S -> x:(y:"a" "b") { z = y.h }', "x:", "over another"),
         (H + 'S -> A{z > 1}; A -> "a" { z = 1 } | "b"', "z", "does not compute `z`"),
         (H + 'S -> A "a"; A "a" -> "b"{h > 1}', '"b"{h > 1}', "one name"),
         (H + 'attribute-costs { h: 1 }; S -> "a"{h > w}', "h", "may only compare"),

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _FIRST_MEMO = 1 << 14
 _FIRST_FOREST = 1 << 12
 _BYTES_AN_ITEM = 220
-_WORK_A_STEP = 1000  # ways that the parser tries, for each step of the limit `search`
+_BYTES_A_WAY = 8  # what each way that the parser tries counts for under the limit `chart`
 # A slack of up to this many of the cheapest edits is followed exactly.
 _PRECISE_EDITS = 4
 
@@ -46,19 +46,17 @@ class Aligner:
         self.thresholds = compiled.setup.thresholds
         self._precise = _PRECISE_EDITS * tariff.cheapest
         self._memos: deque[tuple[int, Memo]] = deque()
-        names = Names(compiled.file)
+        names = Names(compiled)
 
         def laid_out(calls: bool, most: float) -> Moves:
             what = "the class with its fields and edits"
             network_budget, budget = (Budget("expansion", what, most) for _ in range(2))
             own = replace(style, calls=calls)
-            network = Network(compiled.definition, names, own, network_budget)
+            network = Network(names, own, network_budget)
             return Moves(network, tariff, fields, budget)
 
         self.has_calls = True
-        if self.thresholds.transducers and not needs_calls(
-            compiled.definition, names, style.fields
-        ):
+        if self.thresholds.transducers and not needs_calls(names, style.fields):
             with suppress(LimitError):
                 share = min(1, self.thresholds.most_transducer_nodes / limit("expansion"))
                 self.moves = laid_out(False, share)
@@ -145,7 +143,7 @@ class Aligner:
             for spelt in (batch.vocabulary, self.moves.ideals)
         )
         symbols = Symbols(of_codes, of_ideals)
-        most_work = limit("search") * _WORK_A_STEP
+        most_work = limit("chart") // _BYTES_A_WAY
         forest = new_forest(graph, _FIRST_FOREST, most_work)
         marks = np.zeros((2 * _FIRST_FOREST, 5), np.int64)
 

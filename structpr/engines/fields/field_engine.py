@@ -51,11 +51,11 @@ class FieldEngine(Engine[Batch]):
 
     def _rules(self, weighting: Weighting, grade: float = 0) -> Callable[[Head], Sequence[Rule]]:
         """Those that can be used, and are of at least a grade."""
-        names = Names(self.compiled.file)
+        names = Names(self.compiled)
 
         @cache
         def weighed(owner: str) -> Grammar:
-            return weigh(multiplied_out(names.file.by_name[owner].rules), weighting)
+            return weigh(multiplied_out(names.by_name[owner].rules), weighting)
 
         def rules(head: Head) -> Sequence[Rule]:
             own = weighed(head[0]).by_head.get(head[1]) or names.forwarding(head)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from structpr.classes.definitions import ClassDefinition, Specification
+from structpr.classes.definitions import ClassDefinition
 from structpr.core.diagnostics import Span
 from structpr.grammar.analysis import reachable
 from structpr.grammar.expressions import (
@@ -39,16 +40,18 @@ class Field(NamedTuple):
 
 
 class Names:
-    """What the names in the rules of a file stand for."""
+    """What the names in the rules of a class, and of those that it uses, stand for."""
 
-    def __init__(self, file: Specification) -> None:
-        self.file = file
+    def __init__(self, compiled: Compiled) -> None:
+        file = compiled.file
+        self.definition = compiled.definition
+        self.by_name = ChainMap({compiled.name: compiled.definition}, file.by_name)
         self._use = cache(Nonterminal)  # A network knows items by their identity.
         self._parts = {each.name for each in file.parts}
 
     def used(self, owner: ClassDefinition, name: str) -> ClassDefinition | None:
         """The class or the part that a name stands for, unless it is one of the owner's own."""
-        return None if name in owner.rules.defined else self.file.by_name.get(name)
+        return None if name in owner.rules.defined else self.by_name.get(name)
 
     def field(self, used: ClassDefinition) -> str:
         """The name of the field that a use without a label makes, if it makes one."""
@@ -60,11 +63,11 @@ class Names:
         return self.used(owner, only.name) if isinstance(only, Nonterminal) else None
 
     def rights(self, head: Head) -> list[Rule]:
-        return self.file.by_name[head[0]].rules.by_head.get(head[1]) or self.forwarding(head)
+        return self.by_name[head[0]].rules.by_head.get(head[1]) or self.forwarding(head)
 
     def forwarding(self, head: Head) -> list[Rule]:
         """A `start` that names another class counts as a rule."""
-        owner = self.file.by_name[head[0]]
+        owner = self.by_name[head[0]]
         used = self.used(owner, head[1])
         return [Rule((), self._use(head[1]), 1.0, owner.span)] if used and used is not owner else []
 
@@ -72,16 +75,16 @@ class Names:
         used = self.used(owner, name)
         return (used.name, used.rules.start) if used else (owner.name, name)
 
-    def reached(self, definition: ClassDefinition) -> Iterator[Head]:
+    def reached(self) -> Iterator[Head]:
         """The nonterminals that a class needs, each before those that it is the first to name."""
         seen: set[Head] = set()
-        pending = [(definition.name, definition.rules.start)]
+        pending = [(self.definition.name, self.definition.rules.start)]
         while pending:
             head = pending.pop()
             if head not in seen:
                 seen.add(head)
                 yield head
-                owner = self.file.by_name[head[0]]
+                owner = self.by_name[head[0]]
                 uses = (use for rule in self.rights(head) for use in rule.uses())
                 pending += reversed([self.head(owner, use.name) for use in uses])
 
@@ -90,8 +93,8 @@ def names_parts_in_branches(compiled: Compiled) -> bool:
     """Whether a branch of some `||` leads to another class or a part."""
     if not compiled.interleaves or not compiled.names_classes:
         return False
-    names = Names(compiled.file)
-    for owner, name in names.reached(compiled.definition):
+    names = Names(compiled)
+    for owner, name in names.reached():
         definition = compiled.file.by_name[owner]
         found = (each for rule in names.rights((owner, name)) for each in interleavings(rule.right))
         for start in {x.name for each in found for x in leaves(each) if isinstance(x, Nonterminal)}:
@@ -102,11 +105,10 @@ def names_parts_in_branches(compiled: Compiled) -> bool:
 
 def fields_of(compiled: Compiled) -> dict[str, Field]:
     """In the order in which they are written."""
-    definition = compiled.definition
     if not compiled.body.has_rules or not (compiled.has_fields or compiled.names_classes):
         return {}
-    survey = _Survey(Names(compiled.file))
-    heads = list(survey.names.reached(definition))
+    survey = _Survey(Names(compiled))
+    heads = list(survey.names.reached())
     for head in heads:
         survey.counted(head)
     if not survey.spans:
@@ -138,8 +140,12 @@ class _Survey:
         self.texts: dict[str, set[tuple[Expression, ...] | None]] = {}
 
     def counted(self, head: Head) -> _Counts | None:
-        owner = self.names.file.by_name[head[0]]
-        return _either([self._within(x.right, owner, x.span) for x in self.names.rights(head)])
+        owner = self.names.by_name[head[0]]
+        # A search may find a field in a pattern that has it in no whole text.
+        anchored = owner.body.anchored
+        rules = anchored.rules if anchored else self.names.rights(head)
+        counts = [self._within(rule.right, owner, rule.span) for rule in rules]
+        return _either(counts)
 
     def _within(
         self, item: Expression, owner: ClassDefinition, span: Span | None, label: str = ""

@@ -53,7 +53,7 @@ class _Search:
     def __init__(self, compiled: Compiled, style: Style, symbols: list[str], count: int) -> None:
         what = "the search for the nearest strings"
         size = Budget("expansion", what)
-        self.network = Network(compiled.definition, Names(compiled.file), style, size)
+        self.network = Network(Names(compiled), style, size)
         self.tariff = Editing(compiled)
         self.alphabet = compiled.alphabet
         self.symbols = symbols

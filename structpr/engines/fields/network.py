@@ -95,9 +95,8 @@ class Style:
 class Network:
     """`links[node]` are the ways on from a node. An extra symbol is always the last of them."""
 
-    def __init__(
-        self, definition: ClassDefinition, names: Names, style: Style, budget: Budget
-    ) -> None:
+    def __init__(self, names: Names, style: Style, budget: Budget) -> None:
+        definition = names.definition
         self.names = names
         self.style = style
         self._budget = budget
@@ -118,7 +117,7 @@ class Network:
             self.links[node] = links()
 
     def _new_place(self, owner: str, pricing: Pricing, fields: frozenset[str]) -> Place:
-        return Place(self.names.file.by_name[owner], pricing, fields)
+        return Place(self.names.by_name[owner], pricing, fields)
 
     def _node(self, key: Hashable, links: Callable[[], list[Link]]) -> int:
         """The one node for a key. Its links are made later, so they can lead back to it."""
@@ -248,12 +247,12 @@ class Network:
         return self._edge(opening, Next(body(last_nodes.having_read), body(last_nodes)))
 
 
-def needs_calls(definition: ClassDefinition, names: Names, fields: bool) -> bool:
+def needs_calls(names: Names, fields: bool) -> bool:
     """Whether a nonterminal leads back to itself with something left to do."""
-    heads = {head: number for number, head in enumerate(names.reached(definition))}
+    heads = {head: number for number, head in enumerate(names.reached())}
     uses: list[tuple[int, int, bool]] = []
     for head, number in heads.items():
-        owner = names.file.by_name[head[0]]
+        owner = names.by_name[head[0]]
         for rule in names.rights(head):
             for name, is_last in _uses(rule.right, fields):
                 is_last = is_last and not names.used(owner, name)
