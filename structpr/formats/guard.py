@@ -24,16 +24,17 @@ class Kind:
     opening: bytes | None = None  # in lower case
 
 
-GRAMMAR = Kind("a grammar", "spr jff jflap cfg pcfg att syms graphml regex", b"# learnt from ")
+GRAMMAR = Kind(
+    "a grammar", "spr jff jflap cfg pcfg att syms graphml regex pnml ptml", b"# learnt from "
+)
 REPORT = Kind("an HTML page", "html htm", b"<!doctype html")
 MODEL = Kind("a saved model", "json", b'{"format": "structpr-features"')
 PICTURE = Kind("a picture", "svg png pdf dot gv mmd mermaid tex tikz")
 ROWS = Kind("rows", "csv tsv tab jsonl ndjson json bed")
 TEXT = Kind("text")  # under a name that says nothing of what it holds
 _DATA = Kind("data", "fa fasta fas fna faa ffn frn fsa mfa fq fastq xes arff xls xlsx ods")
-_NET = Kind("a Petri net", "pnml")
 _MATRICES = Kind("matrices", "jaspar pfm meme")
-_KINDS = (GRAMMAR, REPORT, MODEL, PICTURE, ROWS, _DATA, _NET, _MATRICES)
+_KINDS = (GRAMMAR, REPORT, MODEL, PICTURE, ROWS, _DATA, _MATRICES)
 
 # A file's device and inode, or the full name of one that does not exist yet.
 _Identity = tuple[int, int] | str
