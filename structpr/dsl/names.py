@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from lark import Token
+from lark import Token, Tree
 
 from structpr.core.alphabet import Alphabet, nfc
 from structpr.core.diagnostics import Source, Span
@@ -23,6 +23,8 @@ from structpr.grammar.notation import name_text
 from structpr.grammar.rules import is_free_name
 
 Kind: TypeAlias = Literal["class", "nonterminal", "state"]
+_MACHINES = ("automaton", "pushdown", "turing", "linear_bounded", "mealy", "moore")
+_MOVES = ("arc", "stack_move", "tape_move", "output_move")
 
 
 class Mention(NamedTuple):
@@ -125,14 +127,20 @@ class Outline:
                         yield self._mention(token, kind, scope, defines)
         elif node.data == "mistake":
             yield from (self._mention(token, "class", "") for token in tokens(node)[:3:2])
-        elif node.data == "arc":
+        elif node.data in _MOVES:
             source, _, target, *_ = tokens(node)
             yield self._mention(source, kind, scope, True)
             yield self._mention(target, kind, scope)
+        elif node.data == "output":
+            name, *states = tokens(node)
+            yield self._mention(name, "class", "", True)
+            yield from (self._mention(token, kind, scope) for token in states)
+        elif node.data in ("permit", "forbid"):
+            yield from self._mentions(Tree("rule", [Tree("row", []), *node.children]), scope, kind)
         elif node.data in ("start_", "final"):
             yield from (self._mention(token, kind, scope) for token in tokens(node))
         else:
-            kind = "state" if node.data == "automaton" else kind
+            kind = "state" if node.data in _MACHINES else kind
             for child in subtrees(node):
                 yield from self._mentions(child, scope, kind)
 

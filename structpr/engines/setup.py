@@ -43,6 +43,9 @@ class Thresholds:
     # Two longer strings are first tried in a narrow band, which is linear if they are alike.
     most_unbanded_pair: int = 20_000
 
+    # A context-free class looks for an LR table without conflicts once it has been asked about this
+    # many symbols.
+    least_table_symbols: float = 1000
     # The steps that the sparse parser gets before the dense chart takes over. None leaves that to
     # an estimate of what the chart would cost.
     sparse_steps: int | None = None
