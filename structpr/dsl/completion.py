@@ -79,9 +79,12 @@ def _state_at(outline: Outline, offset: int) -> tuple[list[Token], set[str]]:
     for span in outline.syntax.left_out:
         if span.end < offset:
             text = text[: span.start] + " " * (span.end - span.start) + text[span.end :]
-    run = parser().parse_interactive(text)
-    with suppress(UnexpectedInput):
-        return list(run.exhaust_lexer()), run.accepts()
+    # A label is none until something follows it, and it changes nothing about what may.
+    label = re.match(r"(?::\w+)?", text[::-1])
+    for before in dict.fromkeys([text, text[: len(text) - (label.end() if label else 0)]]):
+        run = parser().parse_interactive(before)
+        with suppress(UnexpectedInput):
+            return list(run.exhaust_lexer()), run.accepts()
     return [], set()
 
 
