@@ -82,6 +82,7 @@ def classify(
     limit: o.Limits = None,
 ) -> None:
     """Give each string its class."""
+    from structpr.bodies.tables import are_tables
     from structpr.cli.jobs import SUMMARY_HEADER, ClassifyJob, ConformanceJob, summary_rows
     from structpr.cli.readers import DomainReader, EventReader, Reader, SeriesReader
     from structpr.cli.running import Run
@@ -118,6 +119,9 @@ def classify(
     job.require_fields()
     if events:
         reader = EventReader(reading, logs.event_options(context))
+    if events and are_tables(model.specification.classes):
+        refuse(context, "--summary", "is for a process model, with which cases can be aligned")
+    elif events:
         job = ConformanceJob(model, settings, labelled, explain, routing, summarised=summary)
     statuses: set[str] = set()
     outsiders = 0

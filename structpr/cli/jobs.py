@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from structpr.bodies.tables import are_tables
 from structpr.classes.domain import Change
 from structpr.cli.split import Routes, Routing
 from structpr.core.arrays import Array
@@ -57,7 +58,9 @@ class ClassifyJob:
         names = list(_DECISION)
         if self.labelled:
             names.append("label")
-        if self.explain:
+        if self.explain and are_tables(self.model.specification.classes):
+            names.append("evidence")
+        elif self.explain:
             names += ["nearest", "cost", "corrected", "edits"]
         if self._is_bounded():
             names.append("measure")
@@ -102,7 +105,9 @@ class ClassifyJob:
         columns = [records.ids, *self._decision_columns(shown)]
         if self.labelled:
             columns.append(records.labels)
-        if self.explain:
+        if self.explain and are_tables(self.model.specification.classes):
+            columns.append([self.model.evidence(each).summary() for each in records.strings])
+        elif self.explain:
             explanations = self.model.explain_all(records.strings, results, n_jobs=n_jobs)
             repairs = [
                 [each.language.name, each.cost, *self._repair(each)] for each in explanations

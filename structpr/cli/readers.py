@@ -25,6 +25,7 @@ class Reader:
 
     streams = True  # or else a file's records are worked on all at once
     takes_xes = False
+    takes_ts = False
 
     def read(self, path: FilePath, progress: Progress = None) -> Iterator[Records]:
         with self._open(path, progress) as source:
@@ -41,7 +42,9 @@ class Reader:
 
     def _open(self, path: FilePath, progress: Progress = None) -> AbstractContextManager[Source]:
         options = self.options
-        return open_source(path, options.encoding, options.format, progress, self.takes_xes)
+        return open_source(
+            path, options.encoding, options.format, progress, self.takes_xes, self.takes_ts
+        )
 
     def records(self, source: Source) -> Iterator[Records]:
         return string_records(source, self.options)
@@ -66,6 +69,8 @@ class DomainReader(Reader):
 
 class SeriesReader(DomainReader):
     """Of raw series, which the model's encoder turns into what the model classifies."""
+
+    takes_ts = True
 
     def records(self, source: Source) -> Iterator[Records]:
         try:

@@ -15,6 +15,7 @@ import numpy as np
 
 from structpr.core.alphabet import Alphabet, String, nfc
 from structpr.core.arrays import Array, offsets_of, ragged_range
+from structpr.core.coded import shared_vocabulary
 from structpr.core.columns import ArrowStrings
 from structpr.core.errors import InputError
 
@@ -42,6 +43,10 @@ class Batch:
             return strings.batch
         if isinstance(strings, ArrowStrings) and not words:
             return _pack_utf8(strings)
+        if words and (vocabulary := shared_vocabulary(strings)) is not None:
+            parts = [string.codes for string in strings]
+            codes = np.concatenate(parts, dtype=code_dtype(len(vocabulary)))
+            return Batch(codes, _offsets(strings), vocabulary)
         if not words:
             try:
                 text = "".join(strings)

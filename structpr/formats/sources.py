@@ -24,7 +24,9 @@ _XES = re.compile(
     rb"(?s)(\xef\xbb\xbf)?\s*+(?>(<\?.*?\?>|<!--.*?-->)\s*)*+<(\w+:)?log\b"
     rb"(?=.{0,500}xes[.-]|.{0,4000}<trace\b)"
 )
+_TS = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*+([#%].*\n\s*+)*+@problemName\s")
 _TITLES = {
+    "ts": "a .ts file",
     "lines": "plain lines",
     "jsonl": "JSON Lines",
     "graphml": "GraphML",
@@ -108,11 +110,12 @@ def open_source(
     format: str | None = None,
     progress: Progress = None,
     events: bool = False,
+    series: bool = False,
 ) -> Iterator[Source]:
     """Open a file, a part of one, or standard input for "-".
 
     `progress` is called with the position in the file as it is stored. `events` says that the
-    caller reads event logs, and so takes XES.
+    caller reads event logs, and so takes XES; `series` says the same of .ts files.
     """
     name = files.name_of(path)
     line = 1
@@ -127,6 +130,13 @@ def open_source(
                     "`classify`, `learn` and `evaluate` read it with --events"
                 )
             format = "xes"
+        if format is None and (files.extension(path) == "ts" or _TS.match(file.peek())):
+            if not series:
+                raise InputError(
+                    f"{name}: this is a .ts file of time series, which is not supported here; "
+                    "it is for --encode, and for a model that has an encoder"
+                )
+            format = "ts"
         if format is None:
             refuse_unsupported(name, files.extension(path), file.peek())
             format = files.FORMAT_OF_EXTENSION.get(files.extension(path))

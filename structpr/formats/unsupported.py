@@ -15,7 +15,6 @@ _FORMATS = (
     ("a NumPy array", "npy npz", rb"\x93NUMPY", "CSV"),
     ("a MATLAB file", "", rb"MATLAB \d\.\d MAT-file", "CSV"),
     ("a Python pickle", "pkl pickle", None, "CSV"),
-    ("a .ts file of time series", "ts", rb"(?i)(#.*\n\s*)*+@problemName\s", "CSV"),
     ("a BAM or CRAM file of alignments", "bam cram", rb"BAM\x01|CRAM[\x02-\x04]", "FASTQ"),
     ("a SAM file of alignments", "sam", rb"@(HD|SQ|RG|PG)\t[A-Z]{2}:", "FASTQ"),
     ("a VCF file of variants", "vcf bcf", rb"##fileformat=VCF", "FASTA"),

@@ -6,6 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
+from structpr.bodies.tables import Weights
 from structpr.classes.definitions import DecisionRule
 from structpr.classes.domain import Value
 from structpr.core.alphabet import nfc, show
@@ -137,7 +138,9 @@ def _reasons(
     alphabet = model.alphabet
     names = [truth] if decided is None else [decided, truth]
     distances = scores if rule == "nearest" else {}
-    if any(model[name].body.beyond for name in names):
+    if any(model[name].body.beyond for name in names) and not isinstance(
+        model[truth].body, Weights
+    ):
         return [_difference(model, string, name, distances.get(name)) for name in names]
     symbols = model.domain.symbols(string, alphabet)
     strange = (s for s in symbols if alphabet.canonical(s) not in alphabet.universe)

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from structpr.formats.frames import Frame
     from structpr.formats.records import Records
     from structpr.model.check import Report
+    from structpr.model.evidence import Evidence
     from structpr.model.hits import Hits
     from structpr.model.search import Searcher, SearchOptions
 
@@ -314,6 +315,12 @@ class Model:
                 string, results[0], model[against], rule=model.decider(decide, max_distance).rule
             )
         return next(model.explain_all([string], results))
+
+    def evidence(self, string: String, against: str | None = None) -> Evidence:
+        """The stretches that gave a string its class and not the next best, or that surprise."""
+        from structpr.model.evidence import evidence_for
+
+        return evidence_for(self, string, against)
 
     def explain_all(
         self,

@@ -21,7 +21,6 @@ from structpr.formats.series import read_series
         ("sto", b"# STOCKHOLM 1.0\n", "Stockholm"),
         ("hmm", b"HMMER3/f [3.1b2]\n", "HMMER"),
         ("jaspar", b">MA1 x\nA  [ 4 19 ]\nC  [ 16 0 ]\n", "JASPAR"),
-        ("ts", b"# About\n\n@problemName x\n@data\n1,2:a\n", r"\.ts file"),
         ("xml", b'\xef\xbb\xbf<?xml version="1.0"?>\n<rows/>', "XML"),
     ],
 )
