@@ -23,7 +23,10 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
     from structpr.primitives import Encoder
 
-_METHODS = "auto edsm rpni k-testable alergia ecgi left-to-right reestimate nearest medoids average"
+_METHODS = (
+    "auto edsm rpni k-testable alergia ecgi left-to-right reestimate nearest medoids average "
+    "process"
+)
 MethodName = StrEnum("MethodName", _METHODS.split())  # type: ignore[misc]
 
 Method = Annotated[MethodName | None, typer.Option(help="Default: auto.", case_sensitive=False)]

@@ -6,6 +6,7 @@ from structpr.learn.contexts import KTestable
 from structpr.learn.correcting import ECGI
 from structpr.learn.etalons import EditCosts, NearestEtalons
 from structpr.learn.merging import Alergia, StateMerging
+from structpr.learn.processes.inductive_miner import InductiveMiner
 from structpr.learn.profiles import LeftToRight
 from structpr.learn.reestimation import Reestimation
 from structpr.learn.scores import ClassScores
@@ -19,6 +20,7 @@ __all__ = [
     "Auto",
     "ClassScores",
     "EditCosts",
+    "InductiveMiner",
     "KTestable",
     "Learner",
     "LeftToRight",

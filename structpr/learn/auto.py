@@ -16,6 +16,7 @@ from structpr.learn.contexts import KTestable
 from structpr.learn.correcting import ECGI
 from structpr.learn.etalons import NearestEtalons
 from structpr.learn.merging import Alergia, StateMerging
+from structpr.learn.processes.inductive_miner import InductiveMiner
 from structpr.learn.profiles import LeftToRight
 from structpr.learn.reestimation import Reestimation
 from structpr.learn.rows import group_names, raw_copies, rows_of, subset
@@ -276,4 +277,5 @@ METHODS: dict[str, Callable[..., Learner]] = {
     "nearest": NearestEtalons,
     "medoids": partial(NearestEtalons, medoids=1),
     "average": partial(NearestEtalons, linkage="average"),
+    "process": InductiveMiner,
 }

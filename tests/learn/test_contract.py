@@ -71,6 +71,7 @@ OF_STRINGS = [
     learn.Auto([learn.KTestable(2), learn.NearestEtalons()], folds=2),
     learn.StateMerging(),
     learn.KTestable(),
+    learn.InductiveMiner(),
     learn.Alergia(),
     learn.ECGI(),
     learn.LeftToRight(2),

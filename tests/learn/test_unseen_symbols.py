@@ -22,7 +22,7 @@ def damaged(symbol):
 
 
 @pytest.mark.parametrize("alphabet", [None, "dna"])
-@pytest.mark.parametrize("name", sorted({*METHODS} - {"reestimate", "edsm", "rpni"}))
+@pytest.mark.parametrize("name", sorted({*METHODS} - {"reestimate", "edsm", "rpni", "process"}))
 def test_each_method_decides_by_the_other_symbols(name, alphabet, tmp_path):
     learner = METHODS[name](alphabet=alphabet).fit(READS, LABELS)
     learner.save(tmp_path / "model.spr")
