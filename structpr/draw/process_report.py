@@ -24,7 +24,7 @@ _STYLE = """
 .process svg { display: block; max-width: 100%; min-width: 40rem; height: auto; margin: 0; }
 .moves { text-align: left; line-height: 1.9; }
 .moves span { border-radius: 4px; padding: .1rem .35rem; background: #f1f4f8; font-size: 13px;
-  box-decoration-break: clone; -webkit-box-decoration-break: clone; }
+  display: inline-block; line-height: 1.4; overflow-wrap: anywhere; }
 .moves .missing { background: #fff; outline: 1px dashed #b8390e; color: #b8390e; }
 .moves .extra, .moves .substitute { background: #fbc4a8; }
 """

@@ -49,6 +49,7 @@ _WIDEST_ROW = 760
 _QUARTER = 0.5523  # how far along its tangents a quarter circle's control points lie
 _STEP = re.compile(r"([Mmhva])([^Mmhva]*)")
 _BAR_OVERHANG = 9
+_HALF_A_BOX = 11
 
 
 class Mark(NamedTuple):
@@ -263,7 +264,8 @@ def _copy(laid: Item, origin: complex, diagram: Diagram) -> None:
             if mark := getattr(item, "mark", None):
                 node.lines.append(mark.note)
                 node.fill = mark.fill
-                node.size = complex(size.real, item.up + item.down)
+                # The library puts the top of every box where that of a one-line box belongs.
+                node.at -= (size.imag / 2 - _HALF_A_BOX) * 1j
             diagram.nodes.append(node)
 
 
