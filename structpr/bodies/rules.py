@@ -59,7 +59,7 @@ class _Written(GrammarBody):
 
     @property
     def has_fields(self) -> bool:
-        return any(any(labels_of(rule.right)) for rule in self.grammar.rules)
+        return any(any(labels_of(x.right)) for x in (self.anchored or self.grammar).rules)
 
     def has_symbol(self, symbol: str) -> bool:
         used = (leaf for rule in self.grammar.rules for leaf in leaves(rule.right))
@@ -72,7 +72,7 @@ class _Written(GrammarBody):
             yield from weight_faults(self.grammar)
 
     def respelt(self, alphabet: Alphabet) -> Grammar:
-        spelt = alphabet.canonical_set
+        spelt = alphabet.terminal
         grammar = self.grammar.map_symbols(
             lambda x: replace(x, symbols=spelt(x.symbols)) if isinstance(x, Terminal) else x
         )

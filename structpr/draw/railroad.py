@@ -180,7 +180,7 @@ class _Builder:
     def letter(self, part: Expression) -> str:
         if not isinstance(part, Terminal) or part.symbols.size != 1 or self.alphabet.words:
             return ""
-        (text,) = part.symbols
+        text = part.symbols.example()
         if text in self.marks:
             return ""
         return text if text.isalnum() and self.alphabet.symbols is None else ""

@@ -94,7 +94,7 @@ def _row(items: tuple[Expression, ...], alphabet: Alphabet) -> Iterator[str]:
     def character(item: Expression) -> str:
         if not isinstance(item, Terminal) or item.field or item.guard is not None:
             return ""
-        return next(iter(item.symbols)) if item.symbols.size == 1 and not alphabet.words else ""
+        return item.symbols.example() if item.symbols.size == 1 and not alphabet.words else ""
 
     for _, group in groupby(items, key=lambda item: bool(character(item))):
         run = list(group)
