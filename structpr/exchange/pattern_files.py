@@ -13,7 +13,6 @@ from structpr.core.limits import check_limit
 from structpr.core.symbols import quote
 from structpr.exchange.matrices import line_span, read_jaspar, read_meme, refusal
 from structpr.formats.files import FORMAT_OF_EXTENSION, extension
-from structpr.formats.sequences import names_in, read_fasta
 from structpr.grammar.expressions import Expression, Nonterminal, concatenate
 from structpr.grammar.motifs import parse_iupac, parse_prosite
 from structpr.grammar.rules import Grammar, Rule, start_name
@@ -54,6 +53,8 @@ def read_patterns(source: Source, format: str, importer: Alphabet | None) -> Spe
 
 
 def _records(source: Source, alphabet: Alphabet, is_imported: bool) -> Iterator[ClassDefinition]:
+    from structpr.formats.sequences import names_in, read_fasta
+
     is_protein = alphabet.name == "protein"
 
     @cache

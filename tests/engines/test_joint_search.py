@@ -164,6 +164,16 @@ def test_the_index_serves_any_alphabet(head, symbols, glue):
     assert hits == tuned(grammar, **ALONE).search(glue.join(text), 1)
 
 
+def test_motifs_that_an_index_would_slow_down_are_left_out():
+    rng = random.Random(0)
+    motifs = ["".join(rng.choices("ACGT", k=length)) for length in [100] * 4 + [6]]
+    classes = (f'class m{n} = iupac "{each}"' for n, each in enumerate(motifs))
+    model = structpr.loads("\n".join(["alphabet dna", *classes]))
+    assert finders(model) == ["MotifFinder"]
+    assert finders(model, max_distance=2) == ["ClassFinder", "MotifFinder"]
+    assert finders(model, max_distance=15) == finders(model, strand="+") == ["ClassFinder"]
+
+
 def test_more_matches_than_a_kernel_writes_at_a_time():
     model = structpr.loads("\n".join(f"class m{n} = /aaaaaaab?/" for n in range(20)))
     hits = tuned(model.dumps(), **INDEXED).search("a" * 5000)

@@ -16,6 +16,8 @@ from structpr.engines.search.sought import Sought
 from structpr.engines.search.texts import Texts
 
 _CHUNK = 1 << 19
+# With more edits the flanks of a seed rule out little, and aligning at each seed is slow.
+_MOST_EDITS = 8
 
 
 class MotifFinder(JointFinder):
@@ -63,7 +65,7 @@ def motif_finders(
     for (costs, limit), group in groups.items():
         edits = most_edits(costs, limit)
         motifs = {index: rows for index, rows in group.items() if min(map(len, rows)) > edits}
-        if len(motifs) * len(strands) < least:
+        if edits > _MOST_EDITS or len(motifs) * len(strands) < least:
             continue
         like = sought[next(iter(motifs))]
         finder = MotifFinder(motifs, like, strands, every)
@@ -76,7 +78,7 @@ def motif_finders(
 
 
 def _rows_of(sought: Sought) -> list[Row]:
-    """None for a class whose matches depend on more than its strings and its costs."""
+    """There are none for a class whose matches depend on more than its strings and its costs."""
     compiled = sought.compiled
     rows = motif_rows(compiled)
     if not rows or compiled.pricing_parts or sought.task is not Task.SEARCH:

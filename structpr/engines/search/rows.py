@@ -20,6 +20,7 @@ Row: TypeAlias = tuple[SymbolSet, ...]
 
 _MOST_ROWS = 256
 _LONGEST_ROW = 10_000
+_MOST_COPIES = 1000
 _DEEPEST = 50
 
 
@@ -81,7 +82,7 @@ class _Expansion:
                 return _joined(self.rows(each, depth + 1) for each in items)
             case Choice(items):
                 return _united(self.rows(each, depth + 1) for each in items)
-            case Repeat(inner, least, int(most), False) if most <= _LONGEST_ROW:
+            case Repeat(inner, least, int(most), False) if most <= _MOST_COPIES:
                 rows = self.rows(inner, depth + 1)
                 return _united(_joined([rows] * count) for count in range(least, most + 1))
             case Nonterminal(name):
