@@ -20,7 +20,8 @@ from structpr.engines.compiled import Compiled
 from structpr.engines.context_free.error_correction import Repairer
 from structpr.engines.context_free.k_best import Ranking
 from structpr.engines.context_free.parse_counts import Counter
-from structpr.engines.context_free.parser import Parser, too_long
+from structpr.engines.context_free.parser import Parser, too_long, with_warning
+from structpr.engines.context_free.table_parser import TableSeeker
 from structpr.engines.context_free.tree_building import Unfolder
 from structpr.engines.engine import DeadEnd, Task
 from structpr.engines.probabilities import probability_channel
@@ -71,7 +72,13 @@ class ContextFreeEngine(StringEngine):
     def _recogniser(self) -> Parser:
         return self._exact_parser(self.plain.reweighed(lambda _: 0.0), MIN_PLUS)
 
+    @cached_property
+    def _tables(self) -> TableSeeker:
+        return TableSeeker(self.plain, self.setup)
+
     def accepts(self, batch: Batch, n_jobs: int | None) -> Floats:
+        if table := self._tables.parser_for(batch):
+            return with_warning(table.accepts(batch))[None]
         weights = self._recogniser.weights(batch, n_jobs, np.uint8)
         return np.where(np.isnan(weights), np.nan, weights == 0)[None]
 
