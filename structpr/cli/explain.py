@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +13,11 @@ import typer
 from structpr.cli import evidence
 from structpr.cli import options as o
 from structpr.cli.draw import PICTURE, Font
+from structpr.cli.field_lines import field_lines
 from structpr.cli.notes import NOTES
 from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused_encoding
+from structpr.core.errors import LimitError
+from structpr.core.limits import limit, limits
 from structpr.core.symbols import escape
 
 if TYPE_CHECKING:
@@ -126,9 +130,18 @@ def _lines(explanation: Explanation) -> Iterator[str]:
     if explanation.language.compiled.offers(Task.DISTANCE) or explanation.run is None:
         yield f"cost:      {bound}{explanation.cost:.12g}".replace("nan", "unknown")
     if explanation.corrected is not None:
-        yield f"corrected: {show(explanation.corrected)}"
+        others = " (one of several that cost as much)" if _is_one_of_several(explanation) else ""
+        yield f"corrected: {show(explanation.corrected)}{others}"
     for edit in explanation.edits:
         yield f"  {edit}, cost {edit.cost:.12g}"
+    yield from field_lines(explanation)
+
+
+def _is_one_of_several(explanation: Explanation) -> bool:
+    """A remark is not worth a long wait, so it gets a tenth of the limit."""
+    with suppress(LimitError), limits(chart=1 + limit("chart") // 10):
+        return bool(explanation.edits and explanation.ambiguous)
+    return False
 
 
 def _print_alignment(explanation: Explanation) -> None:

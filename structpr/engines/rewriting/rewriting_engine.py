@@ -133,7 +133,9 @@ class _Search:
         codes = SymbolSet.listing(alphabet.codes if alphabet.name else ())
         meant = ([alphabet.codes[code] for code in atom & codes] for atom in self.plain.atoms)
         atoms = zip(self.plain.atoms, meant, strict=True)
-        return [Position(SymbolSet.union([atom - codes, *more])) for atom, more in atoms]
+        sets = (SymbolSet.union([atom - codes, *more]) for atom, more in atoms)
+        spelt = {replace(x, written=None): x for x in self.plain.grammar.terminal_sets()}
+        return [Position(spelt.get(each, each)) for each in sets]
 
 
 class RewritingEngine(StringEngine):
