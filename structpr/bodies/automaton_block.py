@@ -48,7 +48,7 @@ class Arc:
         return f"{self.source} -> {self.target}: {label}{weight_text(self.weight)}"
 
     def under(self, alphabet: Alphabet) -> Arc:
-        return replace(self, reads=tuple(map(alphabet.canonical_set, self.reads)))
+        return replace(self, reads=tuple(map(alphabet.terminal, self.reads)))
 
 
 @dataclass(frozen=True)

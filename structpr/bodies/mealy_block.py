@@ -56,7 +56,7 @@ class MealyBlock(MachineBody[MealyMachine], GrammarBody):
         return f"Mealy machine, {compiled.type}"
 
     def under(self, alphabet: Alphabet) -> Body:
-        spelt = alphabet.canonical_set
+        spelt = alphabet.terminal
         moves = (x._replace(reads=tuple(map(spelt, x.reads))) for x in self.machine.moves)
         return MealyBlock(replace(self.machine, moves=tuple(moves), alphabet=alphabet))
 

@@ -54,7 +54,7 @@ class PushdownBlock(MachineBody[PushdownAutomaton], GrammarBody):
         return any(move.read is not None and symbol in move.read for move in self.machine.moves)
 
     def under(self, alphabet: Alphabet) -> Body:
-        spelt = alphabet.canonical_set
+        spelt = alphabet.terminal
         moves = (move._replace(read=move.read and spelt(move.read)) for move in self.machine.moves)
         return PushdownBlock(replace(self.machine, moves=tuple(moves), alphabet=alphabet))
 

@@ -33,6 +33,7 @@ class Dialect:
     """How a file about plain strings is read. Each other kind of object has a subclass."""
 
     objects = "strings"
+    has_words = False  # whether its symbols are words, without `symbols words`
     # The statements that it has no use for, by their names in spr.lark.
     unused: tuple[str, ...] = ("edge_costs", "matching")
     mend_for_unused: str | None = "say `objects graphs`"

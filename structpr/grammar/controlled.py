@@ -68,7 +68,7 @@ class ControlledGrammar(ABC):
 
 
 def respelt(leaf: Leaf, alphabet: Alphabet) -> Leaf | Terminal:
-    return Terminal(alphabet.canonical_set(leaf.symbols)) if isinstance(leaf, Terminal) else leaf
+    return Terminal(alphabet.terminal(leaf.symbols)) if isinstance(leaf, Terminal) else leaf
 
 
 class Stage(NamedTuple):

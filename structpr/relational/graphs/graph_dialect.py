@@ -18,6 +18,7 @@ from structpr.relational.graphs.graphml_graphs import labelled_graphs
 
 class GraphDialect(Dialect):
     objects = "graphs"
+    has_words = True
     unused = (
         "part",
         "prosite",

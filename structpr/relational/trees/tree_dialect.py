@@ -33,6 +33,7 @@ from structpr.relational.trees.tree_classes import TreeEtalons, TreeGrammar, Tre
 
 class TreeDialect(Dialect):
     objects = "trees"
+    has_words = True
     unused = (
         *Dialect.unused,
         "part",
