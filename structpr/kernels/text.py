@@ -17,8 +17,8 @@ _SPACE, _GREATER, _AT, _PLUS = b" >@+"
 
 
 @primitive
-def copy_bytes(_: Any, source: Any, begin: Any, target: Any, at: Any, size: Any) -> Any:
-    """`target[at:at + size] = source[begin:begin + size]` for bytes, unchecked."""
+def copy_items(_: Any, source: Any, begin: Any, target: Any, at: Any, size: Any) -> Any:
+    """`target[at:at + size] = source[begin:begin + size]` in one dtype, unchecked."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         old, new = (
@@ -28,7 +28,7 @@ def copy_bytes(_: Any, source: Any, begin: Any, target: Any, at: Any, size: Any)
             )
             for n in (0, 2)
         )
-        cgutils.raw_memcpy(builder, new, old, values[4], ir.IntType(64)(1))
+        cgutils.raw_memcpy(builder, new, old, values[4], ir.IntType(64)(source.dtype.bitwidth // 8))
 
     return types.none(source, types.intp, target, types.intp, types.intp), generate
 
@@ -73,7 +73,7 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
             if stop == begin + 1:
                 count = -1
                 break
-            copy_bytes(codes, begin + 1, names, name_offsets[count], stop - begin - 1)
+            copy_items(codes, begin + 1, names, name_offsets[count], stop - begin - 1)
             name_offsets[count + 1] = name_offsets[count] + stop - begin - 1
             offsets[count + 1] = offsets[count]
             count = count + 1
@@ -84,7 +84,7 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
             if not count or _least(codes, begin, end) <= (_GREATER if fasta else _SPACE):
                 count = -1
                 break
-            copy_bytes(codes, begin, strings, offsets[count], end - begin)
+            copy_items(codes, begin, strings, offsets[count], end - begin)
             offsets[count] += end - begin
         begin = end + 1
     last = max(count, 0)
@@ -106,11 +106,11 @@ def join(codes: Array, offsets: Array, marks: Array, mark_offsets: Array, picks:
     at = 0
     for row in range(len(picks)):
         begin, end = mark_offsets[picks[row] + 1], mark_offsets[picks[row] + 2]
-        copy_bytes(marks, 0, rows, at, mark_offsets[1])
+        copy_items(marks, 0, rows, at, mark_offsets[1])
         at += mark_offsets[1]
-        copy_bytes(codes, offsets[row], rows, at, offsets[row + 1] - offsets[row])
+        copy_items(codes, offsets[row], rows, at, offsets[row + 1] - offsets[row])
         at += offsets[row + 1] - offsets[row]
-        copy_bytes(marks, begin, rows, at, end - begin)
+        copy_items(marks, begin, rows, at, end - begin)
         at += end - begin
     return rows
 
@@ -127,7 +127,7 @@ def grouped(codes: Array, cuts: Array, groups: Array, n_groups: int) -> tuple[Ar
     ends = offsets.copy()
     for piece in range(len(groups)):
         size = cuts[piece + 1] - cuts[piece]
-        copy_bytes(codes, cuts[piece], text, ends[groups[piece]], size)
+        copy_items(codes, cuts[piece], text, ends[groups[piece]], size)
         ends[groups[piece]] += size
     return text, offsets
 
@@ -157,9 +157,9 @@ def cut_reads(codes: Array, ends: Array) -> tuple[Array, Array, Array, Array]:
         even = qualities - plus - 1 == length > 0 and codes[qualities - 1] > _SPACE
         if not (marked and even and plus == symbols + 2 and codes[symbols - 1] > _SPACE):
             return strings, offsets[:0], names, name_offsets
-        copy_bytes(codes, begin + 1, names, name_offsets[read], stop - begin - 1)
+        copy_items(codes, begin + 1, names, name_offsets[read], stop - begin - 1)
         name_offsets[read + 1] = name_offsets[read] + stop - begin - 1
-        copy_bytes(codes, header + 1, strings, offsets[read], length)
+        copy_items(codes, header + 1, strings, offsets[read], length)
         offsets[read + 1] = offsets[read] + length
         begin = qualities + 1
     return strings[: offsets[size]], offsets, names[: name_offsets[size]], name_offsets

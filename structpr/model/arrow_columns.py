@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,10 +21,12 @@ _MOST_VIEWED = 2**31
 
 
 def table(fields: Fields, columns: Sequence[str]) -> Any:
-    return pa.table({name: _column(fields, name) for name in columns})
+    of_fields = (x for x in columns if x not in (*DECISION_COLUMNS, AMBIGUOUS_COLUMN))
+    texts = _texts(fields, [x for x in of_fields if fields.parsed(x)[1] in ("", "observed")])
+    return pa.table({name: _column(fields, name, texts) for name in columns})
 
 
-def _column(fields: Fields, column: str) -> Any:
+def _column(fields: Fields, column: str, texts: Mapping[str, Any]) -> Any:
     made = fields.results.decisions
     if column == "score":
         return pa.array(made.score, from_pandas=True)
@@ -37,10 +39,8 @@ def _column(fields: Fields, column: str) -> Any:
         return _lists(_picked(fields.names, numbers), rows, len(fields), None)
     name, detail = fields.parsed(column)
     repeats = fields.repeats(name)
-    if detail in ("", "observed"):
-        if any(max(len(x.text.text), len(x.patched)) >= _MOST_VIEWED for x in fields.chunks):
-            return pa.array(fields[column].tolist())
-        items = _texts(fields, name, bool(detail), by_row=not repeats)
+    if column in texts:
+        items = texts[column]
     elif repeats:
         items = pa.array(fields.numbers(name, detail))
     else:
@@ -72,13 +72,33 @@ def _picked(names: Sequence[str], picks: Array) -> Any:
     return _viewed(found, picks >= 0, texts)
 
 
-def _texts(fields: Fields, name: str, observed: bool, by_row: bool) -> Any:
-    values = [chunk.values(name, observed) for chunk in fields.chunks]
-    sizes = [len(each.bases if by_row else each.rows) for each in values]
-    found = np.zeros((sum(sizes), 2), np.int64)
-    valid = np.zeros(len(found), bool)
-    at = 0
-    for number, (own, size) in enumerate(zip(values, sizes, strict=True)):
-        views(own, 2 * number, by_row, found[at : at + size], valid[at : at + size])
-        at += size
-    return _viewed(found, valid, [text for each in values for text in (each.text, each.patched)])
+class _Views:
+    """Of a column of text: one for each row, or if the field repeats for each occurrence."""
+
+    def __init__(self, fields: Fields, column: str) -> None:
+        name, detail = fields.parsed(column)
+        self.values = [chunk.values(name, bool(detail)) for chunk in fields.chunks]
+        self.by_row = not fields.repeats(name)
+        sizes = [len(each.bases if self.by_row else each.rows) for each in self.values]
+        self.firsts = offsets_of(np.array(sizes)).tolist()
+        self.found = np.zeros((self.firsts[-1], 2), np.int64)
+        self.valid = np.zeros(self.firsts[-1], bool)
+
+    def fill(self, chunk: int) -> None:
+        own = slice(self.firsts[chunk], self.firsts[chunk + 1])
+        views(self.values[chunk], 2 * chunk, self.by_row, self.found[own], self.valid[own])
+
+
+def _texts(fields: Fields, columns: Sequence[str]) -> dict[str, Any]:
+    """All columns are made of one chunk before the next, while its text is in the cache."""
+    texts = [text for chunk in fields.chunks for text in (chunk.text.text, chunk.patched)]
+    if max(map(len, texts)) >= _MOST_VIEWED:
+        items = {column: fields.items(*fields.parsed(column)) for column in columns}
+        repeating = [column for column in columns if fields.repeats(fields.parsed(column)[0])]
+        cells = {x: items[x] if x in repeating else fields[x] for x in columns}
+        return {column: pa.array(each, pa.large_string()) for column, each in cells.items()}
+    made = {column: _Views(fields, column) for column in columns}
+    for chunk in range(len(fields.chunks)):
+        for each in made.values():
+            each.fill(chunk)
+    return {column: _viewed(each.found, each.valid, texts) for column, each in made.items()}

@@ -5,11 +5,13 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from structpr.classes.domain import Packed
+from structpr.core import decisions
 from structpr.core.arrays import Array, Bools, Floats
 from structpr.core.batch import ASCII, Batch
 from structpr.core.decisions import TIE, UNKNOWN, Decisions
@@ -112,6 +114,21 @@ class Extractor:
             if len(rows)
         ]
         return Found.join(parts, self.names, text, batch.offsets[:-1])
+
+    @cached_property
+    def decides_alone(self) -> bool:
+        """Whether finding the fields also says, in one pass, which strings match exactly."""
+        first = self.classes[0]
+        is_plain = bool(self.bearers) and first.file.noise is None
+        return is_plain and len(self.classes) == 1 and first.is_finite_state
+
+    def matched(self, batch: Packed) -> Extracted:
+        """`extract` under the rule `exact`, if it `decides_alone`."""
+        rows = np.arange(len(batch))
+        found = self.found(cast(Batch, batch), [Share(self.classes[0], rows, "exact", np.ones(0))])
+        winner = np.zeros(len(batch), np.int64)
+        winner[found.unmatched] = -1
+        return Extracted(_undecided(decisions.matched(winner, 1), found.unknown), found)
 
     def extract(self, packed: Packed, made: Decisions, rule: DecisionRule) -> Extracted:
         """A string whose alignment passes a limit becomes `unknown`."""

@@ -117,7 +117,7 @@ class FieldColumns:
             keys.append((rows.astype(np.int64) + at) * len(self.names) + numbers)
         return np.divmod(np.unique(np.concatenate(keys)), max(1, len(self.names)))
 
-    def _items(self, name: str, detail: str) -> Array:
+    def items(self, name: str, detail: str) -> Array:
         """The value of each occurrence of a field, or one of its details."""
         if detail in ("", "observed"):
             return np.concatenate([chunk.texts(name, bool(detail)) for chunk in self.chunks])
@@ -128,7 +128,7 @@ class FieldColumns:
         found = [
             Occurrence(name, *cells)
             for name in self.names
-            for cells in zip(*(self._items(name, x) for x in ("", *DETAILS)), strict=True)
+            for cells in zip(*(self.items(name, x) for x in ("", *DETAILS)), strict=True)
         ]
         return sorted(found, key=lambda each: (each.start, -each.end))
 
@@ -140,7 +140,7 @@ class FieldColumns:
                 cells[row].append(self.names[number])
             return cells
         name, detail = self.parsed(column)
-        items = self._items(name, detail)
+        items = self.items(name, detail)
         if len(items) == len(self) and not self.repeats(name):
             return items
         rows = self.rows_of(name)
@@ -257,6 +257,8 @@ def extract(
     extractor = model.extractor
 
     def work(batch: Packed, jobs: int | None) -> Extracted:
+        if decider.rule == "exact" and extractor.decides_alone:
+            return extractor.matched(batch)
         made = decider.decide(batch, jobs)
         return extractor.extract(batch, made, decider.rule)
 

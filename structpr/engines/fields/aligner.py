@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from structpr.core.arrays import Array, Floats
-from structpr.core.batch import Batch
+from structpr.core.batch import Batch, code_dtype
 from structpr.core.errors import LimitError
 from structpr.core.limits import Budget, limit
 from structpr.engines.fields.moves import Moves
@@ -68,25 +69,29 @@ class Aligner:
         """For some rows, whose distances are known if they have any."""
         lookup = self.moves.lookup(batch.vocabulary)
         slacks = self._slacks(distances, len(rows))
-        strings = g.Strings(batch.codes, lookup, batch.offsets[rows], batch.lengths[rows], slacks)
-        rows = rows.astype(np.int64, copy=False)
+        codes = batch.codes.astype(code_dtype(len(lookup)), copy=False)  # with room for the end
+        codes.flags.writeable = False
+
+        def strings(chosen: Array | slice) -> g.Strings:
+            own = rows[chosen]
+            return g.Strings(codes, lookup, batch.offsets[own], batch.lengths[own], slacks[chosen])
+
+        size = len(rows)
+        steps = np.empty(size * (2 * len(self.moves.fields) + 2) + 64, np.int64)
+        begins, ends = np.zeros((2, size), np.int64)
+        paths = g.Paths(steps, begins, ends, np.empty(size, np.uint8), np.zeros(1, np.int64))
         if self.has_calls:
-            steps, ends, verdicts = self._parsed(batch, strings)
-            return Aligned(Steps(steps, ends[:-1], ends[1:], rows), verdicts)
-        steps, ends, verdicts = self._walked(strings)
-        begins = ends[:-1]
-        ends = ends[1:]
-        again = np.flatnonzero(verdicts >= g.DOUBTFUL)
-        if len(again):
-            some = g.Strings(batch.codes, lookup, *(each[again] for each in strings[2:]))
-            paths = self._parsed(batch, some)
-            used = ends[-1]
-            begins = begins.copy()
-            begins[again] = used + paths.ends[:-1]
-            ends[again] = used + paths.ends[1:]
-            verdicts[again] = paths.verdicts
-            steps = np.concatenate([steps[:used], paths.steps[: paths.ends[-1]]])
-        return Aligned(Steps(steps, begins, ends, rows), verdicts)
+            paths = self._parsed(batch, strings(slice(None)), paths)
+        elif slacks.min() == slacks.max():
+            paths = self._walked(strings(slice(None)), paths)
+        else:
+            order = np.argsort(slacks, kind="stable")
+            paths = _for_some(order, paths, partial(self._walked, strings(order)))
+        again = np.flatnonzero(paths.verdicts >= g.DOUBTFUL)
+        if len(again) and not self.has_calls:
+            paths = _for_some(again, paths, partial(self._parsed, batch, strings(again)))
+        ranges = paths.begins + len(paths.steps), paths.ends + len(paths.steps)
+        return Aligned(Steps(paths.steps, *ranges, rows), paths.verdicts)
 
     def _slacks(self, distances: Floats | None, size: int) -> Array:
         tariff = self.tariff
@@ -94,15 +99,17 @@ class Aligner:
             return np.full(size, g.UNBOUNDED if tariff.weighs_choices else g.EXACT)
         units = np.rint(distances / float(tariff.unit)) + tariff.margin
         wide = units > self._precise
-        if not self.has_calls and wide.any():
+        if not self.has_calls:  # Few slacks make for few states.
+            step = max(1, tariff.cheapest // 2)
+            units = np.ceil(units / step) * step
             units[wide] = 2 ** np.ceil(np.log2(units[wide]))
         if not tariff.free_edits:
             units[distances == 0] = g.EXACT
         slacks: Array = np.minimum(units, g.UNBOUNDED).astype(np.int64)
         return slacks
 
-    def _walked(self, strings: g.Strings) -> g.Paths:
-        from structpr.kernels.fields.transducer import new_memo, walked_paths
+    def _walked(self, strings: g.Strings, paths: g.Paths) -> g.Paths:
+        from structpr.kernels.fields.transducer import new_memo, new_streams, walked_paths
 
         graph = self.moves.graph
         try:
@@ -110,7 +117,7 @@ class Aligner:
         except IndexError:
             size = min(_FIRST_MEMO, self.thresholds.most_transducer_entries)
             memo = new_memo(graph, size, self._precise)
-        trail = np.empty(4 * (strings.lengths.max(initial=0) + 2), np.int64)
+        streams = new_streams(strings)
         emptied_for = -1
 
         def make_room(string: int) -> bool:
@@ -124,13 +131,13 @@ class Aligner:
             return True
 
         def run(paths: g.Paths, begin: int) -> tuple[int, int]:
-            return walked_paths(graph, memo, strings, paths, trail, begin)
+            return walked_paths(graph, memo, strings, paths, streams, begin)
 
-        paths = self._completed(strings, run, make_room)
+        paths = _completed(paths, run, make_room)
         self._memos.append((size, memo))
         return paths
 
-    def _parsed(self, batch: Batch, strings: g.Strings) -> g.Paths:
+    def _parsed(self, batch: Batch, strings: g.Strings, paths: g.Paths) -> g.Paths:
         from structpr.kernels.fields.ambiguity import Symbols
         from structpr.kernels.fields.forest import is_exhausted, new_forest
         from structpr.kernels.fields.parsing import parsed_paths
@@ -159,25 +166,31 @@ class Aligner:
         def run(paths: g.Paths, begin: int) -> tuple[int, int]:
             return parsed_paths(graph, forest, marks, symbols, strings, paths, begin)
 
-        return self._completed(strings, run, make_room)
+        return _completed(paths, run, make_room)
 
-    def _completed(
-        self,
-        strings: g.Strings,
-        run: Callable[[g.Paths, int], tuple[int, int]],
-        make_room: Callable[[int], bool],
-    ) -> g.Paths:
-        """Run a kernel to the end. A string for which no room can be made is `TOO_LARGE`."""
-        size = len(strings.starts)
-        steps = np.empty(size * (2 * self.moves.graph.inside.shape[1] + 2) + 64, np.int64)
-        paths = g.Paths(steps, np.zeros(size + 1, np.int64), np.empty(size, np.uint8))
-        string, why = run(paths, 0)
-        while why != g.DONE:
-            if why == g.OUT_OF_STEPS:
-                paths = paths._replace(steps=np.resize(paths.steps, 4 * len(paths.steps)))
-            elif not make_room(string):
-                paths.verdicts[string] = g.TOO_LARGE
-                paths.ends[string + 1] = paths.ends[string]
-                string += 1
-            string, why = run(paths, string)
-        return paths
+
+def _for_some(chosen: Array, paths: g.Paths, find: Callable[[g.Paths], g.Paths]) -> g.Paths:
+    """Let `find` give the paths of some of the strings, which it takes in that order."""
+    steps, begins, ends, verdicts, used = paths
+    own = find(g.Paths(steps, begins[chosen], ends[chosen], verdicts[chosen], used))
+    for whole, part in zip(paths[1:4], own[1:4], strict=True):
+        whole[chosen] = part
+    return paths._replace(steps=own.steps)
+
+
+def _completed(
+    paths: g.Paths,
+    run: Callable[[g.Paths, int], tuple[int, int]],
+    make_room: Callable[[int], bool],
+) -> g.Paths:
+    """Run a kernel to the end. A string for which no room can be made is `TOO_LARGE`."""
+    string, why = run(paths, 0)
+    while why != g.DONE:
+        if why == g.OUT_OF_STEPS:
+            paths = paths._replace(steps=np.pad(paths.steps, (3 * len(paths.steps), 0), "empty"))
+        elif not make_room(string):
+            paths.verdicts[string] = g.TOO_LARGE
+            paths.begins[string] = paths.ends[string]
+            string += 1
+        string, why = run(paths, string)
+    return paths

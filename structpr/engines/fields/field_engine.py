@@ -119,7 +119,7 @@ def _bases(decided: Decided) -> Array:
 
 def _found(aligner: Aligner, aligned: Aligned, decided: Decided) -> Found:
     from structpr.engines.fields.found import Found
-    from structpr.kernels.fields.graph import TOO_LARGE
+    from structpr.kernels.fields.graph import NO_PATH, TOO_LARGE
     from structpr.kernels.fields.occurrences import occurrences, patched
 
     moves = aligner.moves
@@ -139,5 +139,5 @@ def _found(aligner: Aligner, aligned: Aligned, decided: Decided) -> Found:
         patches = np.empty(observed.sum() + longest * np.diff(changed[:, 1:]).sum(), np.uint8)
         sources = text.text, text.places, ideals.text, ideals.places
         offsets = patched(moves.graph.moves, steps.steps, changed, own, *sources, patches)
-    unknown = steps.rows[aligned.verdicts == TOO_LARGE].astype(np.int32)
-    return Found(list(moves.fields), found, patches[: offsets[-1]], offsets, text, bases, unknown)
+    lacking = (steps.rows[aligned.verdicts == verdict] for verdict in (TOO_LARGE, NO_PATH))
+    return Found(list(moves.fields), found, patches[: offsets[-1]], offsets, text, bases, *lacking)

@@ -36,7 +36,9 @@ class Found:
     patch_offsets: Array
     text: Utf8
     bases: Array  # the first symbol of each row
-    unknown: Array  # the rows whose alignment has passed a limit
+    # Not counting nulls: the rows whose alignment has passed a limit, and those that have none.
+    unknown: Array
+    unmatched: Array
 
     @staticmethod
     def join(parts: Sequence[Found], names: Sequence[str], text: Utf8, bases: Array) -> Found:
@@ -65,6 +67,7 @@ class Found:
             text,
             bases,
             np.concatenate([_NO_ROWS, *(part.unknown for part in parts)]),
+            np.concatenate([_NO_ROWS, *(part.unmatched for part in parts)]),
         )
 
     def __len__(self) -> int:
@@ -75,7 +78,7 @@ class Found:
         rows = np.flatnonzero(present).astype(np.int32)
         occurrences = self.occurrences._replace(rows=rows[self.occurrences.rows])
         bases = spread(self.bases, present, 0)
-        return replace(self, occurrences=occurrences, bases=bases, unknown=rows[self.unknown])
+        return replace(self, occurrences=occurrences, bases=bases)
 
     def of(self, name: str) -> Occurrences:
         """Those of one field, as views of the arrays."""

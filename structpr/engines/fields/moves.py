@@ -98,14 +98,14 @@ class Moves:
         self._of_ascii = self._lookup(ASCII, alphabet)
 
     def lookup(self, vocabulary: Sequence[str]) -> Array:
-        """The column of each code of a batch."""
+        """The column of each code of a batch, and then that of the end."""
         return self._of_ascii if vocabulary is ASCII else self._lookup(vocabulary, self._alphabet)
 
     def _lookup(self, vocabulary: Sequence[str], alphabet: Alphabet) -> Array:
         columns = self.partition.lookup(vocabulary, alphabet).astype(np.uint32) << self.graph.shift
         if self.graph.shift:
             columns += np.array([alphabet.canonical(each) != each for each in vocabulary], bool)
-        return columns
+        return np.append(columns, np.uint32(self.graph.n_columns - 1))
 
     def _laid_out(self, budget: Budget) -> tuple[Array, Array]:
         """The first move of each node; and each move's number among `_kinds`, and its nodes."""

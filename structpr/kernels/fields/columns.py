@@ -6,9 +6,16 @@ import numpy as np
 
 from structpr.kernels.fields.occurrences import AMBIGUOUS
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
-from structpr.kernels.text import copy_bytes, load_word
+from structpr.kernels.text import copy_items, load_word
 
 _INLINE = 12  # A view holds a text of up to so many bytes itself.
+# By the size: the bits to keep of the first four bytes, of the next eight, and of the place. Sizes
+# vary too much for branches.
+_MASKS = np.array(
+    [[256 ** min(n, 4) - 1, 256 ** max(0, n - 4) - 1, 0] for n in range(_INLINE + 1)]
+    + [[2**32 - 1, 0, 2**64 - 1]],
+    np.uint64,
+).view(np.int64)
 
 
 class Values(NamedTuple):
@@ -55,29 +62,27 @@ def joined(values: Values) -> tuple[Array, Array]:
     for index in range(len(values.rows)):
         patch, begin, size = _located(values, index)
         if patch:
-            copy_bytes(values.patched, begin, text, offsets[index], size)
+            copy_items(values.patched, begin, text, offsets[index], size)
         else:
-            copy_bytes(values.text, begin, text, offsets[index], size)
+            copy_items(values.text, begin, text, offsets[index], size)
     return text, offsets
 
 
 @borrowing
-def _head(source: Array, begin: int, size: int) -> int:
-    """Up to eight bytes as one number."""
-    if begin + 8 <= len(source):
-        return signed(load_word(source, begin) & (1 << 4 * size << 4 * size) - 1)
-    word = 0
-    for at in range(size):
-        word |= signed(source[begin + at]) << 8 * at
-    return word
-
-
-@borrowing
 def _view(source: Array, buffer: int, begin: int, size: int) -> tuple[int, int]:
-    first = size | _head(source, begin, min(size, 4)) << 32
-    if size > _INLINE:
-        return first, buffer | begin << 32
-    return first, _head(source, begin + 4, max(0, size - 4))
+    """The size and the first four bytes; then the next eight, or else where the text lies."""
+    head = 0
+    tail = 0
+    if begin + _INLINE <= len(source):
+        head = load_word(source, begin)
+        tail = load_word(source, begin + 4)
+    else:
+        for at in range(size):
+            head |= signed(source[begin + at]) << 8 * at if at < 4 else 0
+            tail |= signed(source[begin + at]) << 8 * (at - 4) if at >= 4 else 0
+    kept = min(size, _INLINE + 1)
+    place = (buffer | begin << 32) & _MASKS[kept, 2]
+    return size | (head & _MASKS[kept, 0]) << 32, tail & _MASKS[kept, 1] | place
 
 
 @kernel

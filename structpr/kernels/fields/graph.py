@@ -61,7 +61,10 @@ class Graph(NamedTuple):
 
 
 class Strings(NamedTuple):
-    """String i has the columns `lookup[codes[starts[i]:starts[i] + lengths[i]]]`."""
+    """String i has the columns `lookup[codes[starts[i]:starts[i] + lengths[i]]]`.
+
+    The lookup has one more entry, for the end.
+    """
 
     codes: Array
     lookup: Array
@@ -71,11 +74,13 @@ class Strings(NamedTuple):
 
 
 class Paths(NamedTuple):
-    """The steps of string i are `steps[ends[i]:ends[i + 1]]`."""
+    """The steps fill their array from its end, and are counted from there, so that it can grow."""
 
     steps: Array
+    begins: Array
     ends: Array
     verdicts: Array
+    used: Array  # how many steps there are
 
 
 NO_PATH, FOUND, DOUBTFUL, TOO_LARGE = range(4)

@@ -6,7 +6,7 @@ import numpy as np
 
 from structpr.kernels.fields.graph import CLOSE, LOW, MATCH, MISSING, OPEN, UNSURE
 from structpr.kernels.jit import Array, kernel, signed, unsigned
-from structpr.kernels.text import copy_bytes
+from structpr.kernels.text import copy_items
 
 AS_OBSERVED = 0
 AMBIGUOUS = -1
@@ -123,12 +123,12 @@ def patched(
             position = bases[index] + (steps[at] >> 32)
             begin = places[done] if len(places) else done
             length = (places[position] if len(places) else position) - begin
-            copy_bytes(text, begin, patches, size, length)
+            copy_items(text, begin, patches, size, length)
             size += length
             done = position + signed(move.kind >= MATCH)
             if move.kind >= MISSING and move.ideal >= 0:
                 length = ideal_offsets[move.ideal + 1] - ideal_offsets[move.ideal]
-                copy_bytes(ideals, ideal_offsets[move.ideal], patches, size, length)
+                copy_items(ideals, ideal_offsets[move.ideal], patches, size, length)
                 size += length
         offsets[index + 1] = size
     return offsets

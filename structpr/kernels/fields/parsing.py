@@ -48,9 +48,7 @@ def parsed_paths(
         final = parse(graph, forest, strings, string)
         if final == OVERFLOW:
             return string, OUT_OF_ROOM
-        count = paths.ends[string]
         paths.verdicts[string] = NO_PATH if final == NO_ITEM else FOUND
-        paths.ends[string + 1] = count
         if final == NO_ITEM:
             continue
         choose(graph, forest, final)
@@ -60,12 +58,11 @@ def parsed_paths(
             elsewhere[field] = _UNASKED
         opened = [(0, 0)][:0]  # the first item of each open field, and the edits before it
         n_edits = 0
+        steps = [0][:0]
         while path:
             edge = forest.edges[path.pop()]
             move = graph.moves[edge.move]
             position = signed(forest.items[edge.left].position)
-            if count + 2 > len(paths.steps):
-                return string, OUT_OF_STEPS
             if move.kind == MISSING or move.kind == SUBSTITUTE or move.kind == EXTRA:
                 n_edits += 1
             elif move.kind == OPEN:
@@ -85,11 +82,15 @@ def parsed_paths(
                         if globally:
                             elsewhere[field] = _DIFFERENT if unsure else _SAME
                 if unsure:
-                    paths.steps[count] = position << 32 | UNSURE_MOVE
-                    count += 1
+                    steps.append(position << 32 | UNSURE_MOVE)
             column = strings.lookup[codes[position]] if move.kind == MATCH else 0
             if is_step(graph, move, column):
-                paths.steps[count] = position << 32 | edge.move
-                count += 1
-        paths.ends[string + 1] = count
+                steps.append(position << 32 | edge.move)
+        if paths.used[0] + len(steps) > len(paths.steps):
+            return string, OUT_OF_STEPS
+        paths.ends[string] = -paths.used[0]
+        while steps:
+            paths.used[0] += 1
+            paths.steps[-paths.used[0]] = steps.pop()
+        paths.begins[string] = -paths.used[0]
     return len(strings.starts), DONE

@@ -32,16 +32,21 @@ from structpr.kernels.fields.graph import (
     reads,
 )
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
+from structpr.kernels.text import copy_items
 
-# A step waits for the load of the one before it, so several strings take turns.
-_TOGETHER = 4
-# Where the last column leads.
-_ACCEPTED, _REJECTED = 1, 2
-# In place of a move: another way to the same node costs as much.
-_TIED = -1
+# A step waits for the load of the one before it, so several streams of strings take turns. The end
+# of a string leads back to the start, which spares a branch for each.
+_STREAMS = 4
+_STRIDE = 4096
+_TRAIL = _STRIDE + 2
+# In place of a move: another way to the same node costs as much; or there is no step.
+_TIED, _NO_STEP = -2, -1
+_NO_LINK = -1
+# The links at the end of a string that has no path.
+_REJECTED = 1
 
 _NODE, _COST, _TIE = range(3)  # of a thread
-_FIRST, _COUNT, _SLACK = range(3)  # of a state
+_FIRST, _COUNT, _SLACK, _FIRST_SLACK = range(4)  # of a state
 _WAYS, _MARK = 0, 3  # of a cell, beside its cost and its tie
 _STATES, _THREADS, _LINKS, _CHAIN = range(4)  # what is counted in `used`
 _NONE = UNBOUNDED + 1
@@ -58,8 +63,10 @@ class Memo(NamedTuple):
     slots: Array  # a hash table of the states
     states: Array
     threads: Array
-    links: Array  # each an index into `chain`, or else ~parent
-    chain: Array  # a move, and the link before it
+    # A link has a move in its low half. The high half is the link before it, as an index into
+    # `chain`, or else ~parent.
+    links: Array
+    chain: Array
     used: Array
     # For one column: the cells of the nodes before a symbol and after it, and lists of nodes.
     cells: Array
@@ -78,11 +85,11 @@ def new_memo(graph: Graph, size: int, precise: int) -> Memo:
     return Memo(
         np.zeros(n_states * graph.n_columns, np.int64),
         np.zeros(1 << (2 * n_states).bit_length(), np.int32),
-        np.empty((n_states, 3), np.int64),
+        np.empty((n_states, 4), np.int64),
         np.empty((room, 3), np.int64),
-        np.empty(room, np.int32),
-        np.empty((room, 2), np.int32),
-        np.array([1, 0, 1, 0]),
+        np.empty(room, np.int64),
+        np.empty(room, np.int64),
+        np.array([1, 0, _REJECTED + 1, 0]),
         cells,
         np.empty((3, n_nodes), np.int32),
         np.empty((n_nodes, 3), np.int32),
@@ -99,11 +106,11 @@ def _has_room(graph: Graph, memo: Memo) -> bool:
 
 
 @borrowing
-def _interned(memo: Memo, count: int, slack: int) -> int:
+def _interned(memo: Memo, count: int, slack: int, first_slack: int) -> int:
     """The number of the state whose threads have been written past those in use."""
     threads = memo.threads
     first = memo.used[_THREADS]
-    key = slack
+    key = slack + (first_slack << 20)
     for at in range(first, first + count):
         key = (key ^ threads[at, _NODE]) * 0x2545F4914F6CDD1D + threads[at, _COST]
         key = (key ^ key >> 29) + threads[at, _TIE]
@@ -112,6 +119,7 @@ def _interned(memo: Memo, count: int, slack: int) -> int:
         state = signed(memo.slots[slot])
         other = memo.states[state, _FIRST]
         same = memo.states[state, _COUNT] == count and memo.states[state, _SLACK] == slack
+        same &= memo.states[state, _FIRST_SLACK] == first_slack
         for at in range(count if same else 0):
             for part in range(3):
                 same &= threads[first + at, part] == threads[other + at, part]
@@ -123,6 +131,7 @@ def _interned(memo: Memo, count: int, slack: int) -> int:
     memo.states[state, _FIRST] = first
     memo.states[state, _COUNT] = count
     memo.states[state, _SLACK] = slack
+    memo.states[state, _FIRST_SLACK] = first_slack
     memo.used[_STATES] += 1
     memo.used[_THREADS] += count
     return state
@@ -199,8 +208,7 @@ def _key(memo: Memo, thread: int) -> tuple[int, int]:
 @borrowing
 def _chained(memo: Memo, move: int, link: int) -> int:
     at = signed(memo.used[_CHAIN])
-    memo.chain[at, 0] = move
-    memo.chain[at, 1] = link
+    memo.chain[at] = link << 32 | move & LOW
     memo.used[_CHAIN] += 1
     return at
 
@@ -240,7 +248,8 @@ def _order(graph: Graph, memo: Memo, state: int, column: int) -> int:
                     memo.threads[at, _NODE] = target
                     memo.threads[at, _COST] = cost
                     memo.threads[at, _TIE] = tie
-                    memo.links[memo.used[_LINKS] + count] = link
+                    own = memo.chain[link] if link >= 0 else link << 32 | _NO_STEP & LOW
+                    memo.links[memo.used[_LINKS] + count] = own
                     count += 1
                 else:
                     stack[depth, 0] = target
@@ -278,25 +287,37 @@ def _transition(graph: Graph, memo: Memo, state: int, column: int) -> int:
     first = memo.used[_THREADS]
     least_cost = UNBOUNDED
     least_tie = UNBOUNDED
-    links = 0
+    is_end = column == graph.n_columns - 1
+    links = _REJECTED if is_end else 0
     for index in range(count):
         least_cost = min(least_cost, threads[first + index, _COST])
         least_tie = min(least_tie, threads[first + index, _TIE])
-        if memo.links[memo.used[_LINKS] + index] != ~index:
+        if is_end or memo.links[memo.used[_LINKS] + index] != ~index << 32 | _NO_STEP & LOW:
             links = memo.used[_LINKS]
     if links:
         memo.used[_LINKS] += count
     else:
         memo.used[_CHAIN] = n_chained
-    if column == graph.n_columns - 1:
-        return links << 32 | (_ACCEPTED if count else _REJECTED)
+    first_slack = memo.states[state, _FIRST_SLACK]
+    if is_end:
+        return links << 32 | _start(graph, memo, first_slack)
     for at in range(first, first + count):
         threads[at, _COST] -= least_cost
         threads[at, _TIE] -= least_tie
     slack = memo.states[state, _SLACK] if count else EXACT
     if count and slack <= memo.precise:
         slack -= least_cost
-    return links << 32 | _interned(memo, count, slack) * graph.n_columns
+    return links << 32 | _interned(memo, count, slack, first_slack) * graph.n_columns
+
+
+@borrowing
+def _start(graph: Graph, memo: Memo, slack: int) -> int:
+    """The offset of the state in which strings with a slack begin."""
+    first = memo.used[_THREADS]
+    memo.threads[first, _NODE] = graph.start
+    memo.threads[first, _COST] = 0
+    memo.threads[first, _TIE] = 0
+    return _interned(memo, 1, slack, slack) * graph.n_columns
 
 
 @borrowing
@@ -307,103 +328,129 @@ def _note(table: Array, trail: Array, walk: _Walk, at: int, column: int) -> _Wal
 
 
 @borrowing
+def _fill(strings: Strings, text: Array, begin: int, cuts: Array) -> None:
+    """Copy the next strings of one slack into the streams, each with an end after it.
+
+    `cuts` gets the first string of each stream, and the size of each.
+    """
+    string = begin
+    for stream in range(_STREAMS):
+        cuts[stream, 0] = string
+        size = 0
+        while string < len(strings.starts) and strings.slacks[string] == strings.slacks[begin]:
+            length = strings.lengths[string]
+            # A string that is longer than a stream has all of them to itself.
+            if (size + length >= _STRIDE or cuts[0, 1] > _STRIDE) and string > begin:
+                break
+            at = stream * _STRIDE + size
+            copy_items(strings.codes, strings.starts[string], text, at, length)
+            text[unsigned(at + length)] = len(strings.lookup) - 1
+            size += length + 1
+            string += 1
+        cuts[stream, 1] = size
+    cuts[_STREAMS, 0] = string
+
+
+@borrowing
 def _read_back(
-    graph: Graph, memo: Memo, trail: Array, begin: int, end: int, paths: Paths, string: int
-) -> bool:
-    """Write the steps of a string that is accepted, unless there is no room for them."""
+    graph: Graph, memo: Memo, trail: Array, last: int, origin: int, paths: Paths, string: int
+) -> int:
+    """Write a string's steps before those in use. Give the end of the trail before its own.
+
+    `last` is the end of its trail, and `origin` its first place in its stream. The answer is -1 if
+    there is no room.
+    """
     steps = paths.steps
-    first = paths.ends[string]
-    count = first
+    top = len(steps) - paths.used[0]
+    first = top
+    accepted = trail[unsigned(last - 1)] >> 32 != _REJECTED
     thread = 0
     tied = False
+    while signed(np.int32(trail[unsigned(last - 1)])) >= origin:
+        last -= 1
+        event = trail[unsigned(last)]
+        link = memo.links[unsigned((event >> 32) + thread)] if accepted else _NO_LINK
+        while True:
+            move = signed(np.int32(link))
+            if move >= 0:
+                if not first:
+                    return -1
+                first -= 1
+                steps[unsigned(first)] = event - origin << 32 | move
+            tied |= move == _TIED
+            if link < 0:
+                break
+            link = memo.chain[unsigned(link >> 32)]
+        thread = ~(link >> 32)
     doubtful = graph.free_edits
-    for at in range(end - 1, begin - 1, -1):
-        event = trail[unsigned(at)]
-        link = memo.links[unsigned((event >> 32) + thread)]
-        while link >= 0:
-            move = memo.chain[unsigned(link), 0]
-            link = memo.chain[unsigned(link), 1]
-            if move == _TIED:
-                tied = True
-            elif count == len(steps):
-                return False
-            else:
-                steps[unsigned(count)] = event << 32 | move
-                count += 1
-        thread = ~link
-    for index in range((count - first) >> 1):
-        early = unsigned(first + index)
-        late = unsigned(count - 1 - index)
-        steps[early], steps[late] = steps[late], steps[early]
-    for at in range(first, count if tied else first):
+    for at in range(first, top if tied else first):
         doubtful = doubtful or graph.moves[steps[at] & LOW].doubtful
-    paths.ends[string + 1] = count
-    paths.verdicts[string] = DOUBTFUL if tied and doubtful else FOUND
-    return True
+    paths.used[0] = len(steps) - first
+    paths.begins[string] = first - len(steps)
+    paths.ends[string] = top - len(steps)
+    paths.verdicts[string] = NO_PATH if not accepted else DOUBTFUL if tied and doubtful else FOUND
+    return last
+
+
+def new_streams(strings: Strings) -> tuple[Array, Array]:
+    """Room for the text and for the trails."""
+    size = max(_STREAMS * _STRIDE, int(strings.lengths.max(initial=0)) + 1)
+    return np.empty(size, strings.codes.dtype), np.empty(size + 2 * _STREAMS, np.int64)
 
 
 @kernel
 def walked_paths(
-    graph: Graph, memo: Memo, strings: Strings, paths: Paths, trail: Array, begin: int
+    graph: Graph,
+    memo: Memo,
+    strings: Strings,
+    paths: Paths,
+    streams: tuple[Array, Array],
+    begin: int,
 ) -> tuple[int, int]:
-    """Find the paths of the strings from `begin` on. Say at which it has stopped, and why.
-
-    `trail` has room for four times the longest string and its end.
-    """
-    codes, lookup, starts, lengths, slacks = strings
+    """Find the paths of the strings from `begin` on. Say at which it has stopped, and why."""
+    text, trail = streams
     table = memo.table
-    room = len(trail) // _TOGETHER
-    origins = np.zeros(_TOGETHER, np.int64)
-    slack = EXACT - 1
-    origin = 0
-    for first in range(begin, len(starts), _TOGETHER):
-        size = min(_TOGETHER, len(starts) - first)
-        shared = room if size == _TOGETHER else 0
-        for index in range(size):
-            if slacks[first + index] != slack:
-                if not _has_room(graph, memo):
-                    return first, OUT_OF_ROOM
-                slack = slacks[first + index]
-                memo.threads[memo.used[_THREADS], _NODE] = graph.start
-                memo.threads[memo.used[_THREADS], _COST] = 0
-                memo.threads[memo.used[_THREADS], _TIE] = 0
-                origin = _interned(memo, 1, slack) * graph.n_columns
-            origins[index] = origin
-            shared = min(shared, lengths[first + index])
-        a = origins[0], 0
-        b = origins[1], room
-        c = origins[2], 2 * room
-        d = origins[3], 3 * room
-        if shared:
-            from_a = starts[first]
-            from_b = starts[first + 1]
-            from_c = starts[first + 2]
-            from_d = starts[first + 3]
-            for at in range(shared):
-                a = _note(table, trail, a, at, lookup[codes[unsigned(from_a + at)]])
-                b = _note(table, trail, b, at, lookup[codes[unsigned(from_b + at)]])
-                c = _note(table, trail, c, at, lookup[codes[unsigned(from_c + at)]])
-                d = _note(table, trail, d, at, lookup[codes[unsigned(from_d + at)]])
-        for index in range(size):
-            string = first + index
-            walk = (a, b, c, d)[index]
+    lookup = strings.lookup
+    cuts = np.zeros((_STREAMS + 1, 2), np.int64)
+    while begin < len(strings.starts):
+        if not _has_room(graph, memo):
+            return begin, OUT_OF_ROOM
+        start = _start(graph, memo, strings.slacks[begin])
+        cuts[0, 1] = 0
+        _fill(strings, text, begin, cuts)
+        shared = min(cuts[0, 1], cuts[1, 1], cuts[2, 1], cuts[3, 1])
+        a = start, 1
+        b = start, 1 + _TRAIL
+        c = start, 1 + 2 * _TRAIL
+        d = start, 1 + 3 * _TRAIL
+        for at in range(shared):
+            a = _note(table, trail, a, at, lookup[text[unsigned(at)]])
+            b = _note(table, trail, b, at, lookup[text[unsigned(at + _STRIDE)]])
+            c = _note(table, trail, c, at, lookup[text[unsigned(at + 2 * _STRIDE)]])
+            d = _note(table, trail, d, at, lookup[text[unsigned(at + 3 * _STRIDE)]])
+        for stream in range(_STREAMS):
+            if not cuts[stream, 1]:
+                break
+            walk = (a, b, c, d)[stream]
+            trail[stream * _TRAIL] = -1  # which lies before every string
             done = shared
             if not walk[0]:
-                walk = origins[index], index * room
+                walk = start, 1 + stream * _TRAIL
                 done = 0
-            for at in range(done, lengths[string] + 1):
-                column = graph.n_columns - 1
-                if at < lengths[string]:
-                    column = lookup[codes[unsigned(starts[string] + at)]]
+            for at in range(done, cuts[stream, 1]):
+                column = lookup[text[unsigned(stream * _STRIDE + at)]]
                 if not table[unsigned(walk[0] + column)]:
                     if not _has_room(graph, memo):
-                        return string, OUT_OF_ROOM
+                        return cuts[stream, 0], OUT_OF_ROOM
                     state = walk[0] // graph.n_columns
                     table[walk[0] + column] = _transition(graph, memo, state, column)
                 walk = _note(table, trail, walk, at, column)
-            if walk[0] == _REJECTED:
-                paths.ends[string + 1] = paths.ends[string]
-                paths.verdicts[string] = NO_PATH
-            elif not _read_back(graph, memo, trail, index * room, walk[1], paths, string):
-                return string, OUT_OF_STEPS
-    return len(starts), DONE
+            last = walk[1]
+            origin = cuts[stream, 1]
+            for string in range(cuts[stream + 1, 0] - 1, cuts[stream, 0] - 1, -1):
+                origin -= strings.lengths[string] + 1
+                last = _read_back(graph, memo, trail, last, origin, paths, string)
+                if last < 0:
+                    return cuts[stream, 0], OUT_OF_STEPS
+        begin = cuts[_STREAMS, 0]
+    return len(strings.starts), DONE
