@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import filterfalse
 from operator import attrgetter
@@ -23,6 +23,7 @@ _CLOCK = re.compile(
 )
 # Digits alone that may be a date, perhaps with a time of day. A spreadsheet drops a leading zero.
 _COMPACT = re.compile(r"\d{5,8}|(\d{8})(\d\d)(\d\d)(\d\d)?")
+_END_OF_DAY = re.compile(r"(\d[T ])24(:00(?::00(?:\.0+)?)?)(?![\d:.,])")
 _NANOSECONDS = re.compile(r":\d\d[.,]\d{6}(\d+)")
 _NAMED_MONTHS = [
     form.replace("%b", month).replace("%Y", year)
@@ -60,7 +61,7 @@ def readings(
         return keys
     if time_format is None or time_format in _READINGS:
         try:
-            found = {"ISO": list(map(datetime.fromisoformat, values))}
+            found = {"ISO": _iso(values)}
         except ValueError:
             found = _spreadsheet_readings(values, time_format, complain)
     elif "%" in time_format:
@@ -80,6 +81,21 @@ def readings(
         rests = [match[1].rstrip("0") if (match := _NANOSECONDS.search(v)) else "" for v in values]
         return {name: list(zip(keys, rests, strict=True)) for name, keys in found.items()}
     return found
+
+
+def _iso(values: list[str]) -> list[datetime]:
+    """ISO 8601 and XML also have 24:00, for the end of a day. Raises `ValueError`."""
+
+    def moment(value: str) -> datetime:
+        start, days = _END_OF_DAY.subn(r"\g<1>00\2", value)
+        return datetime.fromisoformat(start) + timedelta(days)
+
+    try:
+        return list(map(datetime.fromisoformat, values))
+    except ValueError:
+        with suppress(OverflowError):
+            return list(map(moment, values))
+        raise
 
 
 def _check_zones(values: list[str], moments: list[datetime], complain: Complaint) -> None:

@@ -140,12 +140,10 @@ class Cases(list[Conformance]):
     def report(self, path: str | PathLike[str], title: str = "Conformance") -> None:
         """Write the `summary` as an HTML page, with the deviations marked on the process."""
         from structpr.formats.guard import REPORT, Output, guard_outputs
-        from structpr.formats.outputs import write_atomically
-        from structpr.model.process_report import report_page
+        from structpr.model.process_report import write_report
 
         guard_outputs(self._model.specification.files, Output(path, REPORT))
-        with write_atomically(path) as file:
-            file.write(report_page(self._model, self.summary(), title))
+        write_report(self._model, self.summary(), path, title)
 
 
 class _Fitness:

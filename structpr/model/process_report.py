@@ -11,6 +11,8 @@ from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import picture_bytes
 from structpr.engines.compiled import Compiled
 from structpr.exchange.processes import tree_of
+from structpr.formats.files import FilePath
+from structpr.formats.outputs import write_atomically
 from structpr.grammar.process_trees import rules_of
 from structpr.grammar.rules import Grammar
 
@@ -22,7 +24,13 @@ if TYPE_CHECKING:
 _MOST_LEAVES = 300
 
 
-def report_page(model: Model, summary: Summary, title: str) -> str:
+def write_report(model: Model, summary: Summary, path: FilePath, title: str) -> None:
+    text = _page(model, summary, title)
+    with write_atomically(path) as file:
+        file.write(text)
+
+
+def _page(model: Model, summary: Summary, title: str) -> str:
     """The figures do not depend on the picture, so a model too large to draw has none."""
     try:
         grammars = {each.name: _drawn_rules(each) for each in model.scorer.classes}

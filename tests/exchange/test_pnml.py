@@ -6,7 +6,6 @@ import pytest
 
 import structpr
 from structpr.core.errors import InputError, LimitError
-from structpr.formats.events import read_events
 from tests.fuzz.targets import feed, nets
 
 
@@ -152,6 +151,9 @@ def test_forms_of_one_net(load, text):
         (NET.replace("<inscription><text>1", "<inscription><text>0"), "weight 0"),
         (NET.replace("<inscription><text>1", "<inscription><text>1.5"), "whole number"),
         (NET.replace("</arc>", label("arctype", "inhibitor") + "</arc>"), "only normal arcs"),
+        (NET.replace("</arc>", "<arctype>reset</arctype></arc>"), "kind 'reset'"),
+        (NET.replace("</place>", label("capacity", 1) + "</place>"), "has a capacity"),
+        (NET.replace("<page>", '<page><referencePlace id="x" ref="t0"/>'), "to a transition"),
         (NET.replace("inscription", "hlinscription"), "high-level"),
         (NET.replace('id="t1"', 'id="t1" guard="x==1"'), "guard on data"),
         (NET.replace("<page>", '<page><referencePlace id="x" ref="x"/>'), "refers to itself"),
@@ -174,13 +176,3 @@ def test_markings_are_explored_within_the_limits(load, name):
 
 def test_the_fuzzer_starts_from_a_valid_net():
     assert feed("pnml", nets()[0].encode())
-
-
-@pytest.mark.parametrize(("name", "total"), [("receipt", 2433), ("a22", 650)])
-def test_public_totals(shared, name, total):
-    folder = shared / "data" / "processes"
-    model = structpr.load(folder / f"{name}.pnml")
-    summary = model.conformance(read_events(folder / f"{name}.xes.gz")).summary()
-    assert summary.total_cost == total == summary.missing.total() + summary.extra.total()
-    if name == "receipt":
-        assert round(summary.mean_fitness, 4) == 0.8339

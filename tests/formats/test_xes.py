@@ -92,6 +92,36 @@ def test_faults(save, text, options, message):
         read_events(save(text, "a.xes"), **options)
 
 
+# Each element and attribute of the schema of IEEE 1849-2016, in the order that it demands.
+_ALL_TYPES = """<string key="s" value=""/><date key="d" value="2024-01-31T24:00:00-05:00"/>
+<int key="i" value="-9223372036854775808"/><float key="f" value="-INF"/>
+<boolean key="b" value="1"/><id key="u" value="x"><string key="concept:name" value="no"/></id>
+<list key="l"><int key="n" value="1"/><values key="v"><id key="concept:name" value="no"/></values>
+</list>"""
+STANDARD = f"""<log xes.version="1849.2016" xes.features="nested-attributes">
+<extension name="Concept" prefix="concept" uri="http://www.xes-standard.org/concept.xesext"/>
+<global scope="trace"><string key="concept:name" value="no"/></global><global>{_ALL_TYPES}</global>
+<classifier name="Cases" scope="trace" keys="concept:name"/>
+<classifier name="Typed" keys="i f  b u"/>{_ALL_TYPES}
+<trace>{_ALL_TYPES}<string key="concept:name" value="one"/>
+<event><string key="concept:name" value="a"/>{_ALL_TYPES}
+<date key="time:timestamp" value="2024-01-31T24:00:00Z"/></event>
+<event>{_ALL_TYPES}<string key="concept:name" value="b"/>
+<date key="time:timestamp" value="2024-02-01T00:59:59.999999999+01:00"/></event>
+</trace></log>"""
+
+
+@pytest.mark.filterwarnings("ignore:.*not in order of time")
+def test_all_that_the_standard_allows_in_a_trace(save):
+    path = save(STANDARD, "a.xes")
+    log = read_events(path)
+    assert (log.ids, log.strings) == (["one"], [["a", "b"]])
+    assert read_events(path, classifier="Typed").strings[0][0] == "-9223372036854775808+-INF+1+x"
+    assert read_events(path, time="time:timestamp").strings == [["b", "a"]]
+    with pytest.raises(InputError, match="no classifier 'Cases'"):
+        read_events(path, classifier="Cases")
+
+
 def test_a_table_has_no_classifiers(save):
     with pytest.raises(InputError, match="--classifier is for XES"):
         read_events(save("case,activity\nc,a\n"), classifier="x")

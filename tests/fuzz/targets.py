@@ -117,6 +117,18 @@ def meme_files():
     ]
 
 
+def process_trees():
+    return [
+        '<ptml><processTree root="r"><and id="r"/><xorLoop id="l"/><or id="o"/><xor id="x"/>'
+        '<sequence id="s"/><manualTask id="a" name="a"/><automaticTask id="t"/>'
+        + "".join(
+            f'<parentsNode sourceId="{parent}" targetId="{child}"/>'
+            for parent, child in ["rl", "ro", "la", "lx", "lt", "oa", "os", "xt", "xa", "sa", "sa"]
+        )
+        + "</processTree></ptml>"
+    ]
+
+
 def xes_log(path):
     read_events(path)
     read_events(path, time="time:timestamp", classifier="c")
@@ -182,7 +194,8 @@ TARGETS = {
     ),
     "jflap": (file_reader(".jff"), converted(".jff")),
     "att": (file_reader(".att"), converted(".att")),
-    "pnml": (file_reader(".pnml"), nets),
+    "pnml": (file_reader(".pnml"), lambda: [*nets(), *converted(".pnml")()]),
+    "ptml": (file_reader(".ptml"), lambda: [*process_trees(), *converted(".ptml")()]),
     "fasta": (file_reader(".fa"), lambda: ["; c\n>a first\nACG\nRn\n>b\nTT\n"]),
     "jaspar": (
         file_reader(".jaspar"),

@@ -37,13 +37,15 @@ from structpr.grammar.trees import Derivation
 if TYPE_CHECKING:
     from structpr.engines.interleaving.solver import Job, Solver
 
-_SCORES = (Task.ACCEPT, Task.GRADE, Task.DISTANCE, Task.ALIGN)
+# The finite engine does these on vector lanes, so it wins on automata this many times larger.
+_ON_LANES = (Task.ACCEPT, Task.GRADE, Task.DISTANCE)
+_LANES_GAIN = 10
 
 
 class InterleavingEngine(StringEngine):
     """Scores are NaN for a string that would pass the limits `search` and `chart`."""
 
-    tasks = frozenset([*_SCORES, Task.DEAD_END, Task.DERIVE, Task.PARSE])
+    tasks = frozenset([*_ON_LANES, Task.ALIGN, Task.DEAD_END, Task.DERIVE, Task.PARSE])
     aligns_batches = True
 
     def __init__(self, classes: Sequence[Compiled]) -> None:
@@ -59,7 +61,8 @@ class InterleavingEngine(StringEngine):
             return False
         if task is Task.DEAD_END or not compiled.is_finite_state:
             return True
-        if forking.size.arcs <= compiled.setup.thresholds.most_multiplied_arcs:
+        most = compiled.setup.thresholds.most_multiplied_arcs
+        if forking.size.arcs <= (most * _LANES_GAIN if task in _ON_LANES else most):
             return False
         # If any symbol can stand for any other, no branch can be solved apart.
         return task not in (Task.DISTANCE, Task.ALIGN) or (

@@ -52,7 +52,7 @@ class InductiveMiner(Learner):
         classes = []
         for name, members in zip(sample.names, sample.members, strict=True):
             batch = sample.batch.take(members)
-            tree = miner.tree(Log(batch.codes, batch.lengths, [1] * len(batch)))
+            tree = miner.tree(Log(batch.codes, batch.lengths, np.ones(len(batch), np.int64)))
             classes.append(ClassDefinition(name, Rules(trees.rules_of(tree, alphabet))))
         return Specification(tuple(classes), alphabet, ALIGNMENT_COSTS)
 

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -15,16 +12,17 @@ from structpr.core.arrays import Array, Bools, Floats, offsets_of, ragged_range
 class Log:
     """Events are numbered among the log's own `activities`, all of which occur."""
 
-    def __init__(self, codes: Array, lengths: Array, counts: Iterable[int]) -> None:
+    def __init__(self, codes: Array, lengths: Array, counts: Array) -> None:
         """From traces one after another, of which some may be equal or have the count 0."""
         data = codes.astype(np.int32).tobytes()
         totals: dict[bytes, int] = {}
-        bounds = pairwise((4 * offsets_of(lengths)).tolist())
-        for (begin, end), count in zip(bounds, counts, strict=True):
-            if count:
-                trace = data[begin:end]
-                totals[trace] = totals.get(trace, 0) + count
-        self.n_empty = totals.pop(b"", 0)  # These are not among the traces.
+        bounds = 4 * offsets_of(lengths)
+        filled = (lengths > 0) & (counts > 0)
+        rows = zip(*(x[filled].tolist() for x in (bounds[:-1], bounds[1:], counts)), strict=True)
+        for begin, end, count in rows:
+            trace = data[begin:end]
+            totals[trace] = totals.get(trace, 0) + count
+        self.n_empty = int(counts[lengths == 0].sum())  # These are not among the traces.
         self.counts = np.array(list(totals.values()), np.int64)
         self.lengths = np.array(list(map(len, totals)), np.int64) // 4
         codes = np.frombuffer(b"".join(totals), np.int32)
@@ -78,7 +76,7 @@ class Log:
         """With only some events, and perhaps only some traces."""
         lengths = np.bincount(self.traces[kept], minlength=len(self.counts))
         counts = self.counts if traces is None else np.where(traces, self.counts, 0)
-        return Log(self.activities[self.events[kept]], lengths, counts.tolist())
+        return Log(self.activities[self.events[kept]], lengths, counts)
 
     def cut_before(self, cuts: Bools, kept: Bools | None = None, n_empty: int = 0) -> Log:
         """With a new trace from each of some events on. Only the pieces that begin `kept` stay."""
@@ -87,7 +85,7 @@ class Log:
         if kept is not None:
             counts = np.where(kept[firsts], counts, 0)
         lengths = np.append(np.diff(firsts, append=len(cuts)), 0)
-        return Log(self.activities[self.events], lengths, [*counts.tolist(), n_empty])
+        return Log(self.activities[self.events], lengths, np.append(counts, n_empty))
 
     def by_choice(self, parts: Array) -> list[Log]:
         """A trace goes to the part of which it has the most events."""
@@ -103,11 +101,36 @@ class Log:
         """Of a trace that is out of order, the most events that are in order stay."""
         own = parts[self.events]
         backward = (own[1:] < own[:-1]) & (self.traces[1:] == self.traces[:-1])
-        kept = np.ones(len(own), bool)
-        for trace in np.unique(self.traces[1:][backward]):
-            events = slice(self.offsets[trace], self.offsets[trace + 1])
-            kept[events] = _longest_in_order(own[events].tolist())
-        return self.by_projection(parts, kept)
+        disordered = np.unique(self.traces[1:][backward])
+        return self.by_projection(parts, self._longest_in_order(own, disordered))
+
+    def _longest_in_order(self, values: Array, traces: Array) -> Bools:
+        """In some traces, the events of a longest subsequence whose values never fall; else all.
+
+        The traces are worked on side by side, the longest first, one column of events at a time.
+        """
+        traces = traces[np.argsort(-self.lengths[traces])]
+        lengths = self.lengths[traces]
+        starts = self.offsets[traces]
+        columns = [starts[lengths > at] + at for at in range(lengths.max(initial=0))]
+        levels = np.arange(values.max() + 1)
+        best = np.zeros((len(traces), len(levels)), np.int64)  # the longest that ends at most there
+        ending = np.zeros(len(values), np.int64)  # the longest that ends with each event
+        for events in columns:
+            rows = best[: len(events)]
+            ending[events] = rows[np.arange(len(events)), values[events]] + 1
+            reached = np.where(levels >= values[events, None], ending[events, None], 0)
+            np.maximum(rows, reached, out=rows)
+        kept = np.ones(len(values), bool)
+        wanted = best[:, -1]
+        ceiling = np.full(len(traces), levels[-1])
+        for events in reversed(columns):
+            taken = ending[events] == wanted[: len(events)]
+            taken &= values[events] <= ceiling[: len(events)]
+            kept[events] = taken
+            wanted[: len(events)] -= taken
+            ceiling[: len(events)][taken] = values[events[taken]]
+        return kept
 
     def by_loop(self, parts: Array) -> list[Log]:
         """A trace that begins or ends on the way back has an empty round of the body there."""
@@ -116,19 +139,3 @@ class Log:
         edges = back[self.offsets[:-1]], back[self.offsets[1:] - 1]
         n_empty = sum(int(self.counts[edge].sum()) for edge in edges)
         return [self.cut_before(cuts, ~back, n_empty), self.cut_before(cuts, back)]
-
-
-def _longest_in_order(values: list[int]) -> list[bool]:
-    """Which values belong to a longest subsequence that never falls."""
-    tails: list[int] = []  # for each length, the place of the least value that ends one
-    earlier = []
-    for place, value in enumerate(values):
-        length = bisect_right(tails, value, key=values.__getitem__)
-        earlier.append(tails[length - 1] if length else -1)
-        tails[length : length + 1] = [place]
-    kept = [False] * len(values)
-    place = tails[-1]
-    while place >= 0:
-        kept[place] = True
-        place = earlier[place]
-    return kept
