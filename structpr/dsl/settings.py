@@ -90,7 +90,7 @@ def read_dialect(statements: Statements) -> None:
 def read_alphabet(statements: Statements) -> Alphabet:
     """What the file itself says about symbols."""
     words = statements.choice("symbols", ("characters", "words")) == "words"
-    words |= statements.reader.dialect.objects != "strings"
+    words |= statements.reader.dialect.has_words
     plain = Alphabet(words=words, ignore_case=bool(statements.all("ignore-case")))
     node = statements.one("alphabet")
     if node is None:
