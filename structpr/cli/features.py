@@ -29,6 +29,9 @@ Table = Annotated[
 ]
 Label = Annotated[str | None, Option(help="The column of classes; by default 'label' or 'class'.")]
 Columns = Annotated[str | None, Option(help="The features, with commas; by default all others.")]
+Categories = Annotated[
+    str | None, Option(help="Columns whose numbers are categories, with commas.")
+]
 Standardize = Annotated[bool, Option("--standardize", help="Scale to mean 0 and variance 1.")]
 Impute = Annotated[bool, Option("--impute", help="Fill missing values with the column's mean.")]
 ImputeWith = Annotated[str | None, Option(help="Fill them with the median or most_frequent value.")]
@@ -59,7 +62,7 @@ Plot = Annotated[Path | None, Option(metavar="PICTURE", help="Also draw it, as P
 
 _FOR_TRAINING = (
     "--method --metric -k --loss --prior --min-posterior --max-distance --set --select --pca "
-    "--standardize --impute --impute-with --folds --seed --group"
+    "--standardize --impute --impute-with --folds --seed --group --categories"
 )
 
 
@@ -96,9 +99,12 @@ def _source(options: dict[str, Any], path: str) -> Source:
     )
 
 
-def _read(options: dict[str, Any], path: str, *, labelled: bool) -> "Numbers":
+def _read(options: dict[str, Any], path: str, model: Any = None, *, labelled: bool) -> "Numbers":
     imputed = bool(options["impute"] or options["impute_with"])
-    return _source(options, path).read(labelled=labelled, imputed=imputed)
+    # Only a classifier that gets the columns as they are can take the numbers of categories.
+    direct = model is not None and options["pca"] is None and options["select"] is None
+    categories = setup.category_options(options["categories"], model[-1] if direct else None)
+    return _source(options, path).read(labelled=labelled, imputed=imputed, categories=categories)
 
 
 def _save_extractor(
@@ -120,7 +126,7 @@ def fit(
     settings: Settings = None, select: Select = None, pca: Project = None,
     standardize: Standardize = False, impute: Impute = False, impute_with: ImputeWith = None,
     label: Label = None, columns: Columns = None, encoding: Encoding = "utf-8",
-    plot: Plot = None, format: Format = None,
+    categories: Categories = None, plot: Plot = None, format: Format = None,
 ) -> None:  # fmt: skip
     """Train a classifier and save it.
 
@@ -131,7 +137,7 @@ def fit(
 
     setup.guard([path], model=output, plot=plot)
     model = _classifier(context)
-    table = _read(context.params, path, labelled=True)
+    table = _read(context.params, path, model, labelled=True)
     setup.fit_table(model, table)
     boundaries = results.boundary_columns(model, table)
     if not boundaries:
@@ -202,7 +208,7 @@ def evaluate(
     settings: Settings = None, select: Select = None, pca: Project = None,
     standardize: Standardize = False, impute: Impute = False, impute_with: ImputeWith = None,
     label: Label = None, columns: Columns = None, encoding: Encoding = "utf-8",
-    format: Format = None,
+    categories: Categories = None, format: Format = None,
 ) -> None:  # fmt: skip
     """Score a saved model on a labelled table, or with no model cross-validate a method on it.
 
@@ -225,7 +231,7 @@ def evaluate(
         title = " on ".join(names)
     else:
         model = _classifier(context)
-        table = _read(context.params, paths[0], labelled=True)
+        table = _read(context.params, paths[0], model, labelled=True)
         outcome = results.cross_validate(model, table, folds or 5, seed or 0, worst)
         title = f"{method or 'bayes'} on {names[0]}, cross-validated"
     if report:
@@ -245,6 +251,7 @@ def select(
     settings: Settings = None, standardize: Standardize = False, impute: Impute = False,
     impute_with: ImputeWith = None, label: Label = None, columns: Columns = None,
     encoding: Encoding = "utf-8", output: Rows = None, save: Save = None, format: Printed = None,
+    categories: Categories = None,
 ) -> None:  # fmt: skip
     """Choose the columns that separate the classes best.
 
@@ -274,7 +281,7 @@ def pca(
     settings: Settings = None, standardize: Standardize = False, impute: Impute = False,
     impute_with: ImputeWith = None, label: Label = None, columns: Columns = None,
     encoding: Encoding = "utf-8", output: Rows = None, save: Save = None, plot: Plot = None,
-    format: Printed = None,
+    categories: Categories = None, format: Printed = None,
 ) -> None:  # fmt: skip
     """Find principal components; -n may also be the share of the variance to keep.
 
@@ -313,7 +320,7 @@ def ica(
     settings: Settings = None, standardize: Standardize = False, impute: Impute = False,
     impute_with: ImputeWith = None, label: Label = None, columns: Columns = None,
     encoding: Encoding = "utf-8", output: Rows = None, save: Save = None, plot: Plot = None,
-    format: Printed = None,
+    categories: Categories = None, format: Printed = None,
 ) -> None:  # fmt: skip
     """Separate mixed signals, one a column, into independent sources.
 

@@ -17,7 +17,7 @@ from structpr.core.errors import InputError
 if TYPE_CHECKING:
     import typer
 
-    from structpr.formats.numbers import Numbers
+    from structpr.formats.numbers import CategoryOptions, Numbers
 
 # Each method's class in `structpr.features`, and the parameters that make it.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -68,7 +68,14 @@ class Source:
     encoding: str
     group: str | None = None
 
-    def read(self, *, labelled: bool, imputed: bool, columns: list[str] | None = None) -> Numbers:
+    def read(
+        self,
+        *,
+        labelled: bool,
+        imputed: bool,
+        categories: CategoryOptions,
+        columns: list[str] | None = None,
+    ) -> Numbers:
         """Refuses a missing label if `labelled`, and a missing value unless `imputed`."""
         import numpy as np
 
@@ -77,7 +84,7 @@ class Source:
 
         if self.columns:
             columns = [name.strip() for name in self.columns.split(",")]
-        table = read_numbers(self.path, self.label, self.encoding, columns, self.group)
+        table = read_numbers(self.path, self.label, self.encoding, columns, self.group, categories)
         name = name_of(self.path)
         if labelled and table.labels is None:
             raise InputError(f"{name}: there is no column 'label' or 'class'; name it with --label")
@@ -92,6 +99,17 @@ class Source:
                 raise InputError(f"{place} is missing; train with --impute to fill such gaps")
             raise InputError(f"{place} is too large to square")
         return table
+
+
+def category_options(named: str | None, estimator: Any = None) -> CategoryOptions:
+    """`named` is --categories. An estimator that only compares values gets one feature a column."""
+    from structpr.formats.numbers import CategoryOptions
+
+    settings = {} if estimator is None else estimator.get_params()
+    metric = str(settings.get("metric"))
+    compares = settings.get("density") == "categorical" or metric in ("hamming", "hamming_count")
+    names = [name.strip() for name in named.split(",")] if named else []
+    return CategoryOptions(names, indicators=not compares)
 
 
 def guard(
@@ -231,18 +249,21 @@ def load_model(path: str, source: Source, *, labelled: bool) -> tuple[Any, Numbe
 
     from structpr.features.saving import loads_with_columns
     from structpr.formats.files import open_binary
+    from structpr.formats.numbers import CategoryOptions
 
     with open_binary(path) as file:
         text = file.read()
     try:
-        model, columns = loads_with_columns(text)
+        model, columns, coding = loads_with_columns(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     steps = [step for _, step in getattr(model, "steps", [("", model)])]
     for step in steps:  # the table's columns are matched here, and passed on without names
         vars(step).pop("feature_names_in_", None)
     imputed = any(isinstance(step, SimpleImputer) for step in steps)
-    table = source.read(labelled=labelled, imputed=imputed, columns=columns)
+    categories = CategoryOptions(known=coding, guess=False)
+    columns = list(coding.columns) if coding else columns
+    table = source.read(labelled=labelled, imputed=imputed, categories=categories, columns=columns)
     if len(table.columns) != model.n_features_in_:
         raise InputError(
             f"the model takes {model.n_features_in_} features, but {source.path} has "
@@ -260,7 +281,7 @@ def save_outputs(
     from structpr.features import dumps
     from structpr.formats.outputs import write_atomically
 
-    contents = {path: dumps(model, table.columns).encode()} if path else {}
+    contents = {path: dumps(model, table.columns, table.coding).encode()} if path else {}
     if plot:
         from structpr.features.plots import pyplot
 

@@ -6,7 +6,7 @@ docs/features.md describes the format.
 import json
 import warnings
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import asdict, fields, is_dataclass
 from functools import cache
 from typing import Any
 
@@ -23,6 +23,7 @@ from structpr.features.densities.empirical import Categories, Parzen
 from structpr.features.densities.gaussian import Gaussians
 from structpr.features.measures.index import Index
 from structpr.features.measures.measure import Measure
+from structpr.formats.categories import Coding
 
 FORMAT, VERSION = "structpr-features", 1
 MOST_FEATURES = 10_000_000
@@ -48,11 +49,12 @@ def _estimators() -> dict[str, type]:
     return {k.__name__: k for k in kinds if isinstance(k, type) and issubclass(k, BaseEstimator)}
 
 
-def dumps(model: Any, columns: Sequence[str] | None = None) -> str:
+def dumps(model: Any, columns: Sequence[str] | None = None, coding: Coding | None = None) -> str:
     """A fitted estimator of this package as text; or a `Pipeline` of them, which may also hold
     `SimpleImputer`, `StandardScaler` and `PolynomialFeatures`.
 
     `columns` names the features for the command line, if the model was fitted without names.
+    `coding` says how the command line makes them of a table with categories.
 
     >>> from structpr.features import CentroidClassifier
     >>> text = dumps(CentroidClassifier().fit([[0], [4]], ["low", "high"]))
@@ -64,7 +66,13 @@ def dumps(model: Any, columns: Sequence[str] | None = None) -> str:
     except NotFittedError:
         raise InputError("only a fitted model can be saved") from None
     names = getattr(model, "feature_names_in_", None) if columns is None else columns
-    saved = {"format": FORMAT, "version": VERSION, "columns": None if names is None else [*names]}
+    saved: dict[str, Any] = {
+        "format": FORMAT,
+        "version": VERSION,
+        "columns": None if names is None else [*names],
+    }
+    if coding is not None:
+        saved["coding"] = asdict(coding)
     return json.dumps(saved | {"model": _encode(model)}, ensure_ascii=False, allow_nan=False) + "\n"
 
 
@@ -73,8 +81,8 @@ def loads(text: str | bytes) -> Any:
     return loads_with_columns(text)[0]
 
 
-def loads_with_columns(text: str | bytes) -> tuple[Any, list[str] | None]:
-    """The model, and the names of its features if they are known."""
+def loads_with_columns(text: str | bytes) -> tuple[Any, list[str] | None, Coding | None]:
+    """The model, the names of its features if they are known, and any coding of categories."""
     try:
         saved = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -90,12 +98,22 @@ def loads_with_columns(text: str | bytes) -> tuple[Any, list[str] | None]:
         model, columns = _decode(saved["model"]), saved["columns"]
         if columns is not None and len({*map(str.strip, columns)}) > model.n_features_in_:
             raise ValueError("it names more columns than it has")
+        coding = _coding(saved["coding"], columns) if "coding" in saved else None
         with warnings.catch_warnings(action="ignore"):  # parts that do not fit show in a trial
             trial = np.zeros((1, len(columns) if columns else model.n_features_in_))
             (model.predict if hasattr(model, "predict") else model.transform)(trial)
     except Exception as error:  # a damaged file can raise nearly anything
         raise InputError(f"the saved model is damaged: {type(error).__name__}: {error}") from None
-    return model, columns
+    return model, columns, coding
+
+
+def _coding(saved: dict[str, Any], features: list[str]) -> Coding:
+    names = tuple(map(str, saved["columns"]))
+    categories = tuple(tuple(map(str, each)) if each else None for each in saved["categories"])
+    coding = Coding(names, categories, bool(saved["indicators"]))
+    if len(coding.features) != len(features):
+        raise ValueError("its categories do not match its features")
+    return coding
 
 
 def _encode(value: Any) -> Any:
