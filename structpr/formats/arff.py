@@ -9,7 +9,15 @@ from structpr.formats.files import Block, with_line_feeds
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S+)")
+_RELATIONAL = rf"^[ \t]*@attribute\s+(?:{_QUOTED}|[^\s{{]+)\s+relational\b"
+# The attributes within a relational one, which is a single column.
+_INNER = re.compile(rf"(?ims)({_RELATIONAL}).*?(?:^[ \t]*@end\b|\Z)")
 _QUOTED_OR_COMMENT = re.compile(rf"(?<![^,\s])(?:{_QUOTED})|%.*")
+
+
+def has_channels(head: str) -> bool:
+    """Whether a file has a relational attribute. Its cells are rows with `\\n` between them."""
+    return bool(re.search(f"(?im){_RELATIONAL}", head))
 
 
 def arff_as_csv(name: str, blocks: Iterator[Block]) -> tuple[list[str], list[str], Iterator[Block]]:
@@ -22,9 +30,7 @@ def arff_as_csv(name: str, blocks: Iterator[Block]) -> tuple[list[str], list[str
         above += text
     else:
         raise InputError(f"{name}: not valid ARFF: there is no line @data")
-    attributes = _ATTRIBUTE.findall(above + text[: data.start()])
-    if any(kind.lower() == "relational" for _, kind in attributes):
-        raise InputError(f"{name}: this is ARFF of several channels, which is not supported")
+    attributes = _ATTRIBUTE.findall(_INNER.sub(r"\1", above + text[: data.start()]))
     header = [_unquoted(own) for own, _ in attributes]
     label = header[-1:] if attributes and attributes[-1][1].startswith("{") else []
     first = line + text.count("\n", 0, data.end()), text[data.end() :]

@@ -1,18 +1,31 @@
 """Series of numbers, one a row. Unlike the rows of other tables, they may differ in length."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from structpr.core.arrays import Floats
 from structpr.core.errors import InputError
+from structpr.formats.arff import has_channels
+from structpr.formats.decimals import NumberParser
 from structpr.formats.files import FilePath
-from structpr.formats.headers import ID_HEADERS
+from structpr.formats.headers import ID_HEADERS, header_key
 from structpr.formats.sources import Source, open_source
-from structpr.formats.tables import Cell, Places, Row, Table, composed, refuse_totals, table_of
+from structpr.formats.tables import (
+    Cell,
+    Places,
+    Row,
+    Table,
+    composed,
+    refuse_totals,
+    shown,
+    table_of,
+)
+from structpr.formats.ts import ts_cases
 
 _FIRST_ROWS = 200  # which show what the columns hold
 _CHUNK_VALUES = 1_000_000
@@ -23,7 +36,7 @@ _ADVICE = ", name this column with --label or --id if that is what it holds, or 
 
 @dataclass(frozen=True)
 class Series:
-    """One row of a file."""
+    """One row of a file. Several channels are the rows of `values`."""
 
     values: Floats
     id: str
@@ -32,6 +45,7 @@ class Series:
     group: str = ""
     line: int = 0
     is_column: bool = False  # whether it runs down the whole file instead
+    kind: str = "series"  # or "image" or "contour", if JSON has it under that key
 
 
 @dataclass(frozen=True)
@@ -48,39 +62,87 @@ class SeriesOptions:
 def read_series(path: FilePath, options: SeriesOptions | None = None) -> Iterator[list[Series]]:
     """`series_in` a file."""
     options = options or SeriesOptions()
-    with open_source(path, options.encoding) as source:
+    with open_source(path, options.encoding, series=True) as source:
         yield from series_in(source, options)
 
 
 def series_in(source: Source, options: SeriesOptions) -> Iterator[list[Series]]:
-    """The rows of a table, in chunks of bounded size. A lone column is a single series."""
-    table = table_of(source, [options.label, options.id, options.group], ragged=True)
-    if not table.header:
-        return
-    roles = _roles(table, options)
-    rows = iter(table)
-    first = list(islice(rows, _FIRST_ROWS))
-    if table.separator and first and not roles and not any(any(row[1:]) for _, row in first):
-        all_series = iter([_lone_column(table, chain(first, rows))])
-    else:
-        all_series = _each_row(table, chain(first, rows), roles, options.labelled)
-    chunk = list(islice(all_series, _FIRST_ROWS))
-    table.parser.check_marks()
-    if table.separator and options.label is None and len(chunk) > 1:
-        _check_columns(table, chunk, roles)
-    size = sum(each.values.size for each in chunk)
+    """The series of a file, in chunks of bounded size. A lone column is a single series."""
+    all_series = (
+        _ts_series(source, options) if source.format == "ts" else _table_series(source, options)
+    )
+    chunk: list[Series] = []
+    size = 0
     for series in all_series:
         if size > _CHUNK_VALUES:
             yield chunk
             chunk = []
             size = 0
-        table.parser.check_marks()
         chunk.append(series)
         size += series.values.size + 100
     if chunk:
         refuse_totals([each.label for each in chunk], chunk[-1].place)
         refuse_totals([each.id for each in chunk], chunk[-1].place)
         yield chunk
+
+
+def _table_series(source: Source, options: SeriesOptions) -> Iterator[Series]:
+    table = table_of(source, [options.label, options.id, options.group], ragged=True)
+    if not table.header:
+        return
+    roles = _roles(table, options)
+    rows = iter(table)
+    first = list(islice(rows, _FIRST_ROWS))
+    channels = has_channels(source.head)
+    lone = not roles and not channels and not any(any(row[1:]) for _, row in first)
+    if table.separator and first and lone:
+        all_series = iter([_lone_column(table, chain(first, rows))])
+    else:
+        all_series = _each_row(table, chain(first, rows), roles, options.labelled, channels)
+    early = list(islice(all_series, _FIRST_ROWS))
+    table.parser.check_marks()
+    if table.separator and options.label is None and len(early) > 1 and not channels:
+        _check_columns(table, early, roles)
+    for series in chain(early, all_series):
+        table.parser.check_marks()
+        yield series
+
+
+def _ts_series(source: Source, options: SeriesOptions) -> Iterator[Series]:
+    """The file says itself where its labels are, so --label can only ask for them."""
+    other = None if options.label in ("label", "class", "none") else options.label
+    source.refuse("ts", id=options.id, group=options.group)
+    if other is not None:
+        raise InputError(f"{source.name}: the labels of a .ts file go by --label class")
+    wanted = options.labelled or options.label in ("label", "class")
+    for count, case in enumerate(ts_cases(source), 1):
+        place = f"{source.name}:{case.line}"
+        if wanted and not case.label:
+            raise InputError(f"{source.name}: there are no labels in it, by its @classLabel")
+        label = "" if options.label == "none" else _label(case.label)
+        yield Series(
+            _channel_values(place, case.channels), str(count), place, label, line=case.line
+        )
+
+
+def _channel_values(place: str, channels: list[str]) -> Floats:
+    """One series, or a row for each of several channels, from numbers with commas between them."""
+    rows = []
+    for channel, text in enumerate(channels, 1):
+        cells = list(map(str.strip, text.split(",")))
+
+        def describe(at: int, cells: list[str] = cells, channel: int = channel) -> str:
+            return f"{place}: {shown(cells[at])}, value {at + 1} of channel {channel},"
+
+        rows.append(_unpadded(NumberParser().parse(cells, describe, ""), describe))
+    if not any(map(len, rows)):
+        raise InputError(f"{place}: there is no series of numbers in this row")
+    if len(lengths := sorted(set(map(len, rows)))) > 1:
+        raise InputError(
+            f"{place}: its channels have from {lengths[0]} to {lengths[-1]} values; "
+            "those of one series must be equally long"
+        )
+    return rows[0] if len(rows) == 1 else np.array(rows)
 
 
 def _roles(table: Table, options: SeriesOptions) -> dict[str, int]:
@@ -109,7 +171,7 @@ def _lone_column(table: Table, rows: Iterable[Row]) -> Series:
 
 
 def _each_row(
-    table: Table, rows: Iterable[Row], roles: dict[str, int], labelled: bool
+    table: Table, rows: Iterable[Row], roles: dict[str, int], labelled: bool, channels: bool
 ) -> Iterator[Series]:
     taken = sorted(set(roles.values()), reverse=True)
     keyed = [table.find(None, [key], "--column") for key in _JSON_KEYS if not table.separator]
@@ -120,13 +182,19 @@ def _each_row(
         texts = {role: str(row[column]) for role, column in roles.items()}
         if labelled and not texts["label"]:
             raise InputError(f"{place}: the label is empty")
-        if table.separator:
+        kind = "series"
+        if channels:
+            cells = [cell for column, cell in enumerate(row) if column not in taken]
+            values = _channel_values(place, _relational(place, cells))
+        elif table.separator:
             columns = list(range(len(row)))
             for column in taken:
                 del row[column], columns[column]
             values = _values(table, row, line, columns)
         elif filled := [column for column in keyed if column is not None and row[column] != ""]:
             values = _nested_values(table, row[filled[0]], line, filled[0])
+            if (key := header_key(table.header[filled[0]])) in ("image", "contour"):
+                kind = key
         else:
             keys = ", ".join(_JSON_KEYS[:-1])
             raise InputError(f"{place}: the object needs one of the keys {keys}")
@@ -134,7 +202,17 @@ def _each_row(
             raise InputError(f"{place}: there is no series of numbers in this row")
         label = _label(texts.get("label", ""))
         name = texts.get("id") or str(count)
-        yield Series(values, name, place, label, texts.get("group", ""), line)
+        yield Series(values, name, place, label, texts.get("group", ""), line, kind=kind)
+
+
+def _relational(place: str, cells: list[Cell]) -> list[str]:
+    """The channels in the one cell of a row of ARFF that holds numbers."""
+    if len(cells) != 1:
+        raise InputError(
+            f"{place}: ARFF of several channels has them all in one quoted value, but this row has "
+            f"{len(cells)} beside any label"
+        )
+    return str(cells[0]).split("\\n")
 
 
 def _check_columns(table: Table, first: list[Series], roles: dict[str, int]) -> None:
@@ -171,13 +249,16 @@ def _check_columns(table: Table, first: list[Series], roles: dict[str, int]) -> 
 def _values(table: Table, cells: list[Cell], lines: Places, columns: Places) -> Floats:
     """The numbers, without the missing ones that pad a short series at its end."""
     values = table.numbers(cells, lines, columns, _ADVICE)
+    return _unpadded(values, partial(table.describe, cells, lines, columns))
+
+
+def _unpadded(values: Floats, describe: Callable[[int], str]) -> Floats:
     missing = np.isnan(values)
     if not missing.any():
         return values
     length = int(missing.argmax())
     if not missing[length:].all():
-        cell = table.describe(cells, lines, columns, length)
-        raise InputError(f"{cell} leaves a gap in the series; fill it in")
+        raise InputError(f"{describe(length)} leaves a gap in the series; fill it in")
     return values[:length]
 
 

@@ -91,7 +91,6 @@ def test_public_arff(shared):
         ("a,1,2\nb,1,2\n", {}, "'a' in column 1 is not a finite number"),
         ("abab\nbaba\n", {}, "'abab' in column 1 is not a finite number"),
         (">r\nACGT\n", {}, "this is FASTA"),
-        ("@relation x\n@attribute a relational\n@data\n", {}, "ARFF of several channels"),
         ("@relation x\n@attribute a real\n@data\n{0 1}\n", {}, "sparse ARFF"),
         ("@relation x\n@attribute a real\n", {}, "no line @data"),
         ("label,x\n,1\n", {"labelled": True}, "label is empty"),
