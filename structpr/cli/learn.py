@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from structpr.cli import event_options as logs
+from structpr.cli import learnt
 from structpr.cli import options as o
 from structpr.cli.encode import Kind, build_encoder, parse_settings, with_places
 from structpr.cli.refusals import refuse
@@ -19,15 +21,16 @@ from structpr.core.errors import InputError
 if TYPE_CHECKING:
     from structpr.formats.records import Records
     from structpr.formats.series import Series
-    from structpr.learn import Auto, Learner
+    from structpr.learn import Learner
     from structpr.model.model import Model
     from structpr.primitives import Encoder
 
 _METHODS = (
-    "auto edsm rpni k-testable alergia ecgi left-to-right reestimate nearest medoids average "
-    "process"
+    "auto edsm rpni k-testable alergia ecgi left-to-right patterns reestimate nearest medoids "
+    "average process"
 )
 MethodName = StrEnum("MethodName", _METHODS.split())  # type: ignore[misc]
+EncoderName = StrEnum("EncoderName", ["auto", *Kind])  # type: ignore[misc]
 
 Method = Annotated[MethodName | None, typer.Option(help="Default: auto.", case_sensitive=False)]
 Settings = Annotated[
@@ -39,7 +42,7 @@ Start = Annotated[
     typer.Option("--grammar", metavar="FILE", help="Re-estimate this grammar's weights."),
 ]
 Encode = Annotated[
-    Kind | None,
+    EncoderName | None,
     typer.Option("--encode", help="The input is numbers, to encode so.", case_sensitive=False),
 ]
 EncoderSettings = Annotated[
@@ -61,6 +64,13 @@ Group = Annotated[
 Seed = Annotated[
     int | None, typer.Option(min=0, max=2**31, help="Shuffles the rows for the folds.")
 ]
+Unlabelled = Annotated[
+    bool, typer.Option("--normal", help="The examples are all normal; learn to reject anomalies.")
+]
+FalseAlarms = Annotated[
+    str | None,
+    typer.Option(metavar="RATE", help="The share of normal input to reject at most. Default: 1%."),
+]
 
 
 @dataclass(frozen=True)
@@ -79,12 +89,14 @@ def _read_series(paths: list[str], options: dict[str, Any]) -> list[Series]:
     from structpr.formats.series import SeriesOptions, read_series
 
     group = options["group"]
-    reading = SeriesOptions(options["label"], options["id"], group, options["encoding"], True)
+    labelled = not options.get("normal")
+    reading = SeriesOptions(options["label"], options["id"], group, options["encoding"], labelled)
     rows: list[Series] = []
     for path in paths:
         parts = list(read_series(path, reading))
         if not parts:
-            raise InputError(f"{name_of(path)}: there are no labelled series in it")
+            noun = "labelled series" if labelled else "series"
+            raise InputError(f"{name_of(path)}: there are no {noun} in it")
         rows += (row for part in parts for row in part)
     if blank := [row.place for row in rows if group and not row.group]:
         raise InputError(f"{blank[0]}: the group is empty")
@@ -101,7 +113,7 @@ def read_cases(context: typer.Context, paths: list[str], label: str | None) -> R
 
 
 def _read_strings(context: typer.Context, paths: list[str], events: bool) -> Data:
-    from structpr.formats.records import ReadOptions, read_labelled
+    from structpr.formats.records import ReadOptions, all_labelled, read_labelled, read_records
 
     options = context.params
 
@@ -110,6 +122,8 @@ def _read_strings(context: typer.Context, paths: list[str], events: bool) -> Dat
             return read_cases(context, paths, label)
         keys = "input_format", "column", "label", "id", "encoding"
         reading = ReadOptions(*(options[key] for key in keys))
+        if options.get("normal") and label is None:
+            return all_labelled(paths, lambda path: read_records(path, reading), "strings")
         return read_labelled(paths, replace(reading, label=label))
 
     group = options["group"]
@@ -120,10 +134,23 @@ def _read_strings(context: typer.Context, paths: list[str], events: bool) -> Dat
     places = list(map(records.place, range(len(records))))
     # A string that is its own id would fill the report.
     ids = [own if len(own) <= 40 else place for own, place in zip(records.ids, places, strict=True)]
-    return Data(records.strings, records.labels or [], ids, places, groups)
+    return Data(
+        records.strings, _labels(context, records.labels or [], len(ids)), ids, places, groups
+    )
+
+
+def _labels(context: typer.Context, found: list[str], count: int) -> list[str]:
+    """Normal examples need none. A log's name is none either, but --label has them checked."""
+    from structpr.learn.normal import NORMAL
+
+    if context.params.get("normal") and context.params["label"] in (None, "none"):
+        return [NORMAL] * count
+    return found
 
 
 def method_of(context: typer.Context) -> str:
+    if context.params.get("normal"):
+        return "normal"
     return str(context.params["method"] or ("reestimate" if context.params["grammar"] else "auto"))
 
 
@@ -132,7 +159,7 @@ def refuse_for_numbers(context: typer.Context) -> None:
 
 
 def _learner(context: typer.Context, start: Model | None) -> Learner:
-    from structpr.learn import METHODS
+    from structpr.learn import METHODS, Normal
 
     options = context.params
     method = method_of(context)
@@ -140,21 +167,60 @@ def _learner(context: typer.Context, start: Model | None) -> Learner:
         raise InputError("--grammar FILE and --method reestimate go together")
     if start is not None:
         refuse(context, "--alphabet", "does not go with --grammar, which has its own alphabet")
-    learner = METHODS[method]()
+    learner = Normal() if method == "normal" else METHODS[method]()
     parameters = learner.get_params(deep=False)
     settings = parse_settings(options["settings"] or [], learner)
     # In `evaluate`, --seed is for the outer folds, so there the two differ.
     if "random_state" in settings and context.command.name == "learn":
         refuse(context, "--seed", "and --set random-state say the same; give one of them")
+    if options.get("false_alarms") is not None:
+        if "false_alarms" in settings:
+            raise InputError("--false-alarms and --set false-alarms say the same; give one of them")
+        settings["false_alarms"] = _rate(options["false_alarms"])
     chosen = {
         "alphabet": options["alphabet"],
         "n_jobs": options["jobs"],
         "grammar": start,
         "random_state": options["seed"],
     }
-    learner.set_params(**{key: value for key, value in chosen.items() if key in parameters})
+    given = {key: value for key, value in chosen.items() if value is not None}
+    learner.set_params(**{key: value for key, value in given.items() if key in parameters})
     learner.set_params(**settings)
     return learner
+
+
+def _rate(text: str) -> float:
+    number = text.strip().removesuffix("%")
+    with suppress(ValueError):
+        rate = float(number) / (1 if number == text.strip() else 100)
+        if 1e-9 <= rate <= 0.5:
+            return rate
+    raise InputError(
+        f"--false-alarms is a share above 0 and up to 50%, such as 1% or 0.01; not {text!r}"
+    )
+
+
+def _encoders(context: typer.Context, rows: list[Series]) -> list[Encoder]:
+    """Those that `auto` tries. Any other method takes the first."""
+    from structpr.primitives import ChainCode, Cosines, candidates
+
+    options = context.params
+    kind = str(options["encode"])
+    tuning = options["encoder_settings"] or []
+    is_contour = kind == "auto" and rows[0].kind == "contour"
+    if kind == "auto" and rows[0].kind != "series":
+        kind = "chain"
+    elif kind == "auto":
+        kind = "cosine" if method_of(context) in ("auto", "patterns") else "sax"
+    encoders = [build_encoder(kind, tuning)]
+    if method_of(context) == "auto" and not tuning:
+        encoders = candidates(kind, [row.values for row in rows])
+    for each in encoders:
+        if is_contour and isinstance(each, ChainCode):
+            each.set_params(contour=True)
+        if isinstance(each, Cosines) and not each.random_state:
+            each.set_params(random_state=options["seed"] or 0)
+    return encoders
 
 
 def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tuple[Any, Data]:
@@ -167,10 +233,9 @@ def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tu
 
     from structpr.learn import KTestable
     from structpr.model.conformance import require_words
-    from structpr.primitives import candidates, encoder_of
+    from structpr.primitives import encoder_of
 
     kind = context.params["encode"]
-    tuning = context.params["encoder_settings"]
     if not kind:
         refuse(context, "--encoder-set", "needs --encode")
     learner = _learner(context, start)
@@ -181,29 +246,32 @@ def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tu
         data = _read_strings(context, paths, events=True)
         if start is not None:
             require_words(start, data.samples)
+        if method_of(context) == "auto" and "weights" not in parse_settings(
+            context.params["settings"] or [], learner
+        ):  # Cases are aligned with a grammar.
+            learner.set_params(weights=False)
         if method_of(context) == "auto" and len(set(data.labels)) == 1:
             # Every case would conform to the smoothed model that is usual for one class.
             learner.set_params(learners=[KTestable(2, stochastic=False)])
         return learner, data
-    encoder = build_encoder(kind, tuning or []) if kind else None
-    if start is not None and not kind and start.specification.encode:
-        encoder = FrozenEstimator(encoder_of(start))
-    if encoder is None:
+    if not kind and (start is None or start.specification.encode is None):
         return learner, _read_strings(context, paths, events=False)
     refuse_for_numbers(context)
     rows = _read_series(paths, context.params)
     data = Data(
         samples=[row.values for row in rows],
-        labels=[row.label for row in rows],
+        labels=_labels(context, [row.label for row in rows], len(rows)),
         ids=[row.id for row in rows],
         places=[row.place for row in rows],
         groups=[row.group for row in rows] if context.params["group"] else None,
     )
+    encoders = (
+        [FrozenEstimator(encoder_of(start))] if start and not kind else _encoders(context, rows)
+    )
     # Fitting here names a faulty row by its line.
-    with_places(lambda values: encoder.fit(values, None), rows)
+    with_places(lambda values: encoders[0].fit(values, None), rows)
     if method_of(context) != "auto":
-        return make_pipeline(encoder, learner), data
-    encoders = [encoder] if tuning else candidates(kind, data.samples)
+        return make_pipeline(encoders[0], learner), data
     return learner.set_params(encoders=encoders), data
 
 
@@ -219,6 +287,8 @@ def learn(
     method: Method = None,
     settings: Settings = None,
     grammar: Start = None,
+    normal: Unlabelled = False,
+    false_alarms: FalseAlarms = None,
     encode: Encode = None,
     encoder_settings: EncoderSettings = None,
     alphabet: Symbols = None,
@@ -239,7 +309,7 @@ def learn(
     jobs: o.Jobs = None,
     limit: o.Limits = None,
 ) -> None:
-    """Learn a grammar file from labelled examples."""
+    """Learn a grammar file from labelled examples, or from normal ones."""
     from structpr.cli.streams import files_read, input_paths, output_stream
     from structpr.core.symbols import escape
     from structpr.formats.guard import GRAMMAR, Output, guard_outputs
@@ -247,7 +317,11 @@ def learn(
     from structpr.model.loading import FORMATS, file_format, symbol_table
     from structpr.model.model import load
 
-    if method_of(context) != "auto":
+    if normal:
+        refuse(context, "--method --grammar --group", "does not go with --normal")
+    else:
+        refuse(context, "--false-alarms", "is for --normal")
+    if method_of(context) not in ("auto", "normal"):
         refuse(context, "--group --seed", "is for the folds of --method auto")
     paths = input_paths(files, None)
     start = load(grammar) if grammar else None
@@ -266,36 +340,16 @@ def learn(
     grouping = {"groups": data.groups} if group else {}
     learner.fit(samples, data.labels, places=data.places, **grouping)
     if isinstance(learner, Auto):
-        print(*_trials(learner), sep="\n", end="", file=sys.stderr)
+        for line in learnt.trial_lines(learner):
+            print(line, file=sys.stderr)
         encoder = learner.encoder_
         learner = learner.best_
-    count = len(set(data.labels))
-    classes = "1 class" if count == 1 else f"{count:,} classes"
-    examples = f"{len(data.labels):,} examples of {classes}"
-    summary = f"Learnt from {examples} by {_described(encoder, learner)}"
+    remarks = list(learnt.remarks(learner, data.samples, data.labels))
+    summary = learnt.summary(encoder, learner, data.labels)
     if format == "spr":
         with output_stream(output) as stream:
-            stream.write(f"# {escape(summary)}\n{learner.model_.dumps()}")
+            stream.write("".join(f"# {line}\n" for line in (escape(summary), *remarks)))
+            stream.write(learner.model_.dumps())
     else:
         learner.model_.save(output)
-    print(summary, file=sys.stderr)
-
-
-def _described(encoder: Encoder | None, learner: Learner) -> str:
-    from sklearn.base import clone
-
-    unsaid = {key: None for key in ("n_jobs", "grammar", "alphabet") if hasattr(learner, key)}
-    steps = [clone(learner).set_params(**unsaid)]
-    if encoder is not None:
-        steps.insert(0, encoder)
-    return " ".join(" and ".join(map(repr, steps)).split())
-
-
-def _trials(auto: Auto) -> list[str]:
-    tried = [each for each in auto.trials_ if each.strings]
-    lines = [
-        f"{each.errors / each.strings:7.2%} of {each.strings:<6,} "
-        f"{_described(each.encoder, each.learner)}"
-        for each in tried
-    ]
-    return ["Errors in cross-validation:", *lines, ""] if lines else []
+    print(*remarks, summary, sep="\n", file=sys.stderr)

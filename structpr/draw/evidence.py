@@ -104,8 +104,9 @@ def signal_diagram(
 def outline_diagram(
     samples: Floats, signs: Array, names: Sequence[str], font: str | None
 ) -> Diagram:
-    """`samples` are a row of x and a row of y, which runs down as in an image."""
+    """`samples` are a row of x and a row of y, which runs up."""
     diagram, colours = _begun(names, font)
+    samples = samples * [[1], [-1]]
     corner = samples.min(axis=1, keepdims=True)
     x, y = (samples - corner) * _OUTLINE / (np.ptp(samples, axis=1).max() or 1)
     at = np.unique(np.linspace(0, len(x) - 1, 2 * _MOST_POINTS).astype(int))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import clone
 
+from structpr.classes.encoding import Setting
 from structpr.core.arrays import Array, Bools
 from structpr.core.errors import InputError, LimitError
 from structpr.core.folds import deal, stratified
@@ -15,12 +16,13 @@ from structpr.learn.base import Learner
 from structpr.learn.contexts import KTestable
 from structpr.learn.correcting import ECGI
 from structpr.learn.etalons import NearestEtalons
-from structpr.learn.merging import Alergia, StateMerging
+from structpr.learn.merging import Alergia, StateMerging, machine_nats
 from structpr.learn.processes.inductive_miner import InductiveMiner
 from structpr.learn.profiles import LeftToRight
 from structpr.learn.reestimation import Reestimation
 from structpr.learn.rows import group_names, raw_copies, rows_of, subset
 from structpr.learn.sample import AlphabetLike, Sample, read_labels
+from structpr.learn.weighted import WeightedPatterns
 
 # Methods are compared on about this many symbols at most, and the winner then learns from all.
 _MOST_SYMBOLS = 400_000
@@ -47,23 +49,34 @@ class _Runner:
     learner: Learner
     wrong: list[Bools] = field(default_factory=list)  # for each fold that it has run
     able: bool = True
+    in_reserve: bool = False  # it wins only if all the others fall clearly behind
 
     def trial(self, encoder: Any) -> Trial:
         errors = sum(int(fold.sum()) for fold in self.wrong)
         return Trial(encoder, self.learner, errors, sum(map(len, self.wrong)))
 
 
-def learners_for(sample: Sample) -> Iterator[Learner]:
+def learners_for(sample: Sample, weights: bool) -> Iterator[Learner]:
     """The candidates that suit a sample. Among equals the earlier is taken."""
-    if len(sample.classes) == 1:  # There are no errors to count.
+    if sample.encode and sample.encode.kind == "cosine":  # No automaton holds so many words.
+        if not weights:
+            raise InputError("the encoder `cosine` needs weighted patterns, so `weights` is true")
+        yield WeightedPatterns()
+    elif len(sample.classes) == 1:  # There are no errors to count.
         yield KTestable()
-        return
+    else:
+        yield from _with_grammars(sample)
+        if weights:
+            yield WeightedPatterns()
+
+
+def _with_grammars(sample: Sample) -> Iterator[Learner]:
     lengths = sample.batch.lengths
     few = sample.n_symbols <= 100
     if few:
         yield StateMerging()
     yield LeftToRight(1, discriminative=30)
-    if sample.encode and sample.encode.settings.get("windows"):
+    if sample.encode and sample.encode.is_windowed:
         return  # the words of sliding windows overlap, and their order adds nothing
     yield from (KTestable(k) for k in ((2, 3, 5) if few else (2,)))
     yield Alergia()
@@ -94,6 +107,8 @@ class Auto(Learner):
         inside each fold. The winner is `encoder_`, and is saved with the model.
     random_state : shuffles the rows. By default neighbouring rows of a class share a fold, since
         they often share an origin too, and would flatter a method that learns by heart.
+    weights : whether `WeightedPatterns` is among the usual candidates. Its model has no grammar to
+        draw, search or convert, so it is taken only if it is clearly the best.
     """
 
     learners: Sequence[Learner] | None = None
@@ -102,6 +117,7 @@ class Auto(Learner):
     random_state: int | None = None
     alphabet: AlphabetLike = None
     n_jobs: int | None = None
+    weights: bool = True
 
     def fit(
         self, X: Any, y: Any, *, groups: Any = None, places: Sequence[str] | None = None
@@ -117,11 +133,14 @@ class Auto(Learner):
             Sample.of(each.transform(raw) if each else X, labels, self.alphabet, places)
             for each in encoders
         ]
+        weights = Setting(bool).checked("weights", self.weights)
         runners = [
             _Runner(index, self._prepared(learner))
             for index, sample in enumerate(samples)
-            for learner in self.learners or learners_for(sample)
+            for learner in self.learners or learners_for(sample, weights)
         ]
+        for each in () if self.learners else runners:
+            each.in_reserve = isinstance(each.learner, WeightedPatterns)
         copies = raw_copies(raw) if self.encoders else samples[0].copies
         n_symbols = max(len(sample.batch.codes) for sample in samples)
         splits = self._splits(codes, copies, groups, n_symbols)
@@ -198,7 +217,7 @@ def _race(
 
     # Nothing later can beat a candidate that makes no error, so that one ends the race.
     running = list(runners)
-    for runner in runners:
+    for runner in (each for each in runners if not each.in_reserve):
         if all(tried(runner, turn) and not runner.wrong[turn].any() for turn in turns):
             running = [runner]
             break
@@ -216,9 +235,10 @@ def _race(
     if not any(each.wrong for each in runners):  # nothing was learnt, so prefer what never fails
         return sorted(runners, key=lambda each: isinstance(each.learner, StateMerging))
 
-    def rank(runner: _Runner) -> tuple[bool, bool, float]:
+    def rank(runner: _Runner) -> tuple[bool, bool, bool, float]:
         rate = float(np.concatenate(runner.wrong).mean()) if runner.wrong else 1.0
-        return not any(runner is each for each in running), not runner.able, rate
+        stayed = any(runner is each for each in running)
+        return not stayed, not runner.able, stayed and runner.in_reserve, rate
 
     return sorted(runners, key=rank)
 
@@ -236,9 +256,9 @@ def _by_occam(ranked: list[_Runner], samples: list[Sample]) -> _Runner | None:
         return None
     sample = samples[runner.encoder]
     sizes = np.arange(1, StateMerging().max_states + 1)
-    nats = sizes * (sample.n_symbols * np.log(sizes + 1) + np.log(len(sample.classes) + 1))
+    nats = machine_nats(sizes, sample)
     errors = np.concatenate(leader.wrong).mean() * sample.n_distinct
-    learner = StateMerging(max_states=int((nats < errors).sum()))
+    learner = StateMerging(max_states=int((nats < errors).sum()), wrong_labels=0)
     learner._steps = _MERGING_STEPS
     try:
         learner._fit(sample)
@@ -258,7 +278,7 @@ def _run(runner: _Runner, train: Sample, test: Sample) -> bool:
     except LimitError:
         return False
     except InputError:
-        if not isinstance(learner, StateMerging):  # Only state merging may refuse a sample.
+        if not isinstance(learner, StateMerging | WeightedPatterns):  # which may refuse a sample
             raise
         return False
     return True
@@ -273,6 +293,7 @@ METHODS: dict[str, Callable[..., Learner]] = {
     "alergia": Alergia,
     "ecgi": ECGI,
     "left-to-right": LeftToRight,
+    "patterns": WeightedPatterns,
     "reestimate": Reestimation,
     "nearest": NearestEtalons,
     "medoids": partial(NearestEtalons, medoids=1),

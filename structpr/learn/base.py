@@ -38,6 +38,11 @@ class Learner(StructuralClassifier):
         return Sample.of(X, y, self.alphabet, places).copies
 
     def _fit(self, sample: Sample) -> Self:
+        if sample.encode is not None and sample.encode.kind == "cosine":
+            raise InputError(
+                "the encoder `cosine` gives thousands of words for each series, which only "
+                "weighted patterns can learn from; for this method take `sax` or `slope`"
+            )
         self.model_ = Model(replace(self._learn(sample), encode=sample.encode))
         self.classes_ = sample.classes
         return self

@@ -1,6 +1,7 @@
 """Learning by merging the states of the prefix tree."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from structpr.automata.finite import Automaton, MooreMachine
 from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.arrays import Array
 from structpr.core.batch import Batch
-from structpr.core.errors import InputError, LimitError
+from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet, quote
 from structpr.learn.base import Learner
@@ -18,6 +19,10 @@ from structpr.learn.sample import AlphabetLike, Sample
 from structpr.learn.writing import Machine, noise_for_unseen, specification
 
 _STEPS_PER_CALL = 20_000_000  # so that Ctrl-C gets in
+_USUAL_SHARE = 0.1
+_PENALTIES = (2, 4, 8)  # Each is tried: how many labels that agree make up for one that clashes.
+_MUCH_SHORTER = 0.7  # Right labels can look like exceptions too, where few strings reach a state.
+_STEPS_PER_NODE = 1000  # of the prefix tree, for each penalty
 
 
 class _Tree:
@@ -31,7 +36,18 @@ class _Tree:
         self.cells = np.zeros(self.size * ROW, np.int32 if self.size * ROW < 2**31 else np.int64)
         self.ends = plant(batch.codes, batch.offsets, outputs, counting, self.cells)
 
-    def merge(self, method: str, most: int, slack: float = 0, steps: float = math.inf) -> bool:
+    def count_votes(self, codes: Array) -> None:
+        """Give each distinct string one vote, for the class that most of its copies have."""
+        from structpr.kernels.learning.merging import COUNT, OUTPUT, ROW
+
+        nodes, indices = np.unique(self.ends, return_inverse=True)
+        self.cells[COUNT::ROW] = 0
+        self.cells[nodes + COUNT] = 1
+        self.cells[nodes + OUTPUT] = _majorities(indices, codes, len(nodes)) + 1
+
+    def merge(
+        self, method: str, most: int, slack: float = 0, steps: float = math.inf, penalty: int = 0
+    ) -> bool:
         """Whether it ended within `most` states and so many steps."""
         from structpr.kernels.learning import merging
 
@@ -40,13 +56,21 @@ class _Tree:
         failed = np.zeros(1 << min(22, self.size.bit_length()), np.int64)
         reds = np.zeros(min(most, self.size) + 1, np.int64)
         progress = np.array([1, 0, 0])
-        work = merging.Work(self.cells, reds, stack, log, failed, best, progress)
+        work = merging.Work(self.cells, reds, stack, log, failed, best, progress, penalty)
         code = {"edsm": merging.EDSM, "rpni": merging.RPNI, "alergia": merging.ALERGIA}[method]
-        while not merging.merge(work, code, float(slack), int(progress[2]) + _STEPS_PER_CALL):
+        stride = int(min(_STEPS_PER_CALL, steps + 1))
+        while not (done := merging.merge(work, code, float(slack), int(progress[2]) + stride)):
             if progress[0] > most or progress[2] > steps:
-                return False
+                break
         self.reds = reds[: progress[0]]
-        return True
+        return done
+
+    def machine(self, sample: Sample) -> Automaton:
+        """What merging has left, with an output wherever a string ends."""
+        source, symbol, target, _ = self.arcs().T
+        labels = list(map(SymbolSet.of, sample.batch.vocabulary))
+        output = self.outputs(self.reds) - 1
+        return Automaton(source, target, symbol, labels, output, sample.alphabet)
 
     def outputs(self, nodes: Array) -> Array:
         from structpr.kernels.learning.merging import OUTPUT
@@ -69,15 +93,82 @@ class _Tree:
         return np.array(sorted(rows), np.int64).reshape(-1, 4)
 
 
+def _majorities(groups: Array, codes: Array, count: int) -> Array:
+    """The most frequent code in each of so many groups, or -1 in an empty one."""
+    size = codes.max() + 1
+    keys, votes = np.unique(groups * size + codes, return_counts=True)
+    rising = keys[np.lexsort((-keys, votes))]
+    found = np.full(count, -1)
+    found[rising // size] = rising % size
+    return found
+
+
+def _final_states(machine: Automaton, batch: Batch) -> Array:
+    """Where each string ends. The machine is deterministic, and has a path for each."""
+    size = len(batch.vocabulary)
+    keys = machine.source.astype(np.int64) * size + machine.label  # sorted, as `_Tree.arcs` are
+    states = np.zeros(len(batch), np.int64)
+    rows = np.arange(len(batch))
+    for at in range(batch.lengths.max()):
+        rows = rows[batch.lengths[rows] > at]
+        wanted = states[rows] * size + batch.codes[batch.offsets[rows] + at]
+        states[rows] = machine.target[keys.searchsorted(wanted)]
+    return states
+
+
+def machine_nats(n_states: Array | int, sample: Sample) -> Array:
+    """The length of the description of a Moore machine with so many states."""
+    per_state = sample.n_symbols * np.log(n_states + 1) + np.log(len(sample.classes) + 1)
+    return np.asarray(n_states * per_state)
+
+
+def _exception_nats(count: int, sample: Sample) -> float:
+    """The length of a list of so many strings of a sample, each with another class."""
+    size = len(sample)
+    choices = math.lgamma(size + 1) - math.lgamma(count + 1) - math.lgamma(size - count + 1)
+    return math.log(size) + choices + count * math.log(len(sample.classes) - 1)
+
+
+def _forgiving(
+    sample: Sample, share: float, most: int, steps: float, nats: float
+) -> tuple[Automaton, Array] | None:
+    """A machine and the strings that it gets wrong, if the two take under `nats` to describe."""
+    best = None
+    sizes = np.bincount(sample.codes)
+    for penalty in _PENALTIES:
+        room = nats - _exception_nats(1, sample)
+        states = int((machine_nats(np.arange(1, min(most, len(sample)) + 1), sample) < room).sum())
+        if not states:
+            break
+        tree = _Tree(sample.batch, sample.codes, False)
+        tree.count_votes(sample.codes)
+        if not tree.merge("edsm", states, steps=steps, penalty=penalty):
+            continue
+        machine = tree.machine(sample)
+        ends = _final_states(machine, sample.batch)
+        output = _majorities(ends, sample.codes, len(tree.reds))
+        wrong = np.flatnonzero(output[ends] != sample.codes)
+        own = float(machine_nats(len(output), sample)) + _exception_nats(len(wrong), sample)
+        # A rare class is not noise.
+        kept = (2 * np.bincount(sample.codes[wrong], minlength=len(sizes)) < sizes).all()
+        if own < nats and 0 < len(wrong) <= share * len(sample) and kept:
+            best = replace(machine, output=output), wrong
+            nats = own
+    return best
+
+
 @dataclass(eq=False, repr=False)
 class StateMerging(Learner):
-    """A small Moore machine that gives every training string its class, for exact labels.
+    """A small Moore machine that gives the training strings their classes.
 
     method : "edsm" takes the merge with the most evidence; "rpni" takes the first that fits, which
         is quicker but needs more strings.
-    max_states : give up beyond this size, which noisy labels soon reach.
+    max_states : give up beyond this size, which labels that follow no rule soon reach.
+    wrong_labels : the share of the labels that EDSM may overrule, by default 0.1. It does so only
+        if that machine and a list of its exceptions are much shorter than one that fits them all.
 
-    `moore_` is the machine. A string that it has no output for is rejected.
+    `moore_` is the machine. A string that it has no output for is rejected. `overruled_` are the
+    rows whose labels it does not give, which a warning shows.
 
     >>> strings = ["", "a", "aa", "aaa", "aaaa", "aaaaa"]
     >>> learner = StateMerging().fit(strings, ["zero", "one", "two"] * 2)
@@ -90,36 +181,64 @@ class StateMerging(Learner):
     method: str = "edsm"
     max_states: int = 1000
     alphabet: AlphabetLike = None
+    wrong_labels: float | None = None
 
     def _learn(self, sample: Sample) -> Specification:
-        method = self._choice("method", "edsm", "rpni")
-        most = self._number("max_states", 1, kind=int)
         if len(sample.classes) == 1:
             raise InputError(
                 f"all strings have the class {quote(sample.names[0])}, and state merging needs "
                 "others to set them against; k-testable and alergia learn from one class"
             )
+        machine, wrong = self._machine(sample)
+        self.overruled_ = sample.rows[wrong]
+        if len(wrong) and self._steps == math.inf:  # Otherwise this is only a trial.
+            message = (
+                f"the machine overrules {len(wrong):,} of {len(sample):,} labels, which would need "
+                f"many more states; `wrong_labels` 0 keeps them:{sample.listing(wrong)}"
+            )
+            warnings.warn(message, StructprWarning, stacklevel=4)
+        self.moore_ = MooreMachine.of(machine, sample.names)
+        classes = tuple(_classes(sample, machine))
+        noise = noise_for_unseen(sample.alphabet)
+        return Specification(classes, sample.alphabet, noise=noise, decide="exact")
+
+    def _share(self, method: str) -> float:
+        if self.wrong_labels is None:
+            return _USUAL_SHARE if method == "edsm" else 0
+        share: float = self._number("wrong_labels", 0, 0.5)
+        if share and method != "edsm":
+            raise InputError("`wrong_labels` is for edsm; rpni takes every label as it is")
+        return share
+
+    def _machine(self, sample: Sample) -> tuple[Automaton, Array]:
+        """With the strings whose labels it overrules."""
+        method = self._choice("method", "edsm", "rpni")
+        most = self._number("max_states", 1, kind=int)
+        share = self._share(method)
         tree = _Tree(sample.batch, sample.codes, False)
         clashes = tree.ends[tree.outputs(tree.ends) - 1 != sample.codes]
+        fits = not len(clashes) and tree.merge(method, most, steps=self._steps)
+        if share:
+            # A machine is worth having only if it is shorter than the labels themselves.
+            sizes = np.bincount(sample.codes)
+            nats = float(-sizes @ np.log(sizes / len(sample)))
+            if fits:
+                nats = min(nats, _MUCH_SHORTER * float(machine_nats(len(tree.reds), sample)))
+            steps = min(self._steps / len(_PENALTIES), _STEPS_PER_NODE * tree.size)
+            if found := _forgiving(sample, share, most, steps, nats):
+                return found
         if len(clashes):
             rows = np.flatnonzero(np.isin(tree.ends, clashes))
             raise InputError(
                 "state merging needs one label for each string; mend these, or use another method:"
                 + sample.listing(rows[np.argsort(tree.ends[rows], kind="stable")])
             )
-        if not tree.merge(method, most, steps=self._steps):
+        if not fits:
             raise LimitError(
                 f"no machine of {most:,} states was found for these labels; if they are noisy, "
                 "use another method, and if not, raise `max_states`"
             )
-        source, symbol, target, _ = tree.arcs().T
-        labels = list(map(SymbolSet.of, sample.batch.vocabulary))
-        output = tree.outputs(tree.reds) - 1
-        machine = Automaton(source, target, symbol, labels, output, sample.alphabet)
-        self.moore_ = MooreMachine.of(machine, sample.names)
-        classes = tuple(_classes(sample, machine))
-        noise = noise_for_unseen(sample.alphabet)
-        return Specification(classes, sample.alphabet, noise=noise, decide="exact")
+        return tree.machine(sample), np.zeros(0, int)
 
 
 def _classes(sample: Sample, machine: Automaton) -> Iterator[ClassDefinition]:

@@ -27,10 +27,10 @@ from sklearn.utils import estimator_checks as checks
 import structpr
 from structpr import learn
 from structpr.features import CentroidClassifier
-from structpr.primitives import SAX, ChainCode, Clusters, RunLengths, Slope
+from structpr.primitives import SAX, ChainCode, Clusters, Cosines, RunLengths, Slope
 from structpr.relational import CombinedClassifier, NearestEtalonClassifier
 
-ENCODERS = [SAX(), Slope(), Clusters(3, 2), ChainCode(width=1), RunLengths(Slope())]
+ENCODERS = [SAX(), Slope(), Clusters(3, 2), ChainCode(width=1), RunLengths(Slope()), Cosines(2)]
 
 ANY_LENGTH = "samples may differ in length, so there is no number of features"
 NO_NUMBERS = "it takes the output for numbers; a test below repeats it with strings"
@@ -77,6 +77,7 @@ OF_STRINGS = [
     learn.LeftToRight(2),
     learn.Reestimation(GRAMMAR, iterations=2),
     learn.NearestEtalons(3),
+    learn.WeightedPatterns(),
     learn.EditCosts(),
     learn.ClassScores(folds=2),
     RunLengths(),

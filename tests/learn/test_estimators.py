@@ -86,7 +86,7 @@ def test_odd_symbols_and_names_survive_saving(name, strings):
     assert structpr.loads(learner.model_.dumps()).predict(strings).tolist() == labels
 
 
-@pytest.mark.parametrize("name", sorted({*METHODS} - {"reestimate", "edsm", "rpni"}))
+@pytest.mark.parametrize("name", sorted({*METHODS} - {"reestimate", "edsm", "rpni", "patterns"}))
 def test_contradictions_and_one_class_are_tolerated(name):
     assert METHODS[name]().fit(["ab", "ab", "c", "c"], list("xyyy")).predict(["c"]).tolist() == [
         "y"

@@ -12,11 +12,13 @@ import numpy as np
 from structpr.kernels.jit import Array, borrowing, kernel
 
 # Offsets within a row. Rows are named by where they begin, and the root's 0 also ends a list.
-# OUTPUT is the class + 1, or for ALERGIA the number of strings that end there.
+# OUTPUT is the class + 1, or for ALERGIA the number of strings that end there. Where labels may
+# be wrong, COUNT is by how many votes that class leads among the strings that end there.
 FIRST, SIBLING, SYMBOL, TARGET, OUTPUT, COUNT, RANK = range(7)
 ROW = 7
 RED = -1  # as a rank
 RPNI, EDSM, ALERGIA = range(3)
+_HOPELESS = 6  # clashes beyond what the agreements pay for, at which a trial stops
 
 
 class Work(NamedTuple):
@@ -27,6 +29,7 @@ class Work(NamedTuple):
     failed: Array  # a cache of pairs that cannot merge, now or later
     best: Array  # of each blue node: the merges done, the reds tried since, the best score and red
     progress: Array  # the numbers of reds, of merges and of steps
+    penalty: int  # the evidence that a clash of labels costs, or 0 if it rules the merge out
 
 
 @borrowing
@@ -73,16 +76,31 @@ def plant(codes: Array, offsets: Array, outputs: Array, counting: bool, cells: A
 
 
 @borrowing
-def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
-    """Lead an arc to a red node, and fold its blue tree in. Gives the labels that met, or -1.
+def _vote(cells: Array, into: int, node: int, penalty: int) -> int:
+    """Add one node's votes to another's, as in Boyer and Moore's majority. Gives the evidence."""
+    votes = cells[node + COUNT]
+    lead = cells[into + COUNT]
+    if not lead or cells[into + OUTPUT] == cells[node + OUTPUT]:
+        cells[into + OUTPUT] = cells[node + OUTPUT]
+        cells[into + COUNT] = lead + votes
+        return int(min(lead, votes))
+    if votes > lead:
+        cells[into + OUTPUT] = cells[node + OUTPUT]
+    cells[into + COUNT] = abs(lead - votes)
+    return int(-penalty * min(lead, votes))
 
-    Everything is undone on a clash of labels, or unless `keep` is set.
+
+@borrowing
+def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
+    """Lead an arc to a red node, and fold its blue tree in. Gives the labels that met, or below 0.
+
+    Everything is undone if clashes of labels rule it out, or unless `keep` is set.
     """
     cells = work.cells
     stack = work.stack
     log = work.log
     outputs = cells[red + OUTPUT], cells[cells[arc + TARGET] + OUTPUT]
-    if not counting and outputs[0] != outputs[1] and min(outputs):
+    if not counting and not work.penalty and outputs[0] != outputs[1] and min(outputs):
         return -1
     stack[0] = red
     stack[1] = cells[arc + TARGET]
@@ -100,6 +118,14 @@ def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
         node = stack[depth + 1]
         if counting:
             cells[into + OUTPUT] += cells[node + OUTPUT]
+        elif cells[node + OUTPUT] and work.penalty:
+            for field in (OUTPUT, COUNT):
+                log[logged] = into + field
+                log[logged + 1] = cells[into + field]
+                logged += 2
+            evidence += _vote(cells, into, node, work.penalty)
+            if evidence < -_HOPELESS * work.penalty:
+                break
         elif cells[node + OUTPUT]:
             if not cells[into + OUTPUT]:
                 log[logged] = into + OUTPUT
@@ -130,6 +156,8 @@ def _fold(work: Work, arc: int, red: int, counting: bool, keep: bool) -> int:
                 cells[into + FIRST] = own
                 logged += 4
             own = following
+    if work.penalty:  # One wrong label is cheaper than a state.
+        evidence += work.penalty
     if evidence < 0 or not keep:
         for at in range(logged - 2, -1, -2):
             cells[log[at]] = log[at + 1]
@@ -200,7 +228,7 @@ def _best_red(work: Work, arc: int) -> int:
         slot = (blue * 40503 + index) & (len(failed) - 1)
         if failed[slot] != pair:
             score = _fold(work, arc, work.reds[index], False, False)
-            if score < 0:
+            if score < 0 and not work.penalty:  # Votes may yet change.
                 failed[slot] = pair
             elif score > best[at + 2]:
                 best[at + 2] = score
