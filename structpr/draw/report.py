@@ -1,10 +1,11 @@
 """An evaluation as one HTML file, with its plots inline, no script and nothing to fetch."""
 
 import re
-from collections.abc import Iterable, Mapping
-from html import escape
+from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
+
+from structpr.draw.pages import bar, heads, page, page_text, percent, table
 
 _MOST_CURVES = 12
 _MOST_CHARACTERS = 2000  # of the string of a worst error
@@ -12,20 +13,6 @@ _MOST_PAIRS = 5  # of confused classes, above a matrix
 _MOST_IN_MATRIX = 60  # classes; beyond, only the commonest confusions are listed
 
 _STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
-  max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-h1 { font-size: 1.5rem; overflow-wrap: anywhere; } h2 { font-size: 1.1rem; margin: 2rem 0 .3rem; }
-p { color: #566070; margin: .2rem 0 .7rem; }
-.tiles { display: flex; flex-wrap: wrap; gap: .7rem; }
-.tiles div { background: #f1f4f8; border-radius: 6px; padding: .6rem 1.1rem; color: #566070; }
-.tiles b { display: block; font-size: 1.5rem; color: #1c2430; }
-.scroll { overflow-x: auto; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid #e2e6ec; }
-.text, tbody th { text-align: left; overflow-wrap: break-word; max-width: 18rem; }
-.why { text-align: left; white-space: pre-wrap; overflow-wrap: anywhere;
-  font: 13px ui-monospace, monospace; }
-.bar { min-width: 6rem; background: linear-gradient(#b9d8ec, #b9d8ec) 0 50% no-repeat; }
 .matrix td { text-align: center; min-width: 1.1rem; padding: .3rem .4rem;
   border: 1px solid #e2e6ec; }
 .matrix thead th { text-align: center; vertical-align: bottom; padding: .3rem .4rem; }
@@ -40,14 +27,7 @@ def html_report(evaluation: Mapping[str, Any], title: str = "Evaluation") -> str
     """The page for `Evaluation.to_dict(curves=True)`."""
     evaluation = _in_natural_order(evaluation)
     sections = (_summary, _commonest, _classes, _confusion, _roc, _folds, _worst)
-    return (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{_text(title)}</title>\n<style>{_STYLE}</style></head>\n"
-        f"<body><h1>{_text(title)}</h1>\n"
-        + "\n".join(filter(None, (section(evaluation) for section in sections)))
-        + "\n</body></html>\n"
-    )
+    return page(title, (section(evaluation) for section in sections), _STYLE)
 
 
 def _in_natural_order(data: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -62,37 +42,6 @@ def _in_natural_order(data: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**data, "classes": classes, "confusion": confusion}
 
 
-def _text(value: Any) -> str:
-    """Users' text, with invisible characters spelled out."""
-    return escape("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(value)))
-
-
-def _percent(rate: float) -> str:
-    """Never rounds to all or none what is not."""
-    shown = f"{rate:.1%}"
-    if 0 < rate < 1:
-        return {"100.0%": "&gt;99.9%", "0.0%": "&lt;0.1%"}.get(shown, shown)
-    return shown
-
-
-def _bar(rate: float | None) -> str:
-    if rate is None:
-        return "<td>–</td>"
-    return f'<td class="bar" style="background-size: {rate:.1%} 70%">{_percent(rate)}</td>'
-
-
-def _table(head: str, rows: Iterable[str], kind: str = "") -> str:
-    body = "\n".join(f"<tr>{row}</tr>" for row in rows)
-    return (
-        f'<div class="scroll"><table class="{kind}"><thead><tr>{head}</tr></thead>\n'
-        f"<tbody>{body}</tbody></table></div>"
-    )
-
-
-def _heads(*names: str, kind: str = "") -> str:
-    return "".join(f'<th scope="col" class="{kind}"><span>{name}</span></th>' for name in names)
-
-
 def _summary(data: Mapping[str, Any]) -> str:
     wrong = data["samples"] - data["correct"] - data["rejected"] - data["unknown"]
     counts = {"samples": data["samples"], "wrong": wrong, "rejected": data["rejected"]}
@@ -101,7 +50,7 @@ def _summary(data: Mapping[str, Any]) -> str:
     if "mean_loss" in data:
         tiles = f"<div><b>{data['mean_loss']:.4g}</b>mean loss</div>{tiles}"
     return (
-        f'<div class="tiles"><div><b>{_percent(data["accuracy"])}</b>accuracy</div>{tiles}</div>\n'
+        f'<div class="tiles"><div><b>{percent(data["accuracy"])}</b>accuracy</div>{tiles}</div>\n'
         "<p>A sample without a decision counts as an error.</p>"
     )
 
@@ -109,16 +58,16 @@ def _summary(data: Mapping[str, Any]) -> str:
 def _classes(data: Mapping[str, Any]) -> str:
     rates = ("sensitivity", "specificity", "precision")
     rows = (
-        f'<th scope="row">{_text(c["class"])}</th><td>{c["samples"]:,}</td>'
-        f"<td>{c['undecided']:,}</td>{''.join(_bar(c[rate]) for rate in rates)}"
+        f'<th scope="row">{page_text(c["class"])}</th><td>{c["samples"]:,}</td>'
+        f"<td>{c['undecided']:,}</td>{''.join(bar(c[rate]) for rate in rates)}"
         for c in data["classes"]
     )
-    head = _heads("class", kind="text") + _heads("samples", "undecided", *rates)
-    return "<h2>Classes</h2>" + _table(head, rows)
+    head = heads("class", kind="text") + heads("samples", "undecided", *rates)
+    return "<h2>Classes</h2>" + table(head, rows)
 
 
 def _confusion(data: Mapping[str, Any]) -> str:
-    names = [_text(entry["class"]) for entry in data["classes"]]
+    names = [page_text(entry["class"]) for entry in data["classes"]]
     if len(names) > _MOST_IN_MATRIX:
         return ""
     undecided = any(entry["undecided"] for entry in data["classes"])
@@ -133,10 +82,10 @@ def _confusion(data: Mapping[str, Any]) -> str:
         rows.append(f'<th scope="row">{names[truth]}</th>{row}')
     kind = "upright" if sum(map(len, names)) > 60 else ""
     columns = [*names, "<i>none</i>"] if undecided else names
-    head = "<th></th>" + _heads(*columns, kind=kind)
+    head = "<th></th>" + heads(*columns, kind=kind)
     return (
         "<h2>Confusion matrix</h2><p>A row is the true class, and a column the decision. "
-        "Errors are shaded against the commonest.</p>" + _table(head, rows, "matrix")
+        "Errors are shaded against the commonest.</p>" + table(head, rows, "matrix")
     )
 
 
@@ -150,7 +99,7 @@ def _cell(count: int, total: int, right: bool) -> str:
 
 def _confusions(data: Mapping[str, Any]) -> list[tuple[int, str, str]]:
     """The count, the truth and the decision of each kind of error, the commonest first."""
-    names = [_text(entry["class"]) for entry in data["classes"]]
+    names = [page_text(entry["class"]) for entry in data["classes"]]
     decisions = [*names, "<i>none</i>"]
     found = [
         (count, names[truth], decisions[decided])
@@ -167,8 +116,8 @@ def _commonest(data: Mapping[str, Any]) -> str:
         f'<td class="text">{truth}</td><td class="text">{decided}</td><td>{count:,}</td>'
         for count, truth, decided in _confusions(data)[:most]
     ]
-    head = _heads("truth", "decided", kind="text") + _heads("samples")
-    return "<h2>Commonest confusions</h2>" + _table(head, rows) if rows else ""
+    head = heads("truth", "decided", kind="text") + heads("samples")
+    return "<h2>Commonest confusions</h2>" + table(head, rows) if rows else ""
 
 
 def _roc(data: Mapping[str, Any]) -> str:
@@ -200,7 +149,7 @@ def _curve(entry: Mapping[str, Any]) -> str:
         )
     path = " ".join(f"{left + side * x:.1f},{top + side * (1 - y):.1f}" for x, y in entry["roc"])
     return (
-        f"<figure><figcaption>{_text(entry['class'])}: {entry['auc']:.3f}</figcaption>"
+        f"<figure><figcaption>{page_text(entry['class'])}: {entry['auc']:.3f}</figcaption>"
         f'<svg width="220" height="212" role="img" aria-label="ROC curve">{"".join(marks)}'
         f'<polyline points="{path}" fill="none" stroke="#0072b2" stroke-width="2"/>'
         '<text x="127" y="206" text-anchor="middle">1 − specificity</text>'
@@ -212,14 +161,14 @@ def _curve(entry: Mapping[str, Any]) -> str:
 def _folds(data: Mapping[str, Any]) -> str:
     if not 0 < len(data["folds"]) <= _MOST_IN_MATRIX:
         return ""
-    rows = (f"<td>{at}</td>{_bar(rate)}" for at, rate in enumerate(data["folds"], 1))
-    return "<h2>Cross-validation</h2>" + _table(_heads("fold", "accuracy"), rows)
+    rows = (f"<td>{at}</td>{bar(rate)}" for at, rate in enumerate(data["folds"], 1))
+    return "<h2>Cross-validation</h2>" + table(heads("fold", "accuracy"), rows)
 
 
 def _sample(name: str) -> str:
     """A place such as `/home/me/test.csv:7` loses its folders, since a report is passed on."""
     is_place = re.search(r":[0-9]+$", name) and PurePath(name).is_absolute()
-    return _text(PurePath(name).name if is_place else name)
+    return page_text(PurePath(name).name if is_place else name)
 
 
 def _string(mistake: Mapping[str, Any]) -> str:
@@ -229,17 +178,18 @@ def _string(mistake: Mapping[str, Any]) -> str:
         return ""
     rest = len(string) - _MOST_CHARACTERS
     more = f"… and {rest:,} more characters" if rest > 0 else ""
-    return f"<div><b>{_text(string[:_MOST_CHARACTERS]) or 'ε'}</b>{more}</div>"
+    return f"<div><b>{page_text(string[:_MOST_CHARACTERS]) or 'ε'}</b>{more}</div>"
 
 
 def _worst(data: Mapping[str, Any]) -> str:
     if not data["worst"]:
         return ""
     rows = (
-        f'<td class="text">{_sample(m["id"])}</td><td class="text">{_text(m["truth"])}</td>'
-        f'<td class="text">{"<i>none</i>" if m["decided"] is None else _text(m["decided"])}</td>'
-        f'<td class="why">{_string(m)}{_text(m["explanation"])}</td>'
+        f'<td class="text">{_sample(m["id"])}</td><td class="text">{page_text(m["truth"])}</td>'
+        '<td class="text">'
+        f"{'<i>none</i>' if m['decided'] is None else page_text(m['decided'])}</td>"
+        f'<td class="why">{_string(m)}{page_text(m["explanation"])}</td>'
         for m in data["worst"]
     )
-    head = _heads("sample", "truth", "decided", "why", kind="text")
-    return "<h2>Worst errors</h2>" + _table(head, rows)
+    head = heads("sample", "truth", "decided", "why", kind="text")
+    return "<h2>Worst errors</h2>" + table(head, rows)
