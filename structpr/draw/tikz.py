@@ -17,6 +17,7 @@ _MATHEMATICS = {
     "Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Ξ": "Xi", "Π": "Pi", "Σ": "Sigma",
     "Φ": "Phi", "Ψ": "Psi", "Ω": "Omega", "→": "rightarrow", "←": "leftarrow", "∅": "emptyset",
     "×": "times", "≥": "geq", "≤": "leq", "…": "ldots", "¬": "neg", "∧": "wedge", "∨": "vee",
+    "□": "sqcup", "⊢": "vdash", "⊣": "dashv",
 }  # fmt: skip
 _COMMANDS = {
     **{char: f"$\\{name}$" for char, name in _MATHEMATICS.items()},
