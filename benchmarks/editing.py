@@ -1,6 +1,6 @@
-"""The delays after a keystroke in a file of 200 rules, and memory over 1,000 edits.
+"""The delays after a keystroke in a file of 200 rules, Format of 1,000 lines, and memory.
 
-    python benchmarks/editing.py [lsp] [page] [memory]
+    python benchmarks/editing.py [lsp] [page] [format] [memory]
 
 The servers are driven as in the tests: by pygls's client, and by headless Chromium.
 """
@@ -13,12 +13,15 @@ import time
 from pathlib import Path
 
 import psutil
+from lsprotocol import types as lsp
 from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from structpr.dsl.formatter import format_text
 from tests.workbench.drivers import editing, launch_browser, serving
 
 KEYSTROKES, WARM_UP = 40, 5
+FORMATS = 10
 MARK = "#"  # the terminal of the first rule that each keystroke replaces
 PAUSE = 0.1  # between the end of one keystroke's work and the next keystroke
 
@@ -38,10 +41,23 @@ STOPWATCH = """() => {
   window.delays = Promise.all([changed(document.getElementById("summary")), changed(picture)]);
 }"""
 
+PASTE = """(text) => {
+  const area = Object.assign(document.getElementById("text"), { value: text });
+  area.dispatchEvent(new Event("input"));
+}"""
+# From a click on Format until the frame with the new text has been painted.
+FORMAT_WATCH = """() => new Promise((resolve) => {
+  const area = document.getElementById("text");
+  const began = performance.now();
+  const painted = () => setTimeout(() => resolve([performance.now() - began, area.value]));
+  area.addEventListener("input", () => requestAnimationFrame(painted), { once: true });
+  document.getElementById("format").click();
+})"""
 
-def grammar(n_classes, nested=False):
-    """200 rules of two or three alternatives each, which refer to each other at random."""
-    rng, n_rules, lines = random.Random(n_classes), 200 // n_classes, ["max-distance 2"]
+
+def grammar(n_classes, nested=False, size=200):
+    """Rules of two or three alternatives each, which refer to each other at random."""
+    rng, n_rules, lines = random.Random(n_classes), size // n_classes, ["max-distance 2"]
     for number in range(n_classes):
         lines.append(f"class c{number} {{")
         for rule in range(n_rules):
@@ -65,8 +81,11 @@ FILES = {
 
 
 def letter(edit):
-    """A new symbol for each edit, so that no answer can come from a cache."""
-    return chr(0x100 + edit)
+    """A new symbol for each edit, so that no answer can come from a cache.
+
+    Every other edit is longer, since typing moves all that follows.
+    """
+    return chr(0x100 + edit) * (1 + edit % 2)
 
 
 def show(what, name, delays, target):
@@ -80,6 +99,7 @@ def time_lsp(path):
     with editing() as editor:
         for name, text in (FILES | {"a syntax error in the last class": broken}).items():
             delays = []
+            editor.type(path, text.replace(" %", ""))  # as it was before the error
             for edit in range(WARM_UP + KEYSTROKES):
                 began = time.perf_counter()
                 found = editor.type(path, text.replace(MARK, letter(edit)))
@@ -89,8 +109,9 @@ def time_lsp(path):
 
 
 def press(page, at, edit):
-    """Replace the character at an offset by a key's press; the two delays."""
-    page.evaluate("at => document.getElementById('text').setSelectionRange(at, at + 1)", at)
+    """Add a character at an offset, or every other time replace two; the two delays."""
+    select = "range => document.getElementById('text').setSelectionRange(...range)"
+    page.evaluate(select, [at, at + 2 * (edit % 2)])
     page.evaluate(STOPWATCH)
     page.keyboard.press("hijklmnopqrstuvwyzABCDEFGHIJKLMNOPQRSTUVWXYZ"[edit % 44])
     return page.evaluate("delays")
@@ -115,6 +136,35 @@ def time_page(path):
             show("Page: diagnostics", name, [each[0] for each in delays], 50)
             show("Page: diagram", name, [each[1] for each in delays], 200)
             page.close()
+
+
+def time_format(path):
+    untidy = grammar(40, size=880).replace(" -> ", "->").replace(" | ", "|").replace("\n  ", "\n")
+    name = f"{untidy.count(chr(10)):,} lines"
+    texts = [untidy.replace(MARK, letter(edit)) for edit in range(WARM_UP + FORMATS)]
+    tidy = list(map(format_text, texts))
+    delays = []
+    with editing() as editor:
+        request = lsp.TEXT_DOCUMENT_FORMATTING, lsp.DocumentFormattingParams, path
+        for text, wanted in zip(texts, tidy, strict=True):
+            editor.type(path, text)
+            began = time.perf_counter()
+            (change,) = editor.request(*request, options=lsp.FormattingOptions(2, True))
+            delays.append((time.perf_counter() - began) * 1e3)
+            assert change.new_text == wanted
+    show("Editor: Format", name, delays, 500)
+    delays = []
+    path.write_text(untidy)
+    with serving(path) as served, sync_playwright() as playwright:
+        page = opened(launch_browser(playwright), served)
+        for text, wanted in zip(texts, tidy, strict=True):
+            with page.expect_response("**/diagram"):
+                page.evaluate(PASTE, text)
+            page.wait_for_function("() => !document.querySelector('.waiting')")
+            delay, formatted = page.evaluate(FORMAT_WATCH)
+            delays.append(delay)
+            assert formatted == wanted
+    show("Page: Format", name, delays, 500)
 
 
 def watch_memory(what, edit):
@@ -144,7 +194,7 @@ def measure_memory(path):
 
 
 if __name__ == "__main__":
-    parts = {"lsp": time_lsp, "page": time_page, "memory": measure_memory}
+    parts = {"lsp": time_lsp, "page": time_page, "format": time_format, "memory": measure_memory}
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "rules.spr")).touch()
         for part in sys.argv[1:] or parts:

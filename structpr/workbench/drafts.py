@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from structpr.core.alphabet import show
 from structpr.core.diagnostics import Diagnostic, Source
-from structpr.core.errors import GrammarError, InputError, StructprError
+from structpr.core.errors import GrammarError, InputError, LimitError, StructprError
 from structpr.dsl.names import Mention, Outline, with_imports
 from structpr.dsl.reader import read_specification, read_text
-from structpr.dsl.syntax import make_source
+from structpr.dsl.reparsing import reparse
+from structpr.dsl.syntax import hold, make_source
 
 if TYPE_CHECKING:
     from structpr.model.language import Language
@@ -47,7 +50,10 @@ class Draft:
 
     def outlines(self) -> list[Outline]:
         """The draft's outline, then those of its imports. Keeping them spares the next parse."""
-        _Latest.outlines = with_imports(Outline.of(self.source), self.read)
+        root = _outline(self.source, _Latest.sound)
+        if root.syntax.complete and not root.syntax.faults:
+            _Latest.sound = root
+        _Latest.outlines = with_imports(root, self.read)
         return _Latest.outlines
 
     def model(self) -> Model:
@@ -56,7 +62,11 @@ class Draft:
 
         sources = [each.source for each in self.outlines()]
         if _Latest.model is None or _Latest.sources != sources:
-            _Latest.model = Model(read_specification(self.text, self.path, self.read))
+            model = Model(read_specification(self.text, self.path, self.read))
+            if _Latest.model is not None:
+                for name in set(model.classes).intersection(_Latest.model.classes):
+                    model[name].compiled.take_over(_Latest.model[name].compiled)
+            _Latest.model = model
             _Latest.sources = sources
         return _Latest.model
 
@@ -65,8 +75,17 @@ class _Latest:
     """All that a process keeps from one edit to the next."""
 
     outlines: list[Outline]
+    sound: Outline | None = None  # the latest without a syntax error
     sources: list[Source]
     model: Model | None = None
+
+
+def _outline(source: Source, earlier: Outline | None) -> Outline:
+    if earlier is not None:
+        with suppress(LimitError):
+            read = partial(reparse, old_text=earlier.source.text, old=earlier.syntax)
+            return Outline(source, hold(source, read))
+    return Outline.of(source)
 
 
 class Finding(NamedTuple):
