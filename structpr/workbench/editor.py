@@ -122,7 +122,7 @@ class Editor(LanguageServer):
         draft = self.draft(uri)
         edition = document.version
         try:
-            verdict = await self.checker.run(uri, diagnose, draft)
+            verdict = await self.checker.run(uri, diagnose, draft, size=len(draft.text))
         except OutdatedError:
             return
         except StructprError as error:

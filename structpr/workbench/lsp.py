@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Protocol, get_args
 
 from lsprotocol import types as lsp
@@ -202,14 +203,15 @@ async def hover(ls: Editor, params: lsp.HoverParams) -> lsp.Hover | None:
     draft = ls.draft(uri)
     place = ls.location(_span(files[0], mention)).range
     sound = ls.last_sound.get(uri, draft.text)
+    generate = partial(ls.generator.run, "hover", shortest_strings, size=len(draft.text))
     try:
         try:
             note = ""
-            found = await ls.generator.run("hover", shortest_strings, draft, mention)
+            found = await generate(draft, mention)
         except GrammarError:
             note = ", before the present errors"
             draft = replace(draft, text=sound)
-            found = await ls.generator.run("hover", shortest_strings, draft, mention)
+            found = await generate(draft, mention)
     except (OutdatedError, GrammarError):
         return None
     except StructprError as error:

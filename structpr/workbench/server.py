@@ -48,7 +48,8 @@ class Workbench:
         def job(worker: Worker, work: Callable[[Draft, Question], object]) -> Route:
             async def answer(question: Question) -> object:
                 draft = Draft(self.path, question.text, folder=self.folder)
-                return await worker.run((question.page, work), work, draft, question)
+                topic = question.page, work
+                return await worker.run(topic, work, draft, question, size=len(draft.text))
 
             return _route(work.__name__, answer)
 

@@ -20,6 +20,7 @@ LENGTH = struct.Struct("<Q")  # of the pickle that follows, on the pipes to and 
 # A new process takes about a second to start, so outdated work gets as long to end by itself.
 _GRACE = 1.0
 _TICK = 0.1
+_ORDINARY_SIZE = 100_000  # characters; a job gets its time once more for each such amount
 _ENDING = 10.0  # how long a killed process is awaited
 
 
@@ -53,8 +54,14 @@ class Worker:
         self._turn = asyncio.Lock()
         self._process: asyncio.subprocess.Process | None = None
 
-    async def run(self, topic: Hashable, job: Callable[..., Answer], *arguments: Any) -> Answer:
-        """`job(*arguments)`, or its `StructprError`. Also raises `LimitError`, `OutdatedError`."""
+    async def run(
+        self, topic: Hashable, job: Callable[..., Answer], *arguments: Any, size: int = 0
+    ) -> Answer:
+        """`job(*arguments)`, or its `StructprError`. Also raises `LimitError`, `OutdatedError`.
+
+        A job on a text of a large `size` gets more time, since just reading that takes long.
+        """
+        stretch = 1 + size // _ORDINARY_SIZE
         ticket = self._latest[topic] = object()
 
         def outdated() -> bool:
@@ -64,7 +71,7 @@ class Worker:
             try:
                 async with self._turn:
                     if not outdated():
-                        answer = await self._ask((job, arguments, self._limits), outdated)
+                        answer = await self._ask((job, arguments, self._limits), outdated, stretch)
                     return ("outdated", None) if outdated() else answer
             finally:
                 if not outdated():
@@ -122,16 +129,19 @@ class Worker:
             return process
         return self._process
 
-    async def _ask(self, request: object, outdated: Callable[[], bool]) -> tuple[str, Any]:
+    async def _ask(
+        self, request: object, outdated: Callable[[], bool], stretch: int
+    ) -> tuple[str, Any]:
         try:
             process = await self._started()
             assert process.stdin
             process.stdin.write(frame(request))
-            answer = await self._answer(process, outdated)
+            answer = await self._answer(process, outdated, stretch)
             if answer:
                 return answer
+            allowed = self.seconds * stretch
             error: StructprError = LimitError(
-                f"this took over {self.seconds:g} s and was cancelled; --timeout allows more"
+                f"this took over {allowed:g} s and was cancelled; --timeout allows more"
             )
         except EOFError:
             error = StructprError("the work stopped without an answer, perhaps out of memory")
@@ -141,12 +151,12 @@ class Worker:
         return "error", error
 
     async def _answer(
-        self, process: asyncio.subprocess.Process, outdated: Callable[[], bool]
+        self, process: asyncio.subprocess.Process, outdated: Callable[[], bool], stretch: int
     ) -> tuple[str, Any] | None:
         spent = 0.0
         message = asyncio.ensure_future(_receive(process))
         try:
-            while spent < (min(_GRACE, self.seconds) if outdated() else self.seconds):
+            while spent / stretch < (min(_GRACE, self.seconds) if outdated() else self.seconds):
                 began = time.monotonic()
                 await asyncio.wait([message], timeout=_TICK)
                 spent += 0 if self.compiling else time.monotonic() - began

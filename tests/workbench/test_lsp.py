@@ -130,6 +130,46 @@ def test_hover_gives_the_shortest_strings_even_while_the_file_has_an_error(edito
     assert "before the present errors" + shortest in hover(editor, path, 0, 10)
 
 
+PARTS = """part code = etalons "ab" "cd" { max-distance 1 }
+class read {
+  Read -> code umi:/.{2}/ tail:Rest other:code
+  Rest -> "x"
+}
+"""
+
+
+def test_a_part_is_found_renamed_described_and_offered(editor, path):
+    assert editor.type(path, PARTS) == []
+    assert definition(editor, path, 2, 11) == [(path.as_uri(), (0, 5, 0, 9))]
+    assert hover(editor, path, 2, 11).endswith('\n"ab"\n"cd"\n```')
+    changes = rename(editor, path, 0, 6, to="cell")
+    assert edited(PARTS, changes[path.as_uri()]) == PARTS.replace("code", "cell")
+    found = editor.request(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, lsp.DocumentSymbolParams, path)
+    assert [each.name for each in found] == ["code", "read"]
+    items = editor.request(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionParams, path, 2, 12)
+    assert "code" in [each.label for each in items]
+    (fault,) = editor.type(path, PARTS.replace("max-distance 1", 'accepts "zz"'))
+    assert (fault.code, corners(fault.range)) == ("example", (0, 40, 0, 44))
+
+
+def test_a_label_is_no_name_and_what_it_labels_is(editor, path):
+    assert editor.type(path, PARTS) == []
+    prepare = (lsp.TEXT_DOCUMENT_PREPARE_RENAME, lsp.PrepareRenameParams, path)
+    assert editor.request(*prepare, 2, 27) is None
+    assert definition(editor, path, 2, 32) == [(path.as_uri(), (3, 2, 3, 6))]
+    changes = rename(editor, path, 2, 32, to="End")
+    assert edited(PARTS, changes[path.as_uri()]) == PARTS.replace("Rest", "End")
+    items = editor.request(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionParams, path, 2, 33)
+    assert {each.label: corners(each.text_edit.range) for each in items}["Rest"] == (2, 31, 2, 33)
+    method = lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL
+    editor.send(path, 'S -> umi:"a"')
+    data = editor.request(method, lsp.SemanticTokensParams, path).data
+    legend = editor.capabilities.semantic_tokens_provider.legend.token_types
+    assert (data[12], legend[data[13]]) == (4, "enumMember")
+    (fault,) = editor.type(path, PARTS.replace("umi:", "score:"))
+    assert (fault.code, fault.range.start.line) == ("field", 2)
+
+
 def test_imports_are_followed_in_both_directions_and_unsaved_text_counts(editor, tmp_path):
     main, parts, shut = (tmp_path / f"{name}.spr" for name in ("main", "parts", "shut"))
     parts.write_text("class digit = /[0-9]/")

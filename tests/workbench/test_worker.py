@@ -28,6 +28,7 @@ def test_jobs_that_are_outdated_abandoned_or_fatal_leave_the_worker_usable():
         await worker.run("a", compile_for, 0)  # so that its imports are not on the clock below
         worker.seconds = 0.5
         assert await worker.run("a", compile_for, 1) == "compiled"
+        assert await worker.run("a", time.sleep, 0.7, size=10**7) is None
         with pytest.raises(LimitError, match="cancelled"):
             await worker.run("a", time.sleep, 1000)
 

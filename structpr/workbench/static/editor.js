@@ -9,8 +9,11 @@ const LINE_HEIGHT = 20;
 const GUTTER = 52;
 const MARGIN = 24; // pixels that stay in view round the cursor
 let painted = ""; // the text that the ranges refer to
+let lines = [""];
 let colours = [];
 let faults = [];
+
+const lineStart = (row) => lines.slice(0, row).reduce((sum, line) => sum + line.length + 1, 0);
 
 /** The lengths of the start and of the end that two sequences share. */
 function shared(old, now) {
@@ -24,56 +27,50 @@ function shared(old, now) {
 
 /** Until the server answers, ranges move with the text round them. */
 function followEdit() {
-  const [head, tail] = shared(painted, area.value);
-  const shift = area.value.length - painted.length;
+  const text = area.value;
+  const [head, tail] = shared(painted, text);
+  const shift = text.length - painted.length;
   const moved = (at) => (at < head ? at : at >= painted.length - tail ? at + shift : head);
   const follow = (ranges) => ranges.map(([start, end, kind]) => [moved(start), moved(end), kind]);
   [colours, faults] = [follow(colours), follow(faults)];
-  painted = area.value;
+  painted = text;
+  lines = text.split("\n");
   repaint();
 }
 
-/** For each line, its pieces: [text, class]. */
-function linePieces() {
-  const roles = new Array(painted.length + 1).fill("");
-  for (const [start, end, role] of colours) roles.fill(role, start, end);
-  for (const [start, end, severity] of faults) {
-    for (let at = start; at < Math.max(end, start + 1); at++) roles[at] += ` ${severity}`;
+/** The class of each character of a stretch, and of the one after it. */
+function rolesBetween(from, to) {
+  const roles = new Array(to - from + 1).fill("");
+  const within = (ranges) => ranges.filter(([start, end]) => start <= to && end >= from);
+  for (const [start, end, role] of within(colours)) roles.fill(role, Math.max(0, start - from), end - from);
+  for (const [start, end, severity] of within(faults)) {
+    const stop = Math.min(Math.max(end, start + 1), to + 1);
+    for (let at = Math.max(start, from); at < stop; at++) roles[at - from] += ` ${severity}`;
   }
-  let offset = 0;
-  return painted.split("\n").map((line) => {
-    const pieces = [];
-    for (let from = 0, to = 1; from <= line.length; to++) {
-      if (to <= line.length && roles[offset + to] === roles[offset + from]) continue;
-      pieces.push([line.slice(from, to) || " ", roles[offset + from]]);
-      from = to;
-    }
-    offset += line.length + 1;
-    return pieces;
-  });
+  return roles;
 }
 
-let keys = [];
+function paintedLine(line, roles) {
+  const worst = ["error", "warning"].find((each) => roles.some((role) => role.includes(each)));
+  const row = element("div", worst && `has-${worst}`);
+  for (let from = 0, to = 1; from <= line.length; to++) {
+    if (to <= line.length && roles[to] === roles[from]) continue;
+    const text = line.slice(from, to) || " ";
+    row.append(roles[from] ? element("span", roles[from], text) : text);
+    from = to;
+  }
+  return row;
+}
 
-/** Only the lines that differ are made anew. */
+/** Only the lines in view are painted, so a long text costs no more than a short one. */
 function repaint() {
-  const lines = linePieces();
-  const now = lines.map((pieces) => pieces.join("\n"));
-  const [head, tail] = shared(keys, now);
-  const old = [...paint.children];
-  for (const row of old.slice(head, old.length - tail)) row.remove();
-  const rows = document.createDocumentFragment();
-  for (const pieces of lines.slice(head, lines.length - tail)) {
-    const worst = ["error", "warning"].find((each) => pieces.some(([, role]) => role.includes(each)));
-    const row = rows.appendChild(element("div", worst && `has-${worst}`));
-    for (const [text, role] of pieces) row.append(role ? element("span", role, text) : text);
-  }
-  paint.insertBefore(rows, old[old.length - tail] ?? null);
-  keys = now;
-}
-
-function followScroll() {
-  paint.style.translate = `${-area.scrollLeft}px ${-area.scrollTop}px`;
+  const first = Math.max(0, Math.floor(area.scrollTop / LINE_HEIGHT) - 1);
+  const shown = lines.slice(first, first + Math.ceil(area.clientHeight / LINE_HEIGHT) + 2);
+  const from = lineStart(first);
+  const roles = rolesBetween(from, from + shown.join("\n").length);
+  paint.replaceChildren(...shown.map((line) => paintedLine(line, roles.splice(0, line.length + 1))));
+  paint.style.counterReset = `line ${first}`;
+  paint.style.translate = `${-area.scrollLeft}px ${first * LINE_HEIGHT - area.scrollTop}px`;
   paint.style.setProperty("--scrolled", `${area.scrollLeft}px`);
 }
 
@@ -81,10 +78,10 @@ const ruler = element("canvas").getContext("2d");
 
 /** Where the character at an offset begins, in pixels from the corner of the whole text. */
 function pointAt(offset) {
-  const lines = area.value.slice(0, offset).split("\n");
+  const before = area.value.slice(0, offset).split("\n");
   ruler.font = `13px ${getComputedStyle(area).fontFamily}`;
-  const { width } = ruler.measureText(lines.at(-1).replaceAll("\t", "    "));
-  return { x: GUTTER + width, y: 8 + (lines.length - 1) * LINE_HEIGHT };
+  const { width } = ruler.measureText(before.at(-1).replaceAll("\t", "    "));
+  return { x: GUTTER + width, y: 8 + (before.length - 1) * LINE_HEIGHT };
 }
 
 /** Browsers scroll to the cursor only when they have moved it themselves. */
@@ -113,7 +110,8 @@ area.addEventListener("input", (event) => {
   if (event.inputType !== "historyUndo") history.record(area.value, event);
   followEdit();
 });
-area.addEventListener("scroll", followScroll);
+area.addEventListener("scroll", repaint);
+new ResizeObserver(repaint).observe(area);
 area.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.isComposing || area.readOnly) return;
   if (event.key !== "Enter" && event.key !== "}") return;
@@ -137,9 +135,8 @@ export const editor = {
   /** The offset of the character at a point of the window, or null if there is none. */
   offsetAt(x, y) {
     const origin = editor.windowPoint(0);
-    const lines = area.value.split("\n");
     const row = Math.floor((y - origin.y) / LINE_HEIGHT);
-    let offset = lines.slice(0, row).reduce((sum, line) => sum + line.length + 1, 0);
+    let offset = lineStart(row);
     let right = origin.x;
     for (const char of lines[row] ?? "") {
       right += ruler.measureText(char.replace("\t", "    ")).width;
@@ -164,8 +161,8 @@ export const editor = {
     const before = area.value.slice(0, selectionStart).split("\n");
     area.focus();
     type(text, 0, area.value.length);
-    const lines = text.split("\n", before.length);
-    const cursor = lines.join("\n").length - Math.max(0, lines.at(-1).length - before.at(-1).length);
+    const kept = lines.slice(0, before.length);
+    const cursor = kept.join("\n").length - Math.max(0, kept.at(-1).length - before.at(-1).length);
     area.setSelectionRange(cursor, cursor);
     area.scrollTop = scrollTop;
     showCursor();
