@@ -11,8 +11,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from structpr.automata.finite import Automaton
+from structpr.automata.machine_runs import MachineRun
+from structpr.automata.move_machines import MoveMachine
 from structpr.automata.runs import best_run
 from structpr.bodies.automaton_block import AutomatonBlock
+from structpr.bodies.machine_body import MachineBody
 from structpr.core.alphabet import show
 from structpr.core.errors import InputError, LimitError, StructprError
 from structpr.core.limits import limit, limits
@@ -25,8 +28,10 @@ from structpr.draw.marks import Step, marked
 from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import picture_bytes
 from structpr.draw.trees import tree_diagram
+from structpr.model.pictures import run_diagram
 from structpr.workbench.answers import trial_string
 from structpr.workbench.drafts import Draft, unguarded
+from structpr.workbench.page_runs import run_texts, strips
 from structpr.workbench.questions import Question
 
 if TYPE_CHECKING:
@@ -48,6 +53,7 @@ class _Picture:
     diagram: Diagram
     steps: list[Step] | None = None  # those that are marked
     partial: bool = False
+    run: MachineRun | None = None  # which the steps follow, if they do not follow an alignment
 
     def draw(self, format: str) -> bytes:
         placed = _placed(_Layout(to_dot(self.diagram), self.diagram))
@@ -65,13 +71,18 @@ class _Layout:
 def diagram(draft: Draft, question: Question) -> dict[str, object]:
     explanation = _explanation(draft.model(), question)
     picture = _picture(draft.model(), question, explanation)
-    return {
+    answer: dict[str, object] = {
         "svg": picture.draw("svg").decode(),
         "caption": picture.caption,
         "partial": picture.partial,
-        "against": explanation.language.name if explanation else None,
-        "steps": list(_step_texts(explanation)) if explanation else [],
     }
+    if picture.run and picture.steps:
+        answer["steps"] = run_texts(picture.run)
+        answer["strips"] = list(strips(picture.run, len(picture.steps) - 1))
+    elif not picture.run and (aligned := _aligned(explanation)):
+        answer["steps"] = list(_step_texts(aligned))
+        answer["against"] = aligned.language.name
+    return answer
 
 
 def download(draft: Draft, question: Question) -> dict[str, str]:
@@ -87,16 +98,29 @@ def download(draft: Draft, question: Question) -> dict[str, str]:
 
 
 def _explanation(model: Model, question: Question) -> Explanation | None:
-    """The chosen trial string's explanation, or None if it has no alignment, as its row says."""
+    """The chosen trial string's explanation, or None if there is none, as its row says."""
+    against = question.name if question.shown == "class" else None
+    return _explained(model, question.strings[0], against) if question.strings else None
+
+
+@lru_cache(1)  # Stepping through a string leaves its repair and its run as they are.
+def _explained(model: Model, line: str, against: str | None) -> Explanation | None:
     with suppress(StructprError):
-        for line in question.strings[:1]:
-            against = question.name if question.shown == "class" else None
-            explanation = model.explain(trial_string(line, model.alphabet), against)
-            return None if explanation.alignment is None else explanation
+        return model.explain(trial_string(line, model.alphabet), against)
     return None
 
 
-def _picture(model: Model, question: Question, explanation: Explanation | None) -> _Picture:
+def _aligned(explanation: Explanation | None) -> Explanation | None:
+    with suppress(StructprError):
+        if explanation and explanation.alignment is not None:
+            return explanation
+    return None
+
+
+def _picture(model: Model, question: Question, explained: Explanation | None) -> _Picture:
+    if question.form == "run":
+        return _whole_run(explained)
+    explanation = _aligned(explained)
     together = question.form in ("auto", "dfa") and question.shown != "class" and len(model) > 1
     if together and question.shown == "auto" and (moore := _readable_moore(model)):
         return _machine("All classes: Moore machine", moore, question, explanation)
@@ -105,8 +129,11 @@ def _picture(model: Model, question: Question, explanation: Explanation | None) 
             return _machine("All classes: Moore machine", model.moore(), question, explanation)
         if question.form != "nfa":
             return _railroad("All classes", _languages(model), question)
-    traced = explanation.language.name if explanation else model.classes[0]
-    language = model[question.name if question.name in model.classes else traced]
+    traced = explained.language.name if explained else model.classes[0]
+    language = model[question.name if question.name in model.specification.by_name else traced]
+    if isinstance(language.body, MachineBody) and question.form in ("auto", "nfa"):
+        run = explained.run if explained and language.name == traced else None
+        return _move_machine(language.name, language.body.machine, question, run)
     form = _best_form(language) if question.form == "auto" else question.form
     follows_trial = question.form == "auto" and not question.name
     if form == "tree" or (
@@ -161,15 +188,50 @@ def _machine(
         ideal = [edit.ideal for edit in edits if edit.ideal]
         options = Options(trace=automaton.alphabet.join(ideal))
         steps = _steps(_walk(automaton, ideal, edits), edits, question)
-    size = automaton.n_states
-    if partial := size > _READABLE and not question.whole:
-        around = _centre(automaton.state_names(), steps or [], question)
-        options = replace(options, part=_PART, around=around)
-    caption = f"{title}, 1 state" if size == 1 else f"{title}, {size:,} states"
+    caption, options = _sized(title, automaton.state_names(), steps, options, question)
     drawn = machine_diagram(automaton, options)
     if explanation and explanation.edits:
         drawn.captions.append(f"red: where {show(explanation.string):.80} is repaired")
-    return _Picture(caption, drawn, steps, partial)
+    return _Picture(caption, drawn, steps, options.part is not None)
+
+
+def _move_machine(
+    name: str, machine: MoveMachine, question: Question, run: MachineRun | None
+) -> _Picture:
+    """A pushdown, Turing or Mealy machine, with the way of the string itself, not of its repair."""
+    names = machine.states
+    options = Options(spelt=True)
+    steps = None
+    if run:
+        options = replace(options, trace=run.alphabet.join(run.symbols))
+        unseen = set(machine.spelling_states)
+        nodes = {state: [f"state-{at}"] for at, state in enumerate(names) if state not in unseen}
+        steps = _up_to([Step(nodes.get(step.state, [])) for step in run.steps], question)
+    caption, options = _sized(f"{name}: {machine.noun}", names, steps, options, question)
+    partial = options.part is not None
+    return _Picture(caption, machine_diagram(machine, options), steps, partial, run)
+
+
+def _whole_run(explanation: Explanation | None) -> _Picture:
+    """On the class's own machine, or else on its top-down pushdown automaton."""
+    if explanation is None:
+        raise InputError("choose a trial string to run")
+    run = explanation.run or explanation.language.pushdown().trace(explanation.string)
+    caption = f"{explanation.language.name}: run, {_count(len(run.steps) - 1, 'move')}"
+    return _Picture(caption, run_diagram(run), run=run)
+
+
+def _sized(
+    title: str, names: list[str], steps: list[Step] | None, options: Options, question: Question
+) -> tuple[str, Options]:
+    """A machine's caption, and options under which a large one is drawn in part."""
+    if len(names) > _READABLE and not question.whole:
+        options = replace(options, part=_PART, around=_centre(names, steps or [], question))
+    return f"{title}, {_count(len(names), 'state')}", options
+
+
+def _count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _centre(names: list[str], steps: list[Step], question: Question) -> str | None:
@@ -182,7 +244,11 @@ def _centre(names: list[str], steps: list[Step], question: Question) -> str | No
 
 def _steps(walk: list[list[str]], edits: list[Edit], question: Question) -> list[Step]:
     """The steps up to the chosen one, from the nodes entered at the start and at each edit."""
-    steps = list(map(Step, walk, [False, *(edit.kind != "match" for edit in edits)]))
+    repairs = [False, *(edit.kind != "match" for edit in edits)]
+    return _up_to(list(map(Step, walk, repairs)), question)
+
+
+def _up_to(steps: list[Step], question: Question) -> list[Step]:
     return steps if question.step < 0 else steps[: question.step + 1]
 
 

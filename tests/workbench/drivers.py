@@ -18,15 +18,22 @@ STRUCTPR = (sys.executable, "-P", "-m", "structpr")
 PATIENCE = 180  # seconds; a first answer may have to compile kernels on a busy machine
 # Short to write, but each class has an automaton of nearly a million arcs.
 SLOW = "".join(f"class c{n} = /((a|b|){{900}}){{{300 + n}}}/\n" for n in range(30))
+BROWSERS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome", "chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
 
 
-def find_browser():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
-    return next(filter(None, map(shutil.which, names)), None)
+def find_browser(name):
+    return next(filter(None, map(shutil.which, BROWSERS[name])), None)
 
 
-def launch_browser(playwright):
-    return playwright.chromium.launch(executable_path=find_browser(), args=["--disable-quic"])
+def launch_browser(playwright, name="chromium"):
+    """The system's own browser. Playwright drives an unpatched Firefox by WebDriver BiDi."""
+    program = find_browser(name)
+    if name == "firefox":
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+    return playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
 class Served:

@@ -1,27 +1,45 @@
-"""The workbench in headless Chromium."""
+"""The workbench in headless Chromium, and its editing in Firefox too."""
 
 import os
 import signal
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 import structpr
-from tests.workbench.drivers import PATIENCE, SLOW, find_browser, launch_browser, serving
+from tests.workbench.drivers import BROWSERS, PATIENCE, SLOW, find_browser, launch_browser, serving
+from tests.workbench.test_pictures import PUSHDOWN, TURING
 
 GRAMMARS = Path(__file__).parents[2] / "grammars"
 TEXT = 'max-distance 1\nclass wave {\n  S -> "ud"+\n  accepts "udud"\n}\n'
+in_firefox_too = pytest.mark.parametrize("page", BROWSERS, indirect=True)
+
+
+def lacking(what):
+    (pytest.fail if os.environ.get("STRUCTPR_NEEDS_BROWSER") else pytest.skip)(what)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not find_browser():
-        stop = pytest.fail if os.environ.get("STRUCTPR_NEEDS_BROWSER") else pytest.skip
-        stop("neither Chromium nor Chrome is on the PATH")
+def new_context():
+    """Opens a context in a browser, which is started when it is first wanted."""
     expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright, launch_browser(playwright) as browser:
-        yield browser
+    with sync_playwright() as playwright, ExitStack() as running:
+        launch = cache(lambda name: running.enter_context(launch_browser(playwright, name)))
+
+        def new(name):
+            if not find_browser(name):
+                lacking(f"{name} is not on the PATH")
+            try:
+                return launch(name).new_context(viewport={"width": 1280, "height": 800})
+            except Error as error:
+                if "unknown command" not in error.message:
+                    raise
+                return lacking(f"this Playwright needs a newer {name}; .ci/run has one that works")
+
+        yield new
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +56,9 @@ def served(path):
 
 
 @pytest.fixture
-def page(browser, served, path):
+def page(request, new_context, served, path):
     path.write_text(TEXT)
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+    with new_context(getattr(request, "param", "chromium")) as context:
         page = context.new_page()
         faults, requests = [], []
         page.on("pageerror", lambda error: faults.append(error))
@@ -61,6 +79,7 @@ def append(page, text):
     page.keyboard.type(text)
 
 
+@in_firefox_too
 def test_type_mend_classify_step_and_save_by_keyboard(page, path):
     append(page, 'class flat {S->"😀" aSb|"f"}')
     expect(page.locator("#findings")).to_contain_text('6:20 error aSb has no rulewrite "a" S "b"')
@@ -156,6 +175,7 @@ def test_the_view_and_the_drawn_part_follow_the_marked_state_and_zoom(page):
         assert page.evaluate("picture.scrollWidth <= picture.clientWidth") == fits
 
 
+@in_firefox_too
 def test_unsaved_text_outlasts_a_reload_and_a_change_on_disk(page, path):
     append(page, "# mine")
     page.fill("#rows input", "ud")
@@ -224,6 +244,7 @@ def test_a_deleted_file_is_reported_and_a_conflict_shows_its_differences(page, p
     expect(page.locator("#differences .added")).to_have_text("+# mine")
 
 
+@in_firefox_too
 def test_undo_goes_by_words_and_leaves_the_trial_strings_alone(page):
     append(page, "class b=/b/ # two words")
     page.fill("#rows input", "ud")
@@ -239,6 +260,7 @@ def test_undo_goes_by_words_and_leaves_the_trial_strings_alone(page):
     expect(page.locator("#rows input")).to_have_value("ud")
 
 
+@in_firefox_too
 def test_formatting_a_long_file_is_one_edit(page):
     page.evaluate("text.value = 'S->\"a\"\\n' + '  # note\\n'.repeat(1000)")
     page.requests.clear()
@@ -260,6 +282,7 @@ def test_a_suspended_server_is_told_from_a_busy_one_and_heals(page, served):
     expect(page.locator("#summary")).to_contain_text("No problems")
 
 
+@in_firefox_too
 def test_the_cursor_stays_in_view_and_the_keys_work_in_any_layout(page, path):
     page.evaluate("text.value = '#\\n'.repeat(60) + 'S -> ' + '\"a\" '.repeat(30) + 'Lost'")
     append(page, " ")
@@ -304,12 +327,13 @@ def test_a_slow_repair_costs_only_its_own_alignment(page):
     expect(cells).to_have_text([*first, "", "rejected", "", "too slow"])
 
 
+@in_firefox_too
 def test_pasted_rows_are_trimmed_one_tab_stop_and_can_be_cleared_and_undone(page):
     page.focus("#rows input")
     paste = """input => {
         const clipboardData = new DataTransfer();
         clipboardData.setData("text", " ud \\r\\n".repeat(200));
-        input.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+        input.dispatchEvent(Object.assign(new Event("paste"), { clipboardData }));
     }"""
     page.locator("#rows input").evaluate(paste)
     inputs = page.locator("#rows input")
@@ -332,6 +356,48 @@ def test_a_tree_is_given_its_distance_though_it_has_no_alignment(page):
     expect(page.locator("#rows .aside")).to_have_text("1 from g")
 
 
+def test_fields_stand_beside_a_trial_string_and_a_failed_condition_is_named(page):
+    page.fill("#text", 'max-distance 2; S -> year:"2024" "-" month:/0[1-9]/')
+    page.fill("#rows input", "2O24-0x")
+    expect(page.locator("#rows .field")).to_have_text(["year 2024", "month ambiguous"])
+    page.fill("#text", (GRAMMARS / "figures.spr").read_text("utf-8"))
+    page.fill("#rows input", "0{length=4}2{length=1}4{length=2}6{length=1}")
+    failed = "as box it fails Box: abs(bottom.length - top.length) < 0.2 * width"
+    expect(page.locator("#rows .aside")).to_have_text(failed)
+
+
+def test_the_slider_steps_through_a_run_with_its_stack_or_tape(page):
+    page.fill("#text", PUSHDOWN)
+    page.fill("#rows input", "aabb")
+    expect(page.locator("#step-text")).to_contain_text("5 of 5")
+    for _ in range(3):
+        page.keyboard.press("PageUp")
+    expect(page.locator("#strips dd")).to_have_text(["aabb", "AAZ"])
+    expect(page.locator("#picture .current text")).to_have_text("up")
+    page.fill("#text", TURING)
+    page.fill("#rows input", "aaa")
+    expect(page.locator("#strips dd")).to_have_text(["XXX□"])
+    page.keyboard.press("PageUp")
+    page.keyboard.press("PageUp")
+    expect(page.locator("#strips .current")).to_have_text("a")
+    page.select_option("#form", "run")
+    expect(page.locator("#caption")).to_have_text("t: run, 4 moves")
+    expect(page.locator("#strips dd")).to_have_count(0)
+
+
+def test_a_model_of_750_kb_opens_and_only_the_lines_in_view_are_painted(page, path):
+    rules = "".join(f'  N{n} -> "a" N{n + 1} | "b"  # {"note " * 300}\n' for n in range(500))
+    path.write_text(f'class long {{\n{rules}  N500 -> "c"\n  accepts "ab"\n}}')
+    assert path.stat().st_size > 750_000
+    page.reload()
+    expect(page.locator("#classes dt")).to_have_text("long")
+    expect(page.locator("#paint .keyword")).to_have_text("class")
+    page.keyboard.press("Control+End")
+    expect(page.locator("#paint .keyword")).to_have_text("accepts")
+    expect(page.locator("#paint .keyword")).to_be_in_viewport()
+    assert page.locator("#paint > div").count() < 40
+
+
 def test_a_newcomer_starts_from_no_file_and_opens_an_example(page, path):
     path.unlink()
     page.reload()
@@ -346,6 +412,7 @@ def test_a_newcomer_starts_from_no_file_and_opens_an_example(page, path):
     assert path.read_text("utf-8") == (GRAMMARS / "remainders.spr").read_text("utf-8")
 
 
+@in_firefox_too
 def test_completion_and_hover(page):
     page.fill("#text", '# 😀\nWord -> "w" | "v"\nS -> Wo')
     page.keyboard.press("Control+Space")

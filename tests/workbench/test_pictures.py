@@ -16,6 +16,11 @@ from structpr.workbench.questions import Question
 TWO = 'max-distance 1\nclass a { S -> "x" S | "y" }\nclass b = /zz/\n'
 NESTED = TWO + 'class c { S -> "(" S ")" | "o" }'
 GUARDED = 'attributes h; S -> "a"{h > 1}'
+PUSHDOWN = """class n = pushdown {
+  start up; final done
+  up -> up: "a", ε -> A; up -> down: "b", A -> ε; down -> down: "b", A -> ε; down -> done: ε, Z -> ε
+}"""
+TURING = 'class t = turing { start p; final q; p -> p: "a" -> "X", R; p -> q: _, S }'
 CHAIN = "".join(f'N{n} -> "a" N{n + 1} | "b"\n' for n in range(60)) + 'N60 -> "c"'
 
 
@@ -41,6 +46,12 @@ def labels(answer):
         (GUARDED, {"strings": ["a{h=2}"]}, "g: parse tree"),
         (GUARDED, {"name": "g"}, "g: railroad diagram, guards aside"),
         ('S -> "a" S @ .3 | "b"', {}, "g: automaton as written"),
+        (PUSHDOWN, {}, "n: pushdown automaton, 3 states"),
+        (PUSHDOWN, {"form": "railroad"}, "n: railroad diagram"),
+        (TURING, {"strings": ["a"]}, "t: Turing machine, 2 states"),
+        (TURING, {"form": "run", "strings": ["aa"]}, "t: run, 3 moves"),
+        (NESTED, {"form": "run", "strings": ["(o)"]}, "c: run"),
+        ('part p = /ab/; class c { S -> p "c" }', {"name": "p"}, "p: minimal automaton, 3 states"),
     ],
 )
 def test_the_picture_suits_the_grammar_and_the_choice(text, fields, caption):
@@ -119,3 +130,56 @@ def test_the_shortest_strings_of_a_rule_beyond_plain_strings(text, expected):
     draft = Draft(Path("g.spr"), text)
     last_rule = [each for each in draft.outlines()[0].mentions if each.defines][-1]
     assert shortest_strings(draft, last_rule) == expected
+
+
+def test_fields_stand_in_the_order_of_the_string_and_none_is_invented():
+    text = """max-distance 1; part code = etalons "abc" "abd"
+        class row { S -> (n:/[0-9]/ "-")* code sign:"!"? }"""
+    rows = ask(trials, text, strings=["1-2-xbc", "abx!", "?????"])["rows"]
+    shown = [[(x["name"], x["value"], x["repaired"]) for x in row["fields"]] for row in rows]
+    assert shown == [
+        [("n", "1", False), ("n", "2", False), ("code", "abc", True), ("sign", "", False)],
+        [("code", None, True), ("sign", "!", False)],
+        [],
+    ]
+    assert rows[0]["fields"][2]["text"] == '"xbc" at 4-7, cost 1'
+
+
+def test_a_failed_condition_is_named_and_its_labels_are_no_fields():
+    text = 'attributes h; class low { S -> x:"a" { if x.h < 2 } }; class other = /ab/'
+    good, bad = ask(trials, text, strings=["a{h=1}", "a{h=3}"])["rows"]
+    assert (good["fields"], good["unmet"], "note" in good) == ([], [], False)
+    assert (bad["against"], bad["unmet"]) == ("low", ["S: x.h < 2"])
+
+
+def held(text, string, step):
+    strips = ask(diagram, text, strings=[string], step=step)["strips"]
+    marks = {"": "{}", "read": "({})", "current": "[{}]", "gap": "<{}>"}
+    return {name: " ".join(marks[look].format(x) for x, look in cells) for name, cells in strips}
+
+
+def test_steps_follow_the_run_of_a_pushdown_automaton_on_the_string_itself():
+    assert ask(diagram, PUSHDOWN, strings=["abb"])["steps"] == [
+        "start in up",
+        "a, ε → A; now in up",
+        'b, A → ε; now in down. "abb" is rejected: no run reads symbol 3, "b"',
+    ]
+    assert [current(PUSHDOWN, "ab", step) for step in range(4)] == [
+        [state] for state in ("up", "up", "down", "done")
+    ]
+    assert held(PUSHDOWN, "aabb", 2) == {"input": "(a) (a) b b", "stack, top first": "[A] A Z"}
+    assert held(PUSHDOWN, "ab", -1) == {"input": "(a) (b)", "stack, top first": "<empty>"}
+
+
+def test_a_long_tape_is_shown_round_its_head():
+    assert held(TURING, "aa", 1) == {"tape": "X [a]"}
+    tape = held(TURING, "a" * 200, 100)["tape"]
+    assert tape == f"<76 more> {'X ' * 24}[a] {'a ' * 23}<76 more>"
+    (row,) = ask(trials, TURING, strings=["ab"])["rows"]
+    assert row["run"] == '"ab" is rejected: p has no move on b'
+
+
+def test_a_mealy_machine_shows_its_output_so_far():
+    text = 'class m = mealy { start p; p -> p: "0" / "x"; p -> p: "1" / "y" }'
+    assert held(text, "011", 2) == {"input": "(0) (1) 1", "output": "x y"}
+    assert ask(trials, text, strings=["011"])["rows"][0]["run"] == 'gives "xyy"'

@@ -81,6 +81,15 @@ function showStep() {
   trials.markStep(step, against);
 }
 
+/** What a machine holds at the step: its input, its stack, its tapes, its output. */
+function showStrips(strips) {
+  const strip = ([name, cells]) => [
+    element("dt", "", name),
+    element("dd", "", ...cells.map(([text, look]) => element("span", look, text))),
+  ];
+  byId("strips").replaceChildren(...strips.flatMap(strip));
+}
+
 function goTo(step) {
   diagram.step = step;
   showStep();
@@ -100,6 +109,7 @@ export const diagram = Object.assign(new EventTarget(), {
     steps = answer.steps ?? [];
     against = answer.against;
     showStep();
+    showStrips(answer.strips ?? []);
     place(answer.svg, isAnother);
   },
 

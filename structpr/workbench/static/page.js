@@ -141,7 +141,7 @@ async function draw() {
   lastView = JSON.stringify(fields);
   let answer = await ask("diagram", fields);
   // A trial string that takes too long should not cost the picture.
-  if (answer?.error && fields.form !== "tree") answer = await ask("diagram", { ...fields, strings: [] });
+  if (answer?.error && !["tree", "run"].includes(fields.form)) answer = await ask("diagram", { ...fields, strings: [] });
   if (answer) diagram.show(answer);
 }
 

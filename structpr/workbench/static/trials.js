@@ -1,4 +1,4 @@
-// The trial strings: a row each, with its class, its score and its alignment.
+// The trial strings: a row each, with its class, its score, its alignment and its fields.
 
 import { kept } from "./file.js";
 import { History } from "./history.js";
@@ -162,10 +162,17 @@ function editElement(edit, index) {
   const made = element("span", `edit ${edit.kind}`, ...sides);
   made.title = edit.text;
   made.addEventListener("click", () => {
-    choose(made.closest("tr"));
-    trials.dispatchEvent(new CustomEvent("step", { detail: index + 1 }));
+    const row = made.closest("tr");
+    choose(row);
+    // The steps of a machine's run are its moves, not these positions.
+    if (row.result.run === undefined) trials.dispatchEvent(new CustomEvent("step", { detail: index + 1 }));
   });
   return made;
+}
+
+function fieldElement({ name, value, repaired, text }) {
+  const shown = value === null ? element("span", "tie", "ambiguous") : element("code", repaired && "repaired", value || "ε");
+  return Object.assign(element("span", "field", element("span", "name", name), " ", shown), { title: text });
 }
 
 function fill(row, result) {
@@ -174,7 +181,7 @@ function fill(row, result) {
   row.shown = key;
   row.result = result;
   const [, label, score, alignment] = row.cells;
-  const { status, tied, against, cost, alignment: edits } = result ?? {};
+  const { status, tied, against, cost, alignment: edits, unmet, run, fields } = result ?? {};
   row.against = against;
   label.className = status ?? "";
   label.textContent = status === "tie" ? `tie: ${tied.join(", ")}` : (result?.label ?? status ?? "");
@@ -182,12 +189,15 @@ function fill(row, result) {
   const asides = [
     result?.error ?? result?.note,
     edits?.length > MOST_EDITS && `and ${edits.length - MOST_EDITS} more`,
+    unmet?.length && `as ${against} it fails ${unmet.join(" and ")}`,
+    run,
     cost === "inf" && "no repair is allowed",
     result?.label === null && Number.isFinite(Number(cost)) && `${cost} from ${against}`,
   ];
   const shown = (edits ?? []).slice(0, MOST_EDITS).map(editElement);
   const aside = element("span", "aside", asides.filter(Boolean).join("; "));
   alignment.replaceChildren(element("div", "alignment", ...shown, aside));
+  if (fields?.length) alignment.append(element("div", "fields", ...fields.slice(0, MOST_EDITS).map(fieldElement)));
 }
 
 byId("clear").addEventListener("click", () => {
