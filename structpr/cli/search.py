@@ -69,6 +69,8 @@ def search(
             metavar="A=0.3,C=0.2,...", help="Frequencies for the log-odds. Default: even."
         ),
     ] = None,
+    fields: o.WithFields = False,
+    details: o.Details = False,
     output: o.Output = "-",
     format: Annotated[
         Format | None,
@@ -121,12 +123,16 @@ def search(
     guard_outputs(files_read(model, paths), Output(output, ROWS))
     reading = ReadOptions(input_format, column, None, id, encoding, spool=True, packed=True)
     bed = format == "bed" or (format is None and extension(output) == "bed")
+    if bed:
+        refuse(context, "--fields --details", "adds columns, for which BED has no room")
+    fields = fields or details
+    columns_named = header(searcher, fields, details)
     seen = 0
     with (
-        output_rows(output, header(searcher), "jsonl" if bed else format) as writer,
+        output_rows(output, columns_named, "jsonl" if bed else format) as writer,
         Progress(paths, writer.stream) as progress,
     ):
-        job = SearchJob(searcher, bed, writer.format == "jsonl", streams=scheduler is None)
+        job = SearchJob(searcher, bed, writer.format == "jsonl", scheduler is None, fields, details)
         for found in Run(Reader(reading), job, jobs).rows(strings, paths, progress, scheduler):
             for ids, *columns in found.columns(seen):
                 if bed:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from structpr.cli.bed import bed_columns
-from structpr.cli.jobs import edit_cells
+from structpr.cli.jobs import edit_cells, field_cells
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array
 from structpr.formats.records import Records
@@ -24,9 +24,16 @@ _ROWS_AT_A_TIME = 10_000
 _ROWS_AHEAD = 100_000
 
 
-def header(searcher: Searcher) -> list[str]:
+def header(searcher: Searcher, fields: bool, details: bool) -> list[str]:
+    """Refuses fields that cannot be shown."""
     names = ["id", "start", "end", "class", "cost", "strand", "matched", "cigar", "edits"]
-    return names if searcher.options.p_value is None else [*names, "p_value"]
+    if searcher.options.p_value is not None:
+        names.append("p_value")
+    if fields:
+        searcher.extractor.require_some()
+        searcher.extractor.require_columns(names)
+        names += searcher.extractor.columns(details)
+    return names
 
 
 class Rows(NamedTuple):
@@ -57,6 +64,8 @@ class SearchJob:
     nested: bool
     # Whether a chunk with many hits may be finished while its rows are written. A worker's cannot.
     streams: bool
+    fields: bool
+    details: bool
 
     def __call__(self, records: Records, n_jobs: int | None) -> Found:
         pieces = (
@@ -89,4 +98,6 @@ class SearchJob:
         arrays += zip(*described, strict=True)
         if self.searcher.options.p_value is not None:
             arrays.append(np.char.mod(f"%.{_P_VALUE_DIGITS}g", hits.p_values).astype(float))
+        if self.fields:
+            arrays += field_cells(hits.fields(), self.details, self.nested)
         return Rows(names, hits.records, arrays)

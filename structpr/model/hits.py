@@ -19,6 +19,7 @@ from structpr.engines.search.texts import reverse_complement
 if TYPE_CHECKING:
     import pandas as pd
 
+    from structpr.model.fields import FieldColumns
     from structpr.model.search import Searcher
 
 _OPERATIONS = {"match": "=", "substitute": "X", "extra": "I", "missing": "D"}
@@ -181,6 +182,13 @@ class Hits(Sequence[Hit]):
             cost = float(self.costs[row])
             self._alignments[key] = self._searcher.alignment(index, self.matched(row), cost, held)
         return self._alignments[key]
+
+    def fields(self) -> FieldColumns:
+        """The columns of `Model.extract` for the fields, with a row for each hit."""
+        from structpr.model.hit_fields import hit_fields
+
+        matched = [self.matched(row) for row in range(len(self))]
+        return hit_fields(self._searcher.extractor, matched, self._columns)
 
     def by_text(self) -> list[list[tuple[int, int, str, float, str]]]:
         """For each text, the start, end, label, cost and strand of its hits."""

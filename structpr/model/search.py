@@ -26,6 +26,7 @@ from structpr.engines.search.pieces import Cutter
 from structpr.engines.search.search_plan import SearchPlan
 from structpr.engines.search.sought import Sought
 from structpr.engines.search.texts import Texts, positions_as_given
+from structpr.model.extraction import Extractor
 from structpr.model.hits import Columns, Hits
 
 if TYPE_CHECKING:
@@ -97,7 +98,12 @@ class Searcher:
             warnings.warn(doubt, StructprWarning, stacklevel=5)
 
     def __getstate__(self) -> dict[str, object]:
-        return {key: value for key, value in vars(self).items() if key not in ("_plan", "_cutter")}
+        made = "_plan", "_cutter", "extractor"
+        return {key: value for key, value in vars(self).items() if key not in made}
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        return Extractor([self.model[name].compiled for name in self.names])
 
     @cached_property
     def _plan(self) -> SearchPlan:
