@@ -1,6 +1,6 @@
 """Programmed, indexed and conditional grammars, from their syntax trees."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from lark import Token, Tree
 
@@ -28,26 +28,31 @@ from structpr.grammar.programmed import Fields, ProgrammedGrammar
 from structpr.grammar.rules import Grammar, Rule
 
 
-def _core(
-    reader: Reader, node: Node, rules: list[Rule], tested: Iterable[Expression] = ()
-) -> Grammar:
-    """Each name needs a rule here, since these rules cannot name other classes."""
-    require_plain_strings(reader, node)
-    if not node.children and not reader.lost:
+def own_start(reader: Reader, node: Node, heads: list[str], used: Sequence[Expression]) -> str:
+    """The start of a block of rules that cannot name other classes, so each name needs a rule."""
+    if len(subtrees(node)) == len(subtrees(node, "start_")) and not reader.lost:
         reader.fault("empty", "the grammar has no rules", node)
-    start = Nonterminal(rules[0].head if rules else "S", reader.span(node))
-    given = Statements(reader, subtrees(node, "start_")).one("start")
-    if given:
+    start = Nonterminal(heads[0] if heads else "S")
+    if given := Statements(reader, subtrees(node, "start_")).one("start"):
         start = Nonterminal(reader.text(tokens(given)[0]), reader.span(given))
-    known = {ANY_SYMBOL.name, *(rule.head for rule in rules), *BARE_NAME.findall(reader.lost)}
-    used = [leaf for each in (*(rule.right for rule in rules), *tested) for leaf in leaves(each)]
-    for symbol in [start, *used] if given else used:
+        used = [start, *used]
+    known = {ANY_SYMBOL.name, *heads, *BARE_NAME.findall(reader.lost)}
+    for symbol in used:
         if isinstance(symbol, Nonterminal) and symbol.name not in known:
-            mend = suggest(symbol.name, list(known)) if len(symbol.name) > 1 else None
+            mend = suggest(symbol.name, heads) if len(symbol.name) > 1 else None
             mend = mend or f"write {quote(symbol.name)} if it is a terminal, or give it a rule"
             reader.fault("undefined", f"`{symbol.name}` has no rule", symbol.span or node, mend)
             known.add(symbol.name)
-    return Grammar(tuple(rules), start.name, reader.alphabet)
+    return start.name
+
+
+def _core(
+    reader: Reader, node: Node, rules: list[Rule], tested: Iterable[Expression] = ()
+) -> Grammar:
+    require_plain_strings(reader, node)
+    used = [leaf for each in (*(rule.right for rule in rules), *tested) for leaf in leaves(each)]
+    start = own_start(reader, node, [rule.head for rule in rules], used)
+    return Grammar(tuple(rules), start, reader.alphabet)
 
 
 def _programmed(reader: Reader, node: Node) -> Body:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "trees": "structpr.relational.trees.tree_dialect",
     "graphs": "structpr.relational.graphs.graph_dialect",
+    "arrays": "structpr.relational.arrays.array_dialect",
 }
 _ATTRIBUTES = "structpr.relational.attributes.attribute_dialect"
 OBJECTS = ("strings", *_MODULES)
@@ -51,6 +52,12 @@ class Dialect:
 
     def machine(self, reader: Reader, node: Node, weighting: Weighting) -> Body | None:
         """The body of an `automaton` block, if that is no finite automaton."""
+        return None
+
+    def array(self, reader: Reader, node: Node) -> Body | None:
+        """The body of an `array` block."""
+        mend = "say `objects arrays`"
+        reader.fault("misplaced", f"a file of {self.objects} has no array grammars", node, mend)
         return None
 
     def imported_graphs(

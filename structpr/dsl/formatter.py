@@ -34,8 +34,9 @@ _SPACED = {
     *("alternative", "weight", "row", "repeat", "group"),
     *("condition", "assignment", "either", "both", "negation", "comparison", "sum", "product"),
     *("call", "bracket", "stack", "tape_action", "rule", "success", "failure", "permit", "forbid"),
+    *("layers", "layer", "tiling", "patch"),
 }
-_NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT", "INDICES"}
+_NO_SPACE_BEFORE = {"COMMA", "COLON", "SEMICOLON", "RPAR", "REPEAT", "REPEAT_DOWN", "INDICES"}
 _ALIGNED = {("ARROW", "rule"), ("ARROW", "arc"), ("EQUAL", "class_"), ("EQUAL", "part")}
 _ALIGNED |= {("ARROW", move) for move in ("stack_move", "tape_move", "output_move")}
 _STEP = 2
@@ -95,7 +96,7 @@ def _blocks() -> set[str]:
 
 
 def _spelling(token: Token) -> str:
-    if token.type in ("NUMBER", "REPEAT"):
+    if token.type in ("NUMBER", "REPEAT", "REPEAT_DOWN"):
         return "".join(token.split())
     return BARS.get(token.type, str(token))
 

@@ -29,7 +29,12 @@ from structpr.grammar.weights import Alternative
 
 BodyMaker: TypeAlias = Callable[[Sequence[String], Alphabet], Body]
 
-_BLOCKS = MACHINES | CONTROLLED
+
+def _array(reader: Reader, node: Node) -> Body:
+    return reader.dialect.array(reader, node) or Etalons((), reader.alphabet)
+
+
+_BLOCKS = MACHINES | CONTROLLED | {"array": _array}
 _registered: dict[str, BodyMaker] = {}
 
 

@@ -31,7 +31,7 @@ LINE_BREAKS = {"_NEWLINE", "_LIST_BREAK"}
 # The words that may follow the `=` of a class. `register_kind` adds to them.
 BODY_KEYWORDS = ["etalons", "prosite", "iupac", "automaton"]
 BODY_KEYWORDS += ["pushdown", "turing", "linear-bounded", "mealy"]
-BODY_KEYWORDS += ["programmed", "indexed", "conditional", "weights", "usual"]
+BODY_KEYWORDS += ["programmed", "indexed", "conditional", "array", "weights", "usual"]
 _PIECE = re.compile(STRING + r"|#.*|\{[\d, ]+\}|\n(?:\s|#.*)*+|.")
 _STARTS_STATEMENT = re.compile(r"\}|class\b|.*(?:->|→|::=)")
 

@@ -39,6 +39,7 @@ _MOVES = {
     "mealy": 'a move is `p -> q: "a" / "out"`: it reads, and outputs',
     "programmed": 'a rule is `1: A -> "a" B success 2 3 failure 4`, without groups or repeats',
     "indexed": 'a rule is `A[f] -> "a" B[g]`, without groups, repeats or a blank before `[`',
+    "array": "blocks stand side by side, `/` sets one above another, and `/+` repeats downward",
     "conditional": 'a rule is `A -> "a" B if .* C .*`, with groups and repeats only after `if`',
 }
 _ARROW = r"->|→|::="

@@ -4,6 +4,7 @@ import math
 import pickle
 import warnings
 from itertools import islice, pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from structpr import GrammarError, InputError, LimitError, StructprWarning
 from tests.engines.tuning import tuned
 from tests.reference import strings
 
+GRAMMARS = Path(__file__).parents[2] / "grammars"
 CELLS = {"a": "a", "b": "b", "X": "X", "_": "_", "[ab]": "ab", ".": "abX_<>", "[^a]": "bX_<>"}
 STRINGS = ["".join(each) for each in strings("ab", 3)]
 ABC = """class abc = turing {
@@ -171,7 +173,7 @@ def test_input_symbols():
     assert list(islice(free["abc"].generate(), 6))[-1] == "a" * 6 + "b" * 6 + "c" * 6
     for text in "alphabet [abc]\n" + ABC, ABC.replace("start a", "start a; input [abc]"):
         assert structpr.loads(text).predict(["YZ", "abc"]).tolist() == [None, "abc"]
-    anbncn = structpr.load("grammars/anbncn.spr")
+    anbncn = structpr.load(GRAMMARS / "anbncn.spr")
     assert structpr.compare(free, anbncn, 6) == (None, None, None, 6)
     sloppy = structpr.loads(ABC.replace("e -> yes: _", "e -> yes: [c□]"))
     found = structpr.compare(free, sloppy)

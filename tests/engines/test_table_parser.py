@@ -2,6 +2,7 @@
 
 import json
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from tests.engines.tuning import tuned
 from tests.reference import spr
 from tests.strategies import grammars
 
+GRAMMARS = Path(__file__).parents[2] / "grammars"
 NESTED = 'S -> "(" S ")" S | ε'
 # The general parser needs far more than this for any string.
 NO_CHART = {"chart": 200}
@@ -34,7 +36,7 @@ def test_random_grammars(grammar):
 
 @pytest.fixture(scope="module")
 def documents():
-    model = structpr.load("grammars/json.spr")
+    model = structpr.load(GRAMMARS / "json.spr")
     assert model.accepts([json.dumps(list(range(2000)))]).all()
     return model
 

@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice, pairwise, takewhile
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,7 @@ from structpr.dsl.formatter import format_text
 from tests.cli.conftest import cli  # noqa: F401
 from tests.reference import strings
 
+GRAMMARS = Path(__file__).parents[2] / "grammars"
 LONGEST = 4
 STRINGS = ["".join(each) for each in strings("ab", LONGEST)]
 NAMES = st.sampled_from("SA")
@@ -160,11 +162,11 @@ def test_indexed_grammars(more):
 
 def test_the_shipped_grammars():
     given = ["".join(each) for each in strings("ab", 6)]
-    copies = structpr.load("grammars/copies.spr")
+    copies = structpr.load(GRAMMARS / "copies.spr")
     assert copies.accepts(given)[:, 0].tolist() == [x == x[: len(x) // 2] * 2 for x in given]
     half = "abbabaab" * 25
     assert copies.predict([half * 2, half + half[::-1]]).tolist() == ["copies", None]
-    programmed = structpr.load("grammars/programmed.spr")
+    programmed = structpr.load(GRAMMARS / "programmed.spr")
     short = takewhile(lambda x: len(x) < 20, programmed["anbncn"].generate())
     assert list(short) == ["a" * n + "b" * n + "c" * n for n in range(1, 7)]
     assert programmed.explain("aabcc").corrected == "aabbcc"

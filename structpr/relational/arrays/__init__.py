@@ -1,0 +1,1 @@
+"""Rectangular arrays of symbols, and the two-dimensional grammars of their classes."""
