@@ -91,7 +91,7 @@ class Thresholds:
     byte_bounds: bool = True
     # A streaming search takes pieces of text between these sizes, with about so many matches.
     least_piece: int = 1 << 12
-    most_piece: int = 1 << 20
+    most_piece: int = 1 << 21
     piece_matches: int = 1 << 17
     # A piece of a record is first searched with this many of its longest matches on each side.
     piece_margin: int = 32

@@ -108,7 +108,7 @@ def _split_fasta(text: str) -> tuple[str, list[str], list[str]]:
     # Most files of short records have one line of symbols each, and those need no loop.
     if len(text) < 300 * len(records) and all(map(str.__contains__, records, repeat("\n"))):
         lines = "\n".join(records).removesuffix("\n").split("\n")
-        if len(lines) == 2 * len(records):
+        if len(lines) == 2 * len(records) and "\n" in records[-1][:-1]:
             return first, lines[::2], lines[1::2]
     parts = [record.partition("\n") for record in records]
     return first, [each[0] for each in parts], [each[2].replace("\n", "") for each in parts]

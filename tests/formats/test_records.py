@@ -210,3 +210,10 @@ def test_labelled_files_keep_their_places(save):
 def test_public_data(shared, name, options, count, classes):
     read = read_labelled([shared / "data" / name], ReadOptions(**options))
     assert (len(read), len(set(read.labels))) == (count, classes)
+
+
+def test_a_wrapped_record_before_an_empty_last_one(tmp_path):
+    (tmp_path / "a.fa").write_text(">a\nAC\nGT\n>b\n")
+    chunks = list(read_records(tmp_path / "a.fa"))
+    found = [pair for each in chunks for pair in zip(each.ids, each.strings, strict=True)]
+    assert found == [("a", "ACGT"), ("b", "")]
