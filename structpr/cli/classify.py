@@ -37,6 +37,10 @@ def classify(
     summary: Annotated[
         bool, typer.Option("--summary", help="Rows about a whole event log, and not its cases.")
     ] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT.html", help="Also write a page on an event log's deviations."),
+    ] = None,
     fail_on_reject: Annotated[
         bool, typer.Option("--fail-on-reject", help="Exit with 1 if a string is rejected.")
     ] = False,
@@ -88,7 +92,8 @@ def classify(
     from structpr.cli.running import Run
     from structpr.cli.split import Routing, Split
     from structpr.cli.streams import Progress, files_read, input_paths, output_rows
-    from structpr.formats.guard import ROWS, Output, guard_outputs
+    from structpr.formats.files import name_of
+    from structpr.formats.guard import REPORT, ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
     from structpr.model.conformance import Summary
     from structpr.model.model import load
@@ -104,10 +109,11 @@ def classify(
     reads = files_read(model, [path for side in sides for path in side])
     routing = Routing(bool(mate), tuple(tag or ()), trim_to, split_by) if split else None
     splitter = Split(split, routing, model.classes, sides) if split and routing else None
+    outputs = Output(output, ROWS), Output(report, REPORT)
     if splitter:
-        splitter.guard(reads, Output(output, ROWS), force)
+        splitter.guard(reads, outputs, force)
     else:
-        guard_outputs(reads, Output(output, ROWS))
+        guard_outputs(reads, *outputs)
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
     model.decider(**settings)  # which refuses bad settings before anything is read
     reading = ReadOptions(input_format, column, label, id, encoding, keep_empty, packed=True)
@@ -120,9 +126,11 @@ def classify(
     if events:
         reader = EventReader(reading, logs.event_options(context))
     if events and are_tables(model.specification.classes):
-        refuse(context, "--summary", "is for a process model, with which cases can be aligned")
+        why = "is for a process model, with which cases can be aligned"
+        refuse(context, "--summary --report", why)
     elif events:
-        job = ConformanceJob(model, settings, labelled, explain, routing, summarised=summary)
+        summed = summary or report is not None
+        job = ConformanceJob(model, settings, labelled, explain, routing, summarised=summed)
     statuses: set[str] = set()
     outsiders = 0
     total = Summary()
@@ -139,7 +147,7 @@ def classify(
                 writer.widen(rows.kept)
             if not summary and len(rows.columns[0]):
                 writer.write(*rows.columns, index=rows.picks)
-            elif rows.summary:
+            if rows.summary:
                 total += rows.summary
             statuses |= rows.statuses
             outsiders += rows.outsiders
@@ -149,6 +157,11 @@ def classify(
             splitter.finish()
         if summary:
             writer.write(*zip(*summary_rows(total), strict=True))
+        if report:
+            from structpr.model.process_report import write_report
+
+            logs_named = ", ".join(Path(name_of(path)).name for path in paths)
+            write_report(model, total, report, f"{logs_named} against {grammar.name}")
     if outsiders:
         noun = model.domain.noun.removesuffix("s") if outsiders == 1 else model.domain.noun
         held = f"{outsiders:,} rejected {noun} held a symbol outside the alphabet"
@@ -184,7 +197,9 @@ def _refuse_unused(
         unused = "--fields --details --split-by --mate --tag --trim-to"
         refuse(context, unused, "does not apply to an event log")
     else:
-        refuse(context, "--summary", "is for event logs; for a table of events add --events")
+        refuse(
+            context, "--summary --report", "is for event logs; for a table of events add --events"
+        )
     if given(context, "--summary"):
         refuse(context, "--explain", "adds to the rows of cases, which --summary replaces")
     if not paths:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from structpr.bodies.tables import are_tables
@@ -156,7 +157,8 @@ class ConformanceJob(ClassifyJob):
         model = self.model
         require_words(model, records.strings)
         results, cases, picks = distinct_conformance(model, records.strings, n_jobs, self.settings)
-        rows = [self._cells(trace, case) for trace, case in cases.items()]
+        explanations = cases.explained(model) if self.explain else repeat(None)
+        rows = list(map(self._cells, cases.values(), explanations))
         columns = [records.ids, *self._decision_columns(results), *zip(*rows, strict=True)]
         routes = None
         if self.routing:
@@ -165,7 +167,7 @@ class ConformanceJob(ClassifyJob):
         statuses = frozenset(results.statuses)
         return Classified(columns, picks, statuses, routes=routes, summary=summary)
 
-    def _cells(self, trace: Sequence[str], case: Conformance) -> list[object]:
+    def _cells(self, case: Conformance, explanation: Explanation | None) -> list[object]:
         if case.expected.size > _MOST_LISTED:
             expected = [case.expected.notation(self.model.alphabet.universe)]
         else:
@@ -174,9 +176,8 @@ class ConformanceJob(ClassifyJob):
             expected.append("(the end)")
         cells: list[object] = [case.verdict, case.nearest, case.cost, case.position, case.found]
         cells.append(expected if self.nested else " | ".join(expected))
-        if not self.explain:
+        if explanation is None:
             return [*cells, case.fitness]
-        explanation = case.explanation(self.model, trace)
         moves = explanation.alignment or []
         shown = edit_cells(moves, True) if self.nested else " ".join(map(_move_text, moves))
         return [*cells, *self._repair(explanation), case.fitness, shown]

@@ -131,13 +131,14 @@ class Split(ExitStack):
             self._numbers[name] = self._add(self._stems.new(name))
         return self._numbers[name]
 
-    def guard(self, reads: Sequence[str | Path], rows: Output, force: bool) -> None:
+    def guard(self, reads: Sequence[str | Path], outputs: Sequence[Output], force: bool) -> None:
         """Refuse to destroy anything. This is done again at the end, for the names of values."""
 
         def refuse(is_complete: bool) -> None:
             targets = list(chain.from_iterable(self.targets))
-            guard_outputs(reads, rows, *map(Output, targets), folder=self.folder)
-            guard_folder(targets, [*reads, rows.path or "-"], force, is_complete)
+            guard_outputs(reads, *outputs, *map(Output, targets), folder=self.folder)
+            written = (each.path or "-" for each in outputs)
+            guard_folder(targets, [*reads, *written], force, is_complete)
 
         self._refuse = refuse
         refuse(not self.routing.split_by)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TypeAlias
 
 from structpr.core.symbols import CHARACTERS, EVERYTHING, SymbolSet, quote
@@ -171,7 +171,7 @@ class Alphabet:
         if isinstance(string, str):
             symbols = nfc(string).split() if self.words else list(nfc(string))
         else:
-            symbols = [nfc(symbol) for symbol in string]
+            symbols = list(map(partial(unicodedata.normalize, "NFC"), string))
         return symbols[:-1] if symbols[-1:] == [self.stop] else symbols
 
     def join(self, symbols: Iterable[str]) -> str | list[str]:

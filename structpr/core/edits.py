@@ -1,6 +1,7 @@
 """One position of an alignment of strings."""
 
 from collections.abc import Sequence
+from itertools import count, repeat
 from typing import Literal, NamedTuple
 
 from structpr.core.symbols import quote
@@ -46,4 +47,6 @@ class Changes(list[Edit]):
 
 def unchanged(symbols: list[str]) -> list[Edit]:
     """The alignment of a string with itself."""
-    return [Edit("match", at, symbol, symbol, 0.0) for at, symbol in enumerate(symbols)]
+    # The constructor of a named tuple is a Python function, which would take most of the time.
+    rows = zip(repeat("match"), count(), symbols, symbols, repeat(0.0))
+    return list(map(tuple.__new__, repeat(Edit), rows))

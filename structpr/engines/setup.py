@@ -34,7 +34,7 @@ class Thresholds:
     most_transducer_entries: int = 1 << 21
 
     # A class with `||` runs as one finite automaton if that has no more arcs than this.
-    most_multiplied_arcs: int = 100
+    most_multiplied_arcs: int = 500
     # A string for which solving such branches apart takes more steps is first tried in other ways.
     most_apart_steps: float = 20_000_000
 

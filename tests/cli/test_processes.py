@@ -155,3 +155,54 @@ def test_faults_in_learning(cli, line, message):
     }
     done = cli(*line.split(), files=files)
     assert (done.code, message in done.err) == (2, True), done.err
+
+
+def test_a_report_has_the_summary_and_marks_the_process(cli):
+    rules = 'symbols words; costs { substitute: inf }; S -> "open" ("<b>pay" || "pack") "close"'
+    log = xes("open pack &lt;b>pay close", "open pack close", "open pack close", "open pack wait")
+    files = {"g.spr": rules, "a.xes": log}
+    done = cli("classify", "g.spr", "a.xes", "--report", "r.html", files=files)
+    assert done == cli("classify", "g.spr", "a.xes")
+    page = Path("r.html").read_text("utf-8")
+    assert "<title>a.xes against g.spr</title>" in page
+    assert "<b>25.0%</b>of the cases conform" in page
+    assert "<b>pay" not in page
+    picture = ElementTree.fromstring(page[page.index("<svg") : page.index("</svg>") + 6])
+    boxes = {tuple(x.text for x in each.findall("{*}text")) for each in picture.iterfind(".//{*}g")}
+    assert {("<b>pay", "3 missing"), ("close", "1 missing"), ("pack",)} <= boxes
+    assert '<th scope="row">wait</th><td></td>' in page
+    assert '<td>2</td><td>1</td><td class="moves">' in page
+
+
+def test_a_report_outlives_a_picture_that_is_too_large_and_replaces_only_pages(cli):
+    files = {"g.spr": RULES, "a.xes": xes("open"), "a.txt": "open"}
+    options = "--summary", "--report", "r.html", "--limit", "drawn_boxes=2"
+    assert cli("classify", "g.spr", "a.xes", *options, files=files).code == 0
+    assert "It is not drawn" in Path("r.html").read_text("utf-8")
+    assert "overwrite the input" in cli("classify", "g.spr", "a.xes", "--report", "a.xes").err
+    assert "is for event logs" in cli("classify", "g.spr", "a.txt", "--report", "r.html").err
+
+
+def test_a_discovered_process_goes_to_other_tools_and_back(cli):
+    files = {"a.xes": xes("open pay pack close", "open pack pay close", "open close")}
+    assert cli("learn", "a.xes", "--method", "process", "-o", "p.spr", files=files).code == 0
+    assert 'Process -> "open" ("pack" || "pay")? "close"' in Path("p.spr").read_text("utf-8")
+    for name in "p.ptml", "p.pnml", "p.pnml":
+        assert cli("convert", "p.spr", "-o", name) == (0, "", "")
+        assert cli("compare", "p.spr", name).code == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "total"),
+    [
+        *((f"receipt.{suffix}", "2433") for suffix in ("ptml", "pnml")),
+        *((f"a22.{suffix}", "650") for suffix in ("ptml", "pnml")),
+        ("sepsis.ptml", "3214"),
+        ("permits.ptml", "9830"),
+    ],
+)
+def test_public_totals(cli, shared, model, total):
+    path = shared / "data" / "processes" / model
+    rows = cli("classify", path, path.with_suffix(".xes.gz"), "--summary").rows
+    assert ["total cost", "", total] in rows
+    assert sum(int(row[2]) for row in rows if row[0] in ("missing", "extra")) == int(total)
