@@ -99,7 +99,6 @@ def time_lsp(path):
     with editing() as editor:
         for name, text in (FILES | {"a syntax error in the last class": broken}).items():
             delays = []
-            editor.type(path, text.replace(" %", ""))  # as it was before the error
             for edit in range(WARM_UP + KEYSTROKES):
                 began = time.perf_counter()
                 found = editor.type(path, text.replace(MARK, letter(edit)))

@@ -40,7 +40,7 @@ class _Run(NamedTuple):
 
 def reparse(source: Source, old_text: str, old: Syntax) -> Syntax:
     """The same as `parse(source)`, given the syntax of another text."""
-    if old.faults or old.printed or is_textbook(source):
+    if old.printed or is_textbook(source):
         return parse(source)
     runs = sorted(_runs(old, old_text, source.text), key=lambda run: run.start(0))
     gaps = (Span(source, run.start(1), run.start(-1)) for run in runs)
@@ -81,19 +81,23 @@ def _runs(old: Syntax, old_text: str, text: str) -> Iterator[_Run]:
     head = _shared_length(old_lines, lines)
     tail = min(_shared_length(old_lines[::-1], lines[::-1]) - 1, len(text) - head)
     shifts = {"head": 0, "tail": len(text) - len(old_text)}
+    lost = sorted(span.start for span in old.left_out)
 
-    def side(child: Node | Token) -> str | None:
+    def stretch(child: Node | Token) -> tuple[str, int] | None:
+        """Its side of the edit, and how many faulty statements precede it. A run holds none."""
         if not isinstance(child, Tree) or child.data not in _REUSED:
             return None
+        start = child.meta.start_pos
         if child.meta.end_pos < head:
-            return "head"
-        return "tail" if child.meta.start_pos >= max(head, len(old_text) - tail) else None
+            return "head", bisect_left(lost, start)
+        is_in_tail = start >= max(head, len(old_text) - tail)
+        return ("tail", bisect_left(lost, start)) if is_in_tail else None
 
     for holder in _holders(Tree("start", list(old.statements))):
-        for kept, group in groupby(holder.children, side):
+        for kept, group in groupby(holder.children, stretch):
             nodes = [child for child in group if isinstance(child, Tree)]
             if kept and len(nodes) > 2:
-                yield _Run(holder.data, nodes, shifts[kept])
+                yield _Run(holder.data, nodes, shifts[kept[0]])
 
 
 def _splice(run: _Run, holder: Node, index: int, old: Syntax, syntax: Syntax) -> bool:

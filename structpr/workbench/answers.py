@@ -14,7 +14,6 @@ from structpr.core.errors import InputError, StructprError
 from structpr.core.symbols import quote
 from structpr.dsl.colours import stretches
 from structpr.dsl.completion import completions
-from structpr.dsl.formatter import format_text
 from structpr.dsl.syntax import make_source, parse
 from structpr.dsl.tokens import Reader
 from structpr.model.extraction import DETAILS
@@ -86,7 +85,7 @@ def colours(draft: Draft, _: Question) -> dict[str, object]:
 
 
 def formatted(draft: Draft, _: Question) -> dict[str, str]:
-    return {"text": format_text(draft.text, draft.path.name)}
+    return {"text": draft.formatted()}
 
 
 def choices(draft: Draft, question: Question) -> dict[str, object]:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from structpr.core.alphabet import show
 from structpr.core.diagnostics import Diagnostic, Source
 from structpr.core.errors import GrammarError, InputError, LimitError, StructprError
+from structpr.dsl.formatter import format_text
 from structpr.dsl.names import Mention, Outline, with_imports
 from structpr.dsl.reader import read_specification, read_text
 from structpr.dsl.reparsing import reparse
@@ -50,11 +51,14 @@ class Draft:
 
     def outlines(self) -> list[Outline]:
         """The draft's outline, then those of its imports. Keeping them spares the next parse."""
-        root = _outline(self.source, _Latest.sound)
-        if root.syntax.complete and not root.syntax.faults:
-            _Latest.sound = root
+        root = _outline(self.source, next(iter(_Latest.outlines), None))
         _Latest.outlines = with_imports(root, self.read)
         return _Latest.outlines
+
+    def formatted(self) -> str:
+        """Raises `GrammarError`. Under the outline's own name, the text is not parsed again."""
+        outline = self.outlines()[0]
+        return format_text(self.text, self.path.name if outline.syntax.faults else str(self.path))
 
     def model(self) -> Model:
         """Raises `GrammarError`. The same texts give the same model, with what it has compiled."""
@@ -74,8 +78,7 @@ class Draft:
 class _Latest:
     """All that a process keeps from one edit to the next."""
 
-    outlines: list[Outline]
-    sound: Outline | None = None  # the latest without a syntax error
+    outlines: ClassVar[list[Outline]] = []
     sources: list[Source]
     model: Model | None = None
 

@@ -13,10 +13,9 @@ from structpr.core.diagnostics import Span
 from structpr.core.errors import GrammarError, StructprError
 from structpr.dsl.colours import Role, stretches
 from structpr.dsl.completion import completions
-from structpr.dsl.formatter import format_text
 from structpr.dsl.names import Mention, Outline, mentions_of, renaming
 from structpr.dsl.syntax import make_source
-from structpr.workbench.drafts import shortest_strings
+from structpr.workbench.drafts import Draft, shortest_strings
 from structpr.workbench.editor import Editor
 from structpr.workbench.worker import OutdatedError
 
@@ -73,11 +72,12 @@ def closed(ls: Editor, params: lsp.DidCloseTextDocumentParams) -> None:
     ls.in_background(ls.check())
 
 
-def formatting(ls: Editor, params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit] | None:
+async def formatting(ls: Editor, params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit] | None:
     draft = ls.draft(params.text_document.uri)
     try:
-        formatted = format_text(draft.text, str(draft.path))
-    except GrammarError:
+        topic = "format", draft.path
+        formatted = await ls.checker.run(topic, Draft.formatted, draft, size=len(draft.text))
+    except (OutdatedError, GrammarError):
         return None  # the diagnostics say why, and format-on-save should not nag
     except StructprError as error:
         raise _refusal(error) from None

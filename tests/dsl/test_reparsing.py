@@ -36,17 +36,21 @@ def described(syntax):
     return vars(syntax) | {"statements": nodes, "tokens": tokens}
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(st.sampled_from(TEXTS), st.data())
-def test_any_edit_gives_what_parsing_all_gives(old_text, data):
-    old = parse(make_source("g", old_text))
+def test_any_edits_give_what_parsing_all_gives(text, data):
+    old = parse(make_source("g", text))
     assert not old.faults
-    start = data.draw(st.sampled_from(range(len(old_text) + 1)))
-    end = start + data.draw(st.sampled_from([0, 0, 1, 5, 60]))
-    typed = "".join(data.draw(st.lists(st.sampled_from([*PIECES, RULES]), max_size=2)))
-    source = make_source("g", old_text[:start] + typed + old_text[end:])
-    assert described(reparse(source, old_text, old)) == described(parse(source))
-    assert described(old) == described(parse(make_source("g", old_text)))
+    for _ in range(3):
+        start = data.draw(st.sampled_from(range(len(text) + 1)))
+        end = start + data.draw(st.sampled_from([0, 0, 1, 5, 60]))
+        typed = "".join(data.draw(st.lists(st.sampled_from([*PIECES, RULES]), max_size=2)))
+        source = make_source("g", text[:start] + typed + text[end:])
+        before = described(old)
+        new = reparse(source, text, old)
+        assert described(new) == described(parse(source))
+        assert described(old) == before
+        text, old = source.text, new
 
 
 def test_rules_before_the_edit_are_not_parsed_again():
