@@ -114,7 +114,7 @@ def errors(given):
     began = time.perf_counter()
     full, _ = zip(*(learn_and_test(given.data, name) for name in SETS), strict=True)
     print_errors(f"--encode auto, 12 commands in {time.perf_counter() - began:.0f} s", full)
-    limited = "--method", "patterns", "--set", "lines=100"
+    limited = "--set", "lines=100"
     small, lines = zip(*(learn_and_test(given.data, name, *limited) for name in SETS), strict=True)
     print_errors(f"at most {max(lines)} lines", small)
     near = sum(round(own - whole, 9) <= 0.05 for own, whole in zip(small, full, strict=True))

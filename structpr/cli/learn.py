@@ -151,7 +151,12 @@ def _labels(context: typer.Context, found: list[str], count: int) -> list[str]:
 def method_of(context: typer.Context) -> str:
     if context.params.get("normal"):
         return "normal"
-    return str(context.params["method"] or ("reestimate" if context.params["grammar"] else "auto"))
+    if context.params["method"]:
+        return str(context.params["method"])
+    if context.params["grammar"]:
+        return "reestimate"
+    names = {each.partition("=")[0].strip().lower() for each in context.params["settings"] or ()}
+    return "patterns" if "lines" in names else "auto"  # No other method can keep to a size.
 
 
 def refuse_for_numbers(context: typer.Context) -> None:

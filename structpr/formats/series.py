@@ -28,7 +28,7 @@ from structpr.formats.tables import (
 from structpr.formats.ts import ts_cases
 
 _FIRST_ROWS = 200  # which show what the columns hold
-_CHUNK_VALUES = 1_000_000
+_CHUNK_VALUES = 250_000  # An encoder may make a hundred words of each.
 _JSON_KEYS = ("series", "values", "image", "contour", "string")  # a bare list has the last
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?")
 _ADVICE = ", name this column with --label or --id if that is what it holds, or else remove it"

@@ -21,6 +21,7 @@ from structpr.primitives.base import Cut, Encoded, Encoder, SampleError, numbers
 if TYPE_CHECKING:
     from structpr.kernels.learning.cosines import Views
 
+_USUAL_VIEWS, _VIEWS_OF_A_CHANNEL = 192, 16
 _CUTS = 6  # of each view, which so has 64 words
 _FITTED_ON = 32  # series, whose windows place the cuts
 _MOST_WINDOWS = 256  # A view of a series of the usual length has at most twice as many.
@@ -91,6 +92,8 @@ class Cosines(Encoder):
     and on which side of a cut the amplitude of each lies. The views are drawn at random, with
     windows of all sizes, and their cuts are quantiles of the training series.
 
+    views : how many; by default 192, or 16 for each channel if that is more.
+
     A sample is a series, or an array of shape (channels, samples). Lengths may differ.
 
     >>> encoder = Cosines(views=2).fit([[0, 1, 2, 3, 4, 5, 6, 7, 8], [0, 3, 0, 3, 0, 3, 0, 3, 0]])
@@ -100,7 +103,7 @@ class Cosines(Encoder):
 
     kind = "cosine"
 
-    views: int = 192
+    views: int | None = None
     random_state: int = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -145,7 +148,6 @@ class Cosines(Encoder):
         return values
 
     def _fit(self, samples: list[Floats]) -> dict[str, Any]:
-        count = Setting(int, 1, MOST_VIEWS).checked("views", self.views)
         seed = Setting(int, 0, 2**32).checked("random_state", self.random_state)
         if not len(samples):
             raise InputError("there is no series to place the cuts by")
@@ -156,6 +158,7 @@ class Cosines(Encoder):
                 _require_channels(series, channels, "the first has")
             except InputError as error:
                 raise SampleError(index, str(error)) from None
+        count = self._count(channels)
         rng = np.random.default_rng(seed)
         lengths = [series.shape[1] for series in all_series]
         length = int(np.median(lengths))
@@ -164,12 +167,26 @@ class Cosines(Encoder):
         some = [all_series[index] for index in rng.permutation(len(all_series))[:_FITTED_ON]]
         return {"channels": channels, "view": _with_cuts(rng, tuple(views), some)}
 
+    def _count(self, channels: int) -> int:
+        usual = min(MOST_VIEWS, max(_USUAL_VIEWS, _VIEWS_OF_A_CHANNEL * channels))
+        count: int = Setting(int, 1, MOST_VIEWS).checked(
+            "views", usual if self.views is None else self.views
+        )
+        if count < channels:
+            raise InputError(
+                f"each of the {channels:,} channels needs a view, and there are {count:,}; "
+                "is each row of a sample really a channel?"
+            )
+        return count
+
     def transform(self, X: Any) -> list[String]:
         check_is_fitted(self)
         return Encoded(self._each(X, lambda raw: self._string(self._samples(raw))), self)
 
     def _string(self, samples: Floats) -> CodedString:
-        return CodedString(self._speller.spell(np.atleast_2d(samples)), self._speller.vocabulary)
+        vocabulary = self._speller.vocabulary
+        codes = self._speller.spell(np.atleast_2d(samples))
+        return CodedString(codes.astype(np.min_scalar_type(len(vocabulary) - 1)), vocabulary)
 
     def _cut(self, samples: Floats) -> Cut:
         length = samples.shape[-1]

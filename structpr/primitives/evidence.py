@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from structpr.core.arrays import Floats
-from structpr.core.stretches import Edge, Finding, Stretch
+from structpr.core.stretches import Finding, Stretch
 from structpr.model.evidence import Evidence, evidence_for, notable, runs_of, spread_over, strongest
 from structpr.primitives.base import Encoder
 from structpr.primitives.choices import encoder_of
@@ -64,42 +64,23 @@ def sketch(values: Floats) -> str:
 
 
 def portraits(encoder: Encoder, samples: Sequence[Any], stretches: Sequence[Stretch]) -> list[str]:
-    """For each stretch, its mean shape in some series, its size, and where it mostly lies.
+    """For the word of a sliding window: its mean shape in some series, its size, and its place.
 
-    The text is empty for a stretch that none of the first series holds, and for outlines.
+    The text is empty for any other stretch, and for a word that none of the first series holds.
     """
-    if encoder.encoding.kind == "chain":
-        return [""] * len(stretches)
-    patterns = [[item for item in each if not isinstance(item, Edge)] for each in stretches]
     seen: list[list[list[tuple[int, int, Floats]]]] = [[] for _ in stretches]
-    for sample in samples[:_SEARCHED]:
+    for sample in samples[:_SEARCHED] if encoder.encoding.is_windowed else ():
         if all(len(each) >= _PORTRAYED for each in seen):
             break
         (found,) = encoder.locate([sample])
         series = np.atleast_2d(found.samples)
         symbols = np.array(found.symbols, object)
-        for stretch, pattern, own in zip(stretches, patterns, seen, strict=True):
-            pieces = []
-            for first in _occurrences(symbols, stretch, pattern):
-                start, channel = int(found.starts[first]), int(found.channels[first])
-                stop = int(found.stops[first + len(pattern) - 1])
-                pieces.append((start, channel, series[channel, start : max(stop, start + 1)]))
-            if pieces:
-                own.append(pieces)
+        places = np.column_stack([found.starts, found.stops, found.channels])
+        for stretch, own in zip(stretches, seen, strict=True):
+            if len(stretch) == 1 and (windows := places[symbols == stretch[0]].tolist()):
+                own.append([(start, row, series[row, start:stop]) for start, stop, row in windows])
     several = encoder.encoding.settings.get("channels", 1) > 1
     return [_portrait([piece for pieces in own for piece in pieces], several) for own in seen]
-
-
-def _occurrences(symbols: Any, stretch: Stretch, pattern: list[str]) -> list[int]:
-    last = len(symbols) - len(pattern)
-    firsts = np.arange(last + 1 if pattern else 0)
-    for offset, symbol in enumerate(pattern):
-        firsts = firsts[symbols[firsts + offset] == symbol]
-    if stretch[0] is Edge.START:
-        firsts = firsts[firsts == 0]
-    if stretch[-1] is Edge.END:
-        firsts = firsts[firsts == last]
-    return list(firsts.tolist())
 
 
 def _portrait(pieces: list[tuple[int, int, Floats]], several: bool) -> str:

@@ -19,7 +19,7 @@ def waves(count, seed):
 
 
 FILES = {"train.ts": waves(16, 0), "test.ts": waves(6, 1)}
-SMALL = "--encode", "auto", "--method", "patterns", "--set", "lines=50"
+SMALL = "--encode", "auto", "--set", "lines=50"
 LOG = "case,activity\n" + "".join(
     f"{case},{activity}\n"
     for case in range(120)

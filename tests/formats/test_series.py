@@ -59,7 +59,7 @@ def test_images_and_contours_keep_their_shape(read):
 
 def test_many_rows_come_in_bounded_chunks(save):
     chunks = list(read_series(save("0.5,1.5,2.5\n" * 15_000)))
-    assert (len(chunks), sum(map(len, chunks)), chunks[-1][-1].id) == (2, 15_000, "15000")
+    assert (len(chunks), sum(map(len, chunks)), chunks[-1][-1].id) == (7, 15_000, "15000")
 
 
 def test_public_arff(shared):

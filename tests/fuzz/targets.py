@@ -63,6 +63,13 @@ def data_reader(read):
     return feed_file
 
 
+def views(data):
+    from structpr.primitives import encoder_of
+
+    text = f"encode cosine {{{data.decode(errors='replace')}}}; S -> ."
+    encoder_of(structpr.loads(structpr.loads(text).dumps())).describe([[0, 1, 5, 2]])
+
+
 def graphs(path):
     file = structpr.loads('objects graphs; class c = etalons "a:C"').specification
     with open_source(path) as source:
@@ -79,6 +86,10 @@ def data_files():
         ",label,x,y\n0,a,0.5,1\n1,b,2,NaN\n",
         "1 0,5 2\n2 3 4 -5,5\n",
         "@relation r\n@attribute x real\n@attribute c {a,'b c'}\n@data\n1,'b c' % note\n",
+        "# c\n@problemName p\n@classLabel true a b\n@data\n1,2:3,4:a\n5,?:6,?:b\n",
+        "@relation r\n@attribute x relational\n@attribute t real\n@end x\n@attribute c {a}\n"
+        "@data\n'1,2\\n3,4',a\n",
+        "colour,x,class\nred,1,a\nred,2,b\n,3,a\nblue,4,b\n",
         "case,activity,time,lifecycle\nc,a,31/01/24 9:05 PM,start\nc,b,1/2/24,complete\n",
         "case,activity,time\nc,a,31012024\nc,b,20240131120000\n",
         '<graphml><key id="w" attr.type="int"><default>1</default></key><graph><node id="a">'
@@ -187,6 +198,18 @@ TARGETS = {
     "prosite": (
         text_reader('alphabet protein; class p = prosite "…"'),
         lambda: ["<C-x(2,4)-{P}-[GA>].", "[<M]-A(3)>"],
+    ),
+    "weights": (
+        text_reader("class x = weights {…}; class y = weights {}"),
+        lambda: ['bias: -1/2; ^ "ab": 2e-3\n "b" "\\n" $: -1'],
+    ),
+    "usual": (
+        text_reader("symbols words; class x = usual {…}"),
+        lambda: ['max-step: 2; max-tally: .5; ^ "ab": 3; "ab" $: 1; columns "ab" "c"; tally: 1 0'],
+    ),
+    "views": (
+        views,
+        lambda: ["channels: 1; view: 1 window 16 step 2 padded cuts 0 . -1 . . . . 2"],
     ),
     "nltk": (
         file_reader(".pcfg"),

@@ -30,7 +30,7 @@ from structpr.features import CentroidClassifier
 from structpr.primitives import SAX, ChainCode, Clusters, Cosines, RunLengths, Slope
 from structpr.relational import CombinedClassifier, NearestEtalonClassifier
 
-ENCODERS = [SAX(), Slope(), Clusters(3, 2), ChainCode(width=1), RunLengths(Slope()), Cosines(2)]
+ENCODERS = [SAX(), Slope(), Clusters(3, 2), ChainCode(width=1), RunLengths(Slope()), Cosines(4)]
 
 ANY_LENGTH = "samples may differ in length, so there is no number of features"
 NO_NUMBERS = "it takes the output for numbers; a test below repeats it with strings"

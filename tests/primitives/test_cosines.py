@@ -78,6 +78,7 @@ def test_units_do_not_matter_and_rounding_spells_no_shape():
         (lambda: Cosines(2).fit(WALKS).transform(WALKS[:, 0]), "sample 1: .* was fitted to 2"),
         (lambda: Cosines().fit([[1, 1e200]]), "too large"),
         (lambda: Cosines().fit([]), "no series"),
+        (lambda: Cosines(1).fit(WALKS), "each of the 2 channels needs a view"),
         (lambda: Cosines(0).fit(WALKS), "`views` must be"),
         (lambda: RunLengths(Cosines()).fit(WALKS), "no runs"),
         (lambda: SAX().fit(WALKS), "for several channels take the encoder `cosine`"),
