@@ -171,12 +171,12 @@ def grammar_files():
     return [*(case["grammar"] for case in cases), *(text for text in shipped if len(text) < 2000)]
 
 
-def converted(suffix):
+def converted(suffix, texts=grammar_files):
     """Seeds made by our own writer."""
 
     def seeds():
         with tempfile.TemporaryDirectory() as folder:
-            for text in grammar_files():
+            for text in texts():
                 with (
                     contextlib.suppress(structpr.StructprError),
                     warnings.catch_warnings(action="ignore"),
@@ -186,6 +186,23 @@ def converted(suffix):
                         yield file.read()
 
     return seeds
+
+
+def blocks():
+    """Each class of the shipped machines, controlled grammars and arrays, as a file of its own."""
+    for name in ("machines", "programmed", "copies", "letters"):
+        text = structpr.load(ROOT / "grammars" / f"{name}.spr").dumps()
+        sections = text.split("\n\n")
+        head = sections.pop(0) if name == "letters" else ""
+        yield from (f"{head}\n{section}" for section in sections)
+    yield 'class m = conditional { S -> "a" S | T if "a"* S; T -> "b" unless .* S, if .+ }'
+
+
+def arrays(path):
+    model = structpr.load(ROOT / "grammars" / "letters.spr")
+    with open_source(path) as source:
+        for records in model.domain.read(source, model.specification, ReadOptions()):
+            model.classify(records.strings)
 
 
 # By name: the reader, and what gives its first inputs.
@@ -216,6 +233,9 @@ TARGETS = {
         lambda: ["%start S\nS -> A 'b' [0.5] | \\\n [.5] # c\nA -> \"a\" [1]"],
     ),
     "jflap": (file_reader(".jff"), converted(".jff")),
+    "blocks": (text_reader("…"), blocks),
+    "machines": (file_reader(".jff"), converted(".jff", blocks)),
+    "arrays": (data_reader(arrays), lambda: ["#./##\n###/.#.\n", "#.\n##\n\n###\n.#.\n"]),
     "att": (file_reader(".att"), converted(".att")),
     "pnml": (file_reader(".pnml"), lambda: [*nets(), *converted(".pnml")()]),
     "ptml": (file_reader(".ptml"), lambda: [*process_trees(), *converted(".ptml")()]),
