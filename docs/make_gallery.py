@@ -106,6 +106,78 @@ PICTURES = [
         "A row for each round of splitting.",
         "draw beats.spr --class flutter --table minimize",
     ),
+    (
+        "first_follow",
+        "FIRST and FOLLOW",
+        "`$` is the end of the input.",
+        "draw arithmetic.spr --table first-follow",
+    ),
+    (
+        "ll1",
+        "An LL(1) table",
+        "Each conflict comes with a shortest input that leads to it.",
+        "draw palindromes.spr --class even --table ll1",
+    ),
+    (
+        "lalr1",
+        "An LALR(1) table",
+        "The numbered rules are those that it reduces by.",
+        "draw palindromes.spr --class odd --table lalr1",
+    ),
+    (
+        "lr",
+        "The LR automaton",
+        "A state with a conflict is marked.",
+        "draw palindromes.spr --class even --as lr",
+    ),
+    (
+        "stacks",
+        "The run of a pushdown automaton",
+        "The stack after each move.",
+        "explain machines.spr '(())()'",
+    ),
+    (
+        "turing",
+        "A Turing machine",
+        "The moves of one run are marked, and so is the state in which it halts.",
+        "draw machines.spr --class abc --trace abcc",
+    ),
+    (
+        "tape",
+        "The run of a Turing machine",
+        "The tape after each move.",
+        "explain machines.spr abc",
+    ),
+    (
+        "tapes",
+        "A run on two tapes",
+        "The input is copied, and then compared with its copy from the other end.",
+        "explain machines.spr non",
+    ),
+    (
+        "bounded",
+        "A linear bounded automaton",
+        "It stays between its end marks.",
+        "draw machines.spr --class doubled",
+    ),
+    (
+        "mealy",
+        "A Mealy machine",
+        "Each move gives an output.",
+        "draw machines.spr --class edges",
+    ),
+    (
+        "outputs",
+        "The run of a Mealy machine",
+        "Each row has the output of its move.",
+        "explain machines.spr 01101",
+    ),
+    (
+        "array",
+        "The parse of an array",
+        "A noisy block letter, and its blocks at each level.",
+        "explain letters.spr '##..#.##/##....##/########/###.####/##....##/.#....##'",
+    ),
 ]
 
 
