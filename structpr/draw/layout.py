@@ -12,6 +12,7 @@ from structpr.draw.label_placement import free_labels
 
 _MARGIN = 10
 _SWATCH = 20
+_LIFT = 2j  # Graphviz sets a label so low that its commas and brackets touch the line.
 _ROW = 900  # the width of a row of a machine that is folded, as one of over two rows is
 _FLATTEST = 10  # a machine's width over its height, beyond which it counts as a strip
 _MOST_CROSSED = 500  # layers that the arcs cross in all; the time for them grows quadratically
@@ -77,7 +78,7 @@ def _in_layers(diagram: Diagram, room: float) -> Diagram:
         number = int(each["id"].removeprefix("edge-"))
         points = each["pos"].split()
         tip = _point(points.pop(0)) if points[0].startswith("e,") else None
-        label_at = _point(each["lp"]) if "lp" in each else None
+        label_at = _point(each["lp"]) - _LIFT if "lp" in each else None
         curve = list(map(_point, points))
         edges[number] = replace(edges[number], curve=curve, tip=tip, label_at=label_at)
     nodes = [replace(node, at=places[node.id]) for node in diagram.nodes]
