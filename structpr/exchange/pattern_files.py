@@ -1,5 +1,6 @@
 """Files that hold many patterns, each of which becomes a class: FASTA, JASPAR and MEME."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePath
@@ -98,7 +99,9 @@ def _records(source: Source, alphabet: Alphabet, is_imported: bool) -> Iterator[
 
 
 def _wrong_code(code: str, error: PatternError, header: Span, is_protein: bool) -> GrammarError:
-    at = header.source.text.index(code, header.end)
+    outside_comments = re.compile(rf"^(?![^\S\n]*[#;]).*?({re.escape(code)})", re.MULTILINE)
+    found = outside_comments.search(header.source.text, header.end)
+    at = found.start(1) if found else header.start
     span = Span(header.source, at, at + 1)
     if is_protein:
         return refusal(f"{quote(code)} is none of the twenty amino acids, nor B, Z, J or X", span)

@@ -1,5 +1,6 @@
 """The reader for each kind of grammar file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,6 +18,8 @@ from structpr.exchange.pattern_files import pattern_format, read_patterns
 
 FORMATS = ("spr", "jff", "cfg", "pcfg", "att", "graphml", "regex", "pnml", "ptml")
 _ONLY_READ = ("jaspar", "meme")
+_OWN_STATEMENT = re.compile(r"->|→|::=|\bclass\s")
+_PATTERN_HEADER = re.compile(r"^[ \t]*(>|MOTIF\b)", re.MULTILINE)
 
 
 def file_format(path: Path) -> str | None:
@@ -74,6 +77,9 @@ def _read_patterns(path: Path, format: str, encoding: str) -> Specification:
     data = read_bytes(path)
     with naming(path):
         source = _decoded(path, data, encoding)
+    # A model can be saved under any name.
+    if _OWN_STATEMENT.search(source.text) and not _PATTERN_HEADER.search(source.text):
+        return _read_own(path)
     return replace(read_patterns(source, format, None), files=(path,))
 
 

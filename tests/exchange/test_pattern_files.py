@@ -158,7 +158,7 @@ def test_what_a_meme_file_says_of_searching_is_not_passed_over(load):
         ("p.fa", FASTA + ">EcoRI again\nAA\n", "6:1", r'"EcoRI" is taken already, at .*p.fa:1:1'),
         ("p.fa", ">a\n>b\nAA\n", "1:1", '"a" is empty'),
         ("p.fa", ">a\nAA\n>\nAA\n", "3:1", "no name"),
-        ("p.fa", ">L\nACGT\nACLT\n", "3:3", '"L" is not an IUPAC(?s:.*)alphabet protein'),
+        ("p.fa", ">L\n; L\nACLT\n", "3:3", '"L" is not an IUPAC(?s:.*)alphabet protein'),
         ("m.jaspar", "# none\n", "1:1", "no pattern"),
         ("m.jaspar", JASPAR.replace("2 0 1", "2 0"), "4:1", "2 counts, but the first has 3"),
         ("m.jaspar", JASPAR.replace("9", "-9"), "3:7", "cannot be negative"),
@@ -211,6 +211,11 @@ def test_a_genome_in_the_place_of_the_grammar(load):
     assert load("genome.fa", genome, "").classes == ["chr"]
     with structpr.limits(file_size=1000), pytest.raises(StructprError, match="file_size"):
         load("genome.fa.gz", genome)
+
+
+def test_a_model_that_was_saved_under_such_a_name_opens(load, tmp_path):
+    load("p.fa", FASTA.replace("from", "-> class")).save(tmp_path / "saved.fasta")
+    assert structpr.load(tmp_path / "saved.fasta").predict(["GAATTC"]).tolist() == ["EcoRI"]
 
 
 def test_the_public_collections(shared):
