@@ -16,7 +16,7 @@ from structpr.core.symbols import SymbolSet
 from structpr.grammar.generation import SURROGATES
 
 # In steps of the limit `search`: the price of looking at one state of one branch.
-_LOOK = 1 / 4
+_LOOK = 1
 
 
 class _Marking(NamedTuple):

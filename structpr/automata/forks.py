@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from bisect import insort
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from math import prod
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ from structpr.core.alphabet import Alphabet
 from structpr.core.arrays import Array
 from structpr.core.errors import LimitError
 from structpr.core.limits import check_limit, limit, limits
-from structpr.core.symbols import SymbolSet
+from structpr.core.symbols import EVERYTHING, SymbolSet
 from structpr.grammar.analysis import breadth_first
 from structpr.grammar.expressions import (
     EMPTY,
@@ -32,6 +34,8 @@ from structpr.grammar.expressions import (
 from structpr.grammar.positions import Position
 from structpr.grammar.rules import HELPER_MARK, Grammar, Rule
 
+# Sizes stop here, since each `||` within another can square them.
+COUNTLESS = 10**15
 _PRODUCT = "multiplying out the branches of `||`"
 
 
@@ -89,7 +93,7 @@ class Forking:
             inner = product_size(fork.branches)
             states += copies * inner.states
             arcs += copies * inner.arcs
-        return Size(states, arcs)
+        return Size(min(states, COUNTLESS), min(arcs, COUNTLESS))
 
     @cached_property
     def product(self) -> Automaton:
@@ -120,26 +124,23 @@ class Forking:
         return contract_epsilon(replace(made, names=names))
 
     @cached_property
-    def shape(self) -> Hashable:
-        """Two of equal shapes have the same strings. The order of branches plays no part."""
+    def shape(self) -> str:
+        """A digest that only those with the same strings share, in whatever order they fork."""
         automaton = self.automaton
-        keys: list[Hashable] = [each.symbols for each in self.positions]
+        keys = [each.symbols.notation(EVERYTHING) for each in self.positions]
         for label, fork in self.forks.items():
-            shapes = [branch.shape for branch in fork.branches]
-            keys[label] = frozenset((each, shapes.count(each)) for each in shapes)
-        kinds = {key: number for number, key in enumerate(sorted(set(keys), key=hash))}
-        listed = list(kinds)
-        relabelled = np.array([kinds[key] for key in keys], np.int64)[automaton.label]
-        minimal, labels = _minimal(automaton, relabelled, len(kinds))
-        arcs: list[list[tuple[int, int]]] = [[] for _ in range(minimal.n_states)]
+            keys[label] = " || ".join(sorted(branch.shape for branch in fork.branches))
+        listed, numbers = np.unique(np.array(keys, object), return_inverse=True)
+        minimal, labels = _minimal(automaton, numbers[automaton.label], len(listed))
+        arcs: list[list[tuple[str, int]]] = [[] for _ in range(minimal.n_states)]
         for source, label, target in zip(minimal.source, labels, minimal.target, strict=True):
-            arcs[source].append((label, target))
-        order = breadth_first(0, lambda at: [to for _, to in sorted(arcs[at])]) if arcs else {}
-        numbers = {state: number for number, state in enumerate(order)}
-        return tuple(
-            (minimal.output[at] >= 0, frozenset((listed[x], numbers[to]) for x, to in arcs[at]))
-            for at in order
-        )
+            insort(arcs[source], (listed[label], target))
+        order = breadth_first(0, lambda state: [to for _, to in arcs[state]]) if arcs else {}
+        places = {state: place for place, state in enumerate(order)}
+        states = [
+            (minimal.output[x] >= 0, [(key, places[to]) for key, to in arcs[x]]) for x in order
+        ]
+        return sha256(ascii(states).encode()).hexdigest()
 
     def with_branches(self, branches: dict[int, tuple[Forking, ...]]) -> Forking:
         """With other branches for its forks, by their labels."""
@@ -151,7 +152,8 @@ class Forking:
 
 def product_size(branches: Sequence[Forking]) -> Size:
     states = prod(each.size.states for each in branches)
-    return Size(states, sum(states // each.size.states * each.size.arcs for each in branches))
+    arcs = sum(states // each.size.states * each.size.arcs for each in branches)
+    return Size(min(states, COUNTLESS), min(arcs, COUNTLESS))
 
 
 def _check_size(size: Size) -> None:

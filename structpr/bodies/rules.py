@@ -6,11 +6,11 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from structpr.automata.finite import Automaton
+from structpr.automata.forks import COUNTLESS
 from structpr.bodies.grammar_body import GrammarBody
 from structpr.bodies.undefined_names import undefined_name_faults
 from structpr.classes.body import Body, Objection
@@ -252,9 +252,9 @@ def _concurrency(compiled: Compiled) -> Iterator[str]:
     if compiled.forking is None:
         yield "self-embedding, so the branches of `||` are multiplied out"
     else:
-        states = Decimal(compiled.forking.size.states)
-        shown = f"{states:,}" if states < 10**12 else f"{states:.1e}"
-        yield f"regular, with `||`: about {shown} states if its branches are multiplied out"
+        states = compiled.forking.size.states
+        about = "about" if states < COUNTLESS else "over"
+        yield f"regular, with `||`: {about} {states:,} states if its branches are multiplied out"
 
 
 def _ambiguity(compiled: Compiled) -> Iterator[str]:

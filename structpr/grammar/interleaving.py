@@ -1,9 +1,11 @@
 """What the rules round a `||`, and those of its branches, must be like."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from structpr.core.diagnostics import Diagnostic
+from structpr.core.semirings import components
 from structpr.grammar.analysis import left_recursive_parts, reachable, useful
 from structpr.grammar.expressions import (
     Expression,
@@ -24,19 +26,51 @@ def interleaving_faults(grammar: Grammar) -> Iterator[Diagnostic]:
         message = f"a class with `||` cannot have {feature}"
         yield Diagnostic("interleaving", message, rules[0].span)
         return
+    if (rule := _first_recursive(grammar, rules)) is not None:
+        message = f"a branch of this `||` leads back to its own rule, `{rule.head}`"
+        mend = "to repeat the whole, write (... || ...)+"
+        yield Diagnostic("interleaving", message, rule.span, mend)
+    elif (rule := _first_with(_is_self_embedding, grammar, rules)) is not None:
+        message = "a branch of this `||` is self-embedding, so it has no finite automaton"
+        yield Diagnostic("interleaving", message, rule.span)
+    elif (rule := _first_with(_has_labels, grammar, rules)) is not None:
+        message = "a branch of this `||` has a label, but its symbols need not be neighbours"
+        mend = "label the whole, as in name:(... || ...)"
+        yield Diagnostic("interleaving", message, rule.span, mend)
+
+
+def _first_recursive(grammar: Grammar, rules: list[Rule]) -> Rule | None:
+    numbers = {name: number for number, name in enumerate(grammar.nonterminals)}
+    edges = ((numbers[x.head], numbers[used.name]) for x in grammar.rules for used in x.uses())
+    groups = {x: group[0] for group in components(len(numbers), edges) for x in group}
     for rule in rules:
-        inner = _branch_rules(grammar, choose(interleavings(rule.right)))
-        if rule.head in inner.by_head:
-            message = f"a branch of this `||` leads back to its own rule, `{rule.head}`"
-            mend = "to repeat the whole, write (... || ...)+"
-            yield Diagnostic("interleaving", message, rule.span, mend)
-        elif left_recursive_parts(useful(inner)) is None:
-            message = "a branch of this `||` is self-embedding, so it has no finite automaton"
-            yield Diagnostic("interleaving", message, rule.span)
-        elif any(any(labels_of(each.right)) for each in inner.rules):
-            message = "a branch of this `||` has a label, but its symbols need not be neighbours"
-            mend = "label the whole, as in name:(... || ...)"
-            yield Diagnostic("interleaving", message, rule.span, mend)
+        inside = leaves(choose(interleavings(rule.right)))
+        used = {groups[numbers[leaf.name]] for leaf in inside if isinstance(leaf, Nonterminal)}
+        if groups[numbers[rule.head]] in used:
+            return rule
+    return None
+
+
+def _first_with(
+    fault: Callable[[Grammar], bool], grammar: Grammar, rules: list[Rule]
+) -> Rule | None:
+    """The first rule in whose branches there is a fault. Many rules are tried at once."""
+
+    def is_among_first(last: int) -> bool:
+        branches = (each for rule in rules[: last + 1] for each in interleavings(rule.right))
+        return fault(_branch_rules(grammar, choose(branches)))
+
+    if not is_among_first(len(rules)):
+        return None
+    return rules[bisect_left(range(len(rules)), True, key=is_among_first)]
+
+
+def _is_self_embedding(grammar: Grammar) -> bool:
+    return left_recursive_parts(useful(grammar)) is None
+
+
+def _has_labels(grammar: Grammar) -> bool:
+    return any(any(labels_of(rule.right)) for rule in grammar.rules)
 
 
 def _excluded_feature(grammar: Grammar) -> str | None:

@@ -44,10 +44,6 @@ class Conformance(NamedTuple):
     may_end: bool = False  # whether the case could have ended there
     fitness: float = 1.0  # from 0 to 1, or NaN if forbidden edits leave it without a scale
 
-    def explanation(self, model: Model, trace: Sequence[str]) -> Explanation:
-        """The case's trace, set against its nearest class."""
-        return Explanation(model.alphabet.split(trace), self.result, model[self.nearest], self.cost)
-
 
 @dataclass
 class Summary:

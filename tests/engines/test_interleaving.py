@@ -99,6 +99,15 @@ def test_thirty_branches_are_never_multiplied_out():
         language.automaton()
 
 
+def test_rules_that_double_at_each_level_are_refused_without_being_unfolded():
+    text = "".join(f'A{at} -> A{at + 1} || "x" A{at + 1}\n' for at in range(40)) + 'A40 -> "a"'
+    model = structpr.loads(text)
+    assert "over 1,000,000,000,000,000 states" in model.check().classes["main"][-1]
+    assert compare(model, structpr.loads(text)).equal
+    with structpr.limits(expansion=20_000), pytest.raises(structpr.LimitError, match="branches"):
+        model.accepts(["a"])
+
+
 def test_a_search_past_its_budget_is_unknown_and_spares_the_other_strings():
     model = structpr.loads(f"decide nearest\n{THIRTY}")
     with structpr.limits(search=2000):
@@ -159,6 +168,7 @@ def test_overlaps_with_a_large_class_are_sampled():
         ('class a { S -> "x" || b }\nclass b { T -> "y" a? }', "leads back"),
         ('S -> A || "c"\nA -> "a" A "b" | ε', "self-embedding"),
         ('S -> x:"a" || "b"', "has a label"),
+        ('S -> ("a" || "b") T\nT -> U || "b"\nU -> x:"a"', "2:6: error: a branch of this"),
         ('S -> "a" || "b" @ 0.5 | "c"', "cannot have weights"),
         ('S -> A || "b"\nA "b" -> "c"', "several symbols on a left side"),
         ('attributes n\nS -> "a"{n > 1} || "b"', "guards or attribute rules"),

@@ -212,6 +212,13 @@ TARGETS = {
         text_reader("class r = /…/"),
         lambda: [r"^(?i:a|[^b-d\w])*?\x41{2,3}(?P<n>.)$", r"(?x) a+ \N{DIGIT ONE} #c"],
     ),
+    "interleaving": (
+        text_reader("costs { substitute: inf }\nS -> …"),
+        lambda: [
+            '"a" ("b"+ || A? || [cd]{2})* | x:("a" || ε)\nA -> A "e" | "a" || .',
+            '"(" S ")" | p || "b"\npart p { T -> "a" || "c"; max-distance 1 }',
+        ],
+    ),
     "prosite": (
         text_reader('alphabet protein; class p = prosite "…"'),
         lambda: ["<C-x(2,4)-{P}-[GA>].", "[<M]-A(3)>"],

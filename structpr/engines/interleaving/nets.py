@@ -11,6 +11,7 @@ import numpy as np
 from structpr.automata.forks import Fork, Forking, product_size, shuffle
 from structpr.core.arrays import Array, Bools, offsets_of
 from structpr.core.limits import Budget, check_limit
+from structpr.core.semirings import components
 from structpr.engines.channel import POSITION_ROWS, Channel
 from structpr.grammar.positions import Position
 from structpr.kernels.depth_first import finishing_order
@@ -72,14 +73,14 @@ def _entangled(
     branches: Sequence[Forking], readable: Callable[[Forking], Bools]
 ) -> list[list[Forking]]:
     """The branches in the most groups of which no two read the same atom."""
-    groups: list[tuple[Bools, list[Forking]]] = []
-    for branch in branches:
-        atoms = readable(branch)
-        sharing = [group for group in groups if (group[0] & atoms).any()]
-        groups = [group for group in groups if not (group[0] & atoms).any()]
-        atoms = np.logical_or.reduce([atoms, *(own for own, _ in sharing)])
-        groups.append((atoms, [*(each for _, members in sharing for each in members), branch]))
-    return [members for _, members in groups]
+    firsts: dict[int, int] = {}  # the first branch that reads each atom
+    pairs = [
+        (number, firsts.setdefault(atom, number))
+        for number, branch in enumerate(branches)
+        for atom in np.flatnonzero(readable(branch)).tolist()
+    ]
+    groups = components(len(branches), {*pairs, *(pair[::-1] for pair in pairs)})
+    return [[branches[number] for number in group] for group in sorted(map(sorted, groups))]
 
 
 class Layout:
