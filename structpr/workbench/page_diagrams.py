@@ -36,6 +36,7 @@ from structpr.workbench.questions import Question
 
 if TYPE_CHECKING:
     from structpr.core.edits import Edit
+    from structpr.grammar.rules import Grammar
     from structpr.model.explanation import Explanation
     from structpr.model.language import Language
     from structpr.model.model import Model
@@ -264,17 +265,23 @@ def _walk(automaton: Automaton, ideal: list[str], edits: list[Edit]) -> list[lis
 
 
 def _railroad(title: str, languages: list[Language], question: Question) -> _Picture:
-    for each in languages:
-        if beyond := unguarded(each).body.beyond:
-            only = "only classes of strings have a diagram here"
-            raise InputError(f"the class {quote(each.name)} {beyond}; {only}")
-    grammars = {each.name: each.compiled.definition.rules for each in languages}
+    grammars = {each.name: _drawn_rules(each) for each in languages}
     partial = not question.whole and any(len(each.by_head) > _TRACKS for each in grammars.values())
     has_cursor = partial and len(grammars) == 1 and question.near in grammars[title].by_head
     around = question.near if has_cursor else None
     drawn = railroad_diagram(grammars, part=_TRACKS if partial else None, around=around)
-    aside = ", guards aside" if any(each.body.beyond for each in languages) else ""
+    aside = ", guards aside" if any(unguarded(each) is not each for each in languages) else ""
     return _Picture(f"{title}: railroad diagram{aside}", drawn, None, partial)
+
+
+def _drawn_rules(language: Language) -> Grammar:
+    if unguarded(language) is not language:
+        return language.compiled.definition.rules
+    try:
+        return language.body.drawn_rules(language.compiled, alone=False)
+    except InputError:
+        what = f"the class {quote(language.name)} {language.body.beyond}"
+        raise InputError(f"{what}, and has no railroad diagram") from None
 
 
 def _tree(explanation: Explanation | None, question: Question) -> _Picture:

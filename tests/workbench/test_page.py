@@ -10,6 +10,8 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 import structpr
+from structpr.draw.report import html_report
+from structpr.learn import evaluate
 from tests.workbench.drivers import BROWSERS, PATIENCE, SLOW, find_browser, launch_browser, serving
 from tests.workbench.test_pictures import PUSHDOWN, TURING
 
@@ -151,7 +153,7 @@ def test_no_text_of_a_shipped_grammar_is_under_ten_pixels(page):
         with page.expect_response("**/diagram", timeout=PATIENCE * 1000) as waited:
             page.locator("#examples").get_by_text(file.stem, exact=True).click()
         answer = waited.value.json()
-        if "only classes of strings" in answer.get("error", ""):
+        if "has no railroad diagram" in answer.get("error", ""):
             continue
         expect(page.locator("#caption")).to_have_text(answer["caption"])
         assert min(page.locator("#picture text").evaluate_all(sizes)) >= 10, file.name
@@ -396,6 +398,24 @@ def test_a_model_of_750_kb_opens_and_only_the_lines_in_view_are_painted(page, pa
     expect(page.locator("#paint .keyword")).to_have_text("accepts")
     expect(page.locator("#paint .keyword")).to_be_in_viewport()
     assert page.locator("#paint > div").count() < 40
+
+
+def test_the_marked_state_keeps_its_ring_and_an_extra_symbol_stays_red(page):
+    page.fill("#rows input", "udxud")
+    expect(page.locator("#step-text")).to_contain_text("5 of 5")
+    expect(page.locator("#picture .current ellipse[stroke='#b8390e']")).to_have_count(2)
+
+
+def test_a_report_shows_a_long_string_whole_within_the_window(new_context):
+    string = "ACGT" * 100
+    result = evaluate(structpr.loads("class a = /A+/"), [string], ["a"], ids=["read 1"])
+    with new_context("chromium") as context:
+        page = context.new_page()
+        page.set_content(html_report(result.to_dict(curves=True)))
+        expect(page.get_by_role("heading", name="Commonest confusions")).to_be_visible()
+        shown = page.get_by_text(string)
+        shown.scroll_into_view_if_needed()
+        expect(shown).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_newcomer_starts_from_no_file_and_opens_an_example(page, path):

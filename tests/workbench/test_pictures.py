@@ -46,6 +46,7 @@ def labels(answer):
         (GUARDED, {"strings": ["a{h=2}"]}, "g: parse tree"),
         (GUARDED, {"name": "g"}, "g: railroad diagram, guards aside"),
         ('S -> "a" S @ .3 | "b"', {}, "g: automaton as written"),
+        ('objects trees; S -> "f"<"x">', {"strings": ["{f{y}}"]}, "g: railroad diagram"),
         (PUSHDOWN, {}, "n: pushdown automaton, 3 states"),
         (PUSHDOWN, {"form": "railroad"}, "n: railroad diagram"),
         (TURING, {"strings": ["a"]}, "t: Turing machine, 2 states"),
@@ -61,6 +62,8 @@ def test_the_picture_suits_the_grammar_and_the_choice(text, fields, caption):
 def test_a_picture_that_does_not_exist_is_explained():
     with pytest.raises(InputError, match="context-free"):
         ask(diagram, NESTED, shown="class", name="c", form="dfa")
+    with pytest.raises(InputError, match="is a Turing machine, and has no railroad diagram"):
+        ask(diagram, TURING, form="railroad")
 
 
 @pytest.mark.parametrize("form", ["auto", "railroad"])
