@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -13,6 +15,7 @@ from structpr.core.alphabet import Alphabet
 Status: TypeAlias = Literal["accepted", "rejected", "unknown"]
 # The price of one symbol of a step, in the limit `search`.
 SHOWN = 1 / 8
+_REACH = 30  # symbols of the input, the stack or either side of a tape, in a shortened table
 
 
 class Tape(NamedTuple):
@@ -23,9 +26,21 @@ class Tape(NamedTuple):
     first: int = 0  # the place of `cells[0]`, counted from where the input began
 
     def __str__(self) -> str:
-        texts = list(map(symbol_text, self.cells))
-        texts[self.head] = f"[{texts[self.head]}]"
-        return " ".join(texts)
+        return self.text(len(self.cells))
+
+    def text(self, reach: int) -> str:
+        """With the head in brackets, and at most `reach` cells on either side of it."""
+        before = _shown(self.cells[: self.head][::-1], reach)[::-1]
+        after = _shown(self.cells[self.head + 1 :], reach)
+        return " ".join([*before, f"[{symbol_text(self.cells[self.head])}]", *after])
+
+
+def _shown(
+    symbols: tuple[str, ...], reach: int, spell: Callable[[str], str] = symbol_text
+) -> list[str]:
+    """The first few symbols, and a sign for any others."""
+    texts = list(map(spell, symbols[:reach]))
+    return [*texts, "…"] if len(symbols) > reach else texts
 
 
 class Step(NamedTuple):
@@ -54,15 +69,18 @@ class MachineRun:
     output: str | None = None  # of the whole of an accepting run, if the machine has outputs
 
     def table(self, most: int | None = None) -> Table:
-        """A row for each step. Of more than `most` steps, those in the middle are left out."""
+        """A row a step. With `most`, far symbols and the middle of a longer run are left out."""
+        reach = sys.maxsize if most is None else _REACH
         first = self.steps[0]
-        header = ["step", *self._cells(first)]
+        header = ["step", *self._cells(first, 0)]
         numbers = list(range(len(self.steps)))
         gap = 0
         if most is not None and len(numbers) > most:
             gap = (most + 1) // 2
             del numbers[gap : len(numbers) - most // 2]
-        rows = [[str(number), *self._cells(self.steps[number]).values()] for number in numbers]
+        rows = [
+            [str(number), *self._cells(self.steps[number], reach).values()] for number in numbers
+        ]
         if gap:
             rows.insert(gap, ["…"] * len(header))
         if first.tapes:
@@ -73,16 +91,16 @@ class MachineRun:
             shown = "the input left and the stack, top first,"
         return Table(header, rows, f"{shown} after each move: {self.key}", [self.verdict])
 
-    def _cells(self, step: Step) -> dict[str, str]:
+    def _cells(self, step: Step, reach: int) -> dict[str, str]:
         """The cells of a row, by their columns."""
         cells = {"state": step.state}
         if step.position is not None:
-            left = map(symbol_text, self.symbols[step.position :])
+            left = _shown(self.symbols[step.position :], reach)
             cells["input"] = (" " if self.alphabet.words else "").join(left) or "ε"
         if step.stack is not None:
-            cells["stack"] = " ".join(step.stack) or "ε"
+            cells["stack"] = " ".join(_shown(step.stack, reach, str)) or "ε"
         for number, tape in enumerate(step.tapes, 1):
-            cells[f"tape {number}" if len(step.tapes) > 1 else "tape"] = str(tape)
+            cells[f"tape {number}" if len(step.tapes) > 1 else "tape"] = tape.text(reach)
         cells["move"] = step.move
         if step.output is not None:
             cells["output"] = step.output and symbol_text(step.output)

@@ -128,6 +128,7 @@ def accepting_moves(machine: PushdownAutomaton, string: String) -> list[Move] | 
     symbols = list(map(machine.alphabet.canonical, machine.alphabet.split(string)))
     budget = Budget("expansion", "the run of the pushdown automaton")
     own = _stepper(machine, budget)
+    matching = machine.alphabet.matching
 
     def steps(place: Hashable, top: str) -> Iterator[Step]:
         assert isinstance(place, tuple)
@@ -135,7 +136,7 @@ def accepting_moves(machine: PushdownAutomaton, string: String) -> list[Move] | 
         for move, target, push in own(state, top):
             if move is None or move.read is None:
                 yield move, (target, position), push
-            elif position < len(symbols) and symbols[position] in move.read:
+            elif position < len(symbols) and symbols[position] in matching(move.read):
                 yield move, (target, position + 1), push
 
     start: Goal = (machine.start, 0), (machine.bottom, _FLOOR)

@@ -115,7 +115,7 @@ class TuringMachine(MoveMachine):
     def admits(self, symbol: str) -> bool:
         """Whether a string that holds a symbol is run at all."""
         if self.declared_inputs is not None:
-            return self.alphabet.canonical(symbol) in self.declared_inputs - _RESERVED
+            return self.alphabet.canonical(symbol) in self.input_symbols
         return not (self.bounded and symbol in (LEFT_END, RIGHT_END))
 
     def cell(self, symbol: str) -> str:

@@ -137,6 +137,7 @@ class TuringBlock(MachineBody[TuringMachine], SearchedBody):
         sets = [self.machine.shown_read(action)]
         if action.write is not None:
             sets.append(SymbolSet.of(action.write))
-        signs = (SIGNS.get(each.example()) if each.size == 1 else None for each in sets)
+        known = SIGNS if self.machine.bounded else {BLANK: SIGNS[BLANK]}
+        signs = (known.get(each.example()) if each.size == 1 else None for each in sets)
         texts = (sign or each.notation(universe) for sign, each in zip(signs, sets, strict=True))
         return f"{' -> '.join(texts)}, {SHIFT_NAMES[action.shift]}"

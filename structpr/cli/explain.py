@@ -21,7 +21,6 @@ from structpr.core.limits import limit, limits
 from structpr.core.symbols import escape
 
 if TYPE_CHECKING:
-    from structpr.automata.machine_runs import MachineRun
     from structpr.model.explanation import Explanation
     from structpr.model.language import Language
 
@@ -94,10 +93,10 @@ def explain(
     if output != "-":
         print(*_lines(explanation), *evidence.added_lines(context, model), sep="\n")
         _print_alignment(explanation)
-        run = explanation.run if parses else None
-        for line in _run(run) if run else ():
+        run = list(_run(explanation)) if parses else []
+        for line in run:
             print(line)
-        if run is None or given(context, "--parses --derivation"):
+        if not run or given(context, "--parses --derivation"):
             for line in _parses(explanation, parses, steps):
                 print(line)
     if output is not None:
@@ -158,9 +157,16 @@ def _print_alignment(explanation: Explanation) -> None:
             console.print(line, soft_wrap=True)
 
 
-def _run(run: MachineRun) -> Iterator[str]:
+def _run(explanation: Explanation) -> Iterator[str]:
     from structpr.core.alphabet import show
 
+    try:
+        run = explanation.run
+    except LimitError as error:  # The decision stands without its steps.
+        yield f"run:       not shown, since {error}"
+        return
+    if run is None:
+        return
     if run.output is not None:
         yield f"output:    {show(run.output)}"
     yield "run:"

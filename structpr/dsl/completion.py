@@ -27,6 +27,7 @@ _OPTIONS = {
     "_ALPHABET": tuple(BUILT_IN),
 }
 _NO_NAMES_AFTER = {"_CLASS", "_PART", "_ACCEPTS", "_REJECTS", "_ETALONS", *_OPTIONS}
+_MACHINES = {"_AUTOMATON", "_PUSHDOWN", "_TURING", "_LINEAR_BOUNDED", "_MEALY", "_MOORE"}
 _MOST_SYMBOLS = 100
 
 
@@ -110,7 +111,7 @@ def _choices(files: list[Outline], offset: int) -> Iterator[Choice]:
         if not only_symbols:
             own = (m for m in outline.mentions if m.scope == scope and m.kind != "class")
             yield from (Choice(each.name, each.kind) for each in own if each.start != offset)
-        if only_symbols or ("ARROW" in statement and block != "_AUTOMATON"):
+        if only_symbols or ("ARROW" in statement and block not in _MACHINES):
             yield from _terminals(outline)
             named = (name for name in classes if BARE_NAME.fullmatch(name) and name != scope)
             yield from (Choice(name, "class") for name in named if not only_symbols)

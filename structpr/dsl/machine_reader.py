@@ -67,6 +67,13 @@ def require_plain_strings(reader: Reader, node: Node) -> None:
         reader.fault("misplaced", f"a file of {objects} has no such classes", node)
 
 
+def _reads(reader: Reader, token: Token) -> tuple[SymbolSet, ...]:
+    row = tuple(reader.row(token))
+    if not all(row):
+        reader.fault("empty", "this set holds no symbol, so the move is never made", token)
+    return row
+
+
 def _stack(reader: Reader, node: Node) -> tuple[str, ...]:
     """Each name or string is one symbol."""
     plain = replace(reader, alphabet=tape_alphabet(reader.alphabet))
@@ -83,7 +90,7 @@ def _pushdown(reader: Reader, node: Node) -> Body:
     inner: list[str] = []
     for move in written:
         source, target = block.ends(move)
-        reads: list[SymbolSet | None] = [*reader.row(tokens(move)[3])] or [None]
+        reads: list[SymbolSet | None] = [*_reads(reader, tokens(move)[3])] or [None]
         pop, push = (_stack(reader, side) for side in subtrees(move))
         check_limit("expansion", len(moves) + len(reads), f"{reader.span(node)}: the automaton")
         middle = [claim_name(f"s{len(taken)}", taken) for _ in reads[1:]]
@@ -109,7 +116,7 @@ def _mealy(reader: Reader, node: Node) -> Body:
     for move in block.all("output-move"):
         source, target = block.ends(move)
         *_, label, said = tokens(move)
-        reads = tuple(reader.row(label))
+        reads = _reads(reader, label)
         if not reads:
             reader.fault("terminal", "each move of a Mealy machine reads something", label)
         output = "" if reader.is_empty(said) else reader.text(said)
@@ -120,6 +127,7 @@ def _mealy(reader: Reader, node: Node) -> Body:
 def _cell(tape: Reader, token: Token) -> SymbolSet:
     """On a tape a bare name is a symbol too."""
     if token.type not in ("NAME", "TAPE_SIGN"):
+        _reads(tape, token)
         return tape.one_of(token)
     text = tape.text(token)
     if tape.is_empty(token):

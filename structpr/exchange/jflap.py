@@ -149,7 +149,7 @@ class _Drawing:
         if self.kind != "moore":
             return made
         outputs = [text_of(element, "output") for element in self.states.elements.values()]
-        classes = {name: n for n, name in enumerate(dict.fromkeys(filter(None, outputs)))}
+        classes = {name: n for n, name in enumerate(dict.fromkeys(filter(str.strip, outputs)))}
         if not classes:
             raise InputError("no state of the Moore machine has an output")
         output = [classes.get(each, -1) for each in outputs] + [-1] * len(self.inner)

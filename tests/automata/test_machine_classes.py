@@ -151,6 +151,19 @@ def test_a_pushdown_class_is_context_free_like_any_other(cli):  # noqa: F811
     assert {"run:", "derivation:"} <= set(lines)
 
 
+def test_a_run_reads_uncertain_symbols_as_its_class_does():
+    model = structpr.loads("alphabet dna; class m = pushdown { start p; p -> p: [AG], Z -> ε }")
+    assert model.predict(["R", "N"]).tolist() == ["m", None]
+    assert [model["m"].run(each).status for each in "RN"] == ["accepted", "rejected"]
+
+
+def test_a_run_too_long_to_show_leaves_the_decision(cli):  # noqa: F811
+    files = {"g.spr": 'moore { start p; output a: p; p -> p: "a" }'}
+    done = cli("explain", "g.spr", "a" * 5000, files=files)
+    assert (done.code, done.out.splitlines()[0]) == (0, "class:     a")
+    assert "run:       not shown" in done.out
+
+
 def test_marking_tells_outputs_apart(cli):  # noqa: F811
     text = 'class m = mealy { start p; p -> q: "a" / "x"; q -> p: "b" / "y" }'
     files = {
@@ -178,6 +191,7 @@ def test_check_finds_slips_of_the_pen(cli):  # noqa: F811
     [
         ('class m = pushdown { start p; p -> q: "a" }', "it reads, pops and pushes"),
         ("class m = pushdown { start p; bottom ε }", "starts with one symbol"),
+        ("class m = pushdown { start p; p -> p: [^\\s\\S], ε -> ε }", "holds no symbol"),
         ("class m: fuzzy = pushdown { start p }", "cannot be `fuzzy`"),
         ('class m = mealy { start p; p -> q: ε / "a" }', "reads something"),
         ("objects trees; class m = mealy { start p }", "a file of trees"),

@@ -111,18 +111,18 @@ def test_the_table_the_search_and_jflap_agree_with_the_simulator(tmp_path_factor
     with warnings.catch_warnings(action="ignore"):
         model.save(path)
     assert structpr.loads(model.dumps()).specification == model.specification
-    for each in model, tuned(text, most_table_entries=0), structpr.load(path):
+    for each in (
+        model,
+        tuned(text, most_table_entries=0),
+        structpr.loads(structpr.load(path).dumps()),
+    ):
         assert verdicts(each, decided) == [expected[string] for string in decided]
     if decided == STRINGS:
-        members = model["m"].body.members(model["m"].compiled, "ab", 3, budget())
-        assert list(map("".join, members)) == [string for string in STRINGS if expected[string]]
+        members = [string for string in STRINGS if expected[string]]
+        assert list(islice(model["m"].generate(), len(members))) == members
     for string in decided[:4]:
         run = model["m"].run(string)
         assert (run.status == "accepted") == expected[string] == (run.steps[-1].state == "f")
-
-
-def budget():
-    return structpr.core.limits.Budget("search", "the test")
 
 
 def test_each_step_of_a_run_follows_from_the_one_before():
@@ -137,6 +137,7 @@ def test_each_step_of_a_run_follows_from_the_one_before():
         assert new.cells[old.first + old.head - new.first] == (write or old.cells[old.head])
     assert str(run.steps[-1].tapes[0]) == "X X Y Y Z Z [□]"
     assert [row[0] for row in run.table(4).rows] == ["0", "1", "…", "22", "23"]
+    assert run.steps[3].tapes[0].text(1) == "… Y [b] c …"
 
 
 def test_long_runs_and_tapes_that_grow_both_ways():
@@ -206,6 +207,7 @@ def test_an_imported_machine_keeps_its_own_alphabet(tmp_path):
         ("turing { start p; p -> q: ε, R }", "the blank is `_`"),
         ("turing { start p; p -> q: a -> [ab], R }", "writes one symbol"),
         ("turing { start p; p -> q: a, R; q -> p: a, R | b, L }", "but the first for 1"),
+        ("turing { start p; p -> q: [^\\s\\S], R }", "holds no symbol"),
         ("turing { start p; p -> q: >, R }", "no end marks"),
         ("turing { start p; p -> q: a; b, R }", "goes L, R or S"),
         ("turing { start p; final q @ 0.5 }", "weights"),
