@@ -10,7 +10,7 @@ from typing import ClassVar
 from structpr.classes.body import Body, Objection
 from structpr.classes.definitions import ClassDefinition, DecisionRule
 from structpr.core.alphabet import Alphabet, String
-from structpr.core.diagnostics import Diagnostic
+from structpr.core.diagnostics import Diagnostic, warning
 from structpr.core.errors import InputError
 from structpr.core.stretches import Edge, Stretch, stretch_text
 from structpr.core.symbols import quote
@@ -91,6 +91,15 @@ class Weights(Table):
 
     def under(self, alphabet: Alphabet) -> Body:
         return replace(self, weights=_respelt(self.weights, alphabet))
+
+    def lint(self, compiled: Compiled) -> Iterator[Diagnostic]:
+        encode = compiled.file.encode
+        if encode is None or encode.kind != "cosine":
+            return
+        known = {*Edge, *(word for view in encode.settings["view"] for word in view.words)}
+        if strays := [item for stretch in self.weights for item in stretch if item not in known]:
+            message = f"no view gives the word {quote(str(strays[0]))}, so its weight never counts"
+            yield warning("unused", message, compiled.definition.span)
 
     def title(self, compiled: Compiled) -> str:
         return f"weights of {_count(len(self.weights), 'pattern')}"

@@ -62,7 +62,7 @@ Group = Annotated[
     ),
 ]
 Seed = Annotated[
-    int | None, typer.Option(min=0, max=2**31, help="Shuffles the rows for the folds.")
+    int | None, typer.Option(min=0, max=2**31, help="Shuffles the folds, or draws other views.")
 ]
 Unlabelled = Annotated[
     bool, typer.Option("--normal", help="The examples are all normal; learn to reject anomalies.")
@@ -155,8 +155,11 @@ def method_of(context: typer.Context) -> str:
         return str(context.params["method"])
     if context.params["grammar"]:
         return "reestimate"
-    names = {each.partition("=")[0].strip().lower() for each in context.params["settings"] or ()}
-    return "patterns" if "lines" in names else "auto"  # No other method can keep to a size.
+    return "patterns" if "lines" in _names_set(context) else "auto"  # No other keeps to a size.
+
+
+def _names_set(context: typer.Context) -> set[str]:
+    return {each.partition("=")[0].strip().lower() for each in context.params["settings"] or ()}
 
 
 def refuse_for_numbers(context: typer.Context) -> None:
@@ -207,7 +210,7 @@ def _rate(text: str) -> float:
 
 def _encoders(context: typer.Context, rows: list[Series]) -> list[Encoder]:
     """Those that `auto` tries. Any other method takes the first."""
-    from structpr.primitives import ChainCode, Cosines, candidates
+    from structpr.primitives import candidates
 
     options = context.params
     kind = str(options["encode"])
@@ -220,12 +223,30 @@ def _encoders(context: typer.Context, rows: list[Series]) -> list[Encoder]:
     encoders = [build_encoder(kind, tuning)]
     if method_of(context) == "auto" and not tuning:
         encoders = candidates(kind, [row.values for row in rows])
-    for each in encoders:
-        if is_contour and isinstance(each, ChainCode):
-            each.set_params(contour=True)
-        if isinstance(each, Cosines) and not each.random_state:
-            each.set_params(random_state=options["seed"] or 0)
+    if is_contour:
+        encoders = [each.set_params(**{_path(each, "contour"): True}) for each in encoders]
+    if context.command.name == "learn" and options["seed"] is not None:
+        _seed(context, encoders[0], tuning)
     return encoders
+
+
+def _path(encoder: Encoder, setting: str) -> str:
+    """The name of a setting, which under run lengths is one of the encoder within."""
+    return setting if setting in encoder.get_params(deep=False) else f"encoder__{setting}"
+
+
+def _seed(context: typer.Context, encoder: Encoder, tuning: list[str]) -> None:
+    """--seed draws the views of `cosine`."""
+    from structpr.primitives import Cosines
+
+    if isinstance(encoder, Cosines):
+        if "random_state" in parse_settings(tuning, encoder):
+            refuse(
+                context, "--seed", "and --encoder-set random-state say the same; give one of them"
+            )
+        encoder.set_params(random_state=context.params["seed"])
+    elif method_of(context) not in ("auto", "normal"):
+        refuse(context, "--seed", "is for the folds of --method auto")
 
 
 def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tuple[Any, Data]:
@@ -251,10 +272,8 @@ def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tu
         data = _read_strings(context, paths, events=True)
         if start is not None:
             require_words(start, data.samples)
-        if method_of(context) == "auto" and "weights" not in parse_settings(
-            context.params["settings"] or [], learner
-        ):  # Cases are aligned with a grammar.
-            learner.set_params(weights=False)
+        if method_of(context) == "auto" and "weights" not in _names_set(context):
+            learner.set_params(weights=False)  # Cases are aligned with a grammar.
         if method_of(context) == "auto" and len(set(data.labels)) == 1:
             # Every case would conform to the smoothed model that is usual for one class.
             learner.set_params(learners=[KTestable(2, stochastic=False)])
@@ -270,9 +289,10 @@ def prepare(context: typer.Context, paths: list[str], start: Model | None) -> tu
         places=[row.place for row in rows],
         groups=[row.group for row in rows] if context.params["group"] else None,
     )
-    encoders = (
-        [FrozenEstimator(encoder_of(start))] if start and not kind else _encoders(context, rows)
-    )
+    if start is not None and not kind:
+        encoders = [FrozenEstimator(encoder_of(start))]
+    else:
+        encoders = _encoders(context, rows)
     # Fitting here names a faulty row by its line.
     with_places(lambda values: encoders[0].fit(values, None), rows)
     if method_of(context) != "auto":
@@ -327,7 +347,9 @@ def learn(
     else:
         refuse(context, "--false-alarms", "is for --normal")
     if method_of(context) not in ("auto", "normal"):
-        refuse(context, "--group --seed", "is for the folds of --method auto")
+        # With an encoder, whether that has a use for the seed shows once the input is read.
+        unused = "--group" if encode else "--group --seed"
+        refuse(context, unused, "is for the folds of --method auto")
     paths = input_paths(files, None)
     start = load(grammar) if grammar else None
     format = file_format(Path(output)) or "spr"

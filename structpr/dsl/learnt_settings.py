@@ -84,6 +84,8 @@ def read_encode(statements: Statements) -> Encoding | None:
     if kind in FITTED and FITTED[kind] not in settings and len(reader.faults) == before:
         message = f"`encode {kind}` needs `{FITTED[kind].replace('_', '-')}`"
         reader.fault("undefined", message, node, "`structpr learn --encode` finds it from examples")
+    if kind == "cosine" and not reader.alphabet.words:
+        reader.fault("misplaced", "`encode cosine` gives words", node, "add `symbols words`")
     for view in settings.get("view", ()):
         if view.channel > settings.get("channels", 1):
             message = (

@@ -14,9 +14,10 @@ from structpr.core.batch import Batch
 from structpr.core.errors import InputError, LimitError, StructprWarning
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet, quote
+from structpr.core.unseen import noise_for_unseen
 from structpr.learn.base import Learner
 from structpr.learn.sample import AlphabetLike, Sample
-from structpr.learn.writing import Machine, noise_for_unseen, specification
+from structpr.learn.writing import Machine, specification
 
 _STEPS_PER_CALL = 20_000_000  # so that Ctrl-C gets in
 _USUAL_SHARE = 0.1

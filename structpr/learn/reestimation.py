@@ -16,13 +16,14 @@ from structpr.classes.linking import parts_of
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError, StructprWarning
 from structpr.core.symbols import quote
+from structpr.core.unseen import noise_for_unseen
 from structpr.engines.compiled import Compiled
 from structpr.engines.scorer import Scorer
 from structpr.grammar.weights import share
 from structpr.learn.base import Learner
 from structpr.learn.expected import expected_counts
 from structpr.learn.sample import Sample
-from structpr.learn.writing import noise_for_unseen, rounded, with_priors
+from structpr.learn.writing import rounded, with_priors
 from structpr.model.model import Model, load
 
 

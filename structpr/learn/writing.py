@@ -9,15 +9,12 @@ from typing import Any
 
 from structpr.bodies.automaton_block import Arc, AutomatonBlock
 from structpr.classes.definitions import ClassDefinition, Specification
-from structpr.core.alphabet import Alphabet
-from structpr.core.costs import Costs, Entry
+from structpr.core.costs import Costs
 from structpr.core.limits import check_limit
 from structpr.core.symbols import SymbolSet
+from structpr.core.unseen import noise_for_unseen
 from structpr.grammar.rules import Weighting, is_free_name
 from structpr.learn.sample import Sample
-
-# It is the same in every class, so its value changes no posterior.
-_UNSEEN_RATE = Fraction(1, 100)
 
 
 def rounded(value: float, digits: int = 3) -> float:
@@ -77,17 +74,6 @@ def with_priors(classes: Sequence[ClassDefinition], counts: Sequence[int]) -> tu
     """The classes with their shares of the training strings, unless those are all equal."""
     shares = [None if len(set(counts)) == 1 else Fraction(n, sum(counts)) for n in counts]
     return tuple(replace(each, prior=share) for each, share in zip(classes, shares, strict=True))
-
-
-def noise_for_unseen(alphabet: Alphabet) -> Costs | None:
-    """Noise under which a symbol outside the alphabet may stand for any symbol within it.
-
-    It allows no other edit, so the probabilities of all other strings stay as they are.
-    """
-    if alphabet.symbols is None:
-        return None
-    within = Entry("substitute", Fraction(0), alphabet.symbols, alphabet.symbols)
-    return Costs.of([Entry("substitute", _UNSEEN_RATE), within])
 
 
 def specification(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from os import PathLike
 from typing import TYPE_CHECKING, cast
@@ -18,6 +18,7 @@ from structpr.core.batch import Batch
 from structpr.core.errors import InputError
 from structpr.core.stretches import Finding, stretch_text
 from structpr.core.symbols import escape
+from structpr.core.unseen import noise_for_unseen
 from structpr.engines.stretches.usual_engine import UsualEngine
 from structpr.engines.stretches.weights_engine import weighed_findings
 from structpr.engines.uncertain import is_only_for_outsiders
@@ -125,7 +126,7 @@ def can_hide(model: Model) -> bool:
         return False
     decider = model.decider()
     if decider.rule == "bayes":
-        return model.specification.noise is not None
+        return model.alphabet.symbols is not None
     return decider.rule == "nearest" or decider.fills_in
 
 
@@ -134,7 +135,7 @@ def evidence_for(model: Model, string: String, against: str | None = None) -> Ev
     if not (are_tables(model.specification.classes) or can_hide(model)):
         raise InputError(
             "evidence needs a learnt model, or else several classes of plain strings that are "
-            "decided by distance, or by probability under `noise`"
+            "decided by distance, or by probability over a declared alphabet"
         )
     result = model.classify([string], n_jobs=1)[0]
     symbols = model.alphabet.split(string)
@@ -183,6 +184,9 @@ def _by_hiding(
         [*symbols[:start], *[_UNKNOWN] * (stop - start), *symbols[stop:]]
         for start, stop in pairwise(borders.tolist())
     ]
+    file = model.specification
+    if file.noise is None and model.decider().rule == "bayes":
+        model = type(model)(replace(file, noise=noise_for_unseen(file.alphabet)), model.thresholds)
     merits = _merits(model, [symbols, *hidden])
     with np.errstate(invalid="ignore"):
         leads = merits[:, model.classes.index(label)] - merits[:, model.classes.index(rival)]

@@ -55,7 +55,21 @@ def test_signals_from_learning_to_the_picture(cli):
 def test_auto_needs_no_other_option_and_a_seed_draws_other_views(cli):
     first = cli("learn", "train.ts", "--encode", "auto", files=FILES).out
     assert first == cli("learn", "train.ts", "--encode", "auto").out
-    few = "learn", "train.ts", "--encode", "auto", "--encoder-set", "views=3"
+    few = "learn", "train.ts", *SMALL, "--encoder-set", "views=3"
+    assert (
+        "is for the folds"
+        in cli(
+            "learn",
+            "a.csv",
+            "--encode",
+            "sax",
+            "--method",
+            "ecgi",
+            "--seed",
+            "1",
+            files={"a.csv": "x,1,2"},
+        ).err
+    )
     assert (
         cli(*few).out.partition("encode")[2] != cli(*few, "--seed", "1").out.partition("encode")[2]
     )

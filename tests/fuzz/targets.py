@@ -66,7 +66,7 @@ def data_reader(read):
 def views(data):
     from structpr.primitives import encoder_of
 
-    text = f"encode cosine {{{data.decode(errors='replace')}}}; S -> ."
+    text = f"encode cosine {{{data.decode(errors='replace')}}}; symbols words; S -> ."
     encoder_of(structpr.loads(structpr.loads(text).dumps())).describe([[0, 1, 5, 2]])
 
 

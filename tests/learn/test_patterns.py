@@ -155,6 +155,12 @@ def test_the_evidence_of_a_string_lies_on_its_motif(learner):
     assert 10 <= weights.argmax() < 14
 
 
+def test_a_hidden_symbol_stands_for_any_even_without_noise():
+    rules = 'alphabet "ab"; class x { S -> "aa" @ .9 | "ab" @ .1 }; class y { S -> "a" [ab] @ 1 }'
+    weights = structpr.loads(rules).evidence("aa").weights
+    assert weights[0] == pytest.approx([0, math.log(0.9 / 0.5)])
+
+
 def test_the_evidence_of_a_machine_is_what_could_change_its_class():
     strings = [f"{n:b}" for n in range(64)]
     model = StateMerging().fit(strings, [string[-1] for string in strings]).model_

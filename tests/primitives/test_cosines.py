@@ -46,7 +46,9 @@ views = st.builds(
 @given(st.lists(views, min_size=1, max_size=3, unique_by=lambda x: x.number), st.integers(1, 40))
 def test_the_words_are_the_sides_of_the_cosine_transform(chosen, length):
     lines = "; ".join(f"view: {view}" for view in chosen)
-    encoder = encoder_of(structpr.loads(f"encode cosine {{ channels: 2; {lines} }}; S -> ."))
+    encoder = encoder_of(
+        structpr.loads(f"encode cosine {{ channels: 2; {lines} }}; symbols words; S -> .")
+    )
     assert encoder.views_ == tuple(chosen)
     series = WALKS[0, :, :length]
     (found,) = encoder.describe([series])
@@ -106,4 +108,12 @@ def test_refusals(work, message):
 )
 def test_faulty_views(inside, message):
     with pytest.raises(structpr.GrammarError, match=message):
-        structpr.loads(f"encode cosine {{ {inside} }}; S -> .")
+        structpr.loads(f"encode cosine {{ {inside} }}; symbols words; S -> .")
+
+
+def test_words_that_no_view_gives_are_reported():
+    text = 'encode cosine { view: 1 window 8 cuts 0 . . . . . . . }; class x = weights { "2+": 1 }'
+    with pytest.raises(structpr.GrammarError, match="add `symbols words`"):
+        structpr.loads(text)
+    (found,) = structpr.loads(f"symbols words; {text}").check().diagnostics
+    assert 'no view gives the word "2+"' in found.message
