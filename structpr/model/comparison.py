@@ -6,7 +6,7 @@ import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice, zip_longest
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
 
 DEFAULT_LENGTH = 12
+_EARLY_STRINGS = 1000
 # Prices in steps of the limit `search`: of comparing a string, and of parsing one, by its symbols.
 _COMPARE = 1
 _COMPARE_A_SYMBOL = 1 / 100
@@ -137,6 +138,16 @@ def _acceptor(language: Language, budget: Budget) -> Callable[[list[str]], bool]
     return parses
 
 
+def _early_difference(first: Language, second: Language) -> String | None:
+    """For automata too large to build: the first string that just one has, if it comes early."""
+    streams = (map(first.alphabet.split, each.generate()) for each in (first, second))
+    for pair in islice(zip_longest(*streams), _EARLY_STRINGS):
+        if pair[0] != pair[1]:
+            present = (symbols for symbols in pair if symbols is not None)
+            return first.alphabet.join(min(present, key=lambda symbols: (len(symbols), symbols)))
+    return None
+
+
 def _compare(first: Language, second: Language, length: int) -> Comparison:
     if len({x.alphabet.ignore_case and x.alphabet for x in (first, second)}) > 1:
         raise InputError("the two files read their input differently: one ignores letter case")
@@ -148,7 +159,11 @@ def _compare(first: Language, second: Language, length: int) -> Comparison:
     if forkings[0] and forkings[1] and forkings[0].shape == forkings[1].shape:
         return Comparison()
     if all(each.compiled.forking or each.compiled.is_finite_state for each in (first, second)):
-        string = first.automaton().counterexample(second.automaton())
+        try:
+            string = first.automaton().counterexample(second.automaton())
+        except LimitError:
+            if (string := _early_difference(first, second)) is None:
+                raise
         return (
             Comparison()
             if string is None

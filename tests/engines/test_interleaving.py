@@ -191,3 +191,8 @@ def test_it_binds_between_a_sequence_and_a_choice_and_is_written_so():
     model = structpr.loads('S -> x:("a"||"b" "c")* ("d"|"e"||"f") | "g"||"h"')
     assert 'S -> x:("a" || "bc")* ("d" | "e" || "f") | "g" || "h"' in model.dumps()
     assert format_text(model.dumps()) == model.dumps()
+
+
+def test_classes_too_large_to_multiply_out_differ_by_an_early_string():
+    large, other = (structpr.loads(x) for x in (THIRTY, THIRTY.replace('"y" || "z"', '"yz"')))
+    assert compare(large, other).string == "0123" + ascii_lowercase[:-2] + "zy"
