@@ -239,9 +239,11 @@ def _members(
     return map(language.alphabet.split, generate(grammar, length, budget))
 
 
-def _by_members(first: Language, second: Language, tried: SymbolSet, length: int) -> Comparison:
+def _merged(
+    first: Language, second: Language, tried: SymbolSet, length: int, budget: Budget
+) -> Iterator[Comparison]:
+    """The verdict so far after each string of either class. A difference is the last."""
     languages = first, second
-    budget = Budget("search", "comparing the classes")
     accepts = [_acceptor(language, budget) for language in languages]
 
     def tagged(side: int) -> Iterator[tuple[int, list[str], int]]:
@@ -249,21 +251,52 @@ def _by_members(first: Language, second: Language, tried: SymbolSet, length: int
             budget.spend(_COMPARE + len(symbols) * _COMPARE_A_SYMBOL)
             yield len(symbols), symbols, side
 
-    size = 0
+    merged = groupby(heapq.merge(tagged(0), tagged(1)), key=lambda each: each[:2])
+    for (size, symbols), group in merged:
+        if size:
+            yield Comparison(up_to=size - 1)
+        sides = [side for _, _, side in group]
+        # A type 0 grammar may give its strings out of order, so the other side is asked.
+        if len(sides) == 1 and not accepts[1 - sides[0]](symbols):
+            yield Comparison(first.alphabet.join(symbols), sides[0], first.name)
+            return
+    yield Comparison(up_to=length)
+
+
+def _by_members(first: Language, second: Language, tried: SymbolSet, length: int) -> Comparison:
+    ruled = [each for each in (first, second) if not isinstance(each.body, SearchedBody)]
+    is_ordered = all(each.chomsky_type > 0 for each in ruled)
+    known = None
     try:
-        merged = groupby(heapq.merge(tagged(0), tagged(1)), key=lambda each: each[:2])
-        for (size, symbols), group in merged:  # noqa: B007
-            sides = [side for _, _, side in group]
-            # A type 0 grammar may give its strings out of order, so the other side is asked.
-            if len(sides) == 1 and not accepts[1 - sides[0]](symbols):
-                return Comparison(first.alphabet.join(symbols), sides[0], first.name)
+        for outcome in _merged(first, second, tried, length, _budget()):
+            known = outcome
     except LimitError:
-        searched = [isinstance(each.body, SearchedBody) for each in languages]
-        unordered = any(
-            x.chomsky_type == 0 and not s for x, s in zip(languages, searched, strict=True)
-        )
-        # With budget left, it was one string that could not be decided.
-        if not size or unordered or (any(searched) and budget.left >= 0):
+        if len(ruled) < 2:
+            return _length_by_length(first, second, tried, length, is_ordered)
+        if known is None or not is_ordered:
             raise
-        return Comparison(up_to=size - 1)
-    return Comparison(up_to=length)
+    assert known is not None
+    return known
+
+
+def _length_by_length(
+    first: Language, second: Language, tried: SymbolSet, length: int, is_ordered: bool
+) -> Comparison:
+    """A search for the next member may pass a limit far beyond a string that it has rejected."""
+    budget = _budget()
+    outcome = Comparison()
+    for longest in range(length + 1):
+        try:
+            *_, outcome = _merged(first, second, tried, longest, budget)
+        except LimitError:
+            # With budget left, it was one string that could not be decided.
+            if not longest or not is_ordered or budget.left >= 0:
+                raise
+            break
+        if not outcome.equal:
+            break
+    return outcome
+
+
+def _budget() -> Budget:
+    return Budget("search", "comparing the classes")

@@ -181,6 +181,18 @@ def test_input_symbols():
     assert (found.string, found.accepted_by, str(found.over)) == ("abcc", 1, "[abc]")
 
 
+def test_a_difference_is_found_before_a_string_that_never_halts():
+    text = """class m = turing { start p; final f
+        p -> q: a, R; q -> r: a, R; r -> s: a, R; s -> s: ., R }"""
+    with structpr.limits(search=500):
+        found = structpr.compare(structpr.loads("class a = /a/"), structpr.loads(text))
+        assert (found.string, found.accepted_by) == ("a", 0)
+        # This one reads all of every string, so the limit ends the comparison.
+        thorough = structpr.loads("class m = turing { start p; final f; p -> p: [ab], R }")
+        bound = structpr.compare(structpr.loads("class a = /a{40}/"), thorough, 30).up_to
+    assert 5 < bound < 30
+
+
 def test_words_and_letter_case():
     moves = "start p; final f; p -> p: Open -> seen, R; p -> f: _, S"
     words = structpr.loads(f"symbols words; ignore-case; class m = turing {{ {moves} }}")
