@@ -10,7 +10,7 @@ from structpr.automata.views import label_items, symbol_text
 from structpr.core.alphabet import Alphabet
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
-from structpr.core.symbols import quote
+from structpr.core.symbols import SymbolSet, quote
 from structpr.draw.diagram import (
     FAINT,
     FONT,
@@ -50,6 +50,7 @@ _QUARTER = 0.5523  # how far along its tangents a quarter circle's control point
 _STEP = re.compile(r"([Mmhva])([^Mmhva]*)")
 _BAR_OVERHANG = 9
 _HALF_A_BOX = 11
+_MOST_MARKED = 20  # A set with a mark is drawn symbol by symbol, unless it is larger.
 
 
 class Mark(NamedTuple):
@@ -188,6 +189,9 @@ class _Builder:
     def symbol(self, symbol: Symbol) -> Item:
         if isinstance(symbol, Nonterminal):
             return self.box(railroad.NonTerminal, symbol.name)
+        if 1 < symbol.symbols.size <= _MOST_MARKED and any(x in self.marks for x in symbol.symbols):
+            members = (Terminal(SymbolSet.of(each)) for each in symbol.symbols)
+            return railroad.Choice(0, *map(self.symbol, members))
         texts = label_items(symbol.symbols, self.alphabet)
         if 1 < len(texts) <= 4 and symbol.symbols.size < 1000:
             return railroad.Choice(0, *(self.box(railroad.Terminal, text) for text in texts))

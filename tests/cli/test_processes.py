@@ -158,7 +158,8 @@ def test_faults_in_learning(cli, line, message):
 
 
 def test_a_report_has_the_summary_and_marks_the_process(cli):
-    rules = 'symbols words; costs { substitute: inf }; S -> "open" ("<b>pay" || "pack") "close"'
+    rules = """symbols words; costs { substitute: inf }
+    S -> "open" ("<b>pay" || "pack") ["close" "drop"]"""
     log = xes("open pack &lt;b>pay close", "open pack close", "open pack close", "open pack wait")
     files = {"g.spr": rules, "a.xes": log}
     done = cli("classify", "g.spr", "a.xes", "--report", "r.html", files=files)
@@ -169,7 +170,7 @@ def test_a_report_has_the_summary_and_marks_the_process(cli):
     assert "<b>pay" not in page
     picture = ElementTree.fromstring(page[page.index("<svg") : page.index("</svg>") + 6])
     boxes = {tuple(x.text for x in each.findall("{*}text")) for each in picture.iterfind(".//{*}g")}
-    assert {("<b>pay", "3 missing"), ("close", "1 missing"), ("pack",)} <= boxes
+    assert {("<b>pay", "3 missing"), ("close", "1 missing"), ("drop",)} <= boxes
     assert '<th scope="row">wait</th><td></td>' in page
     assert '<td>2</td><td>1</td><td class="moves">' in page
 
