@@ -10,7 +10,7 @@ from structpr.draw.edge_routing import beside, points_on
 
 Points = NDArray[np.complex128]
 
-_APART = 2  # the points that stand for a line
+_APART = 2  # the distance between the points that stand for a line
 _SLACK = 2 - 2j  # A label needs a little more than its text's width, and less than its leading.
 _GAPS = (3, 9)  # between a label and its own arc, the better first
 _ROOMS = (16 + 16j, 5 + 5j)  # With less round it, a label might be taken for another arc's.

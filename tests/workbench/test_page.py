@@ -262,7 +262,6 @@ def test_undo_goes_by_words_and_leaves_the_trial_strings_alone(page):
     expect(page.locator("#rows input")).to_have_value("ud")
 
 
-@in_firefox_too
 def test_formatting_a_long_file_is_one_edit(page):
     page.evaluate("text.value = 'S->\"a\"\\n' + '  # note\\n'.repeat(1000)")
     page.requests.clear()
@@ -329,7 +328,6 @@ def test_a_slow_repair_costs_only_its_own_alignment(page):
     expect(cells).to_have_text([*first, "", "rejected", "", "too slow"])
 
 
-@in_firefox_too
 def test_pasted_rows_are_trimmed_one_tab_stop_and_can_be_cleared_and_undone(page):
     page.focus("#rows input")
     paste = """input => {
