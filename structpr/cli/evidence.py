@@ -71,8 +71,10 @@ def added_lines(context: typer.Context, model: Model) -> Iterator[str]:
     """The evidence of a learnt model that has repairs and parses too, under its own rule."""
     from structpr.model.evidence import evidence_for, looks_learnt
 
-    if not given(context, "--decide --max-distance") and looks_learnt(model):
-        yield from evidence_for(model, context.params["string"], context.params["name"]).lines()
+    name = context.params["name"]
+    plain = not given(context, "--decide --max-distance") and name in (None, *model.classes)
+    if plain and looks_learnt(model):
+        yield from evidence_for(model, context.params["string"], name).lines()
 
 
 def _row(context: typer.Context) -> Series:

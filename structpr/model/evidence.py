@@ -17,7 +17,7 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.errors import InputError
 from structpr.core.stretches import Finding, stretch_text
-from structpr.core.symbols import escape
+from structpr.core.symbols import escape, quote
 from structpr.core.unseen import noise_for_unseen
 from structpr.engines.stretches.usual_engine import UsualEngine
 from structpr.engines.stretches.weights_engine import weighed_findings
@@ -117,7 +117,9 @@ def looks_learnt(model: Model) -> bool:
     """Whether a file of strings says something that the learners write, and people hardly do."""
     file = model.specification
     marked = file.encode is not None or is_only_for_outsiders(file.noise, file.alphabet)
-    return are_tables(file.classes) or (marked and can_hide(model))
+    # Evidence scores the string many times, which only an automaton does in no time.
+    regular = all(not x.body.beyond and x.type.number == 3 for x in model.scorer.classes)
+    return are_tables(file.classes) or (marked and regular and can_hide(model))
 
 
 def can_hide(model: Model) -> bool:
@@ -137,6 +139,8 @@ def evidence_for(model: Model, string: String, against: str | None = None) -> Ev
             "evidence needs a learnt model, or else several classes of plain strings that are "
             "decided by distance, or by probability over a declared alphabet"
         )
+    if against is not None and model[against].name not in model.classes:
+        raise InputError(f"{quote(against)} is a part, and evidence is for or against a class")
     result = model.classify([string], n_jobs=1)[0]
     symbols = model.alphabet.split(string)
     ranks = np.argsort(-_merits(model, [string])[0], kind="stable")

@@ -169,6 +169,9 @@ def test_the_evidence_of_a_machine_is_what_could_change_its_class():
     ]
     with pytest.raises(structpr.InputError, match="evidence needs"):
         structpr.loads("class x = /a/; class y = /b/").evidence("a")
+    parts = "decide nearest; part p = /a/; class x { S -> p }; class y = /b/"
+    with pytest.raises(structpr.InputError, match="is a part"):
+        structpr.loads(parts).evidence("a", "p")
 
 
 def test_an_outline_is_drawn_with_its_evidence():
