@@ -15,8 +15,10 @@ from structpr.core.partition import Partition
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.generation import SURROGATES
 
-# In steps of the limit `search`: the price of looking at one state of one branch.
-_LOOK = 1
+# In steps of the limit `search`: the price of looking at one state of one branch, and of making a
+# marking in which one branch has moved.
+_LOOK = 1 / 4
+_MOVE = 1
 
 
 class _Marking(NamedTuple):
@@ -106,6 +108,7 @@ class _Walker:
             branches = at.branches
             for index, branch in enumerate(branches):
                 for symbols, after in self.steps(branch):
+                    self.budget.spend(_MOVE)
                     moved = (*branches[:index], after, *branches[index + 1 :])
                     yield symbols, at._replace(branches=moved)
             if all(self.lengths(branch) & 1 for branch in branches):
