@@ -23,7 +23,9 @@ _STEPS_PER_CALL = 20_000_000  # so that Ctrl-C gets in
 _USUAL_SHARE = 0.1
 _PENALTIES = (2, 4, 8)  # Each is tried: how many labels that agree make up for one that clashes.
 _MUCH_SHORTER = 0.7  # Right labels can look like exceptions too, where few strings reach a state.
+_MANY = 10
 _STEPS_PER_NODE = 1000  # of the prefix tree, for each penalty
+_MOST_FORGIVING_STEPS = 1e8
 
 
 class _Tree:
@@ -117,6 +119,11 @@ def _final_states(machine: Automaton, batch: Batch) -> Array:
     return states
 
 
+def _is_attested(machine: Automaton, batch: Batch) -> bool:
+    """Whether many strings end in each state in which any does. A wrong label has few beside it."""
+    return bool(np.unique(_final_states(machine, batch), return_counts=True)[1].min() >= _MANY)
+
+
 def machine_nats(n_states: Array | int, sample: Sample) -> Array:
     """The length of the description of a Moore machine with so many states."""
     per_state = sample.n_symbols * np.log(n_states + 1) + np.log(len(sample.classes) + 1)
@@ -130,6 +137,22 @@ def _exception_nats(count: int, sample: Sample) -> float:
     return math.log(size) + choices + count * math.log(len(sample.classes) - 1)
 
 
+def _exact(sample: Sample, method: str, most: int, steps: float) -> tuple[Automaton | None, Array]:
+    """The machine that fits every label, if one is found, and the strings that have two labels."""
+    tree = _Tree(sample.batch, sample.codes, False)
+    clashes = tree.ends[tree.outputs(tree.ends) - 1 != sample.codes]
+    rows = np.flatnonzero(np.isin(tree.ends, clashes))
+    fits = not len(rows) and tree.merge(method, most, steps=steps)
+    return tree.machine(sample) if fits else None, rows[np.argsort(tree.ends[rows], kind="stable")]
+
+
+def _voted(sample: Sample, most: int, steps: float, penalty: int) -> Automaton | None:
+    """The machine of EDSM when labels that clash only count against a merge."""
+    tree = _Tree(sample.batch, sample.codes, False)
+    tree.count_votes(sample.codes)
+    return tree.machine(sample) if tree.merge("edsm", most, steps=steps, penalty=penalty) else None
+
+
 def _forgiving(
     sample: Sample, share: float, most: int, steps: float, nats: float
 ) -> tuple[Automaton, Array] | None:
@@ -141,13 +164,10 @@ def _forgiving(
         states = int((machine_nats(np.arange(1, min(most, len(sample)) + 1), sample) < room).sum())
         if not states:
             break
-        tree = _Tree(sample.batch, sample.codes, False)
-        tree.count_votes(sample.codes)
-        if not tree.merge("edsm", states, steps=steps, penalty=penalty):
+        if (machine := _voted(sample, states, steps, penalty)) is None:
             continue
-        machine = tree.machine(sample)
         ends = _final_states(machine, sample.batch)
-        output = _majorities(ends, sample.codes, len(tree.reds))
+        output = _majorities(ends, sample.codes, machine.n_states)
         wrong = np.flatnonzero(output[ends] != sample.codes)
         own = float(machine_nats(len(output), sample)) + _exception_nats(len(wrong), sample)
         # A rare class is not noise.
@@ -216,30 +236,28 @@ class StateMerging(Learner):
         method = self._choice("method", "edsm", "rpni")
         most = self._number("max_states", 1, kind=int)
         share = self._share(method)
-        tree = _Tree(sample.batch, sample.codes, False)
-        clashes = tree.ends[tree.outputs(tree.ends) - 1 != sample.codes]
-        fits = not len(clashes) and tree.merge(method, most, steps=self._steps)
-        if share:
+        exact, clashing = _exact(sample, method, most, self._steps)
+        if share and not (exact is not None and _is_attested(exact, sample.batch)):
             # A machine is worth having only if it is shorter than the labels themselves.
             sizes = np.bincount(sample.codes)
             nats = float(-sizes @ np.log(sizes / len(sample)))
-            if fits:
-                nats = min(nats, _MUCH_SHORTER * float(machine_nats(len(tree.reds), sample)))
-            steps = min(self._steps / len(_PENALTIES), _STEPS_PER_NODE * tree.size)
+            if exact is not None:
+                nats = min(nats, _MUCH_SHORTER * float(machine_nats(exact.n_states, sample)))
+            own = _STEPS_PER_NODE * len(sample.batch.codes)
+            steps = min(own, _MOST_FORGIVING_STEPS, self._steps / len(_PENALTIES))
             if found := _forgiving(sample, share, most, steps, nats):
                 return found
-        if len(clashes):
-            rows = np.flatnonzero(np.isin(tree.ends, clashes))
+        if len(clashing):
             raise InputError(
                 "state merging needs one label for each string; mend these, or use another method:"
-                + sample.listing(rows[np.argsort(tree.ends[rows], kind="stable")])
+                + sample.listing(clashing)
             )
-        if not fits:
+        if exact is None:
             raise LimitError(
                 f"no machine of {most:,} states was found for these labels; if they are noisy, "
                 "use another method, and if not, raise `max_states`"
             )
-        return tree.machine(sample), np.zeros(0, int)
+        return exact, np.zeros(0, int)
 
 
 def _classes(sample: Sample, machine: Automaton) -> Iterator[ClassDefinition]:
