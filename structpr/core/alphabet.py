@@ -56,7 +56,7 @@ class Alphabet:
         if self.symbols is not None:
             return self.symbols
         everything = EVERYTHING if self.words else CHARACTERS
-        return everything - _capitals() if self.ignore_case else everything
+        return everything - capitals() if self.ignore_case else everything
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
@@ -202,11 +202,12 @@ def fold_case(symbol: str) -> str:
 
 
 @cache
-def _capitals() -> SymbolSet:
+def capitals() -> SymbolSet:
+    """The characters that `fold_case` changes."""
     changed = (char for char in map(chr, range(_LAST_CASED)) if char.casefold() != char)
     return SymbolSet.listing(char for char in changed if fold_case(char) != char)
 
 
 @cache
 def _cased() -> SymbolSet:
-    return _capitals() | SymbolSet.listing(map(fold_case, _capitals()))
+    return capitals() | SymbolSet.listing(map(fold_case, capitals()))

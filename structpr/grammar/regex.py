@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from structpr.core.alphabet import Alphabet
+from structpr.core.alphabet import Alphabet, capitals
 from structpr.core.limits import check_limit, limit_error
 from structpr.core.symbols import SymbolSet
 from structpr.grammar.anchors import anchors_of, as_whole_text, placed
@@ -106,9 +106,17 @@ def character_set(text: str, alphabet: Alphabet, flags: re.RegexFlag = re.NOFLAG
     """The symbols of `[...]`, or of one character or escape."""
     if text.startswith("[^"):
         body = "\\" + text[2:] if text[2] == "^" else text[2:]
-        return alphabet.all_but(_members("[" + body, flags))
+        return alphabet.all_but(_named("[" + body, alphabet, flags))
     listed = not flags & re.IGNORECASE and not re.search(r"\\[dDsSwW]|[^\[\\]-[^\]]", text)
-    return within(_members(text, flags), alphabet, partly=not listed)
+    return within(_named(text, alphabet, flags), alphabet, partly=not listed)
+
+
+def _named(text: str, alphabet: Alphabet, flags: re.RegexFlag) -> SymbolSet:
+    """`\\W` holds a few signs that fold to letters, and must not bring those letters with it."""
+    members = _members(text, flags)
+    if alphabet.ignore_case and "W" in re.findall(r"\\(.)", text):
+        return members - (_members(r"\W", flags) & capitals())
+    return members
 
 
 def _compile(pattern: str, flags: re.RegexFlag = re.NOFLAG) -> re.Pattern[str]:

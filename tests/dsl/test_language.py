@@ -162,3 +162,11 @@ def test_a_silent_file_reads_input_as_its_imports_do(tmp_path):
 def test_bad_imports(tmp_path, files, words):
     with pytest.raises(structpr.GrammarError, match=words):
         structpr.load(write(tmp_path, **files))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "accepted"), [(r"[^\W_]", "ικk"), (r"\W", "-"), (r"(?a)[\W0]", "ικ-")]
+)
+def test_a_sign_that_folds_to_a_letter_does_not_make_the_letter_a_sign(pattern, accepted):
+    language = structpr.loads(f"ignore-case; class c = /{pattern}/")["c"]
+    assert "".join(each for each in "ικk-" if each in language) == accepted
