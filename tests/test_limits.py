@@ -63,7 +63,24 @@ def endless_layout():
         draw_complete_graph(60)
 
 
+def endless_list():
+    Path("list.txt").write_bytes(b"a\n" * 30_000_000)
+    structpr.loads('class c = etalons from "list.txt"')
+
+
+def too_many_values():
+    from structpr.cli.main import main
+
+    Path("g.spr").write_text("S -> n:[0-9]+")
+    Path("numbers.txt").write_text("\n".join(map(str, range(120_000))))
+    sys.stderr = sys.stdout
+    sys.argv[1:] = ["classify", "g.spr", "numbers.txt", "--split", "out", "--split-by", "n"]
+    main()
+
+
 JOBS = {
+    "entries": endless_list,
+    "split_files": too_many_values,
     "tree_steps": too_many_forests,
     "exact_nodes": large_graphs,
     "drawn_states": lambda: language("S -> /[ab]*a[ab]{12}/").automaton().minimize().draw("m.svg"),

@@ -15,6 +15,7 @@ from structpr.engines.context_free.context_free_engine import ContextFreeEngine
 from structpr.engines.engine import Engine
 from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.finite.finite_engine import FiniteEngine
+from structpr.engines.lists.template_engine import TemplateEngine
 from structpr.engines.rewriting.rewriting_engine import RewritingEngine
 from structpr.engines.search.factor_engine import FactorEngine
 from structpr.grammar.analysis import productive, reachable
@@ -27,7 +28,14 @@ class GrammarBody(Body, ABC):
 
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
-        return FieldEngine, FactorEngine, FiniteEngine, ContextFreeEngine, RewritingEngine
+        return (
+            TemplateEngine,
+            FieldEngine,
+            FactorEngine,
+            FiniteEngine,
+            ContextFreeEngine,
+            RewritingEngine,
+        )
 
     def title(self, compiled: Compiled) -> str:
         if compiled.weighting == "plain":

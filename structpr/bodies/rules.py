@@ -24,6 +24,7 @@ from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine, Task
 from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.interleaving.interleaving_engine import InterleavingEngine
+from structpr.engines.lists.list_engine import ListEngine
 from structpr.engines.parts.parts_engine import PartsEngine
 from structpr.grammar.chomsky import (
     TEXTBOOK_FORMS,
@@ -87,6 +88,10 @@ class Pattern(_Written):
     text: str
 
     @property
+    def engines(self) -> Sequence[type[Engine[Any]]]:
+        return ListEngine, *super().engines
+
+    @property
     def anchored(self) -> Grammar:
         """Its own rule gives what matches as a whole text, which `\\b` makes less."""
         grammar = self.grammar
@@ -115,7 +120,7 @@ class Rules(_Written):
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
         others = (_FieldEngine if each is FieldEngine else each for each in super().engines)
-        return PartsEngine, InterleavingEngine, *others
+        return ListEngine, PartsEngine, InterleavingEngine, *others
 
     @property
     def interleaves(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from structpr.automata.construct import from_grammar
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from structpr.automata.finite import Automaton
     from structpr.automata.machine_runs import MachineRun
     from structpr.classes.definitions import ClassDefinition
+    from structpr.classes.listing import Listing
     from structpr.core.alphabet import Alphabet, String
     from structpr.core.diagnostics import Diagnostic
     from structpr.draw.diagram import Diagram
@@ -68,6 +70,11 @@ class Body(ABC):
     def etalons(self) -> Sequence[String]:
         """Its members, if it is given by listing them."""
         return ()
+
+    @property
+    def listed(self) -> Listing | None:
+        """Its etalons as arrays, if they are plain strings."""
+        return None
 
     @property
     def width(self) -> int:
@@ -137,6 +144,10 @@ class Body(ABC):
     def has_symbol(self, symbol: str) -> bool:
         """Whether a character may be a symbol of its strings."""
         return True
+
+    def seen_from(self, folder: Path) -> Body:
+        """The body as it is written into a file of that folder."""
+        return self
 
     def under(self, alphabet: Alphabet) -> Body:
         """The body as one of an importing file, which has a wider alphabet."""

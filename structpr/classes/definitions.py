@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar, cast
 
 from structpr.classes.body import Body
 from structpr.classes.domain import Domain
@@ -17,6 +17,7 @@ from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import Diagnostic, Span
 from structpr.grammar.rules import Grammar
 
+Made = TypeVar("Made")
 DecisionRule: TypeAlias = Literal["exact", "nearest", "bayes", "fuzzy"]
 DECISION_RULES: tuple[DecisionRule, ...] = ("exact", "nearest", "bayes", "fuzzy")
 
@@ -81,6 +82,20 @@ class Specification:
     def by_name(self) -> dict[str, ClassDefinition]:
         """The classes, and then the parts."""
         return {each.name: each for each in (*self.classes, *self.parts)}
+
+    def derived(self, make: Callable[[Specification], Made]) -> Made:
+        """`make(self)`, which is kept. It is for what some engines know of all classes together."""
+        known = vars(self).setdefault("_derived", {})
+        if make not in known:
+            known[make] = make(self)
+        return cast(Made, known[make])
+
+    def with_bodies(self, change: Callable[[Body], Body]) -> Specification:
+        classes, parts = (
+            tuple(x if (body := change(x.body)) is x.body else replace(x, body=body) for x in each)
+            for each in (self.classes, self.parts)
+        )
+        return replace(self, classes=classes, parts=parts)
 
     def has_symbol(self, symbol: str) -> bool:
         """Whether the alphabet, a class or the price of an edit takes in a character."""

@@ -12,6 +12,7 @@ DEFAULTS = MappingProxyType(
         "file_size": 64_000_000,  # bytes of one grammar file
         "nesting": 100,  # brackets within brackets, imports within imports
         "expansion": 2_000_000,  # symbols of a grammar once its repeats are written out
+        "entries": 20_000_000,  # of a list in a file
         "states": 1_000_000,  # of a deterministic automaton
         "arcs": 50_000_000,  # of any automaton
         "chart": 2_000_000_000,  # bytes for parsing one string with a context-free grammar

@@ -32,7 +32,12 @@ class Utf8(NamedTuple):
         if batch.vocabulary is ASCII and not words:
             return Utf8(batch.codes, np.zeros(0, np.int64))
         vocabulary = Utf8.listing(batch.vocabulary, " " if words else "")
-        sizes = np.diff(vocabulary.places)[batch.codes]
-        text = vocabulary.text[ragged_range(vocabulary.places[batch.codes], sizes)]
+        if len(vocabulary.text) == len(batch.vocabulary):
+            text = vocabulary.text[batch.codes]
+            places = np.zeros(0, np.int64)
+        else:
+            sizes = np.diff(vocabulary.places)[batch.codes]
+            text = vocabulary.text[ragged_range(vocabulary.places[batch.codes], sizes)]
+            places = offsets_of(sizes)
         text.flags.writeable = False
-        return Utf8(text, offsets_of(sizes), vocabulary.separator)
+        return Utf8(text, places, vocabulary.separator)

@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
+from lark import Token
+
 from structpr.bodies.automaton_block import AutomatonBlock
 from structpr.bodies.etalons import Etalons
+from structpr.bodies.list_file import ListFile
 from structpr.bodies.rules import Pattern, Rules
 from structpr.classes.body import Body
 from structpr.classes.definitions import ClassDefinition
@@ -123,7 +126,23 @@ def _automaton(reader: Reader, node: Node, name: str, weighting: Weighting) -> A
     return AutomatonBlock(arcs, start, reader.alphabet, *weights)
 
 
+def _list_file(reader: Reader, node: Node) -> Etalons:
+    """The word `from`, and the name of one file."""
+    _, *names = node.children
+    try:
+        if reader.dialect.objects != "strings":
+            raise InputError(f"a file of {reader.dialect.objects} takes no list from another file")
+        if len(names) != 1 or not isinstance(names[0], Token) or names[0].type != "STRING":
+            raise InputError('`from` takes one file, as in `etalons from "words.txt"`')
+        return ListFile.read(reader.locate(reader.text(names[0])), reader.alphabet)
+    except (OSError, ValueError, RuntimeError) as error:
+        reader.fault("list", str(getattr(error, "strerror", None) or error), node)
+    return Etalons((), reader.alphabet)
+
+
 def _etalons(reader: Reader, node: Node) -> Etalons:
+    if node.children[0] == "from":
+        return _list_file(reader, node)
     alphabet = reader.alphabet
     strings = []
     known: set[str] = set()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -58,10 +59,16 @@ def read_text(path: Path) -> str:
 
 @without_cycles()
 def read_specification(
-    text: str, path: Path | None = None, read: Callable[[Path], str] = read_text
+    text: str,
+    path: Path | None = None,
+    read: Callable[[Path], str] = read_text,
+    admit: Callable[[Path], object] = Path,
 ) -> Specification:
-    """Raises `GrammarError` with every error. Imports lie beside `path` and come from `read`."""
-    loader = _Loader(read)
+    """Raises `GrammarError` with every error. Imports lie beside `path` and come from `read`.
+
+    `admit` raises `InputError` for a list's file that must not be read.
+    """
+    loader = _Loader(read, admit)
     root = loader.open(text, path, ())
     if all(file.syntax.complete for file in loader.files):
         specification = loader.specify(root)
@@ -93,7 +100,8 @@ class _File:
 
 
 class _Loader:
-    def __init__(self, read: Callable[[Path], str]) -> None:
+    def __init__(self, read: Callable[[Path], str], admit: Callable[[Path], object]) -> None:
+        self.admit = admit
         self.read = read
         self.faults: list[Diagnostic] = []
         self.files: list[_File] = []
@@ -109,6 +117,7 @@ class _Loader:
         check_limit("nesting", len(importers), f"{source.name}: the chain of imports")
         syntax = parse(source)
         reader = Reader(source, self.faults, syntax.lost, textbook=bool(syntax.printed))
+        reader.locate = partial(self._locate, path.parent if path else Path())
         self.faults += syntax.faults
         self.lost += syntax.lost
         statements = Statements(reader, syntax.statements)
@@ -126,6 +135,11 @@ class _Loader:
         if file.alphabet == Alphabet() and len(ways) == 1:
             file.alphabet = ways.pop()
         return file
+
+    def _locate(self, folder: Path, name: str) -> Path:
+        self.admit(folder / name)
+        self.imported.append(folder / name)
+        return folder / name
 
     def _import(self, file: _File, node: Node, target: Path, importers: tuple[Path, ...]) -> None:
         try:

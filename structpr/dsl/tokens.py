@@ -4,10 +4,11 @@ import codecs
 import math
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 
 from lark import Token, Tree
 
@@ -52,6 +53,8 @@ class Reader:
     attributes: tuple[str, ...] = ()
     attributed: bool = False  # whether it declares attributes, or some rule tests or computes one
     textbook: bool = False
+    # Gives the path of a file that the source names, once that may be read.
+    locate: Callable[[str], Path] = Path
     empty_names: frozenset[str] = OTHER_EMPTY_NAMES  # without those that a rule defines
 
     def span(self, item: Node | Token) -> Span:

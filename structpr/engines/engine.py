@@ -28,6 +28,7 @@ class Task(Enum):
 
     ACCEPT = "members"
     DISTANCE = "distances"
+    CLOSEST = "a shared index"
     ETALON_DISTANCE = "etalons"
     PROBABILITY = "probabilities"
     GRADE = "grades"
@@ -84,6 +85,13 @@ class Engine(Generic[Inputs]):
     def distances(self, batch: Inputs, limit: float, n_jobs: int | None) -> Floats:
         """A distance beyond the limit may be given as any larger one."""
         raise self._unserved(Task.DISTANCE)
+
+    def closest(self, batch: Inputs, limit: float) -> tuple[Array, Floats]:
+        """For each input the nearest class within a limit, and its distance or else `inf`.
+
+        The distance is NaN where that class may not be the only one.
+        """
+        raise self._unserved(Task.CLOSEST)
 
     def etalon_distances(self, batch: Inputs, limit: float, n_jobs: int | None) -> Floats:
         """As `distances`, with a row for each etalon of each class."""

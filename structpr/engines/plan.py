@@ -37,11 +37,11 @@ def plan(classes: Sequence[Compiled], task: Task) -> list[Group]:
     return groups
 
 
-def choice(compiled: Compiled, task: Task) -> type[Engine[Any]] | None:
+def choice(compiled: Compiled, task: Task, but: type | None = None) -> type[Engine[Any]] | None:
     """The first of the body's engines that serves a task, if any does."""
     needs_parts = compiled.parts_bear_on(task)
     able = (kind for kind in compiled.body.engines if kind.keeps_parts or not needs_parts)
-    return next((kind for kind in able if kind.serves(compiled, task)), None)
+    return next((kind for kind in able if kind is not but and kind.serves(compiled, task)), None)
 
 
 def _refusal(compiled: Compiled, task: Task) -> GrammarError | InputError:

@@ -65,6 +65,44 @@ class Scorer:
 
         return self._scores(Task.DISTANCE, batch, score)
 
+    def nearest(self, batch: Packed, n_jobs: int | None, limits: Floats) -> decisions.Decisions:
+        """A family of classes stands as its closest member, except where that may be a tie."""
+        families, others, rest = self._families
+        if not families:
+            return decisions.nearest(self.distances(batch, n_jobs, limits), limits)
+        columns = []
+        members = []
+        for indices, engine in families:
+            closest, distances = engine.closest(batch, float(limits[indices[0]]))
+            columns.append(distances[:, None])
+            members.append(np.take(indices, closest)[:, None])
+        if others:
+            columns.append(rest.distances(batch, n_jobs, limits[others]))
+            members.append(np.broadcast_to(others, columns[-1].shape))
+        own = limits[[*(indices[0] for indices, _ in families), *others]]
+        made = decisions.nearest(np.hstack(columns), own)
+        chosen = np.take_along_axis(np.hstack(members), made.winner[:, None], axis=1)[:, 0]
+        winner = np.where(made.winner < 0, -1, chosen)
+        again = np.flatnonzero(np.isin(made.status, (decisions.TIE, decisions.UNKNOWN)))
+        tied = np.zeros((0, len(limits)), bool)
+        if len(again):
+            full = decisions.nearest(self.distances(batch.take(again), n_jobs, limits), limits)
+            winner[again] = full.winner
+            made.status[again] = full.status
+            made.score[again] = full.score
+            tied = full.tied
+        return decisions.Decisions(winner, made.status, made.score, tied)
+
+    @cached_property
+    def _families(self) -> "tuple[list[Group], list[int], Scorer]":
+        """Those that an engine takes for one class; and the other classes, with their scorer."""
+        is_member = [each.offers(Task.CLOSEST) for each in self.classes]
+        members = [index for index, flag in enumerate(is_member) if flag]
+        others = [index for index, flag in enumerate(is_member) if not flag]
+        groups = plan([self.classes[index] for index in members], Task.CLOSEST)
+        families = [Group([members[at] for at in indices], engine) for indices, engine in groups]
+        return families, others, Scorer([self.classes[index] for index in others])
+
     def log_probabilities(self, batch: Packed, n_jobs: int | None) -> Floats:
         return self._scores(
             Task.PROBABILITY, batch, lambda engine, _: engine.log_probabilities(batch, n_jobs)

@@ -38,6 +38,18 @@ class Thresholds:
     # A string for which solving such branches apart takes more steps is first tried in other ways.
     most_apart_steps: float = 20_000_000
 
+    # A list of so many entries is looked up, and not laid out; a class that is nothing else needs
+    # more, and so does exact matching. Past so many symbols that holds wherever the list may begin.
+    least_listed: float = 64
+    least_listed_alone: float = 2000
+    most_unlisted_symbols: float = 100_000
+    # So many classes that differ only in a literal are taken for one with a list.
+    least_alike_classes: float = 64
+    # The most keys of one level of an index. With none, every entry is tried.
+    most_list_keys: int = 24_000_000
+    # The window of each level and whether it lies at both ends. None leaves that to an estimate.
+    list_shape: tuple[int, bool] | None = None
+
     # The most vectors that the bit-parallel kernel may take for its tables, at 256 bytes each.
     most_bit_vectors: int = 400_000
     # Two longer strings are first tried in a narrow band, which is linear if they are alike.

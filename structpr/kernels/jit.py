@@ -16,10 +16,11 @@ from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -44,6 +45,24 @@ def borrowing(function: Callable[Arguments, Result]) -> Callable[Arguments, Resu
     """A `helper` that neither allocates nor returns arrays, and so skips counting references."""
     register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
     return function
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: object, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = context.cast(builder, arguments[1], index, numba.intp)
+        address = builder.bitcast(builder.gep(data, [place]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(each) for each in (0, 3, 1)]  # to read; in every cache; data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(each.type for each in flags)])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, *flags])
+
+    return numba.void(array, index), emit
+
+
+# Ask for an item of a flat array that will be read soon. It need not exist.
+prefetch = cast(Callable[[Array, int], None], _prefetch)
 
 
 class kernel(Generic[Arguments, Result]):

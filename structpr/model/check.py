@@ -6,8 +6,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from structpr.classes.body import Body
 from structpr.classes.definitions import Example
 from structpr.core.alphabet import show
 from structpr.core.diagnostics import Diagnostic, warning
@@ -20,6 +22,8 @@ from structpr.model.overlaps import overlaps
 
 if TYPE_CHECKING:
     from structpr.model.model import Model
+
+_MOST_CHECKED = 2000
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,10 @@ class Report:
 def check(model: Model) -> Report:
     file = model.specification
     classes = model.scorer.classes
-    languages = [model[name] for name in model.classes]
-    with_parts = [model[name] for name in file.by_name]
-    diagnostics = [fault for each in with_parts for fault in each.body.lint(each.compiled)]
+    abridged = _abridged(model)
+    languages = [abridged[name] for name in model.classes]
+    linted = (abridged[name].compiled for name in file.by_name)
+    diagnostics = [fault for each in linted for fault in each.body.lint(each)]
     diagnostics += file.warnings
     diagnostics += (replace(each, severity="warning") for each in model.extractor.clashes())
     decider = Decider(file, model.scorer)
@@ -70,12 +75,25 @@ def check(model: Model) -> Report:
         diagnostics += error.diagnostics
     if rule in ("exact", "nearest"):
         diagnostics += overlaps([each for each in languages if not each.body.beyond], rule)
-    for language in with_parts:
+    for language in map(model.__getitem__, file.by_name):
         for example in language.compiled.definition.examples:
             diagnostics += _failure(example, language)
     diagnostics.sort(key=lambda x: (x.span.source.name, x.span.start) if x.span else ("", 0))
     n_examples = sum(len(each.examples) for each in file.by_name.values())
     return Report(languages, diagnostics, rule, n_examples)
+
+
+def _abridged(model: Model) -> Model:
+    """With only the first entries of each long list, which are enough for all but the examples."""
+
+    def short(body: Body) -> Body:
+        is_long = len(body.etalons) > _MOST_CHECKED and not body.beyond
+        return body.listing(list(islice(body.etalons, _MOST_CHECKED // 10))) if is_long else body
+
+    file = model.specification
+    if all(short(each.body) is each.body for each in file.by_name.values()):
+        return model
+    return type(model)(file.with_bodies(short), model.thresholds)
 
 
 def _failure(example: Example, language: Language) -> Iterator[Diagnostic]:

@@ -205,8 +205,8 @@ class Decider:
         if self.n_voters:
             limit = float(self.limits.max()) if self.file.neighbours else np.inf
             return self._by_etalons(self.scorer.etalon_distances(batch, limit, n_jobs))
-        if self.rule == "nearest":
-            return self._nearest(self.scorer.distances(batch, n_jobs, self.limits))
+        if self.rule == "nearest" and not self._by_surprise:
+            return self.scorer.nearest(batch, n_jobs, self.limits)
         return self.score(batch, n_jobs).made
 
     def score(self, batch: Packed, n_jobs: int | None) -> Scored:

@@ -20,6 +20,7 @@ from structpr.core.edits import Changes, Edit
 from structpr.core.record_errors import renumbered
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import DeadEnd, Task
+from structpr.engines.fields.styles import has_long_lists
 from structpr.grammar.trees import Derivation, Tree
 from structpr.model.extraction import Extractor, Share
 from structpr.model.fields import FieldColumns, Occurrence, as_given
@@ -57,7 +58,10 @@ class Explanation:
         self.aligned: Alignment | None = None
 
     def _offers(self, task: Task) -> bool:
-        return self.status != "absent" and self.language.compiled.offers(task)
+        compiled = self.language.compiled
+        if task in (Task.DERIVE, Task.DEAD_END) and has_long_lists(compiled):
+            return False
+        return self.status != "absent" and compiled.offers(task)
 
     def __repr__(self) -> str:
         return f"<Explanation {self.status}: cost {self.cost:g} to {self.language.name}>"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -22,6 +21,7 @@ from structpr.core.symbols import quote
 from structpr.core.utf8 import Utf8
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Task
+from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.fields.naming import Field, fields_of
 
 if TYPE_CHECKING:
@@ -115,20 +115,23 @@ class Extractor:
         ]
         return Found.join(parts, self.names, text, batch.offsets[:-1])
 
-    @cached_property
-    def decides_alone(self) -> bool:
-        """Whether finding the fields also says, in one pass, which strings match exactly."""
+    def decides(self, rule: DecisionRule) -> bool:
+        """Whether finding the fields also gives the decisions, which spares a pass."""
         first = self.classes[0]
-        is_plain = bool(self.bearers) and first.file.noise is None
-        return is_plain and len(self.classes) == 1 and first.is_finite_state
+        if len(self.classes) > 1 or not self.bearers or first.file.noise is not None:
+            return False
+        return cast(FieldEngine, first.engine_for(Task.FIELDS)).decides(rule)
 
-    def matched(self, batch: Packed) -> Extracted:
-        """`extract` under the rule `exact`, if it `decides_alone`."""
-        rows = np.arange(len(batch))
-        found = self.found(cast(Batch, batch), [Share(self.classes[0], rows, "exact", np.ones(0))])
-        winner = np.zeros(len(batch), np.int64)
-        winner[found.unmatched] = -1
-        return Extracted(_undecided(decisions.matched(winner, 1), found.unknown), found)
+    def decided(self, packed: Packed, rule: DecisionRule, limit: float) -> Extracted:
+        """In place of the rule and of `extract`, if it `decides`."""
+        batch = cast(Batch, packed)
+        engine = cast(FieldEngine, self.classes[0].engine_for(Task.FIELDS))
+        text = Utf8.of(batch, self.classes[0].alphabet.words)
+        found, distances = engine.found_and_measured(batch, text, rule, limit)
+        made = decisions.matched(np.where(distances < np.inf, 0, -1), 1)
+        if rule == "nearest":
+            made = replace(made, score=np.where(made.winner, np.nan, distances))
+        return Extracted(_undecided(made, found.unknown), found)
 
     def extract(self, packed: Packed, made: Decisions, rule: DecisionRule) -> Extracted:
         """A string whose alignment passes a limit becomes `unknown`."""

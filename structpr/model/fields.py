@@ -257,8 +257,8 @@ def extract(
     extractor = model.extractor
 
     def work(batch: Packed, jobs: int | None) -> Extracted:
-        if decider.rule == "exact" and extractor.decides_alone:
-            return extractor.matched(batch)
+        if extractor.decides(decider.rule):
+            return extractor.decided(batch, decider.rule, float(decider.limits[0]))
         made = decider.decide(batch, jobs)
         return extractor.extract(batch, made, decider.rule)
 

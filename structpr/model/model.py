@@ -423,8 +423,11 @@ class Model:
         if file_format(Path(path)) not in ("spr", None):
             convert(self, path)
             return
+        from structpr.dsl.writer import write_specification
+
+        beside = self.specification.with_bodies(lambda body: body.seen_from(Path(path).parent))
         with write_atomically(path) as file:
-            file.write(self.dumps())
+            file.write(write_specification(beside))
 
     def draw(self, path: str | PathLike[str], **options: Any) -> None:
         """Write the picture of `structpr draw`. `name` is its `--class`, and `form` its `--as`."""

@@ -38,11 +38,15 @@ class Draft:
     def source(self) -> Source:
         return make_source(str(self.path), self.text)
 
+    def admit(self, path: Path) -> None:
+        """Refuse an import or a list that lies elsewhere."""
+        if self.folder and not path.resolve().is_relative_to(self.folder):
+            raise InputError("the workbench reads only below the folder of its grammar")
+
     def read(self, path: Path) -> str:
         """The text of an import."""
+        self.admit(path)
         real = path.resolve()
-        if self.folder and not real.is_relative_to(self.folder):
-            raise InputError("the workbench reads only below the folder of its grammar")
         if real in self.unsaved:
             return self.unsaved[real]
         if real.exists() and not real.is_file():
@@ -61,17 +65,17 @@ class Draft:
         return format_text(self.text, self.path.name if outline.syntax.faults else str(self.path))
 
     def model(self) -> Model:
-        """Raises `GrammarError`. The same texts give the same model, with what it has compiled."""
+        """Raises `GrammarError`. The same files give the same model, with what it has compiled."""
         from structpr.model.model import Model
 
         sources = [each.source for each in self.outlines()]
-        if _Latest.model is None or _Latest.sources != sources:
-            model = Model(read_specification(self.text, self.path, self.read))
+        if _Latest.model is None or _Latest.state != (sources, _stamps(_Latest.model)):
+            model = Model(read_specification(self.text, self.path, self.read, self.admit))
             if _Latest.model is not None:
                 for name in set(model.classes).intersection(_Latest.model.classes):
                     model[name].compiled.take_over(_Latest.model[name].compiled)
             _Latest.model = model
-            _Latest.sources = sources
+            _Latest.state = sources, _stamps(model)
         return _Latest.model
 
 
@@ -79,8 +83,14 @@ class _Latest:
     """All that a process keeps from one edit to the next."""
 
     outlines: ClassVar[list[Outline]] = []
-    sources: list[Source]
+    state: tuple[list[Source], list[tuple[int, int]]]
     model: Model | None = None
+
+
+def _stamps(model: Model) -> list[tuple[int, int]]:
+    """The size and time of each file, by which a changed list or file of patterns shows."""
+    found = (path.stat() for path in model.specification.files if path.exists())
+    return [(each.st_size, each.st_mtime_ns) for each in found]
 
 
 def _outline(source: Source, earlier: Outline | None) -> Outline:

@@ -90,3 +90,17 @@ def test_inputs_that_would_not_read_back_from_one_file_are_refused(cli, name, fi
     given = {"g.spr": case.grammar, name: first or usual, f"more-{name}": second or usual}
     done = cli("classify", *given, *case.options, "--split", "out", files=given)
     assert (done.code, said in done.err, split_files("out")) == (2, True, {}), done.err
+
+
+def test_more_classes_than_a_process_may_open_files(cli):
+    resource = pytest.importorskip("resource")
+    numbers = range(1000, 1600)
+    Path("many.spr").write_text("".join(f"class c{n} = /{n}.*/\n" for n in numbers))
+    Path("in.txt").write_text("".join(f"{n}{tail}\n" for tail in "xy" for n in numbers))
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        cli("classify", "many.spr", "in.txt", "--split", "out")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert all(Path(f"out/c{n}.txt").read_text() == f"{n}x\n{n}y\n" for n in numbers)

@@ -205,6 +205,12 @@ def arrays(path):
             model.classify(records.strings)
 
 
+def list_file(path):
+    model = structpr.loads(f'max-distance 1; part p = etalons from "{path.as_posix()}"; S -> p "x"')
+    model.extract(["ax", "AC"]).to_dicts()
+    use(model)
+
+
 # By name: the reader, and what gives its first inputs.
 TARGETS = {
     "spr": (text_reader("…"), grammar_files),
@@ -252,6 +258,7 @@ TARGETS = {
         lambda: [">m x\nA [ 4 0 ]\nC [ 1 9 ]\nG [ 2 0.5 ]\nT [ 2 0 ]\n", "1\n0\n2e1\n3"],
     ),
     "meme": (file_reader(".meme"), meme_files),
+    "lists": (data_reader(list_file), lambda: ["word,count\nab,2\nac,0.5\n", *data_files()]),
     "saved": (saved_model, saved_models),
     "records": (data_reader(lambda path: list(read_records(path))), data_files),
     "labelled": (data_reader(read_labelled), data_files),

@@ -45,7 +45,7 @@ _GRADE_A_PRODUCTION = 4
 class ContextFreeEngine(StringEngine):
     """Scores are NaN for a string that would pass the limit `chart`."""
 
-    tasks = frozenset(Task) - {Task.ETALON_DISTANCE, Task.FIELDS, Task.NEAREST}
+    tasks = frozenset(Task) - {Task.CLOSEST, Task.ETALON_DISTANCE, Task.FIELDS, Task.NEAREST}
 
     def __init__(self, classes: Sequence[Compiled]) -> None:
         super().__init__(classes)

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from structpr.classes.listing import first_copies
 from structpr.core.alphabet import Alphabet
-from structpr.core.arrays import Floats
+from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.decisions import TOLERANCE
 from structpr.core.edits import Edit
@@ -31,7 +32,9 @@ class EtalonEngine(StringEngine):
     @cached_property
     def _etalons(self) -> Batch:
         alphabet = self.setup.reading.alphabet
-        strings = [string for each in self.classes for string in each.body.etalons]
+        strings = self.classes[0].body.etalons
+        if len(self.classes) > 1:
+            strings = [string for each in self.classes for string in each.body.etalons]
         return Batch.pack(strings, alphabet.words).canonical(alphabet)
 
     @cached_property
@@ -51,11 +54,11 @@ class EtalonEngine(StringEngine):
         return self._to_each.distances(batch, limit, n_jobs)
 
     def nearest(self, one: Batch, count: int) -> list[tuple[list[str], float]]:
-        """Equally near ones come in the order of the list."""
+        """Equally near ones come by falling count, and then in the order of the list."""
         alphabet = self.setup.reading.alphabet
         distances = self.etalon_distances(one, np.inf, 1)[:, 0]
         found: dict[tuple[str, ...], tuple[list[str], float]] = {}
-        for index in np.argsort(distances, kind="stable"):
+        for index in np.lexsort((-self._counts, distances)):
             if len(found) == count or distances[index] == np.inf:
                 break
             symbols = alphabet.split(self.classes[0].body.etalons[index])
@@ -63,9 +66,20 @@ class EtalonEngine(StringEngine):
             found.setdefault(tuple(self._etalons.symbols(index)), (spelt, float(distances[index])))
         return list(found.values())
 
+    @cached_property
+    def _counts(self) -> Array:
+        """Of each etalon: the sum over its copies, or 0 without any counts."""
+        listed = self.classes[0].body.listed
+        if listed is None or listed.counts is None:
+            return np.zeros(len(self._etalons))
+        firsts = first_copies(self._etalons)[0]
+        return np.bincount(firsts, listed.counts)[firsts]
+
     def is_ambiguous(self, one: Batch, distance: float) -> bool:
-        nearest = self.nearest(one, 2)
-        return len(nearest) == 2 and nearest[1][1] <= distance * (1 + TOLERANCE)
+        distances = self.etalon_distances(one, distance, 1)[:, 0]
+        nearest = np.flatnonzero(distances <= distance * (1 + TOLERANCE))
+        best = nearest[self._counts[nearest] == self._counts[nearest].max(initial=0)]
+        return len({tuple(self._etalons.symbols(index)) for index in best.tolist()}) > 1
 
     def repair(self, one: Batch, distance: float) -> list[Edit]:
         alphabet = self.setup.reading.alphabet

@@ -1,196 +1,151 @@
-"""The preferred alignments of a batch with one class, from whichever kernel suits each string."""
+"""The preferred alignments of a batch with one class."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache
+from itertools import count
 
 import numpy as np
 
 from structpr.core.arrays import Array, Floats
-from structpr.core.batch import Batch, code_dtype
+from structpr.core.batch import Batch
 from structpr.core.errors import LimitError
 from structpr.core.limits import Budget, limit
-from structpr.engines.fields.moves import Moves
+from structpr.engines.fields.moves import Moves, NestedLimitError
 from structpr.engines.fields.naming import Field, Names
 from structpr.engines.fields.network import Network, Style, needs_calls
+from structpr.engines.fields.runner import Aligned, Runner
 from structpr.engines.fields.tariffs import Tariff
+from structpr.engines.lists.lookups import Lookups, uses_of
 from structpr.kernels.fields import graph as g
-from structpr.kernels.fields.occurrences import Steps
 
-if TYPE_CHECKING:
-    from structpr.kernels.fields.transducer import Memo
-
-_FIRST_MEMO = 1 << 14
-_FIRST_FOREST = 1 << 12
-_BYTES_AN_ITEM = 220
-_BYTES_A_WAY = 8  # what each way that the parser tries counts for under the limit `chart`
 # A slack of up to this many of the cheapest edits is followed exactly.
 _PRECISE_EDITS = 4
-
-
-class Aligned(NamedTuple):
-    steps: Steps
-    verdicts: Array  # of `kernels/fields/graph.py`, for each string
+_WHAT = "the class with its fields and edits"
 
 
 class Aligner:
-    """It may be shared between threads. Each borrows a memo of the transducer for a call."""
+    """It may be shared between threads."""
 
-    def __init__(self, tariff: Tariff, style: Style, fields: Mapping[str, Field]) -> None:
-        compiled = tariff.compiled
+    def __init__(
+        self, tariff: Tariff, names: Names, style: Style, fields: Mapping[str, Field]
+    ) -> None:
         self.tariff = tariff
-        self.thresholds = compiled.setup.thresholds
-        self._precise = _PRECISE_EDITS * tariff.cheapest
-        self._memos: deque[tuple[int, Memo]] = deque()
-        names = Names(compiled)
+        self.fields = fields
+        self._thresholds = thresholds = tariff.compiled.setup.thresholds
+        self._runner = cache(self._new_runner)
+        self.counts_ties = False  # even between paths without edits
+        if thresholds.transducers and not needs_calls(names, style.fields):
+            with suppress(LimitError, NestedLimitError):
+                share = min(1, thresholds.most_transducer_nodes / limit("expansion"))
+                self._lay_out(names, replace(style, calls=False), share)
+                return
+        self._lay_out(names, style, 1)
 
-        def laid_out(calls: bool, most: float) -> Moves:
-            what = "the class with its fields and edits"
-            network_budget, budget = (Budget("expansion", what, most) for _ in range(2))
-            own = replace(style, calls=calls)
-            network = Network(names, own, network_budget)
-            return Moves(network, tariff, fields, budget)
+    def _lay_out(self, names: Names, style: Style, share: float) -> None:
+        self._share = share
+        self._network = Network(names, style, Budget("expansion", _WHAT, share))
+        self._uses = uses_of(self._network)
+        self.index = None
+        if self._uses:
+            from structpr.engines.lists.index import Index
 
-        self.has_calls = True
-        if self.thresholds.transducers and not needs_calls(names, style.fields):
-            with suppress(LimitError):
-                share = min(1, self.thresholds.most_transducer_nodes / limit("expansion"))
-                self.moves = laid_out(False, share)
-                self.has_calls = False
-        if self.has_calls:
-            self.moves = laid_out(True, 1)
+            self.index = Index(list(dict.fromkeys(self._uses.values())), self.tariff)
+            # Entries of several lengths are tried longest first, which need not be their order.
+            listings = (use.listing for use in self._uses.values())
+            self.counts_ties = any(x.shortest < x.longest and x.counts is None for x in listings)
+        self._runner.cache_clear()
+        self._runner(self._reach(self.tariff.cheapest, math.inf))
 
-    def align(self, batch: Batch, rows: Array, distances: Floats | None) -> Aligned:
-        """For some rows, whose distances are known if they have any."""
-        lookup = self.moves.lookup(batch.vocabulary)
-        slacks = self._slacks(distances, len(rows))
-        codes = batch.codes.astype(code_dtype(len(lookup)), copy=False)  # with room for the end
-        codes.flags.writeable = False
+    def _new_runner(self, reach: int) -> Runner:
+        lookups = Lookups(self._uses, self.index, self.tariff, reach)
+        budget = Budget("expansion", _WHAT, self._share if reach <= 2 else 1)
+        moves = Moves(self._network, self.tariff, self.fields, budget, lookups)
+        precise = g.UNBOUNDED - 1 if self.index else _PRECISE_EDITS * self.tariff.cheapest
+        return Runner(moves, lookups, self._network.style.calls, precise, self._thresholds)
 
-        def strings(chosen: Array | slice) -> g.Strings:
-            own = rows[chosen]
-            return g.Strings(codes, lookup, batch.offsets[own], batch.lengths[own], slacks[chosen])
+    def _budgets(self, slack: float) -> list[float]:
+        """The most that an entry may cost, for each use of a list."""
+        budgets = dict.fromkeys(self._uses.values(), 0.0)
+        for link, use in self._uses.items():
+            budgets[use] = max(budgets[use], min(slack, self.tariff.within(link.limit)))
+        return list(budgets.values())
 
-        size = len(rows)
-        steps = np.empty(size * (2 * len(self.moves.fields) + 2) + 64, np.int64)
-        begins, ends = np.zeros((2, size), np.int64)
-        paths = g.Paths(steps, begins, ends, np.empty(size, np.uint8), np.zeros(1, np.int64))
-        if self.has_calls:
-            paths = self._parsed(batch, strings(slice(None)), paths)
-        elif slacks.min() == slacks.max():
-            paths = self._walked(strings(slice(None)), paths)
-        else:
-            order = np.argsort(slacks, kind="stable")
-            paths = _for_some(order, paths, partial(self._walked, strings(order)))
-        again = np.flatnonzero(paths.verdicts >= g.DOUBTFUL)
-        if len(again) and not self.has_calls:
-            paths = _for_some(again, paths, partial(self._parsed, batch, strings(again)))
-        ranges = paths.begins + len(paths.steps), paths.ends + len(paths.steps)
-        return Aligned(Steps(paths.steps, *ranges, rows), paths.verdicts)
+    def _reach(self, slack: float, longest: float) -> int:
+        """The most extra symbols that an entry can have. It is rounded up, for fewer graphs."""
+        if self.index is None:
+            return 0
+        extras = (self.index.least_gaps(use)[1] for use in range(len(self.index.uses)))
+        pairs = zip(self._budgets(slack), extras, strict=True)
+        most = min(longest, max(budget // extra if extra else math.inf for budget, extra in pairs))
+        return 2 if most == math.inf else 2 << 2 * (max(0, int(most) - 1).bit_length() // 2)
 
-    def _slacks(self, distances: Floats | None, size: int) -> Array:
+    def is_indexed(self, slack: float) -> bool:
+        """Whether the lookups within a slack are of the quick kind."""
+        assert self.index is not None
+        pairs = zip(self.index.uses, self._budgets(slack), strict=True)
+        return all(self.index.edits_within(use, budget) <= 2 for use, budget in pairs)
+
+    def _run(self, batch: Batch, rows: Array, slacks: Array, judged: bool) -> Aligned:
+        slack = max(0, int(slacks.max()))
+        runner = self._runner(self._reach(slack, batch.lengths.max() if self.index else 0))
+        lists = self.index.prepared(self._budgets(slack), batch) if self.index else None
+        return runner.run(batch, rows, slacks, lists, judged)
+
+    @property
+    def _exact_slack(self) -> int:
+        return 0 if self.counts_ties or self.tariff.free_edits else g.EXACT
+
+    def align(
+        self, batch: Batch, rows: Array, distances: Floats | None, judged: bool = True
+    ) -> Aligned:
+        """For some rows, whose distances are known if they have any.
+
+        Unless they are `judged`, a path is one of the best, and its verdict says if there is a tie.
+        """
         tariff = self.tariff
         if distances is None:
-            return np.full(size, g.UNBOUNDED if tariff.weighs_choices else g.EXACT)
+            slack = g.UNBOUNDED if tariff.weighs_choices else self._exact_slack
+            return self._run(batch, rows, np.full(len(rows), slack), judged)
         units = np.rint(distances / float(tariff.unit)) + tariff.margin
-        wide = units > self._precise
-        if not self.has_calls:  # Few slacks make for few states.
+        if not self._network.style.calls:  # Few slacks make for few states.
             step = max(1, tariff.cheapest // 2)
             units = np.ceil(units / step) * step
+            wide = units > (math.inf if self.index else _PRECISE_EDITS * tariff.cheapest)
             units[wide] = 2 ** np.ceil(np.log2(units[wide]))
-        if not tariff.free_edits:
-            units[distances == 0] = g.EXACT
-        slacks: Array = np.minimum(units, g.UNBOUNDED).astype(np.int64)
-        return slacks
+        units[distances == 0] = self._exact_slack
+        return self._run(batch, rows, np.minimum(units, g.UNBOUNDED).astype(np.int64), judged)
 
-    def _walked(self, strings: g.Strings, paths: g.Paths) -> g.Paths:
-        from structpr.kernels.fields.transducer import new_memo, new_streams, walked_paths
+    def deepening(
+        self, batch: Batch, most: float, judged: bool, indexed_only: bool = False
+    ) -> Iterator[Aligned]:
+        """For a class with lists: each row's path within a distance, by ever greater slacks.
 
-        graph = self.moves.graph
-        try:
-            size, memo = self._memos.pop()
-        except IndexError:
-            size = min(_FIRST_MEMO, self.thresholds.most_transducer_entries)
-            memo = new_memo(graph, size, self._precise)
-        streams = new_streams(strings)
-        emptied_for = -1
-
-        def make_room(string: int) -> bool:
-            nonlocal size, memo, emptied_for
-            most = self.thresholds.most_transducer_entries
-            if size >= most and emptied_for == string:
-                return False
-            emptied_for = string
-            size = min(8 * size, most)
-            memo = new_memo(graph, size, self._precise)
-            return True
-
-        def run(paths: g.Paths, begin: int) -> tuple[int, int]:
-            return walked_paths(graph, memo, strings, paths, streams, begin)
-
-        paths = _completed(paths, run, make_room)
-        self._memos.append((size, memo))
-        return paths
-
-    def _parsed(self, batch: Batch, strings: g.Strings, paths: g.Paths) -> g.Paths:
-        from structpr.kernels.fields.ambiguity import Symbols
-        from structpr.kernels.fields.forest import is_exhausted, new_forest
-        from structpr.kernels.fields.parsing import parsed_paths
-
-        graph = self.moves.graph
-        numbers: dict[str, int] = {}
-        canonical = self.tariff.compiled.alphabet.canonical
-        of_codes, of_ideals = (
-            np.array([numbers.setdefault(canonical(x), len(numbers)) for x in spelt], np.int64)
-            for spelt in (batch.vocabulary, self.moves.ideals)
-        )
-        symbols = Symbols(of_codes, of_ideals)
-        most_work = limit("chart") // _BYTES_A_WAY
-        forest = new_forest(graph, _FIRST_FOREST, most_work)
-        marks = np.zeros((2 * _FIRST_FOREST, 5), np.int64)
-
-        def make_room(_: int) -> bool:
-            nonlocal forest, marks
-            size = 4 * len(forest.items)
-            if is_exhausted(forest) or size * _BYTES_AN_ITEM > 2 * limit("chart"):
-                return False
-            forest = new_forest(graph, size, most_work)
-            marks = np.zeros((2 * size, 5), np.int64)
-            return True
-
-        def run(paths: g.Paths, begin: int) -> tuple[int, int]:
-            return parsed_paths(graph, forest, marks, symbols, strings, paths, begin)
-
-        return _completed(paths, run, make_room)
-
-
-def _for_some(chosen: Array, paths: g.Paths, find: Callable[[g.Paths], g.Paths]) -> g.Paths:
-    """Let `find` give the paths of some of the strings, which it takes in that order."""
-    steps, begins, ends, verdicts, used = paths
-    own = find(g.Paths(steps, begins[chosen], ends[chosen], verdicts[chosen], used))
-    for whole, part in zip(paths[1:4], own[1:4], strict=True):
-        whole[chosen] = part
-    return paths._replace(steps=own.steps)
-
-
-def _completed(
-    paths: g.Paths,
-    run: Callable[[g.Paths, int], tuple[int, int]],
-    make_room: Callable[[int], bool],
-) -> g.Paths:
-    """Run a kernel to the end. A string for which no room can be made is `TOO_LARGE`."""
-    string, why = run(paths, 0)
-    while why != g.DONE:
-        if why == g.OUT_OF_STEPS:
-            paths = paths._replace(steps=np.pad(paths.steps, (3 * len(paths.steps), 0), "empty"))
-        elif not make_room(string):
-            paths.verdicts[string] = g.TOO_LARGE
-            paths.begins[string] = paths.ends[string]
-            string += 1
-        string, why = run(paths, string)
-    return paths
+        With `indexed_only`, the rows that an index cannot settle end as `TOO_LARGE`.
+        """
+        tariff = self.tariff
+        rows = np.arange(len(batch))
+        last = min(tariff.within(most), g.UNBOUNDED)
+        # No repair takes more edits, unless it misses more than a use of a list is likely to.
+        likely = tariff.dearest * (2 * int(batch.lengths.max(initial=0)) + 64)
+        slack = self._exact_slack
+        # A lookup takes about as long for any slack under which it uses the same level.
+        step = min(self.index.least_counted(), 2 * tariff.cheapest) if self.index else 0
+        step = max(step, tariff.cheapest)
+        for edits in count(0 if step > tariff.cheapest else 1):
+            if not len(rows):
+                return
+            aligned = self._run(batch, rows, np.full(len(rows), slack), judged)
+            is_last = max(slack, 0) >= min(last, aligned.most_cost) or not tariff.dearest
+            slack = step * (edits + 1 if edits < 5 else 2 ** (edits - 2)) - 1
+            slack = int(min(last, slack if slack < likely else g.UNBOUNDED))
+            failed = aligned.verdicts == g.NO_PATH
+            if indexed_only and not is_last and not self.is_indexed(slack):
+                aligned.verdicts[failed] = g.TOO_LARGE
+                is_last = True
+            yield aligned
+            rows = rows[:0] if is_last else rows[failed]

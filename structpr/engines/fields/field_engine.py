@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from structpr.automata.forks import multiplied_out
-from structpr.core.arrays import Array
+from structpr.classes.definitions import DecisionRule
+from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
 from structpr.core.limits import limit_error
 from structpr.core.utf8 import Utf8
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine, Task
-from structpr.engines.fields.naming import Field, Head, Names, fields_of, names_parts_in_branches
+from structpr.engines.fields.naming import Field, Names, fields_of, names_parts_in_branches
 from structpr.engines.fields.network import Style
+from structpr.engines.fields.styles import listed, usable_rules
 from structpr.engines.fields.tariffs import Chance, Editing, Matching, Tariff
-from structpr.grammar.rules import Grammar, Rule, Weighting
-from structpr.grammar.weights import weigh
+from structpr.grammar.rules import Weighting
 
 if TYPE_CHECKING:
-    from structpr.engines.fields.aligner import Aligned, Aligner
+    from structpr.engines.fields.aligner import Aligner
     from structpr.engines.fields.found import Decided, Found
+    from structpr.engines.fields.runner import Aligned
 
 _TARIFFS: dict[str, Callable[[Compiled], Tariff]] = {
     "exact": Matching,
@@ -42,102 +43,82 @@ class FieldEngine(Engine[Batch]):
     def __init__(self, classes: Sequence[Compiled]) -> None:
         super().__init__(classes)
         (self.compiled,) = classes
-        self._aligner = cache(self._new_aligner)
+        self.aligner = cache(self._new_aligner)
 
     @classmethod
     def serves(cls, compiled: Compiled, task: Task) -> bool:
         has_rules = task in cls.tasks and not compiled.body.beyond and compiled.type.number >= 2
         return has_rules and not compiled.derived(names_parts_in_branches)
 
-    def _rules(self, weighting: Weighting, grade: float = 0) -> Callable[[Head], Sequence[Rule]]:
-        """Those that can be used, and are of at least a grade."""
-        names = Names(self.compiled)
-
-        @cache
-        def weighed(owner: str) -> Grammar:
-            return weigh(multiplied_out(names.by_name[owner].rules), weighting)
-
-        def rules(head: Head) -> Sequence[Rule]:
-            own = weighed(head[0]).by_head.get(head[1]) or names.forwarding(head)
-            return [rule for rule in own if (rule.weight or 0) >= grade]
-
-        return rules
-
-    def _new_aligner(self, rule: str, grade: float) -> Aligner:
+    def _new_aligner(self, rule: str, grade: float = 0) -> Aligner:
         from structpr.engines.fields.aligner import Aligner
 
-        style = Style(self._rules(_WEIGHTINGS.get(rule, "plain"), grade), fields=True)
-        return Aligner(_TARIFFS[rule](self.compiled), style, self.compiled.derived(fields_of))
+        compiled = self.compiled
+        names = Names(compiled) if rule in _WEIGHTINGS else compiled.derived(listed).names
+        style = Style(usable_rules(names, _WEIGHTINGS.get(rule, "plain"), grade), fields=True)
+        return Aligner(_TARIFFS[rule](compiled), names, style, compiled.derived(fields_of))
 
     def fields(self, decided: Decided) -> Found:
-        from structpr.engines.fields.found import Found
+        from structpr.engines.fields.found import Found, found_by
 
+        parts = [found_by(aligned, decided) for aligned in self._aligned(decided)]
         names = list(self.compiled.derived(fields_of))
-        return Found.join(list(self._by_grade(decided)), names, decided.text, _bases(decided))
+        return Found.join(parts, names, decided.text, decided.batch.offsets[:-1])
 
-    def _by_grade(self, decided: Decided) -> Iterator[Found]:
-        """A string's best derivations are those without a rule below its grade."""
+    def _aligned(self, decided: Decided) -> Iterator[Aligned]:
+        """A fuzzy string's best derivations are those without a rule below its grade."""
         batch, _, rows, rule, scores = decided
         if rule != "fuzzy":
-            aligner = self._aligner(rule, 0)
-            distances = scores if rule == "nearest" else None
-            yield _found(aligner, aligner.align(batch, rows, distances), decided)
+            yield self.aligner(rule).align(batch, rows, scores if rule == "nearest" else None)
             return
         for grade in np.unique(scores).tolist():
-            aligner = self._aligner(rule, grade)
-            yield _found(aligner, aligner.align(batch, rows[scores == grade], None), decided)
+            yield self.aligner(rule, grade).align(batch, rows[scores == grade], None)
+
+    def decides(self, rule: str) -> bool:
+        """Whether `found_and_measured` is quicker than the rule's own scores and `fields`."""
+        own = self.compiled.derived(listed)
+        if rule == "nearest":
+            return bool(own.listings) and not own.has_other_engine
+        return rule == "exact" and (bool(own.listings) or self.compiled.is_finite_state)
+
+    def found_and_measured(
+        self, batch: Batch, text: Utf8, rule: DecisionRule, limit: float
+    ) -> tuple[Found, Floats]:
+        """The fields of the strings within a distance; and each distance, or `inf` or NaN."""
+        from structpr.engines.fields.found import Decided, Found, found_by
+
+        decided = Decided(batch, text, np.arange(len(batch)), rule, np.zeros(0))
+        distances = np.full(len(batch), np.inf)
+        parts = []
+        for aligned in self.aligner(rule).deepening(batch, limit, judged=True):
+            aligned.put_distances(distances)
+            parts.append(found_by(aligned, decided))
+        names = list(self.compiled.derived(fields_of))
+        return Found.join(parts, names, text, batch.offsets[:-1]), distances
 
     @cached_property
-    def _whole(self) -> Aligner:
+    def whole(self) -> Aligner:
+        """For which the whole string is the one field."""
         from structpr.engines.fields.aligner import Aligner
 
-        style = Style(self._rules("plain"), whole=_WHOLE)
-        return Aligner(Editing(self.compiled), style, {_WHOLE: Field(None, False, False)})
+        names = self.compiled.derived(listed).names
+        style = Style(usable_rules(names), whole=_WHOLE)
+        return Aligner(Editing(self.compiled), names, style, {_WHOLE: Field(None, False, False)})
 
     def is_ambiguous(self, one: Batch, distance: float) -> bool:
-        from structpr.kernels.fields.graph import LOW, TOO_LARGE, UNSURE
+        from structpr.engines.fields.found import Decided, found_by
 
-        if distance == 0 and not self._whole.tariff.free_edits:
+        if distance == 0 and not self.whole.tariff.free_edits:
             return False
-        (steps, (begin,), (end,), _), (verdict,) = self._whole.align(
-            one, np.arange(1), np.array([distance])
-        )
-        if verdict == TOO_LARGE:
+        text = Utf8.of(one, self.compiled.alphabet.words)
+        decided = Decided(one, text, np.arange(1), "nearest", np.array([distance]))
+        found = found_by(self.whole.align(one, decided.rows, decided.scores), decided)
+        if len(found.unknown):
             raise limit_error("chart", "comparing the cheapest repairs")
-        moves = self._whole.moves.graph.moves[steps[begin:end] & LOW]
-        return bool(moves["unsure"].any() or (moves["kind"] == UNSURE).any())
+        return bool(len(found.ambiguities()[0]))
 
     def nearest(self, one: Batch, count: int) -> list[tuple[list[str], float]]:
         from structpr.engines.fields.nearest_strings import nearest_strings
 
-        return nearest_strings(self.compiled, Style(self._rules("plain")), one.symbols(0), count)
-
-
-def _bases(decided: Decided) -> Array:
-    return decided.batch.offsets[:-1]
-
-
-def _found(aligner: Aligner, aligned: Aligned, decided: Decided) -> Found:
-    from structpr.engines.fields.found import Found
-    from structpr.kernels.fields.graph import NO_PATH, TOO_LARGE
-    from structpr.kernels.fields.occurrences import occurrences, patched
-
-    moves = aligner.moves
-    steps = aligned.steps
-    text = decided.text
-    bases = _bases(decided)
-    found, changed = occurrences(moves.graph.moves, moves.prices, steps, len(moves.fields))
-    patches = np.zeros(0, np.uint8)
-    offsets = np.zeros(1, np.int64)
-    if len(changed):
-        ideals = Utf8.listing(moves.ideals, text.separator)
-        own = bases[found.rows[changed[:, 0]]]
-        begins = own + found.starts[changed[:, 0]]
-        ends = own + found.ends[changed[:, 0]]
-        observed = text.places[ends] - text.places[begins] if len(text.places) else ends - begins
-        longest = np.diff(ideals.places).max(initial=0)
-        patches = np.empty(observed.sum() + longest * np.diff(changed[:, 1:]).sum(), np.uint8)
-        sources = text.text, text.places, ideals.text, ideals.places
-        offsets = patched(moves.graph.moves, steps.steps, changed, own, *sources, patches)
-    lacking = (steps.rows[aligned.verdicts == verdict] for verdict in (TOO_LARGE, NO_PATH))
-    return Found(list(moves.fields), found, patches[: offsets[-1]], offsets, text, bases, *lacking)
+        style = Style(usable_rules(Names(self.compiled)))
+        return nearest_strings(self.compiled, style, one.symbols(0), count)

@@ -12,8 +12,10 @@ from structpr.classes.definitions import DecisionRule
 from structpr.core.arrays import Array, Bools, Floats, offsets_of, spread
 from structpr.core.batch import Batch
 from structpr.core.utf8 import ERRORS, Utf8
+from structpr.engines.fields.runner import Aligned
 from structpr.kernels.fields.columns import Values, joined
-from structpr.kernels.fields.occurrences import AMBIGUOUS, Occurrences
+from structpr.kernels.fields.graph import TOO_LARGE
+from structpr.kernels.fields.occurrences import AMBIGUOUS, Occurrences, Spelt, occurrences, patched
 
 _NO_ROWS = np.zeros(0, np.int32)
 
@@ -36,9 +38,7 @@ class Found:
     patch_offsets: Array
     text: Utf8
     bases: Array  # the first symbol of each row
-    # Not counting nulls: the rows whose alignment has passed a limit, and those that have none.
-    unknown: Array
-    unmatched: Array
+    unknown: Array  # the rows, not counting nulls, whose alignment has passed a limit
 
     @staticmethod
     def join(parts: Sequence[Found], names: Sequence[str], text: Utf8, bases: Array) -> Found:
@@ -67,7 +67,6 @@ class Found:
             text,
             bases,
             np.concatenate([_NO_ROWS, *(part.unknown for part in parts)]),
-            np.concatenate([_NO_ROWS, *(part.unmatched for part in parts)]),
         )
 
     def __len__(self) -> int:
@@ -118,3 +117,29 @@ class Found:
         first, rows, *_, patches = self.occurrences
         chosen = np.flatnonzero(patches == AMBIGUOUS)
         return rows[chosen], np.searchsorted(first, chosen, "right") - 1
+
+
+def found_by(aligned: Aligned, decided: Decided) -> Found:
+    moves = aligned.moves
+    steps = aligned.steps
+    text = decided.text
+    bases = decided.batch.offsets[:-1]
+    prices = moves.prices, float(moves.unit)
+    found, changed = occurrences(moves.graph.moves, *prices, steps, len(moves.fields))
+    patches = np.zeros(0, np.uint8)
+    offsets = np.zeros(1, np.int64)
+    if len(changed):
+        ideals = Utf8.listing(moves.ideals, text.separator)
+        entries = aligned.lists_index.texts if aligned.lists_index else ideals
+        own = bases[found.rows[changed[:, 0]]]
+        begins = own + found.starts[changed[:, 0]]
+        ends = own + found.ends[changed[:, 0]]
+        observed = text.places[ends] - text.places[begins] if len(text.places) else ends - begins
+        longest = np.diff(ideals.places).max(
+            initial=aligned.lists_index.longest_text if aligned.lists_index else 0
+        )
+        patches = np.empty(observed.sum() + longest * np.diff(changed[:, 1:]).sum(), np.uint8)
+        sources = Spelt(*text[:2]), Spelt(*ideals[:2]), Spelt(*entries[:2])
+        offsets = patched(moves.graph, steps, changed, own, sources, patches)
+    unknown = steps.rows[aligned.verdicts == TOO_LARGE].astype(np.int32)
+    return Found(list(moves.fields), found, patches[: offsets[-1]], offsets, text, bases, unknown)

@@ -22,6 +22,7 @@ from structpr.core.symbols import SymbolSet
 from structpr.engines.fields.naming import Field
 from structpr.engines.fields.network import Kind, Link, Network, Place
 from structpr.engines.fields.tariffs import Tariff
+from structpr.engines.lists.lookups import GAP, Lookups
 from structpr.grammar.positions import Way
 from structpr.kernels.fields import graph as g
 
@@ -29,7 +30,6 @@ from structpr.kernels.fields import graph as g
 _State: TypeAlias = tuple[int, tuple[float, ...]]
 
 _KINDS = {"match": g.MATCH, "substitute": g.SUBSTITUTE, "missing": g.MISSING, "extra": g.EXTRA}
-_GAP = 1 << 32
 
 
 class _Move(NamedTuple):
@@ -49,6 +49,10 @@ class _Move(NamedTuple):
     price: float = 0
 
 
+class NestedLimitError(Exception):
+    """A list lies within a part that has a limit, which only a call can then keep."""
+
+
 class Moves:
     """Of paths that cost the same, the best has the fewest missing and extra symbols, and then the
     fewest extra ones within fields.
@@ -60,13 +64,17 @@ class Moves:
         tariff: Tariff,
         fields: Mapping[str, Field],
         budget: Budget,
+        lookups: Lookups,
     ) -> None:
         self._network = network
+        self._lookups = lookups
         self._tariff = tariff
         self.fields = fields
         self._numbers = {name: number for number, name in enumerate(fields)}
-        self._alphabet = alphabet = tariff.compiled.alphabet
+        self.alphabet = alphabet = tariff.compiled.alphabet
+        self.unit = tariff.unit
         self._kinds: dict[_Move, int] = {_Move(g.UNSURE, 0): g.UNSURE_MOVE}
+        self._chains: list[list[tuple[int, int]]] = []
         self._places: dict[Place, int] = {}
         self._rows: dict[SymbolSet, int] = {}
         self._ideals: dict[str, int] = {}
@@ -83,6 +91,8 @@ class Moves:
         moves["target"], moves["if_empty"], moves["callee"] = chosen[:, 1:].T
         bounds = [_bounds(self.partition.atoms_of(each)) for each in self._rows]
         inside = [[name in place.fields for name in fields] for place in self._places]
+        tests = lookups.finished(first, moves)
+        missing, extra = (lookups.least(moves, kind) for kind in (g.MISSING, g.EXTRA))
         shift = int(bool((moves["respells"] == g.IF_UNUSUAL).any()))
         self.graph = g.Graph(
             first,
@@ -90,16 +100,19 @@ class Moves:
             offsets_of(np.array(list(map(len, bounds)), np.int64)),
             np.array([bound for each in bounds for bound in each], np.int32),
             np.array(inside, bool).reshape(len(inside), len(fields)),
+            tests,
+            missing,
+            extra,
             0,
             shift,
-            (self.partition.size << shift) + 1,
+            (self.partition.size << shift) + 3,
             tariff.free_edits,
         )
         self._of_ascii = self._lookup(ASCII, alphabet)
 
     def lookup(self, vocabulary: Sequence[str]) -> Array:
         """The column of each code of a batch, and then that of the end."""
-        return self._of_ascii if vocabulary is ASCII else self._lookup(vocabulary, self._alphabet)
+        return self._of_ascii if vocabulary is ASCII else self._lookup(vocabulary, self.alphabet)
 
     def _lookup(self, vocabulary: Sequence[str], alphabet: Alphabet) -> Array:
         columns = self.partition.lookup(vocabulary, alphabet).astype(np.uint32) << self.graph.shift
@@ -122,12 +135,20 @@ class Moves:
         chosen = [(g.UNSURE_MOVE, 0, 0, 0)]
         for node, left in states:  # The list grows while it is read.
             first.append(len(chosen))
+            if node < 0:
+                within = self._chains[~node]
+                chosen += ((kind, number(target, ()), 0, 0) for kind, target in within)
+                continue
             for link in self._network.links[node]:
                 if link.kind in (Kind.READ, Kind.EXTRA):
                     for kind, cost in self._ways(link.kind, link.symbols, link.place):
                         rest = tuple([each - cost for each in left]) if cost else left
                         if not rest or min(rest) >= 0:
                             chosen.append((kind, number(link.target, rest), 0, 0))
+                elif link.kind is Kind.LIST:
+                    if left:
+                        raise NestedLimitError
+                    chosen += ((kind, number(to, ()), 0, 0) for kind, to in self._of_list(link))
                 elif link.kind is Kind.CALL:
                     nodes = link.target, link.if_empty, link.callee
                     target, if_empty, callee = (number(each, ()) for each in nodes)
@@ -139,6 +160,33 @@ class Moves:
                         rest = opened if link.kind is Kind.OPEN else left[:-1]
                     chosen.append((self._plain(link), number(link.target, rest), 0, 0))
         return np.array([*first, len(chosen)]), np.array(chosen)
+
+    def _inner_node(self, moves: list[tuple[int, int]]) -> int:
+        """A node that the network does not have, with its moves and their targets."""
+        self._chains.append(moves)
+        return ~(len(self._chains) - 1)
+
+    def _of_list(self, link: Link) -> list[tuple[int, int]]:
+        """A chain that skips a stretch, with a test after each symbol; and one for no stretch."""
+        lookups = self._lookups
+        place = self._place(link.place)
+        skip = self._numbered(_Move(g.SKIP, place))
+        go = self._numbered(_Move(g.GO, 0))
+        test = _Move(g.TEST, place, doubtful=not lookups.is_counted(link))
+        onward: list[tuple[int, int]] = []
+        for row in reversed(lookups.tests_of(link)):
+            if row is not None:
+                landing = self._inner_node([(go, link.target)])
+                onward.append((self._numbered(test._replace(row=row)), landing))
+            onward = [(skip, self._inner_node(onward))]
+        for symbols in lookups.cheapest_to_miss(link):
+            moves = [(go, link.target)]
+            for symbol, cost in reversed(symbols):
+                way = Way("missing", SymbolSet(), symbol, cost * self._tariff.unit)
+                (move,) = self._moves_of(way, SymbolSet(), link.place)
+                moves = [(self._numbered(move), self._inner_node(moves))]
+            onward += moves
+        return onward
 
     def _numbered(self, move: _Move) -> int:
         return self._kinds.setdefault(move, len(self._kinds))
@@ -170,7 +218,7 @@ class Moves:
         move = _Move(_KINDS[way.kind], self._place(place), self._tariff.units(way.price))
         if way.kind == "match":
             return self._matches(move, way.observed, terminal, place)
-        tie = {"substitute": 0, "missing": _GAP, "extra": _GAP + len(place.fields)}[way.kind]
+        tie = {"substitute": 0, "missing": GAP, "extra": GAP + len(place.fields)}[way.kind]
         varying = any(not self.fields[name].constant for name in place.fields)
         edit = move._replace(
             tie=tie,
@@ -186,7 +234,7 @@ class Moves:
         self, move: _Move, observed: SymbolSet, terminal: SymbolSet, place: Place
     ) -> list[_Move]:
         """Within a field, a literal is spelt as in the grammar. An uncertain symbol stays."""
-        alphabet = self._alphabet
+        alphabet = self.alphabet
         is_literal = alphabet.ignore_case and terminal.size == 1 and place.fields
         if not is_literal or not observed & terminal:
             return [move._replace(row=self._row(observed))]

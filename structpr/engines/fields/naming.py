@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from structpr.classes.definitions import ClassDefinition
+from structpr.classes.listing import Listing
 from structpr.core.diagnostics import Span
 from structpr.grammar.analysis import reachable
 from structpr.grammar.expressions import (
@@ -19,8 +21,8 @@ from structpr.grammar.expressions import (
     Repeat,
     Terminal,
     interleavings,
+    labels_of,
     leaves,
-    row_of,
 )
 from structpr.grammar.rules import Rule
 
@@ -33,6 +35,17 @@ Head: TypeAlias = tuple[str, str]
 _Counts: TypeAlias = dict[str, tuple[int, int]]
 
 
+# Longer strings take too many edits for an index to help.
+_LONGEST_ENTRY = 100
+
+
+def literal_of(expression: Expression) -> tuple[str, ...] | None:
+    """The symbols of a row of single symbols as they are spelt."""
+    row = expression.items if isinstance(expression, Concatenation) else (expression,)
+    sets = [each.symbols for each in row if isinstance(each, Terminal) and each.symbols.size == 1]
+    return tuple(each.example() for each in sets) if len(sets) == len(row) else None
+
+
 class Field(NamedTuple):
     span: Span | None  # of the rule in which it first stands
     repeats: bool
@@ -42,12 +55,47 @@ class Field(NamedTuple):
 class Names:
     """What the names in the rules of a class, and of those that it uses, stand for."""
 
-    def __init__(self, compiled: Compiled) -> None:
+    def __init__(self, compiled: Compiled, least_listed: float = math.inf) -> None:
+        """A list of at least so many entries is not taken apart, and nor is one with counts."""
         file = compiled.file
+        self.least_listed = least_listed
+        self.alphabet = compiled.alphabet
+        self._alternations: dict[object, tuple[object, Listing | None]] = {}
         self.definition = compiled.definition
         self.by_name = ChainMap({compiled.name: compiled.definition}, file.by_name)
         self._use = cache(Nonterminal)  # A network knows items by their identity.
         self._parts = {each.name for each in file.parts}
+
+    def listing(self, definition: ClassDefinition) -> Listing | None:
+        """The entries of a class or a part that is to be looked up as a whole."""
+        body = definition.body
+        if self.least_listed == math.inf:
+            return None
+        if not body.etalons:
+            rules = definition.rules.by_head.get(definition.rules.start, [])
+            return self.alternation(definition.name, [rule.right for rule in rules])
+        listed = body.listed
+        if listed is None or listed.counts is not None:
+            return listed
+        is_long = len(listed) >= self.least_listed or self.alphabet.match_n
+        return listed if is_long and listed.longest <= _LONGEST_ENTRY else None
+
+    def alternation(self, key: object, items: Sequence[Expression]) -> Listing | None:
+        """The strings of some alternatives, if they are many and all are literals."""
+        if len(items) == 1 and isinstance(items[0], Choice):
+            items = items[0].items
+        if len(items) < self.least_listed:
+            return None
+        if key not in self._alternations:
+            literals = [None if any(labels_of(each)) else literal_of(each) for each in items]
+            rows = [each for each in literals if each is not None and len(each) <= _LONGEST_ENTRY]
+            is_list = len(rows) == len(items)
+            self._alternations[key] = items, Listing.of(rows, self.alphabet) if is_list else None
+        return self._alternations[key][1]
+
+    def start(self, definition: ClassDefinition) -> Head:
+        """A list has no nonterminal, and so is known by the empty name."""
+        return definition.name, "" if self.listing(definition) else definition.rules.start
 
     def used(self, owner: ClassDefinition, name: str) -> ClassDefinition | None:
         """The class or the part that a name stands for, unless it is one of the owner's own."""
@@ -63,6 +111,8 @@ class Names:
         return self.used(owner, only.name) if isinstance(only, Nonterminal) else None
 
     def rights(self, head: Head) -> list[Rule]:
+        if not head[1]:
+            return []
         return self.by_name[head[0]].rules.by_head.get(head[1]) or self.forwarding(head)
 
     def forwarding(self, head: Head) -> list[Rule]:
@@ -73,12 +123,12 @@ class Names:
 
     def head(self, owner: ClassDefinition, name: str) -> Head:
         used = self.used(owner, name)
-        return (used.name, used.rules.start) if used else (owner.name, name)
+        return self.start(used) if used else (owner.name, name)
 
     def reached(self) -> Iterator[Head]:
         """The nonterminals that a class needs, each before those that it is the first to name."""
         seen: set[Head] = set()
-        pending = [(self.definition.name, self.definition.rules.start)]
+        pending = [self.start(self.definition)]
         while pending:
             head = pending.pop()
             if head not in seen:
@@ -107,7 +157,7 @@ def fields_of(compiled: Compiled) -> dict[str, Field]:
     """In the order in which they are written."""
     if not compiled.body.has_rules or not (compiled.has_fields or compiled.names_classes):
         return {}
-    survey = _Survey(Names(compiled))
+    survey = _Survey(Names(compiled, least_listed=2))
     heads = list(survey.names.reached())
     for head in heads:
         survey.counted(head)
@@ -137,10 +187,12 @@ class _Survey:
         self.names = names
         self.counts: dict[Head, _Counts | None] = {}
         self.spans: dict[str, Span | None] = {}
-        self.texts: dict[str, set[tuple[Expression, ...] | None]] = {}
+        self.texts: dict[str, set[tuple[str, ...] | None]] = {}
 
     def counted(self, head: Head) -> _Counts | None:
         owner = self.names.by_name[head[0]]
+        if not head[1]:
+            return {}
         # A search may find a field in a pattern that has it in no whole text.
         anchored = owner.body.anchored
         rules = anchored.rules if anchored else self.names.rights(head)
@@ -157,7 +209,8 @@ class _Survey:
                 field = label or (self.names.field(used) if used else "")
                 if not used or not field:
                     return inner
-                only = used.rules.rules[0].right if len(used.rules.rules) == 1 else None
+                rules = self.names.rights(self.names.start(used))
+                only = rules[0].right if len(rules) == 1 else None
                 return _both([self._noted(field, only, span), inner])
             case Concatenation(items, own) if own and self.names.labelled_use(owner, item):
                 return self._within(items[0], owner, span, own)
@@ -177,11 +230,7 @@ class _Survey:
 
     def _noted(self, name: str, content: Expression | None, span: Span | None) -> _Counts:
         self.spans.setdefault(name, span)
-        row = None if content is None else row_of(content)
-        is_literal = row is not None and all(
-            isinstance(each, Terminal) and each.symbols.size == 1 for each in row
-        )
-        self.texts.setdefault(name, set()).add(row if is_literal else None)
+        self.texts.setdefault(name, set()).add(None if content is None else literal_of(content))
         return {name: (1, 1)}
 
 

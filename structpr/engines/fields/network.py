@@ -14,12 +14,14 @@ from functools import cache
 from typing import NamedTuple
 
 from structpr.classes.definitions import ClassDefinition
+from structpr.classes.listing import Listing
 from structpr.core.costs import Number
 from structpr.core.limits import Budget
 from structpr.core.semirings import components
 from structpr.core.symbols import SymbolSet
 from structpr.engines.fields.naming import Head, Names
 from structpr.engines.parts.pricing import Pricing, within
+from structpr.grammar.analysis import breadth_first, cycles_of
 from structpr.grammar.expressions import (
     Anchor,
     Choice,
@@ -40,6 +42,7 @@ class Kind(Enum):
     GO = auto()
     READ = auto()  # a terminal, by a match or by an edit
     EXTRA = auto()
+    LIST = auto()  # any entry of a list, with its edits
     TEST = auto()  # of an anchor
     OPEN = auto()  # a field, or a part with costs or a limit, or both
     CLOSE = auto()
@@ -67,6 +70,7 @@ class Link(NamedTuple):
     limit: Number = math.inf
     callee: int = END
     anchor: Anchor | None = None
+    listing: Listing | None = None
 
 
 class Next(NamedTuple):
@@ -108,8 +112,12 @@ class Network:
         self.links: list[list[Link]] = [[Link(Kind.STOP, outside)]]
         inside = self._place(definition.name, (), frozenset(filter(None, [style.whole])))
         last = Link(Kind.CLOSE if style.whole else Kind.GO, inside, field=style.whole)
-        self._last = self._edge(last, Next(END, END))
-        self.start = self._rules(definition.rules.start, inside, Next(self._last, self._last))
+        if listing := names.listing(definition):
+            self._last = self._only(last)
+            self.start = self._only(Link(Kind.LIST, inside, self._last, listing=listing))
+        else:
+            self._last = self._edge(last, Next(END, END))
+            self.start = self._rules(definition.rules.start, inside, Next(self._last, self._last))
         if style.whole:
             self.start = self._only(Link(Kind.OPEN, outside, self.start, field=style.whole))
         while self._pending:
@@ -144,7 +152,10 @@ class Network:
 
     def _rules(self, name: str, place: Place, onward: Next) -> int:
         def links() -> list[Link]:
-            rules = self.style.rules((place.owner.name, name))
+            head = place.owner.name, name
+            rules = self.style.rules(head)
+            if listing := self.names.alternation(head, [rule.right for rule in rules]):
+                return [Link(Kind.LIST, place, onward.after, listing=listing)]
             return [self._go(x.right, place, onward, float(x.weight or 1)) for x in rules]
 
         return self._node((name, place, onward), links)
@@ -205,6 +216,8 @@ class Network:
             case Terminal(symbols) if symbols:
                 extra = Link(Kind.EXTRA, place, self._before(item, place, onward.having_read))
                 return [Link(Kind.READ, place, *onward, symbols=symbols), extra]
+            case Choice(items) if listing := self.names.alternation(id(item), items):
+                return [Link(Kind.LIST, place, onward.after, listing=listing)]
             case Choice(items):
                 return [self._go(each, place, onward, 1 / len(items)) for each in items]
             case Anchor():
@@ -235,6 +248,10 @@ class Network:
                 return self._row(content.items, inner, following)
             return self._use(content.rules.start, inner, following)
 
+        if not is_row and (listing := self.names.listing(owner)):
+            last = self._only(Link(Kind.CLOSE, inner, onward.after, field=field))
+            entry = self._only(Link(Kind.LIST, inner, last, limit=limit, listing=listing))
+            return self._edge(Link(Kind.OPEN, outer, field=field), Next(entry, entry))
         if not field and limit == math.inf and pricing == outer.pricing:
             return body(onward)
         opening = Link(Kind.OPEN, outer, field=field, limit=limit)
@@ -284,3 +301,20 @@ def _uses(item: Expression, fields: bool) -> Iterator[tuple[str, bool]]:
 def _followed(items: Sequence[Expression]) -> Iterator[tuple[str, bool]]:
     found = (leaf for item in items for leaf in leaves(item))
     return ((leaf.name, False) for leaf in found if isinstance(leaf, Nonterminal))
+
+
+def has_floating_list(network: Network) -> bool:
+    """Whether a repeat or a recursion can stand before a list, which may then begin anywhere."""
+    edges = [
+        (node, target)
+        for node, links in enumerate(network.links)
+        for link in links
+        for target in {link.target, link.callee}
+        if link.kind not in (Kind.EXTRA, Kind.STOP)
+    ]
+    onward: dict[int, list[int]] = {}
+    for node, target in edges:
+        onward.setdefault(node, []).append(target)
+    onward[-1] = [node for cycle in cycles_of(len(network.links), edges) for node in cycle]
+    reached = (node for node in breadth_first(-1, lambda x: onward.get(x, ())) if node >= 0)
+    return any(link.kind is Kind.LIST for node in reached for link in network.links[node])

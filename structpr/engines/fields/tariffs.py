@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from structpr.core.costs import Costs, Entry, Kind, Number
+from structpr.core.decisions import TOLERANCE
 from structpr.core.symbols import SymbolSet
 from structpr.engines.parts.pricing import Pricers, Pricing
 from structpr.engines.probabilities import NoiseTable
@@ -34,7 +35,8 @@ class Tariff(ABC):
     weighs_choices = False
     keeps_limits = False  # of parts
     free_edits = False  # whether a way with an edit can cost as little as one without
-    cheapest = 1  # of the edits that are not free, in units
+    cheapest = 1  # of the edits that are neither free nor forbidden, in units
+    dearest = 0
 
     def __init__(self, compiled: Compiled) -> None:
         self.compiled = compiled
@@ -46,12 +48,20 @@ class Tariff(ABC):
     def extras(self, pricing: Pricing) -> tuple[Way, ...]:
         return ()
 
+    def costs(self, pricing: Pricing) -> Costs:
+        """The table under which the entries of a list are looked up."""
+        return Costs(math.inf, math.inf, math.inf)
+
     def _units(self, price: Number) -> int:
         return round(price / self.unit)
 
     def within(self, limit: Number) -> float:
         """The most units that a limit allows."""
-        return math.inf if limit == math.inf else math.floor(limit / self.unit) + self.margin
+        return (
+            math.inf
+            if limit == math.inf
+            else math.floor(limit / self.unit * (1 + TOLERANCE)) + self.margin
+        )
 
 
 class Matching(Tariff):
@@ -78,6 +88,7 @@ class Editing(Tariff):
         self.unit = unit or positive[-1] / _FINEST
         self.margin = 0 if unit else _ROUNDING
         self.free_edits = 0 in values
+        self.dearest = self.units(positive[-1])
         self.cheapest = self.units(positive[0])
 
     def ways(self, symbols: SymbolSet, pricing: Pricing) -> tuple[Way, ...]:
@@ -89,6 +100,9 @@ class Editing(Tariff):
 
     def extras(self, pricing: Pricing) -> tuple[Way, ...]:
         return self.pricers[pricing].extras
+
+    def costs(self, pricing: Pricing) -> Costs:
+        return self.pricers[pricing].costs
 
 
 class Chance(Tariff):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from structpr.classes.definitions import ClassDefinition
@@ -30,13 +30,12 @@ def within(pricing: Pricing, part: ClassDefinition) -> Pricing:
 
 
 class Pricer:
-    """For some sets of symbols under one table of costs."""
+    """For one table of costs."""
 
-    def __init__(self, costs: Costs, sets: list[SymbolSet], reading: Reading) -> None:
+    def __init__(self, costs: Costs, reading: Reading) -> None:
         self.costs = costs
         self.reading = reading
-        self.table = CostTable(costs, list(map(Position, sets)), reading)
-        self.numbers = {symbols: number for number, symbols in enumerate(sets)}
+        self._table = cache(lambda symbols: CostTable(costs, [Position(symbols)], reading))
         self._exact = {float(value): value for value in costs.values}
         # No entry tells two observed symbols of one group apart.
         self._groups = Partition(named_sets(costs.entries)).atoms
@@ -50,7 +49,7 @@ class Pricer:
     def ways(self, symbols: SymbolSet) -> tuple[Way, ...]:
         """Those of a set that is not empty. The match comes last, and overrides the others."""
         if symbols not in self._known:
-            ranked = partial(self.table.ranked, self.numbers[symbols])
+            ranked = partial(self._table(symbols).ranked, 0)
             wrong = [(each, *next(ranked(each.example()))) for each in self._groups]
             self._known[symbols] = (
                 *self._ways("missing", [(SymbolSet(), *next(ranked(None)))]),
@@ -63,7 +62,7 @@ class Pricer:
         self, symbols: SymbolSet, observed: str | None
     ) -> Iterator[tuple[SymbolSet, Number]]:
         """A set's members by their finite price to be observed as a symbol, or as none."""
-        for members, price in self.table.ranked(self.numbers[symbols], observed):
+        for members, price in self._table(symbols).ranked(0, observed):
             if price < math.inf:
                 yield members, self._exact[price]
 
@@ -86,7 +85,6 @@ class Pricers(dict[Pricing, Pricer]):
 
     def __init__(self, compiled: Compiled) -> None:
         self.compiled = compiled
-        self.sets = [each for each in dict.fromkeys(compiled.skeleton.terminal_sets()) if each]
 
     def __missing__(self, pricing: Pricing) -> Pricer:
         setup = self.compiled.setup
@@ -94,5 +92,5 @@ class Pricers(dict[Pricing, Pricer]):
         for name in pricing:
             own = self.compiled.file.by_name[name].costs or Costs()
             costs = own.observed_in(self.compiled.alphabet).over(costs)
-        self[pricing] = Pricer(costs, self.sets, setup.reading)
+        self[pricing] = Pricer(costs, setup.reading)
         return self[pricing]

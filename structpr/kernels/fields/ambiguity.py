@@ -8,8 +8,9 @@ one by chance about once in 2**62 / n**2.
 from typing import NamedTuple
 
 from structpr.kernels.fields.forest import Forest, key_by
-from structpr.kernels.fields.graph import CLOSE, MATCH, MISSING, OPEN, SUBSTITUTE, Graph
+from structpr.kernels.fields.graph import CLOSE, MATCH, MISSING, OPEN, SUBSTITUTE, TEST, Graph
 from structpr.kernels.jit import Array, borrowing, helper, signed
+from structpr.kernels.lists.lookup import FLAG_BITS, UNSURE, UNSURE_BY_GAPS
 
 _FIRST_PRIME = 2_147_483_647
 _SECOND_PRIME = 2_147_483_629
@@ -22,6 +23,8 @@ _EMPTY = (0, 0, 1, 1)
 
 _UNSEEN, _LISTED, _ONE_TEXT, _SEVERAL = range(4)
 _STAGE = 4
+_ENTRY = CLOSE + 1
+_FIRST_SYMBOL = _ENTRY + 1
 
 
 class Symbols(NamedTuple):
@@ -29,6 +32,10 @@ class Symbols(NamedTuple):
 
     of_codes: Array
     of_ideals: Array
+    # Those of all entries of the lists, by their own numbers, and where each entry begins.
+    of_listed: Array
+    listed: Array
+    offsets: Array
 
 
 class Question(NamedTuple):
@@ -61,7 +68,7 @@ def _counts(graph: Graph, forest: Forest, question: Question, index: int, outerm
     """Whether an edge lies on the paths in question."""
     edge = forest.edges[index]
     if question.begin < 0:
-        tie = key_by(graph, forest, edge.left, edge.right, edge.move)[1]
+        tie = key_by(graph, forest, index)[1]
         return bool(tie >> 32 == forest.items[edge.item].tie >> 32)
     move = graph.moves[edge.move]
     opens = move.kind == OPEN and move.field == question.field
@@ -72,7 +79,7 @@ def _counts(graph: Graph, forest: Forest, question: Question, index: int, outerm
 def _written(
     graph: Graph, forest: Forest, symbols: Symbols, codes: Array, question: Question, index: int
 ) -> int:
-    """The number of what an edge adds to the text: 0 for nothing, or -1 if that is unsure."""
+    """The number of what an edge adds to the text: 0 for nothing, `_ENTRY`, or -1 if unsure."""
     edge = forest.edges[index]
     move = graph.moves[edge.move]
     if move.kind == OPEN or move.kind == CLOSE:
@@ -80,9 +87,11 @@ def _written(
     if not graph.inside[move.place, question.field]:
         return 0
     if move.kind == MATCH:
-        return signed(symbols.of_codes[codes[forest.items[edge.left].position]] + CLOSE + 1)
+        return signed(symbols.of_codes[codes[forest.items[edge.left].position]] + _FIRST_SYMBOL)
+    if move.kind == TEST:
+        return -1 if edge.answer & (UNSURE_BY_GAPS if question.begin < 0 else UNSURE) else _ENTRY
     if move.kind == MISSING or move.kind == SUBSTITUTE:
-        return -1 if move.unsure else signed(symbols.of_ideals[move.ideal] + CLOSE + 1)
+        return -1 if move.unsure else signed(symbols.of_ideals[move.ideal] + _FIRST_SYMBOL)
     return 0
 
 
@@ -139,6 +148,11 @@ def varies(
                 symbol = _written(graph, forest, symbols, codes, question, index)
                 if edge.right >= 0:
                     text = _joined(text, _print(marks, right))
+                elif symbol == _ENTRY:
+                    entry = edge.answer >> FLAG_BITS
+                    for at in range(symbols.offsets[entry], symbols.offsets[entry + 1]):
+                        symbol = symbols.of_listed[symbols.listed[at]] + _FIRST_SYMBOL
+                        text = _joined(text, (symbol, symbol, _FIRST_BASE, _SECOND_BASE))
                 elif symbol > 0:
                     text = _joined(text, (symbol, symbol, _FIRST_BASE, _SECOND_BASE))
                 stage = _SEVERAL if symbol < 0 else max(marks[left, _STAGE], marks[right, _STAGE])

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from structpr.kernels.fields.graph import CALL, MATCH, STOP, Graph, Strings, reads
+from structpr.kernels.fields.graph import CALL, MATCH, STOP, TEST, Graph, Strings, budget_for, reads
 from structpr.kernels.jit import Array, borrowing, helper, signed
+from structpr.kernels.lists.lookup import Lists, Scratch, nearest
 
 NO_ITEM = -1
 OVERFLOW = -2
@@ -28,7 +29,8 @@ def _record(integers: str, others: list[tuple[str, Any]]) -> np.dtype[Any]:
 # `edge` is the head of its list. `chosen` is at first the edge that gave it its cost and its tie.
 _ITEM = _record("node call position edge chosen depth stage", _KEY)
 # `right` is the last item of a call. An item that waits for a call has an edge without `item`.
-_EDGE = _record("item left right move next", [])
+# The cost, the tie and the answer are those of a TEST.
+_EDGE = _record("item left right move next answer", _KEY)
 _CALL = _record("callee origin waiting ended", _KEY)
 
 SETTLED = 1  # the `stage` of an item whose moves have been tried
@@ -59,27 +61,36 @@ def new_forest(graph: Graph, size: int, most_work: int) -> Forest:
 
 
 @borrowing
-def key_by(graph: Graph, forest: Forest, left: int, right: int, move: int) -> tuple[int, int]:
-    """The cost and the tie of going on from an item by a move, or through a call that has ended."""
-    cost = forest.items[left].cost + graph.moves[move].cost
-    tie = forest.items[left].tie + graph.moves[move].tie
-    if right >= 0:
-        last = forest.items[right]
+def key_by(graph: Graph, forest: Forest, index: int) -> tuple[int, int]:
+    """The cost and the tie that an edge leads to."""
+    edge = forest.edges[index]
+    cost = forest.items[edge.left].cost + graph.moves[edge.move].cost + edge.cost
+    tie = forest.items[edge.left].tie + graph.moves[edge.move].tie + edge.tie
+    if edge.right >= 0:
+        last = forest.items[edge.right]
         cost += last.cost - forest.calls[last.call].cost
         tie += last.tie - forest.calls[last.call].tie
     return cost, tie
 
 
 @borrowing
-def _new_edge(forest: Forest, item: int, left: int, right: int, move: int, after: int) -> int:
+def _draft(forest: Forest, left: int, right: int, move: int) -> int:
+    """An edge past those in use."""
     index = signed(forest.used[_EDGES])
-    forest.used[_EDGES] += 1
     edge = forest.edges[index]
-    edge.item = item
     edge.left = left
     edge.right = right
     edge.move = move
-    edge.next = after
+    edge.cost = 0
+    edge.tie = 0
+    return index
+
+
+@borrowing
+def _kept(forest: Forest, index: int, item: int, after: int) -> int:
+    forest.used[_EDGES] += 1
+    forest.edges[index].item = item
+    forest.edges[index].next = after
     return index
 
 
@@ -133,13 +144,12 @@ def _begin(forest: Forest, first: int, callee: int, position: int, cost: int, ti
 
 
 @borrowing
-def _reach(
-    graph: Graph, forest: Forest, first: int, position: int, slack: int, way: tuple[int, int, int]
-) -> int:
-    """Add the edge of a way (left, right, move). Give its item if that has become better."""
-    left, right, index = way
-    move = graph.moves[index]
-    cost, tie = key_by(graph, forest, left, right, index)
+def _reach(graph: Graph, forest: Forest, first: int, position: int, slack: int, draft: int) -> int:
+    """Keep an edge if it is among the cheapest. Give its item if that has become better."""
+    left = forest.edges[draft].left
+    right = forest.edges[draft].right
+    move = graph.moves[forest.edges[draft].move]
+    cost, tie = key_by(graph, forest, draft)
     if cost > slack or (right >= 0 and cost - forest.items[left].cost > move.limit):
         return NO_ITEM
     empty = right >= 0 and forest.items[left].position == position
@@ -148,7 +158,7 @@ def _reach(
     item = forest.items[found]
     if cost > item.cost:
         return NO_ITEM
-    item.edge = _new_edge(forest, found, left, right, index, item.edge if cost == item.cost else -1)
+    item.edge = _kept(forest, draft, found, item.edge if cost == item.cost else -1)
     if cost == item.cost and tie >= item.tie:
         return NO_ITEM
     item.cost = cost
@@ -170,7 +180,9 @@ def is_exhausted(forest: Forest) -> bool:
 
 
 @helper
-def parse(graph: Graph, forest: Forest, strings: Strings, string: int) -> int:
+def parse(
+    graph: Graph, forest: Forest, lists: tuple[Lists, Scratch] | None, strings: Strings, string: int
+) -> int:
     """The item in which the paths of a string end; or else `NO_ITEM` or `OVERFLOW`."""
     items = forest.items
     calls = forest.calls
@@ -187,7 +199,21 @@ def parse(graph: Graph, forest: Forest, strings: Strings, string: int) -> int:
                 return OVERFLOW
             if ways:
                 forest.used[_WORK] += 1
-                better = _reach(graph, forest, first, position, slack, ways.pop())
+                draft = _draft(forest, *ways.pop())
+                edge = forest.edges[draft]
+                if lists is not None and graph.moves[edge.move].kind == TEST:
+                    test = graph.tests[graph.moves[edge.move].row]
+                    spare = slack - items[edge.left].cost
+                    budget = budget_for(graph, test, spare, strings.lengths[string] - position)
+                    if budget < test.floor:
+                        continue
+                    stretch = strings.codes, strings.starts[string] + position - test.length
+                    edge.cost, edge.tie, edge.answer = nearest(
+                        lists[0], lists[0].uses[test.use], lists[1], *stretch, test.length, budget
+                    )
+                    if edge.answer < 0:
+                        continue
+                better = _reach(graph, forest, first, position, slack, draft)
                 if better >= 0:
                     heapq.heappush(agenda, (items[better].cost, items[better].tie, better))
                 continue
@@ -213,7 +239,8 @@ def parse(graph: Graph, forest: Forest, strings: Strings, string: int) -> int:
                         begun = _begin(forest, first, move.callee, position, cost, tie)
                         heapq.heappush(agenda, (cost, tie, begun))
                     call = calls[forest.latest[move.callee]]
-                    call.waiting = _new_edge(forest, NO_ITEM, left, NO_ITEM, index, call.waiting)
+                    draft = _draft(forest, left, NO_ITEM, index)
+                    call.waiting = _kept(forest, draft, NO_ITEM, call.waiting)
                     if call.ended >= 0:
                         ways.append((left, signed(call.ended), index))
                 elif move.kind < MATCH:

@@ -11,8 +11,9 @@ import numpy as np
 
 from structpr.kernels.jit import Array, borrowing
 
-# The kinds of move. Those from MATCH on read a symbol, or in the case of STOP the end.
-GO, OPEN, CLOSE, UNSURE, CALL, MISSING, MATCH, SUBSTITUTE, EXTRA, STOP = range(10)
+# The kinds of move. Those from MATCH on read a symbol, or in the case of STOP the end. A stretch
+# that is to be an entry of a list is passed by SKIP, and then looked up by a TEST.
+GO, OPEN, CLOSE, UNSURE, CALL, TEST, MISSING, MATCH, SUBSTITUTE, EXTRA, SKIP, STOP = range(12)
 
 # When a MATCH puts the grammar's spelling in place of the input's.
 NEVER, IF_UNUSUAL, ALWAYS = range(3)
@@ -33,7 +34,7 @@ MOVE: np.dtype[Any] = np.dtype(
         ("target", np.int32),
         ("if_empty", np.int32),  # the target of a call that has read nothing
         ("callee", np.int32),
-        ("row", np.int32),  # the atoms that it reads
+        ("row", np.int32),  # the atoms that it reads, or the number of its test
         ("ideal", np.int32),  # the symbol that it puts into the corrected text, or -1
         ("field", np.int32),
         ("place", np.int32),  # its row of `inside`
@@ -46,15 +47,26 @@ MOVE: np.dtype[Any] = np.dtype(
 )
 
 
+# The stretch has `length` symbols, which alone costs `floor`. Without edits, the rest of a string
+# has from `fewest` to `most`.
+LOOKUP: np.dtype[Any] = np.dtype(
+    [(name, np.int64) for name in ("use", "length", "floor", "limit", "fewest", "most")]
+)
+
+
 class Graph(NamedTuple):
     first_move: Array  # of each node, and then the number of moves
     moves: Array
     first_bound: Array  # of each row
     bounds: Array  # the atoms at which membership in a row flips
     inside: Array  # (places, fields)
+    tests: Array
+    least_missing: int  # the least cost of a missing symbol
+    least_extra: int
     start: int
     # A symbol's *column* is its atom. With a shift of 1 that is doubled, and 1 is added for a
-    # spelling that is not the canonical one. The last column is for the end of the string.
+    # spelling that is not the canonical one. The last column is for the end of the string,
+    # and the two before it for a test that fails and one that finds its stretch in the list.
     shift: int
     n_columns: int
     free_edits: bool  # whether a field without edits may be ambiguous
@@ -81,6 +93,9 @@ class Paths(NamedTuple):
     ends: Array
     verdicts: Array
     used: Array  # how many steps there are
+    # With lists: the cost of each path; and beside each step of a TEST, its answer and its cost.
+    costs: Array
+    answers: Array
 
 
 NO_PATH, FOUND, DOUBTFUL, TOO_LARGE = range(4)
@@ -93,6 +108,8 @@ def reads(graph: Graph, move: Any, column: int) -> bool:
     """Whether a move of a kind that reads can read a column."""
     if move.kind == STOP or column == graph.n_columns - 1:
         return bool(move.kind == STOP and column == graph.n_columns - 1)
+    if move.kind == SKIP:
+        return True
     first = graph.first_bound[move.row]
     low = first
     high = graph.first_bound[move.row + 1]
@@ -111,4 +128,12 @@ def is_step(graph: Graph, move: Any, column: int) -> bool:
     if move.kind == MATCH:
         unusual = column & graph.shift != 0
         return bool(move.respells == ALWAYS or (move.respells == IF_UNUSUAL and unusual))
-    return bool(move.kind != GO and move.kind != CALL and move.kind != STOP)
+    return bool(move.kind != GO and move.kind != CALL and move.kind < SKIP)
+
+
+@borrowing
+def budget_for(graph: Graph, test: Any, slack: int, left: int) -> int:
+    """What an entry may cost, if `slack` is for it and for the `left` symbols that follow."""
+    missing = min(max(0, test.fewest - left), UNBOUNDED // max(1, graph.least_missing))
+    extra = min(max(0, left - test.most), UNBOUNDED // max(1, graph.least_extra))
+    return int(min(test.limit, slack - missing * graph.least_missing - extra * graph.least_extra))

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from structpr.kernels.fields.graph import CLOSE, LOW, MATCH, MISSING, OPEN, UNSURE
-from structpr.kernels.jit import Array, kernel, signed, unsigned
+from structpr.kernels.fields.graph import CLOSE, LOW, MATCH, MISSING, OPEN, TEST, UNSURE, Graph
+from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
+from structpr.kernels.lists.lookup import CHANGED, FLAG_BITS, RESPELT
+from structpr.kernels.lists.lookup import UNSURE as UNSURE_ENTRY
 from structpr.kernels.text import copy_items
 
 AS_OBSERVED = 0
@@ -19,6 +21,7 @@ class Steps(NamedTuple):
     begins: Array
     ends: Array
     rows: Array
+    answers: Array  # as in `graph.Paths`
 
 
 class Occurrences(NamedTuple):
@@ -34,11 +37,11 @@ class Occurrences(NamedTuple):
 
 @kernel
 def occurrences(
-    moves: Array, costs: Array, paths: Steps, n_fields: int
+    moves: Array, costs: Array, unit: float, paths: Steps, n_fields: int
 ) -> tuple[Occurrences, Array]:
     """Also, for each patch in turn: its occurrence, and the range of the steps within it.
 
-    `costs` are those of the moves.
+    `costs` are those of the moves, and `unit` is that in which tests count theirs.
     """
     steps = paths.steps
     first = np.zeros(n_fields + 1, np.int64)
@@ -76,7 +79,8 @@ def occurrences(
                 opened[unsigned(depth), 1] = at
                 depth += 1
             elif move.kind != CLOSE:
-                last_change = at
+                if move.kind != TEST or paths.answers[at, 0] & (CHANGED | RESPELT | UNSURE_ENTRY):
+                    last_change = at
             else:
                 depth -= 1
                 index = unsigned(opened[unsigned(depth), 0])
@@ -88,6 +92,9 @@ def occurrences(
                 for inner in range(begin, at):
                     spent[index] += costs[steps[inner] & LOW]
                     unsure = unsure or moves[steps[inner] & LOW].unsure
+                    if moves[steps[inner] & LOW].kind == TEST:
+                        spent[index] += paths.answers[inner, 1] * unit
+                        unsure = unsure or paths.answers[inner, 0] & UNSURE_ENTRY != 0
                 patches[index] = AMBIGUOUS if unsure else n_changed + 1
                 if not unsure:
                     changed[n_changed, 0] = signed(index)
@@ -97,38 +104,53 @@ def occurrences(
     return Occurrences(first, rows, starts, ends, spent, patches), changed[:n_changed]
 
 
+class Spelt(NamedTuple):
+    """Item i is the UTF-8 in `text[places[i]:places[i + 1]]`; without places, it is the byte i."""
+
+    text: Array
+    places: Array
+
+
+@borrowing
+def _copy(source: Spelt, first: int, end: int, target: Array, at: int) -> int:
+    """Copy some items, and give the place after them."""
+    if len(source.places):
+        first, end = source.places[first], source.places[end]
+    copy_items(source.text, first, target, at, end - first)
+    return at + end - first
+
+
 @kernel
 def patched(
-    moves: Array,
-    steps: Array,
+    graph: Graph,
+    paths: Steps,
     changed: Array,
     bases: Array,
-    text: Array,
-    places: Array,
-    ideals: Array,
-    ideal_offsets: Array,
+    sources: tuple[Spelt, Spelt, Spelt],
     patches: Array,
 ) -> Array:
     """Write the UTF-8 of each changed occurrence into `patches`, and give the offsets there.
 
-    Symbol i of the batch begins at the byte `places[i]` of `text`, or at i if there are no places.
+    The sources are the symbols of the batch, the ideal symbols, and the entries of the lists.
     `bases` says where the string of each change begins among the symbols.
     """
+    text, ideals, entries = sources
+    steps = paths.steps
     offsets = np.zeros(len(changed) + 1, np.int64)
     size = 0
     for index in range(len(changed)):
         done = bases[index] + (steps[changed[index, 1]] >> 32)
         for at in range(changed[index, 1], changed[index, 2]):
-            move = moves[steps[at] & LOW]
+            move = graph.moves[steps[at] & LOW]
             position = bases[index] + (steps[at] >> 32)
-            begin = places[done] if len(places) else done
-            length = (places[position] if len(places) else position) - begin
-            copy_items(text, begin, patches, size, length)
-            size += length
+            if move.kind == TEST:
+                size = _copy(text, done, position - graph.tests[move.row].length, patches, size)
+                entry = paths.answers[at, 0] >> FLAG_BITS
+                size = _copy(entries, entry, entry + 1, patches, size)
+            else:
+                size = _copy(text, done, position, patches, size)
             done = position + signed(move.kind >= MATCH)
             if move.kind >= MISSING and move.ideal >= 0:
-                length = ideal_offsets[move.ideal + 1] - ideal_offsets[move.ideal]
-                copy_items(ideals, ideal_offsets[move.ideal], patches, size, length)
-                size += length
+                size = _copy(ideals, move.ideal, move.ideal + 1, patches, size)
         offsets[index + 1] = size
     return offsets

@@ -16,6 +16,7 @@ from structpr.kernels.fields.graph import (
     OUT_OF_ROOM,
     OUT_OF_STEPS,
     SUBSTITUTE,
+    TEST,
     UNSURE_MOVE,
     Graph,
     Paths,
@@ -24,6 +25,7 @@ from structpr.kernels.fields.graph import (
 )
 from structpr.kernels.fields.preference import choose, edges_of
 from structpr.kernels.jit import Array, kernel, signed
+from structpr.kernels.lists.lookup import CHANGED, Lists, Scratch
 
 _UNASKED, _SAME, _DIFFERENT = range(3)
 
@@ -34,6 +36,7 @@ def parsed_paths(
     forest: Forest,
     marks: Array,
     symbols: Symbols,
+    lists: tuple[Lists, Scratch] | None,
     strings: Strings,
     paths: Paths,
     begin: int,
@@ -45,7 +48,7 @@ def parsed_paths(
     """
     elsewhere = np.zeros(graph.inside.shape[1], np.uint8)
     for string in range(begin, len(strings.starts)):
-        final = parse(graph, forest, strings, string)
+        final = parse(graph, forest, lists, strings, string)
         if final == OVERFLOW:
             return string, OUT_OF_ROOM
         paths.verdicts[string] = NO_PATH if final == NO_ITEM else FOUND
@@ -58,13 +61,15 @@ def parsed_paths(
             elsewhere[field] = _UNASKED
         opened = [(0, 0)][:0]  # the first item of each open field, and the edits before it
         n_edits = 0
-        steps = [0][:0]
+        steps = [(0, 0, 0)][:0]  # each with the answer and the cost of a test
         while path:
             edge = forest.edges[path.pop()]
             move = graph.moves[edge.move]
             position = signed(forest.items[edge.left].position)
             if move.kind == MISSING or move.kind == SUBSTITUTE or move.kind == EXTRA:
                 n_edits += 1
+            elif move.kind == TEST:
+                n_edits += signed(move.doubtful and edge.answer & CHANGED != 0)
             elif move.kind == OPEN:
                 opened.append((signed(edge.item), n_edits))
             elif move.kind == CLOSE:
@@ -82,15 +87,21 @@ def parsed_paths(
                         if globally:
                             elsewhere[field] = _DIFFERENT if unsure else _SAME
                 if unsure:
-                    steps.append(position << 32 | UNSURE_MOVE)
+                    steps.append((position << 32 | UNSURE_MOVE, 0, 0))
             column = strings.lookup[codes[position]] if move.kind == MATCH else 0
             if is_step(graph, move, column):
-                steps.append(position << 32 | edge.move)
+                steps.append((position << 32 | edge.move, signed(edge.answer), edge.cost))
         if paths.used[0] + len(steps) > len(paths.steps):
             return string, OUT_OF_STEPS
         paths.ends[string] = -paths.used[0]
         while steps:
             paths.used[0] += 1
-            paths.steps[-paths.used[0]] = steps.pop()
+            step, answer, cost = steps.pop()
+            paths.steps[-paths.used[0]] = step
+            if lists is not None:
+                paths.answers[-paths.used[0], 0] = answer
+                paths.answers[-paths.used[0], 1] = cost
+        if lists is not None:
+            paths.costs[string] = forest.items[final].cost
         paths.begins[string] = -paths.used[0]
     return len(strings.starts), DONE

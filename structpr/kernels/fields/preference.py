@@ -1,8 +1,9 @@
 """The preferred path of a forest: of the best ones, that which takes the earliest moves."""
 
 from structpr.kernels.fields.forest import SETTLED, Forest, key_by
-from structpr.kernels.fields.graph import Graph
+from structpr.kernels.fields.graph import SKIP, TEST, Graph
 from structpr.kernels.jit import borrowing, helper, signed
+from structpr.kernels.lists.lookup import FLAG_BITS
 
 # An item is `_CIRCULAR` if its choice leans on one that is still open, which only a cycle of free
 # moves allows. No other item then prefers a way through it, so that every path stays finite.
@@ -36,7 +37,7 @@ def edges_of(forest: Forest, last: int, stop: int) -> list[int]:
 
 
 @helper
-def _is_earlier(forest: Forest, one: int, other: int) -> bool:
+def _is_earlier(graph: Graph, forest: Forest, one: int, other: int) -> bool:
     """For two edges of one item. Only what follows the item at which they part is compared."""
     items = forest.items
     fork = forest.edges[one].left
@@ -46,19 +47,29 @@ def _is_earlier(forest: Forest, one: int, other: int) -> bool:
             fork, beside = beside, fork
         fork = forest.edges[items[fork].chosen].left
     paths = [edges_of(forest, last, fork) for last in (one, other)]
-    for back in range(1, min(len(paths[0]), len(paths[1])) + 1):
-        own = forest.edges[paths[0][-back]].move
-        rival = forest.edges[paths[1][-back]].move
-        if own != rival:
-            return bool(own < rival)
+    while paths[0] and paths[1]:
+        for path in paths:  # The choice of an entry comes before that of its length.
+            while len(path) > 1 and graph.moves[forest.edges[path[-1]].move].kind == SKIP:
+                path.pop()
+        own = forest.edges[paths[0].pop()]
+        rival = forest.edges[paths[1].pop()]
+        if own.move == rival.move:
+            continue
+        if graph.moves[own.move].kind != TEST or graph.moves[rival.move].kind != TEST:
+            return bool(own.move < rival.move)
+        is_longer = own.move > rival.move
+        if (
+            own.answer >> FLAG_BITS == rival.answer >> FLAG_BITS
+            or not graph.moves[own.move].doubtful
+        ):
+            return bool(is_longer)
+        return bool(own.answer < rival.answer)
     return False
 
 
 @borrowing
 def _is_best(graph: Graph, forest: Forest, index: int) -> bool:
-    edge = forest.edges[index]
-    tie = key_by(graph, forest, edge.left, edge.right, edge.move)[1]
-    return bool(tie == forest.items[edge.item].tie)
+    return bool(key_by(graph, forest, index)[1] == forest.items[forest.edges[index].item].tie)
 
 
 @borrowing
@@ -96,7 +107,7 @@ def choose(graph: Graph, forest: Forest, final: int) -> None:
                     pending.append(signed(edge.right))
             elif index != item.chosen and _is_firm(forest, index):
                 chosen = signed(item.chosen)
-                if not _is_firm(forest, chosen) or _is_earlier(forest, index, chosen):
+                if not _is_firm(forest, chosen) or _is_earlier(graph, forest, index, chosen):
                     item.chosen = index
             index = signed(edge.next)
         if top < 0:

@@ -1,13 +1,13 @@
-"""Best paths through a graph without calls, by a deterministic transducer that is built on demand.
+"""The deterministic transducer of a graph without calls, which is built as it is needed.
 
 A *state* is what the symbols so far have led to: the threads that are within the slack, in order
 of preference, each a node with its cost and its tie relative to the best. A transition is worked
 out once, by one column of the lattice, and is a single lookup from then on. It *links* each new
-thread to its parent, through the steps between them. The walk notes the transitions that change
-any link, and the path is read back from those.
+thread to its parent, through the steps between them. A new transition costs a step for each move of
+the nodes that its threads reach.
 
-A string takes one step a symbol where its transitions are known. A new one costs a step for each
-move of the nodes that its threads reach.
+Where a thread has passed a stretch that may be an entry of a list, the state waits for that test,
+and reads its outcome as it would a symbol.
 """
 
 from typing import NamedTuple
@@ -15,43 +15,28 @@ from typing import NamedTuple
 import numpy as np
 
 from structpr.kernels.fields.graph import (
-    DONE,
-    DOUBTFUL,
     EXACT,
-    FOUND,
     LOW,
     MATCH,
-    NO_PATH,
-    OUT_OF_ROOM,
-    OUT_OF_STEPS,
+    TEST,
     UNBOUNDED,
     Graph,
-    Paths,
-    Strings,
     is_step,
     reads,
 )
-from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
-from structpr.kernels.text import copy_items
+from structpr.kernels.jit import Array, borrowing, signed
 
-# A step waits for the load of the one before it, so several streams of strings take turns. The end
-# of a string leads back to the start, which spares a branch for each.
-_STREAMS = 4
-_STRIDE = 4096
-_TRAIL = _STRIDE + 2
 # In place of a move: another way to the same node costs as much; or there is no step.
-_TIED, _NO_STEP = -2, -1
-_NO_LINK = -1
+TIED, _NO_STEP = -2, -1
 # The links at the end of a string that has no path.
-_REJECTED = 1
+REJECTED = 1
 
 _NODE, _COST, _TIE = range(3)  # of a thread
-_FIRST, _COUNT, _SLACK, _FIRST_SLACK = range(4)  # of a state
+# Of a state. `_TESTED` is the first thread whose test is still to be made, or else the count.
+_FIRST, _COUNT, _SLACK, _FIRST_SLACK, _TESTED = range(5)
 _WAYS, _MARK = 0, 3  # of a cell, beside its cost and its tie
 _STATES, _THREADS, _LINKS, _CHAIN = range(4)  # what is counted in `used`
 _NONE = UNBOUNDED + 1
-
-_Walk = tuple[int, int]  # a state, and the end of its trail
 
 
 class Memo(NamedTuple):
@@ -85,11 +70,11 @@ def new_memo(graph: Graph, size: int, precise: int) -> Memo:
     return Memo(
         np.zeros(n_states * graph.n_columns, np.int64),
         np.zeros(1 << (2 * n_states).bit_length(), np.int32),
-        np.empty((n_states, 4), np.int64),
+        np.empty((n_states, 5), np.int64),
         np.empty((room, 3), np.int64),
         np.empty(room, np.int64),
         np.empty(room, np.int64),
-        np.array([1, 0, _REJECTED + 1, 0]),
+        np.array([1, 0, REJECTED + 1, 0]),
         cells,
         np.empty((3, n_nodes), np.int32),
         np.empty((n_nodes, 3), np.int32),
@@ -98,7 +83,7 @@ def new_memo(graph: Graph, size: int, precise: int) -> Memo:
 
 
 @borrowing
-def _has_room(graph: Graph, memo: Memo) -> bool:
+def has_room(graph: Graph, memo: Memo) -> bool:
     used = memo.used
     wanted = max(used[_THREADS], used[_LINKS], used[_CHAIN]) + len(graph.moves)
     wanted += 2 * len(memo.stack)
@@ -106,10 +91,25 @@ def _has_room(graph: Graph, memo: Memo) -> bool:
 
 
 @borrowing
-def _interned(memo: Memo, count: int, slack: int, first_slack: int) -> int:
-    """The number of the state whose threads have been written past those in use."""
+def _test_of(graph: Graph, node: int) -> int:
+    """The last move of a node if that is a TEST, or else 0."""
+    last = graph.first_move[node + 1] - 1
+    return signed(last) if last >= graph.first_move[node] and graph.moves[last].kind == TEST else 0
+
+
+@borrowing
+def _interned(
+    graph: Graph, memo: Memo, count: int, slack: int, first_slack: int, tested: int
+) -> int:
+    """The offset of the state whose threads have been written past those in use."""
     threads = memo.threads
     first = memo.used[_THREADS]
+    while tested < count:
+        test = _test_of(graph, threads[first + tested, _NODE])
+        left = max(0, slack) - threads[first + tested, _COST]
+        if test and graph.tests[graph.moves[test].row].floor <= left:
+            break
+        tested += 1
     key = slack + (first_slack << 20)
     for at in range(first, first + count):
         key = (key ^ threads[at, _NODE]) * 0x2545F4914F6CDD1D + threads[at, _COST]
@@ -120,11 +120,12 @@ def _interned(memo: Memo, count: int, slack: int, first_slack: int) -> int:
         other = memo.states[state, _FIRST]
         same = memo.states[state, _COUNT] == count and memo.states[state, _SLACK] == slack
         same &= memo.states[state, _FIRST_SLACK] == first_slack
+        same &= memo.states[state, _TESTED] == tested
         for at in range(count if same else 0):
             for part in range(3):
                 same &= threads[first + at, part] == threads[other + at, part]
         if same:
-            return state
+            return state * graph.n_columns
         slot = slot + 1 & len(memo.slots) - 1
     state = signed(memo.used[_STATES])
     memo.slots[slot] = state
@@ -132,9 +133,10 @@ def _interned(memo: Memo, count: int, slack: int, first_slack: int) -> int:
     memo.states[state, _COUNT] = count
     memo.states[state, _SLACK] = slack
     memo.states[state, _FIRST_SLACK] = first_slack
+    memo.states[state, _TESTED] = tested
     memo.used[_STATES] += 1
     memo.used[_THREADS] += count
-    return state
+    return state * graph.n_columns
 
 
 @borrowing
@@ -176,7 +178,7 @@ def _relax(graph: Graph, memo: Memo, state: int, column: int) -> tuple[int, int]
             move = graph.moves[index]
             cost = cells[0, node, _COST] + move.cost
             side = signed(move.kind >= MATCH)
-            if cost > slack or (side and not reads(graph, move, column)):
+            if cost > slack or move.kind == TEST or (side and not reads(graph, move, column)):
                 continue
             if cells[side, move.target, _COST] == _NONE:
                 lists[side, n_after if side else n_before] = move.target
@@ -195,7 +197,7 @@ def _relax(graph: Graph, memo: Memo, state: int, column: int) -> tuple[int, int]
             move = graph.moves[index]
             side = signed(move.kind >= MATCH)
             tight = cells[0, node, _COST] + move.cost == cells[side, move.target, _COST]
-            if tight and (not side or reads(graph, move, column)):
+            if tight and move.kind != TEST and (not side or reads(graph, move, column)):
                 cells[side, move.target, _WAYS] += 1
     return n_before, n_after
 
@@ -242,7 +244,7 @@ def _order(graph: Graph, memo: Memo, state: int, column: int) -> int:
                 if taken >= 0 and is_step(graph, graph.moves[taken], column):
                     link = _chained(memo, taken, link)
                 if cells[side, target, _WAYS] > 1:
-                    link = _chained(memo, _TIED, link)
+                    link = _chained(memo, TIED, link)
                 if side:
                     at = memo.used[_THREADS] + count
                     memo.threads[at, _NODE] = target
@@ -265,14 +267,15 @@ def _order(graph: Graph, memo: Memo, state: int, column: int) -> int:
             link = signed(stack[depth - 1, 2])
             move = graph.moves[taken]
             side = signed(move.kind >= MATCH)
-            target = -1 if side and not reads(graph, move, column) else move.target
+            barred = move.kind == TEST or (side and not reads(graph, move, column))
+            target = -1 if barred else move.target
             cost = cells[0, stack[depth - 1, 0], _COST] + move.cost
             tie = cells[0, stack[depth - 1, 0], _TIE] + move.tie
     return count
 
 
 @borrowing
-def _transition(graph: Graph, memo: Memo, state: int, column: int) -> int:
+def transition(graph: Graph, memo: Memo, state: int, column: int) -> int:
     """Work out an entry of the table."""
     n_chained = memo.used[_CHAIN]
     sizes = _relax(graph, memo, state, column)
@@ -288,7 +291,7 @@ def _transition(graph: Graph, memo: Memo, state: int, column: int) -> int:
     least_cost = UNBOUNDED
     least_tie = UNBOUNDED
     is_end = column == graph.n_columns - 1
-    links = _REJECTED if is_end else 0
+    links = REJECTED if is_end else 0
     for index in range(count):
         least_cost = min(least_cost, threads[first + index, _COST])
         least_tie = min(least_tie, threads[first + index, _TIE])
@@ -300,157 +303,55 @@ def _transition(graph: Graph, memo: Memo, state: int, column: int) -> int:
         memo.used[_CHAIN] = n_chained
     first_slack = memo.states[state, _FIRST_SLACK]
     if is_end:
-        return links << 32 | _start(graph, memo, first_slack)
+        return links << 32 | start_state(graph, memo, first_slack)
     for at in range(first, first + count):
         threads[at, _COST] -= least_cost
         threads[at, _TIE] -= least_tie
     slack = memo.states[state, _SLACK] if count else EXACT
     if count and slack <= memo.precise:
         slack -= least_cost
-    return links << 32 | _interned(memo, count, slack, first_slack) * graph.n_columns
+    return links << 32 | _interned(graph, memo, count, slack, first_slack, 0)
 
 
 @borrowing
-def _start(graph: Graph, memo: Memo, slack: int) -> int:
+def start_state(graph: Graph, memo: Memo, slack: int) -> int:
     """The offset of the state in which strings with a slack begin."""
     first = memo.used[_THREADS]
     memo.threads[first, _NODE] = graph.start
     memo.threads[first, _COST] = 0
     memo.threads[first, _TIE] = 0
-    return _interned(memo, 1, slack, slack) * graph.n_columns
+    return _interned(graph, memo, 1, slack, slack, 0)
 
 
 @borrowing
-def _note(table: Array, trail: Array, walk: _Walk, at: int, column: int) -> _Walk:
-    entry = table[unsigned(walk[0] + column)]
-    trail[unsigned(walk[1])] = entry & ~LOW | at
-    return entry & LOW, walk[1] + signed(entry > LOW)
+def after_test(graph: Graph, memo: Memo, state: int, cost: int, tie: int, found: bool) -> int:
+    """The entry that a test leads to. What it finds goes on behind the thread that it tested."""
+    tested = memo.states[state, _TESTED]
+    count = memo.states[state, _COUNT] + found
+    old = memo.states[state, _FIRST]
+    new = memo.used[_THREADS]
+    links = memo.used[_LINKS] if found else 0
+    for index in range(count):
+        parent = index - signed(found and index > tested)
+        for part in range(3):
+            memo.threads[new + index, part] = memo.threads[old + parent, part]
+        memo.links[memo.used[_LINKS] + index] = ~parent << 32 | _NO_STEP & LOW
+    if found:
+        move = _test_of(graph, memo.threads[old + tested, _NODE])
+        memo.threads[new + tested + 1, _NODE] = graph.moves[move].target
+        memo.threads[new + tested + 1, _COST] += cost
+        memo.threads[new + tested + 1, _TIE] += tie
+        memo.links[links + tested + 1] = ~tested << 32 | move
+        memo.used[_LINKS] += count
+    slacks = memo.states[state, _SLACK], memo.states[state, _FIRST_SLACK]
+    return links << 32 | _interned(graph, memo, count, *slacks, tested + 1)
 
 
 @borrowing
-def _fill(strings: Strings, text: Array, begin: int, cuts: Array) -> None:
-    """Copy the next strings of one slack into the streams, each with an end after it.
-
-    `cuts` gets the first string of each stream, and the size of each.
-    """
-    string = begin
-    for stream in range(_STREAMS):
-        cuts[stream, 0] = string
-        size = 0
-        while string < len(strings.starts) and strings.slacks[string] == strings.slacks[begin]:
-            length = strings.lengths[string]
-            # A string that is longer than a stream has all of them to itself.
-            if (size + length >= _STRIDE or cuts[0, 1] > _STRIDE) and string > begin:
-                break
-            at = stream * _STRIDE + size
-            copy_items(strings.codes, strings.starts[string], text, at, length)
-            text[unsigned(at + length)] = len(strings.lookup) - 1
-            size += length + 1
-            string += 1
-        cuts[stream, 1] = size
-    cuts[_STREAMS, 0] = string
-
-
-@borrowing
-def _read_back(
-    graph: Graph, memo: Memo, trail: Array, last: int, origin: int, paths: Paths, string: int
-) -> int:
-    """Write a string's steps before those in use. Give the end of the trail before its own.
-
-    `last` is the end of its trail, and `origin` its first place in its stream. The answer is -1 if
-    there is no room.
-    """
-    steps = paths.steps
-    top = len(steps) - paths.used[0]
-    first = top
-    accepted = trail[unsigned(last - 1)] >> 32 != _REJECTED
-    thread = 0
-    tied = False
-    while signed(np.int32(trail[unsigned(last - 1)])) >= origin:
-        last -= 1
-        event = trail[unsigned(last)]
-        link = memo.links[unsigned((event >> 32) + thread)] if accepted else _NO_LINK
-        while True:
-            move = signed(np.int32(link))
-            if move >= 0:
-                if not first:
-                    return -1
-                first -= 1
-                steps[unsigned(first)] = event - origin << 32 | move
-            tied |= move == _TIED
-            if link < 0:
-                break
-            link = memo.chain[unsigned(link >> 32)]
-        thread = ~(link >> 32)
-    doubtful = graph.free_edits
-    for at in range(first, top if tied else first):
-        doubtful = doubtful or graph.moves[steps[at] & LOW].doubtful
-    paths.used[0] = len(steps) - first
-    paths.begins[string] = first - len(steps)
-    paths.ends[string] = top - len(steps)
-    paths.verdicts[string] = NO_PATH if not accepted else DOUBTFUL if tied and doubtful else FOUND
-    return last
-
-
-def new_streams(strings: Strings) -> tuple[Array, Array]:
-    """Room for the text and for the trails."""
-    size = max(_STREAMS * _STRIDE, int(strings.lengths.max(initial=0)) + 1)
-    return np.empty(size, strings.codes.dtype), np.empty(size + 2 * _STREAMS, np.int64)
-
-
-@kernel
-def walked_paths(
-    graph: Graph,
-    memo: Memo,
-    strings: Strings,
-    paths: Paths,
-    streams: tuple[Array, Array],
-    begin: int,
-) -> tuple[int, int]:
-    """Find the paths of the strings from `begin` on. Say at which it has stopped, and why."""
-    text, trail = streams
-    table = memo.table
-    lookup = strings.lookup
-    cuts = np.zeros((_STREAMS + 1, 2), np.int64)
-    while begin < len(strings.starts):
-        if not _has_room(graph, memo):
-            return begin, OUT_OF_ROOM
-        start = _start(graph, memo, strings.slacks[begin])
-        cuts[0, 1] = 0
-        _fill(strings, text, begin, cuts)
-        shared = min(cuts[0, 1], cuts[1, 1], cuts[2, 1], cuts[3, 1])
-        a = start, 1
-        b = start, 1 + _TRAIL
-        c = start, 1 + 2 * _TRAIL
-        d = start, 1 + 3 * _TRAIL
-        for at in range(shared):
-            a = _note(table, trail, a, at, lookup[text[unsigned(at)]])
-            b = _note(table, trail, b, at, lookup[text[unsigned(at + _STRIDE)]])
-            c = _note(table, trail, c, at, lookup[text[unsigned(at + 2 * _STRIDE)]])
-            d = _note(table, trail, d, at, lookup[text[unsigned(at + 3 * _STRIDE)]])
-        for stream in range(_STREAMS):
-            if not cuts[stream, 1]:
-                break
-            walk = (a, b, c, d)[stream]
-            trail[stream * _TRAIL] = -1  # which lies before every string
-            done = shared
-            if not walk[0]:
-                walk = start, 1 + stream * _TRAIL
-                done = 0
-            for at in range(done, cuts[stream, 1]):
-                column = lookup[text[unsigned(stream * _STRIDE + at)]]
-                if not table[unsigned(walk[0] + column)]:
-                    if not _has_room(graph, memo):
-                        return cuts[stream, 0], OUT_OF_ROOM
-                    state = walk[0] // graph.n_columns
-                    table[walk[0] + column] = _transition(graph, memo, state, column)
-                walk = _note(table, trail, walk, at, column)
-            last = walk[1]
-            origin = cuts[stream, 1]
-            for string in range(cuts[stream + 1, 0] - 1, cuts[stream, 0] - 1, -1):
-                origin -= strings.lengths[string] + 1
-                last = _read_back(graph, memo, trail, last, origin, paths, string)
-                if last < 0:
-                    return cuts[stream, 0], OUT_OF_STEPS
-        begin = cuts[_STREAMS, 0]
-    return len(strings.starts), DONE
+def pending_test(graph: Graph, memo: Memo, state: int) -> tuple[int, int]:
+    """The number of the test that a state waits for, or -1; and the slack that is left for it."""
+    if memo.states[state, _TESTED] == memo.states[state, _COUNT]:
+        return -1, 0
+    thread = memo.states[state, _FIRST] + memo.states[state, _TESTED]
+    test = graph.moves[_test_of(graph, memo.threads[thread, _NODE])].row
+    return signed(test), max(0, memo.states[state, _SLACK]) - memo.threads[thread, _COST]

@@ -1,0 +1,1 @@
+"""Classes that are large lists or hold some, and many classes that differ in one literal."""
