@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[1]
         ("scanned_dates", "2O24-O3-l7 2024-03-17"),
         ("structured_reads", "cell AGGTCAACTG-TTGACCTA  umi GGCATC  2 mismatches in the linker"),
         ("guide_sites", "- PAM AGG at 31: distal 2, seed 0"),
+        ("spelling", "gramar      grammar"),
+        ("addresses", "streets repaired, 0 of them wrongly"),
         ("barcodes", "TGAGGA  tie       heart or lung"),
         ("process_check", 'event 5 is still to come; expected "ship"'),
     ],
