@@ -119,8 +119,7 @@ class Rules(_Written):
 
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
-        others = (_FieldEngine if each is FieldEngine else each for each in super().engines)
-        return ListEngine, PartsEngine, InterleavingEngine, *others
+        return ListEngine, PartsEngine, InterleavingEngine, *super().engines
 
     @property
     def interleaves(self) -> bool:
@@ -135,8 +134,9 @@ class Rules(_Written):
         if compiled.interleaves and task in FieldEngine.tasks:
             if compiled.forking and not compiled.is_finite_state:
                 return Objection(f"has too many interleavings for {task.value}")
-            mend = "write the parts as rules of the class, with labels"
-            return Objection(f"has both `||` and parts, which rules out {task.value}", mend)
+            mend = "write the branches as rules of the class itself"
+            why = f"names a class or a part within `||`, which rules out {task.value}"
+            return Objection(why, mend)
         return super().objection(compiled, task)
 
     def drawn_rules(self, compiled: Compiled, alone: bool) -> Grammar:
@@ -229,28 +229,6 @@ class Rules(_Written):
         spelt = (name if BARE_NAME.fullmatch(name) else f"<{name}>" for name in names)
         yield f"nonterminals: {' '.join(spelt)}"
         yield f"terminals: {' '.join(map(quote, terminals)) or 'none'}"
-
-
-class _FieldEngine(FieldEngine):
-    """A class with `||` is first linked and multiplied out, which its parts would not survive."""
-
-    def __init__(self, classes: Sequence[Compiled]) -> None:
-        (compiled,) = classes
-        if compiled.interleaves:
-            definition = replace(compiled.definition, body=Rules(compiled.grammar))
-            file = replace(compiled.file, classes=(definition,), parts=())
-            compiled = Compiled(definition, file, compiled.setup.thresholds)
-        super().__init__([compiled])
-
-    @classmethod
-    def serves(cls, compiled: Compiled, task: Task) -> bool:
-        if compiled.interleaves:
-            used = parts_of(compiled.definition, compiled.file.by_name)[1:]
-            if compiled.pricing_parts or any(each in compiled.file.parts for each in used):
-                return False
-            if compiled.forking and not compiled.is_finite_state:
-                return False
-        return super().serves(compiled, task)
 
 
 def _concurrency(compiled: Compiled) -> Iterator[str]:

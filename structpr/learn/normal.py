@@ -61,7 +61,8 @@ class Normal(Learner):
 
     def fit(self, X: Any, y: Any = None, *, places: Sequence[str] | None = None) -> Self:
         """All strings are taken to be normal, so any labels `y` must be one and the same."""
-        return super().fit(X, [NORMAL] * len(as_list(X)) if y is None else y, places=places)
+        strings = as_list(X)
+        return super().fit(strings, [NORMAL] * len(strings) if y is None else y, places=places)
 
     def surprise(self, X: Any) -> Floats:
         """The score of each string. One above 1 is rejected."""

@@ -41,9 +41,8 @@ def candidates(kind: str, X: Any) -> list[Encoder]:
     """Encoders of a kind that are worth trying on samples of this size, for `learn.Auto`."""
     if kind not in ENCODERS:
         raise InputError(f"the encoders are {', '.join(ENCODERS)}; not {kind!r}")
-    if (
-        kind == "cosine"
-    ):  # Choosing among settings on a small training set does more harm than good.
+    if kind == "cosine":
+        # Choosing among settings on a small training set does more harm than good.
         return [Cosines()]
     if kind == "chain":
         return [ChainCode(), ChainCode(differences=True)]

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from difflib import unified_diff
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from structpr.bodies.machine_body import MachineBody
 from structpr.core.alphabet import Alphabet, String, show
@@ -16,7 +16,6 @@ from structpr.dsl.colours import stretches
 from structpr.dsl.completion import completions
 from structpr.dsl.syntax import make_source, parse
 from structpr.dsl.tokens import Reader
-from structpr.model.extraction import DETAILS
 from structpr.workbench.drafts import Draft, diagnose, shortest_strings
 from structpr.workbench.questions import Question
 
@@ -139,7 +138,7 @@ def verdicts(draft: Draft, question: Question) -> dict[str, object]:
 def trials(draft: Draft, question: Question) -> dict[str, object]:
     """The class, the alignment and the fields of each trial string."""
     model = draft.model()
-    return _rows(model, question, lambda string: _row(model, model.explain(string)))
+    return _rows(model, question, lambda string: _row(model.explain(string)))
 
 
 def _rows(
@@ -165,7 +164,7 @@ def _verdict(explanation: Explanation) -> dict[str, object]:
     }
 
 
-def _row(model: Model, explanation: Explanation) -> dict[str, object]:
+def _row(explanation: Explanation) -> dict[str, object]:
     row = _verdict(explanation) | {"against": explanation.language.name}
     try:
         row["cost"] = f"{explanation.cost:.6g}"
@@ -173,7 +172,7 @@ def _row(model: Model, explanation: Explanation) -> dict[str, object]:
         row["unmet"] = explanation.unmet
         if isinstance(explanation.language.body, MachineBody) and (run := explanation.run):
             row["run"] = _outcome(run)
-        row["fields"] = list(_fields(model, explanation))
+        row["fields"] = list(_fields(explanation))
     except StructprError as error:  # some classes decide, and yet cannot repair
         row["note"] = str(error)
     return row
@@ -186,29 +185,10 @@ def _outcome(run: MachineRun) -> str:
     return "" if run.status == "accepted" else run.verdict
 
 
-class _Occurrence(NamedTuple):
-    name: str
-    value: str | None
-    observed: str
-    start: int
-    end: int
-    cost: float
-
-
-def _fields(model: Model, explanation: Explanation) -> Iterator[dict[str, object]]:
-    """Each occurrence of a field, in the order of the string. An ambiguous one has no value."""
-    # The labels of a class with attributes are for its formulas.
-    if explanation.label is None or explanation.language.body.beyond or not model.fields:
-        return
-    (cells,) = model.extract([explanation.string], n_jobs=1).to_dicts(details=True)
-    found: list[_Occurrence] = []
-    for name in model.fields:
-        columns = [cells[name], *(cells[f"{name}_{detail}"] for detail in DETAILS)]
-        if isinstance(columns[-1], list):
-            found += (_Occurrence(name, *each) for each in zip(*columns, strict=True))
-        elif columns[-1] is not None:
-            found.append(_Occurrence(name, *columns))
-    for name, value, observed, start, end, cost in sorted(found, key=lambda each: each.start):
+def _fields(explanation: Explanation) -> Iterator[dict[str, object]]:
+    """Each occurrence of a field in an accepted string. An ambiguous one has no value."""
+    found = [] if explanation.label is None else explanation.fields
+    for name, value, observed, start, end, cost in found:
         where = f"{quote(observed)} at {start}-{end}, cost {cost:.6g}"
         yield {"name": name, "value": value, "repaired": cost > 0, "text": where}
 

@@ -181,7 +181,7 @@ def test_a_field_named_like_a_column_is_refused_only_where_it_matters():
     [
         ('S -> x:"a" B; "a" B -> "ab"', "only types 2 and 3 have fields"),
         ('attributes h; S -> x:"a"{h < 1}', "plain strings"),
-        ('part p = /a/; S -> p || "b"', "has both `..` and parts"),
+        ('part p = /a/; S -> p || "b"', "a part within `..`"),
     ],
 )
 def test_classes_without_a_way_to_their_fields_are_refused(grammar, words):

@@ -47,8 +47,10 @@ class FieldEngine(Engine[Batch]):
 
     @classmethod
     def serves(cls, compiled: Compiled, task: Task) -> bool:
-        has_rules = task in cls.tasks and not compiled.body.beyond and compiled.type.number >= 2
-        return has_rules and not compiled.derived(names_parts_in_branches)
+        if task not in cls.tasks or compiled.body.beyond or compiled.type.number < 2:
+            return False
+        is_too_wide = compiled.forking is not None and not compiled.is_finite_state
+        return not is_too_wide and not compiled.derived(names_parts_in_branches)
 
     def _new_aligner(self, rule: str, grade: float = 0) -> Aligner:
         from structpr.engines.fields.aligner import Aligner
