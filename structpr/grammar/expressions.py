@@ -127,10 +127,10 @@ def labels_of(expression: Expression) -> Iterator[str]:
 
 
 def with_labels_on_leaves(expression: Expression, label: str = "") -> Expression:
-    """For attribute rules, in which a label names each symbol below it. The outermost counts."""
+    """For attribute rules, in which a label names each symbol below it."""
     match expression:
         case Concatenation(items, own):
-            return concatenate(with_labels_on_leaves(item, label or own) for item in items)
+            return concatenate(with_labels_on_leaves(item, own or label) for item in items)
         case Choice(items) | Interleaving(items):
             return type(expression)(tuple(with_labels_on_leaves(item, label) for item in items))
         case Repeat(item):

@@ -152,13 +152,13 @@ def test_fields_may_lie_round_it_and_beside_it():
 def test_a_part_beside_it_is_a_field_with_its_own_limit():
     text = """
     costs { missing: inf; extra: inf; substitute: inf }
-    part code = /xyz/ { max-distance 1; costs { substitute: 0.5 } }
+    part code = /xyz/ { max-distance 1; costs { substitute: 0.75 } }
     S -> code both:("ab" || "c")
     """
     fields = structpr.loads(text).extract(["xyzacb", "x-zcab", "x--cab", "xyzbac"])
     assert list(fields["code"]) == ["xyz", "xyz", None, None]
     assert list(fields["both"]) == ["acb", "cab", None, None]
-    assert list(fields["code_cost"][:2]) == [0, 0.5]
+    assert list(fields["code_cost"][:2]) == [0, 0.75]
 
 
 def test_a_search_finds_its_strings_in_a_text():

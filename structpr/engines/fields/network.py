@@ -65,12 +65,16 @@ class Link(NamedTuple):
     target: int = END
     if_empty: int = END  # where a call or a terminal goes on if it has read nothing
     probability: float = 1
-    symbols: SymbolSet = SymbolSet()
+    terminal: Terminal | None = None
     field: str = ""
     limit: Number = math.inf
     callee: int = END
     anchor: Anchor | None = None
     listing: Listing | None = None
+
+    @property
+    def symbols(self) -> SymbolSet:
+        return SymbolSet() if self.terminal is None else self.terminal.symbols
 
 
 class Next(NamedTuple):
@@ -117,7 +121,8 @@ class Network:
             self.start = self._only(Link(Kind.LIST, inside, self._last, listing=listing))
         else:
             self._last = self._edge(last, Next(END, END))
-            self.start = self._rules(definition.rules.start, inside, Next(self._last, self._last))
+            _, start = names.start(definition)
+            self.start = self._rules(start, inside, Next(self._last, self._last))
         if style.whole:
             self.start = self._only(Link(Kind.OPEN, outside, self.start, field=style.whole))
         while self._pending:
@@ -215,7 +220,7 @@ class Network:
         match item:
             case Terminal(symbols) if symbols:
                 extra = Link(Kind.EXTRA, place, self._before(item, place, onward.having_read))
-                return [Link(Kind.READ, place, *onward, symbols=symbols), extra]
+                return [Link(Kind.READ, place, *onward, terminal=item), extra]
             case Choice(items) if listing := self.names.alternation(id(item), items):
                 return [Link(Kind.LIST, place, onward.after, listing=listing)]
             case Choice(items):

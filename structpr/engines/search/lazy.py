@@ -18,7 +18,6 @@ from structpr.engines.search.regular import RegularSearch
 from structpr.engines.search.scale import Scale
 from structpr.engines.search.sought import Sought
 from structpr.engines.search.texts import Texts, merged_spans, positions_in
-from structpr.grammar.analysis import useful
 from structpr.kernels.depth_first import finishing_order
 from structpr.kernels.search.preferred import CALL, READ, Graph, preferred_matches
 
@@ -27,7 +26,7 @@ class LazySearch:
     def __init__(self, sought: Sought, matcher: DistanceMatcher) -> None:
         self.matcher = matcher
         self.windowed = not isinstance(matcher, RegularSearch)
-        self.graph = Priorities(useful(sought.grammar), sought.anchors, calls=self.windowed)
+        self.graph = Priorities(sought, calls=self.windowed)
         self._weights: dict[Scale, tuple[Channel, Weights]] = {}
 
     def hits(self, texts: Texts, every: bool, n_jobs: int | None) -> Matches:
