@@ -89,7 +89,7 @@ class Pattern(_Written):
 
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
-        return ListEngine, *super().engines
+        return (ListEngine, *super().engines) if "|" in self.text else super().engines
 
     @property
     def anchored(self) -> Grammar:

@@ -72,14 +72,13 @@ class ClassifyJob:
 
     def require_fields(self) -> None:
         """Refuse, before anything is read, what the options ask in vain of the fields."""
-        extractor = self.model.extractor
         if self.routing:
             self.routing.check(self.model)
         if self.fields:
-            extractor.require_some()
-            extractor.require_columns(replace(self, fields=False).header())
+            self.model.extractor.require_some()
+            self.model.extractor.require_columns(replace(self, fields=False).header())
         elif self.routing and self.routing.fields:
-            extractor.require_columns()
+            self.model.extractor.require_columns()
 
     def _is_bounded(self) -> bool:
         rule = self.model.decider(**self.settings).rule

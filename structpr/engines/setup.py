@@ -46,7 +46,7 @@ class Thresholds:
     # So many classes that differ only in a literal are taken for one with a list.
     least_alike_classes: float = 64
     # The most keys of one level of an index. With none, every entry is tried.
-    most_list_keys: int = 24_000_000
+    most_list_keys: int = 64_000_000
     # The window of each level and whether it lies at both ends. None leaves that to an estimate.
     list_shape: tuple[int, bool] | None = None
 

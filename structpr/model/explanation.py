@@ -88,17 +88,21 @@ class Explanation:
         return self.known_cost
 
     @cached_property
-    def repair(self) -> Repair | None:
-        language = self.language
+    def _found(self) -> Alignment | None:
         if self.aligned is None and self._offers(Task.ALIGN):
             if len(self.peers) > 1:
                 _align_together(self.peers)
                 self.peers.clear()
             if self.aligned is None:
-                self.aligned = language.align(self.string, self.cost)
-        if self.aligned is None:
+                self.aligned = self.language.align(self.string, self.cost)
+        return self.aligned
+
+    @cached_property
+    def repair(self) -> Repair | None:
+        language = self.language
+        if self._found is None:
             return None
-        return language.compiled.file.domain.repair(self.string, self.aligned, language.alphabet)
+        return language.compiled.file.domain.repair(self.string, self._found, language.alphabet)
 
     @property
     def corrected(self) -> String | None:
@@ -113,10 +117,9 @@ class Explanation:
     @cached_property
     def alignment(self) -> list[Edit] | None:
         """Every position of a string, the matching ones too."""
-        found = self.repair.alignment if self.repair else None
-        if isinstance(found, Changes):
-            return found.alignment(self.language.alphabet.split(self.string))
-        return found
+        if isinstance(self._found, Changes):
+            return self._found.alignment(self.language.alphabet.split(self.string))
+        return self.repair.alignment if self.repair else None
 
     @property
     def matching(self) -> Any:

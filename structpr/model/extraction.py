@@ -115,12 +115,12 @@ class Extractor:
         ]
         return Found.join(parts, self.names, text, batch.offsets[:-1])
 
-    def decides(self, rule: DecisionRule) -> bool:
+    def decides(self, rule: DecisionRule, limit: float) -> bool:
         """Whether finding the fields also gives the decisions, which spares a pass."""
         first = self.classes[0]
         if len(self.classes) > 1 or not self.bearers or first.file.noise is not None:
             return False
-        return cast(FieldEngine, first.engine_for(Task.FIELDS)).decides(rule)
+        return cast(FieldEngine, first.engine_for(Task.FIELDS)).decides(rule, limit)
 
     def decided(self, packed: Packed, rule: DecisionRule, limit: float) -> Extracted:
         """In place of the rule and of `extract`, if it `decides`."""

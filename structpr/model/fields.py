@@ -257,8 +257,9 @@ def extract(
     extractor = model.extractor
 
     def work(batch: Packed, jobs: int | None) -> Extracted:
-        if extractor.decides(decider.rule):
-            return extractor.decided(batch, decider.rule, float(decider.limits[0]))
+        limit = float(decider.limits[0])
+        if extractor.decides(decider.rule, limit):
+            return extractor.decided(batch, decider.rule, limit)
         made = decider.decide(batch, jobs)
         return extractor.extract(batch, made, decider.rule)
 

@@ -7,7 +7,7 @@ import threading
 import traceback
 import warnings
 from collections.abc import Callable
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import BinaryIO
 
 from numba.core import event
@@ -19,6 +19,7 @@ from structpr.workbench.worker import LENGTH, frame
 # Parsing makes many objects and hardly a cycle, so garbage is collected between jobs instead.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _JOBS_BETWEEN_FULL_COLLECTIONS = 100
+_IDLE = 0.03  # seconds
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
@@ -85,8 +86,18 @@ def main() -> None:
     send("ready", None)
     while True:
         for _ in range(_JOBS_BETWEEN_FULL_COLLECTIONS):
-            send(*_work(requests.get()))
+            send(*_work(_next(requests)))
         gc.collect()
+
+
+def _next(requests: SimpleQueue[bytes]) -> bytes:
+    """A collection that is nearly due is made between two keystrokes, and not during one."""
+    if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS // 2:
+        try:
+            return requests.get(timeout=_IDLE)
+        except Empty:
+            gc.collect(0)
+    return requests.get()
 
 
 def _warm_up() -> None:

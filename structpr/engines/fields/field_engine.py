@@ -76,11 +76,14 @@ class FieldEngine(Engine[Batch]):
         for grade in np.unique(scores).tolist():
             yield self.aligner(rule, grade).align(batch, rows[scores == grade], None)
 
-    def decides(self, rule: str) -> bool:
+    def decides(self, rule: str, limit: float) -> bool:
         """Whether `found_and_measured` is quicker than the rule's own scores and `fields`."""
         own = self.compiled.derived(listed)
+        if rule == "nearest" and own.listings and own.has_other_engine:
+            aligner = self.aligner(rule)
+            return aligner.is_indexed(aligner.tariff.within(limit))
         if rule == "nearest":
-            return bool(own.listings) and not own.has_other_engine
+            return bool(own.listings)
         return rule == "exact" and (bool(own.listings) or self.compiled.is_finite_state)
 
     def found_and_measured(

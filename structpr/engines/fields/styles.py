@@ -82,9 +82,9 @@ def _may_have_lists(compiled: Compiled) -> bool:
     for part in parts_of(compiled.definition, compiled.file.by_name):
         if part.body.etalons:
             return True
-        rules = part.rules.rules
-        if len(rules) >= least or any(_widest(rule.right) >= least for rule in rules):
-            return True
+        for rules in part.rules.by_head.values():
+            if len(rules) >= least or any(_widest(rule.right) >= least for rule in rules):
+                return True
     return False
 
 
