@@ -47,41 +47,19 @@ def expression(rng, size):
     return expression(rng, left) + rng.choice("+*") + expression(rng, size - 1 - left)
 
 
-def recognition():
+def trees():
     import lark
-    import xgrammar
 
     text = expression(random.Random(0), 1001)
     model = structpr.loads(EXPRESSIONS)
-    ours, accepted = best_of(lambda: model.accepts([text], n_jobs=1)[0, 0], 50)
-    assert accepted
     rules = '!e: e "+" t | t\n!t: t "*" f | f\n!f: "(" e ")" | /[0-9]/'
-    earley, lalr = (
-        lark.Lark(rules, start="e", parser=p, lexer="basic") for p in ("earley", "lalr")
-    )
-    report(
-        "Recognise 1,001 tokens", ours, "Lark Earley", best_of(lambda: earley.parse(text))[0], 100
-    )
-
-    ebnf = 'root ::= t ("+" t)*\nt ::= f ("*" f)*\nf ::= "(" root ")" | [0-9]'
-    grammar = xgrammar.GrammarCompiler(xgrammar.TokenizerInfo([]), max_threads=1).compile_grammar(
-        ebnf
-    )
-
-    def by_xgrammar():
-        matcher = xgrammar.GrammarMatcher(grammar, terminate_without_stop_token=True)
-        return matcher.accept_string(text) and matcher.is_terminated()
-
-    theirs, accepted = best_of(by_xgrammar, 50)
-    assert accepted
-    report("Recognise 1,001 tokens", ours, "xgrammar", theirs, 2)
-
+    lalr = lark.Lark(rules, start="e", parser="lalr", lexer="basic")
     ours, tree = best_of(lambda: model["main"].parse(text), 20)
     theirs, expected = best_of(lambda: lalr.parse(text), 20)
     assert [t.name.lower() for t in tree.subtrees()] == [
         t.data for t in expected.iter_subtrees_topdown()
     ]
-    report("The same, with the tree", ours, "Lark LALR", theirs, 1)
+    report("The tree of 1,001 tokens", ours, "Lark LALR", theirs, 1)
 
 
 def genlm(semiring, start, terminals, rules):
@@ -226,5 +204,5 @@ def memory():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["recognition", "rna", "repair", "commandtalk"]:
+    for name in sys.argv[1:] or ["trees", "rna", "repair", "commandtalk"]:
         globals()[name]()

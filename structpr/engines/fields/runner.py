@@ -17,7 +17,7 @@ from structpr.engines.lists.lookups import Lookups
 from structpr.engines.setup import Thresholds
 from structpr.kernels.fields import graph as g
 from structpr.kernels.fields.occurrences import Steps
-from structpr.kernels.lists.lookup import Lists, Scratch, new_scratch
+from structpr.kernels.lists.tables import Lists, Scratch, new_scratch
 
 if TYPE_CHECKING:
     from structpr.engines.lists.index import Index

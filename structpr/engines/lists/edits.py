@@ -13,7 +13,8 @@ from structpr.core.arrays import ragged_range
 from structpr.core.batch import Batch
 from structpr.core.edits import Changes, Edit
 from structpr.kernels.fields import graph as g
-from structpr.kernels.lists.lookup import CHANGED, FLAG_BITS, RESPELT, edit_scripts
+from structpr.kernels.lists.aligning import edit_scripts
+from structpr.kernels.lists.tables import CHANGED, FLAG_BITS, RESPELT
 
 if TYPE_CHECKING:
     from structpr.engines.fields.runner import Aligned

@@ -10,7 +10,7 @@ import numpy as np
 from structpr.core.arrays import Array, Bools, Floats
 from structpr.core.batch import Batch
 from structpr.kernels.lists.keys import DROPPED, WIDEST_WINDOW
-from structpr.kernels.lists.lookup import NEVER
+from structpr.kernels.lists.tables import NEVER
 
 # A fold must keep this share of what a symbol says.
 _LEAST_KEPT = 0.6

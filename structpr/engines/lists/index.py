@@ -23,7 +23,7 @@ from structpr.engines.fields.tariffs import Tariff
 from structpr.engines.lists.folding import Folding, Prices, best_folding, best_shape
 from structpr.engines.lists.lookups import Use
 from structpr.kernels.lists import keys
-from structpr.kernels.lists.lookup import NEVER, RESPELT, USE, Lists
+from structpr.kernels.lists.tables import NEVER, RESPELT, USE, Lists
 
 MOST_EDITS = 4  # for which a level is ever built
 _SAMPLE = 200_000

@@ -121,7 +121,7 @@ class TemplateEngine(Engine[Batch]):
 
     def closest(self, batch: Batch, limit: float) -> tuple[Array, Floats]:
         from structpr.kernels.fields import graph as g
-        from structpr.kernels.lists.lookup import FLAG_BITS, UNSURE
+        from structpr.kernels.lists.tables import FLAG_BITS, UNSURE
 
         classes = np.full(len(batch), -1)
         distances = np.full(len(batch), np.inf)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from structpr.kernels.fields.forest import Forest, key_by
 from structpr.kernels.fields.graph import CLOSE, MATCH, MISSING, OPEN, SUBSTITUTE, TEST, Graph
 from structpr.kernels.jit import Array, borrowing, helper, signed
-from structpr.kernels.lists.lookup import FLAG_BITS, UNSURE, UNSURE_BY_GAPS
+from structpr.kernels.lists.tables import FLAG_BITS, UNSURE, UNSURE_BY_GAPS
 
 _FIRST_PRIME = 2_147_483_647
 _SECOND_PRIME = 2_147_483_629

@@ -14,7 +14,8 @@ import numpy as np
 
 from structpr.kernels.fields.graph import CALL, MATCH, STOP, TEST, Graph, Strings, budget_for, reads
 from structpr.kernels.jit import Array, borrowing, helper, signed
-from structpr.kernels.lists.lookup import Lists, Scratch, nearest
+from structpr.kernels.lists.lookup import nearest
+from structpr.kernels.lists.tables import Lists, Scratch
 
 NO_ITEM = -1
 OVERFLOW = -2

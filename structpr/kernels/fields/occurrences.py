@@ -6,8 +6,8 @@ import numpy as np
 
 from structpr.kernels.fields.graph import CLOSE, LOW, MATCH, MISSING, OPEN, TEST, UNSURE, Graph
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
-from structpr.kernels.lists.lookup import CHANGED, FLAG_BITS, RESPELT
-from structpr.kernels.lists.lookup import UNSURE as UNSURE_ENTRY
+from structpr.kernels.lists.tables import CHANGED, FLAG_BITS, RESPELT
+from structpr.kernels.lists.tables import UNSURE as UNSURE_ENTRY
 from structpr.kernels.text import copy_items
 
 AS_OBSERVED = 0

@@ -25,7 +25,7 @@ from structpr.kernels.fields.graph import (
 )
 from structpr.kernels.fields.preference import choose, edges_of
 from structpr.kernels.jit import Array, kernel, signed
-from structpr.kernels.lists.lookup import CHANGED, Lists, Scratch
+from structpr.kernels.lists.tables import CHANGED, Lists, Scratch
 
 _UNASKED, _SAME, _DIFFERENT = range(3)
 

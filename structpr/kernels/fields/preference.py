@@ -3,7 +3,7 @@
 from structpr.kernels.fields.forest import SETTLED, Forest, key_by
 from structpr.kernels.fields.graph import SKIP, TEST, Graph
 from structpr.kernels.jit import borrowing, helper, signed
-from structpr.kernels.lists.lookup import FLAG_BITS
+from structpr.kernels.lists.tables import FLAG_BITS
 
 # An item is `_CIRCULAR` if its choice leans on one that is still open, which only a cycle of free
 # moves allows. No other item then prefers a way through it, so that every path stays finite.

@@ -30,7 +30,8 @@ from structpr.kernels.fields.transducer import (
     transition,
 )
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
-from structpr.kernels.lists.lookup import Lists, Scratch, anticipate, nearest
+from structpr.kernels.lists.lookup import anticipate, nearest
+from structpr.kernels.lists.tables import Lists, Scratch
 from structpr.kernels.text import copy_items
 
 # A step waits for the load of the one before it, so several streams of strings take turns. The end
