@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import structpr
 from structpr.engines.engine import Task
 from tests.engines import fields_reference as reference
 from tests.engines.fields_reference import Part
@@ -106,6 +107,21 @@ def test_the_index_loses_no_entry(prices, shape):
     for each, row in zip(alone.explain_all(strings), table, strict=True):
         first = next(x for x, y in zip(entries, row, strict=True) if y <= min(row) * (1 + 1e-9))
         assert each.corrected == (first if min(row) < math.inf else None)
+
+
+@pytest.mark.parametrize("way", [{"list_shape": (3, False)}, {"most_list_keys": 0}])
+def test_more_candidates_than_are_fetched_at_a_time(way):
+    rng = random.Random(3)
+    entries = list({"ab" + "".join(rng.choices("abcd", k=8)): 0 for _ in range(1500)})
+    strings = [damaged(rng, each, "abcd") for each in entries[::5]]
+    listed = " ".join(f'"{each}"' for each in entries)
+    model = tuned(f"max-distance 2; part p = etalons {listed}; S -> p", **LOOKED_UP, **way)
+    table = structpr.cdist(entries, strings).T.tolist()
+    for value, row in zip(model.extract(strings)["p"], table, strict=True):
+        is_clear = min(row) <= 2 and row.count(min(row)) == 1
+        assert value in [x for x, cost in zip(entries, row, strict=True) if cost == min(row)] or (
+            value is None and not is_clear
+        )
 
 
 @pytest.mark.parametrize("match_n", [False, True])

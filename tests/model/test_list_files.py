@@ -60,7 +60,7 @@ def test_counts_break_ties(load):
     assert model["word"].nearest("thex", 3) == [("the", 1), ("they", 1), ("then", 1)]
     assert [model.explain(x, "word").ambiguous for x in ("thex", "frm")] == [False, True]
     caseless = load("w.csv", COUNTS, "ignore-case; " + SPELLER)
-    assert list(caseless.extract(["THEYN"])["word"]) == ["then"]
+    assert list(caseless.extract(["THEYN", "They"])["word"]) == ["then", "they"]
 
 
 def test_words_as_symbols(load):
