@@ -74,6 +74,18 @@ def test_lists_in_rules(parts, strings):
                 assert each.ambiguous == (len(cheapest) > 1)
 
 
+@pytest.mark.parametrize(("entries", "value"), [('"a" ""', "a"), ('"" "a"', "")])
+def test_an_empty_entry_keeps_its_place_in_the_order(entries, value):
+    model = tuned(f"part p = etalons {entries}; S -> p [ab]*", **LOOKED_UP)
+    assert list(model.extract(["a"])["p"]) == [value]
+
+
+@pytest.mark.parametrize(("entries", "end"), [('"b" "aa"', 0), ('"aa" "b"', 1)])
+def test_so_does_an_entry_that_is_missing_as_a_whole(entries, end):
+    text = f"costs {{ substitute: 2 }}; part p = etalons {entries}; S -> p [ab]*"
+    assert list(tuned(text, **LOOKED_UP).extract(["a"])["p_end"]) == [end]
+
+
 def damaged(rng, entry, symbols):
     made = list(entry)
     for _ in range(rng.choice([0, 1, 1, 2, 2, 3, 6])):

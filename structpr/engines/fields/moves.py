@@ -43,6 +43,7 @@ class _Move(NamedTuple):
     row: int = 0
     ideal: int = -1
     field: int = -1
+    entry: int = -1
     respells: int = g.NEVER
     unsure: bool = False
     doubtful: bool = False
@@ -179,13 +180,14 @@ class Moves:
                 landing = self._inner_node([(go, link.target)])
                 onward.append((self._numbered(test._replace(row=row)), landing))
             onward = [(skip, self._inner_node(onward))]
-        for symbols in lookups.cheapest_to_miss(link):
+        for entry, symbols in lookups.cheapest_to_miss(link):
             moves = [(go, link.target)]
             for symbol, cost in reversed(symbols):
                 way = Way("missing", SymbolSet(), symbol, cost * self._tariff.unit)
                 (move,) = self._moves_of(way, SymbolSet(), link.place)
                 moves = [(self._numbered(move), self._inner_node(moves))]
-            onward += moves
+            whole = _Move(g.GO, 0, entry=entry, doubtful=test.doubtful)
+            onward.append((self._numbered(whole), self._inner_node(moves)))
         return onward
 
     def _numbered(self, move: _Move) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from structpr.kernels.lists.tables import NEVER, RESPELT, USE, Lists
 
 MOST_EDITS = 4  # for which a level is ever built
 _SAMPLE = 200_000
+
+# The number of an entry, and its symbols with what it costs to miss each.
+Missed: TypeAlias = tuple[int, list[tuple[str, int]]]
 
 
 class _Entries:
@@ -249,8 +252,8 @@ class Index:
             slots=np.concatenate(slots),
         )
 
-    def cheapest_to_miss(self, use: Use, budget: float) -> list[list[tuple[str, int]]]:
-        """For an empty stretch: the best entry and a second as good, with their symbols' prices."""
+    def cheapest_to_miss(self, use: Use, budget: float) -> list[Missed]:
+        """For an empty stretch: the best entry, and a second if it is as good."""
         entries = self._entries[use.listing]
         batch = self._filed[use.listing][0]
         prices = self.prices[self.table_of(use)].missing[self._group].astype(float)
@@ -263,8 +266,9 @@ class Index:
             best = best[entries.counts[best] == entries.counts[best].max(initial=0)]
         chosen = best[np.argsort(batch.lengths[best], kind="stable")[:2]].tolist()
         own = (prices[batch.codes[batch.offsets[x] : batch.offsets[x + 1]]] for x in chosen)
+        first = int(self._lists.uses[self.uses.index(use)]["first_entry"])
         return [
-            list(zip(entries.spelt.symbols(entry), map(int, costs), strict=True))
+            (first + entry, list(zip(entries.spelt.symbols(entry), map(int, costs), strict=True)))
             for entry, costs in zip(chosen, own, strict=True)
         ]
 

@@ -14,7 +14,7 @@ from structpr.kernels.fields import graph as g
 
 if TYPE_CHECKING:
     from structpr.classes.listing import Listing
-    from structpr.engines.lists.index import Index
+    from structpr.engines.lists.index import Index, Missed
     from structpr.engines.parts.pricing import Pricing
 
 GAP = 1 << 32  # the tie of a missing or an extra symbol
@@ -83,7 +83,7 @@ class Lookups:
                 rows.append(None)
         return rows
 
-    def cheapest_to_miss(self, link: Link) -> list[list[tuple[str, int]]]:
+    def cheapest_to_miss(self, link: Link) -> list[Missed]:
         return self.index.cheapest_to_miss(self._uses[link], self._tariff.within(link.limit))
 
     def least(self, moves: Array, kind: int) -> int:

@@ -39,6 +39,7 @@ MOVE: np.dtype[Any] = np.dtype(
         ("field", np.int32),
         ("place", np.int32),  # its row of `inside`
         ("kind", np.uint8),
+        ("entry", np.int32),  # of a list, if this move begins to miss all of it; else -1
         ("respells", np.uint8),
         ("unsure", np.bool_),  # whether another ideal symbol would cost as much
         ("doubtful", np.bool_),  # whether a path with it and with a tie has to be judged

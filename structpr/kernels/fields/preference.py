@@ -1,5 +1,7 @@
 """The preferred path of a forest: of the best ones, that which takes the earliest moves."""
 
+from typing import Any
+
 from structpr.kernels.fields.forest import SETTLED, Forest, key_by
 from structpr.kernels.fields.graph import SKIP, TEST, Graph
 from structpr.kernels.jit import borrowing, helper, signed
@@ -36,6 +38,15 @@ def edges_of(forest: Forest, last: int, stop: int) -> list[int]:
     return found
 
 
+@borrowing
+def _taken(graph: Graph, edge: Any) -> tuple[int, int]:
+    """The entry of a list that an edge takes, or -1; and the length of its stretch."""
+    move = graph.moves[edge.move]
+    if move.kind == TEST:
+        return signed(edge.answer >> FLAG_BITS), signed(graph.tests[move.row].length)
+    return signed(move.entry), 0
+
+
 @helper
 def _is_earlier(graph: Graph, forest: Forest, one: int, other: int) -> bool:
     """For two edges of one item. Only what follows the item at which they part is compared."""
@@ -55,15 +66,13 @@ def _is_earlier(graph: Graph, forest: Forest, one: int, other: int) -> bool:
         rival = forest.edges[paths[1].pop()]
         if own.move == rival.move:
             continue
-        if graph.moves[own.move].kind != TEST or graph.moves[rival.move].kind != TEST:
+        entry, reach = _taken(graph, own)
+        other_entry, other_reach = _taken(graph, rival)
+        if entry < 0 or other_entry < 0:
             return bool(own.move < rival.move)
-        is_longer = own.move > rival.move
-        if (
-            own.answer >> FLAG_BITS == rival.answer >> FLAG_BITS
-            or not graph.moves[own.move].doubtful
-        ):
-            return bool(is_longer)
-        return bool(own.answer < rival.answer)
+        if entry == other_entry or not graph.moves[own.move].doubtful:
+            return reach > other_reach
+        return entry < other_entry
     return False
 
 
