@@ -86,6 +86,11 @@ def test_so_does_an_entry_that_is_missing_as_a_whole(entries, end):
     assert list(tuned(text, **LOOKED_UP).extract(["a"])["p_end"]) == [end]
 
 
+def test_a_symbol_of_no_list_may_stand_for_one_that_the_index_drops():
+    text = 'costs { missing: inf; extra: 2 }; part p = etalons "a" "aa" { max-distance 1 }; S -> p'
+    assert tuned(text, **PATHS[1]).distances(["c", "ca"]).tolist() == [[1], [1]]
+
+
 def damaged(rng, entry, symbols):
     made = list(entry)
     for _ in range(rng.choice([0, 1, 1, 2, 2, 3, 6])):

@@ -186,7 +186,7 @@ class Moves:
                 way = Way("missing", SymbolSet(), symbol, cost * self._tariff.unit)
                 (move,) = self._moves_of(way, SymbolSet(), link.place)
                 moves = [(self._numbered(move), self._inner_node(moves))]
-            whole = _Move(g.GO, 0, entry=entry, doubtful=test.doubtful)
+            whole = _Move(g.GO, 0, row=len(symbols), entry=entry, doubtful=test.doubtful)
             onward.append((self._numbered(whole), self._inner_node(moves)))
         return onward
 

@@ -34,7 +34,7 @@ MOVE: np.dtype[Any] = np.dtype(
         ("target", np.int32),
         ("if_empty", np.int32),  # the target of a call that has read nothing
         ("callee", np.int32),
-        ("row", np.int32),  # the atoms that it reads, or the number of its test
+        ("row", np.int32),  # the atoms that it reads, its test, or the length of its `entry`
         ("ideal", np.int32),  # the symbol that it puts into the corrected text, or -1
         ("field", np.int32),
         ("place", np.int32),  # its row of `inside`

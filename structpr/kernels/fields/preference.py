@@ -39,12 +39,13 @@ def edges_of(forest: Forest, last: int, stop: int) -> list[int]:
 
 
 @borrowing
-def _taken(graph: Graph, edge: Any) -> tuple[int, int]:
-    """The entry of a list that an edge takes, or -1; and the length of its stretch."""
+def _taken(graph: Graph, edge: Any) -> tuple[int, int, int]:
+    """The entry of a list that an edge takes, or -1; its gaps; and the length of its stretch."""
     move = graph.moves[edge.move]
     if move.kind == TEST:
-        return signed(edge.answer >> FLAG_BITS), signed(graph.tests[move.row].length)
-    return signed(move.entry), 0
+        length = signed(graph.tests[move.row].length)
+        return signed(edge.answer >> FLAG_BITS), signed(edge.tie >> 32), length
+    return signed(move.entry), signed(move.row), 0
 
 
 @helper
@@ -66,13 +67,13 @@ def _is_earlier(graph: Graph, forest: Forest, one: int, other: int) -> bool:
         rival = forest.edges[paths[1].pop()]
         if own.move == rival.move:
             continue
-        entry, reach = _taken(graph, own)
-        other_entry, other_reach = _taken(graph, rival)
+        entry, gaps, reach = _taken(graph, own)
+        other_entry, other_gaps, other_reach = _taken(graph, rival)
         if entry < 0 or other_entry < 0:
             return bool(own.move < rival.move)
-        if entry == other_entry or not graph.moves[own.move].doubtful:
+        if not graph.moves[own.move].doubtful:  # The list has counts.
             return reach > other_reach
-        return entry < other_entry
+        return (entry, gaps, -reach) < (other_entry, other_gaps, -other_reach)
     return False
 
 

@@ -153,7 +153,8 @@ def _search(lists: Lists, use: Any, scratch: Scratch, size: int) -> None:
         index += 1
     is_filed = index < use.end_level
     level = lists.levels[index if is_filed else 0]
-    spread = edits if is_filed and level["both_ends"] and has_gaps else 0
+    # A wild symbol may stand for one that the fold drops.
+    spread = edits if is_filed and level["both_ends"] and (has_gaps or n_wild) else 0
     keys = scratch.keys
     n_keys = 0
     for length in range(max(0, n_folded - spread), n_folded + spread + 1):
