@@ -12,6 +12,7 @@ from structpr.core.diagnostics import Diagnostic, warning
 from structpr.core.symbols import quote
 from structpr.engines.compiled import Compiled
 from structpr.engines.context_free.context_free_engine import ContextFreeEngine
+from structpr.engines.edits.explicit_engine import ExplicitEngine
 from structpr.engines.engine import Engine
 from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.finite.finite_engine import FiniteEngine
@@ -33,6 +34,7 @@ class GrammarBody(Body, ABC):
             FieldEngine,
             FactorEngine,
             FiniteEngine,
+            ExplicitEngine,
             ContextFreeEngine,
             RewritingEngine,
         )

@@ -25,7 +25,6 @@ from structpr.engines.engine import Engine, Task
 from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.interleaving.interleaving_engine import InterleavingEngine
 from structpr.engines.lists.list_engine import ListEngine
-from structpr.engines.parts.parts_engine import PartsEngine
 from structpr.grammar.chomsky import (
     TEXTBOOK_FORMS,
     ChomskyType,
@@ -119,7 +118,7 @@ class Rules(_Written):
 
     @property
     def engines(self) -> Sequence[type[Engine[Any]]]:
-        return ListEngine, PartsEngine, InterleavingEngine, *super().engines
+        return ListEngine, InterleavingEngine, *super().engines
 
     @property
     def interleaves(self) -> bool:

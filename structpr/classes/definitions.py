@@ -49,6 +49,11 @@ class ClassDefinition:
         """The greatest distance of each use of it as a part."""
         return math.inf if self.max_distance is None else self.max_distance
 
+    @property
+    def is_priced(self) -> bool:
+        """Whether it has costs or a limit of its own. No edit then reaches across its edges."""
+        return self.costs is not None or self.limit < math.inf
+
     @cached_property
     def rules(self) -> Grammar:
         """The body as rules, in which other classes may stand as nonterminals."""
@@ -101,8 +106,7 @@ class Specification:
         """Whether the alphabet, a class or the price of an edit takes in a character."""
         tables = self.costs, self.noise, *(each.costs for each in self.by_name.values())
         entries = (entry for table in tables if table for entry in table.entries)
-        sides = (side for entry in entries for side in (entry.ideal, entry.observed))
-        if any(side is not None and symbol in side for side in sides):
+        if any(symbol in each for entry in entries for each in entry.sets):
             return True
         if self.alphabet.symbols is not None:
             return symbol in self.alphabet.symbols

@@ -104,7 +104,7 @@ class Domain:
         if isinstance(alignment, Changes):
             symbols = alignment.corrected(alphabet.split(value))
         else:
-            symbols = [edit.ideal for edit in alignment if edit.ideal is not None]
+            symbols = [symbol for edit in alignment for symbol in edit.ideal_symbols]
         corrected = alphabet.join(symbols) if isinstance(value, str) else symbols
         edits = [edit for edit in alignment if edit.kind != "match"]
         return Repair(corrected, edits, corrected, alignment)

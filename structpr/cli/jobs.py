@@ -183,8 +183,7 @@ class ConformanceJob(ClassifyJob):
 
 
 def _move_text(move: Edit) -> str:
-    symbols = [quote(each) for each in (move.ideal, move.observed) if each is not None]
-    return symbols[0] if move.kind == "match" else f"{move.kind}({' -> '.join(symbols)})"
+    return quote(move.ideal or "") if move.kind == "match" else f"{move.kind}({move.sides})"
 
 
 def summary_rows(summary: Summary) -> list[tuple[str, str | None, float]]:

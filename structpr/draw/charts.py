@@ -1,11 +1,14 @@
 """The two tables of dynamic programming that a course shows: the edit lattice and CYK's triangle.
 
-They are filled in here by the textbook's loops, as the engines keep no such table.
+The engines keep no such tables, so they are filled in here.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
 from itertools import pairwise, product
+
+import numpy as np
 
 from structpr.automata.views import symbol_text
 from structpr.core.alphabet import Alphabet
@@ -28,12 +31,14 @@ from structpr.draw.diagram import (
     text_size,
     wrapped,
 )
+from structpr.engines.etalons.edit_distance import cdist
 from structpr.grammar.expressions import EMPTY, Nonterminal, Terminal, leaves
 from structpr.grammar.notation import expression_text
 from structpr.grammar.rules import Grammar
 
 _MOST_RULES = 40  # that are listed beside the triangle
 _MOST_NAMES = 12  # in one of its cells
+_BEND = 0.5  # radians
 
 Cell = tuple[int, int]
 Entry = tuple[int, int, str]  # a start, a length and a nonterminal
@@ -41,23 +46,17 @@ Entry = tuple[int, int, str]  # a start, a length and a nonterminal
 
 def edit_lattice(ideal: list[str], observed: list[str], costs: Costs) -> dict[Cell, float]:
     """The least cost of turning each prefix of the ideal string into each of the observed one."""
-    least = {(0, 0): 0.0}
-    for row, column in list(product(range(len(ideal) + 1), range(len(observed) + 1)))[1:]:
-        wanted, seen = ideal[row - 1] if row else "", observed[column - 1] if column else ""
-        options = [least[row - 1, column] + costs.cost("missing", wanted)] if row else []
-        options += [least[row, column - 1] + costs.cost("extra", "", seen)] if column else []
-        if row and column:
-            options.append(least[row - 1, column - 1] + costs.cost("substitute", wanted, seen))
-        least[row, column] = min(options)
-    return least
+    rows, columns = ([each[:end] for end in range(len(each) + 1)] for each in (ideal, observed))
+    least = cdist(rows, columns, costs, n_jobs=1)
+    return {(row, column): float(cost) for (row, column), cost in np.ndenumerate(least)}
 
 
 def lattice_diagram(
     alignment: Sequence[Edit], costs: Costs, alphabet: Alphabet, font: str = FONT
 ) -> Diagram:
     """The input runs across, and the corrected string down."""
-    ideal = [edit.ideal for edit in alignment if edit.ideal is not None]
-    observed = [edit.observed for edit in alignment if edit.observed is not None]
+    ideal = [symbol for edit in alignment for symbol in edit.ideal_symbols]
+    observed = [symbol for edit in alignment for symbol in edit.observed_symbols]
     check_limit("drawn_boxes", (len(ideal) + 1) * (len(observed) + 1), "the picture of the lattice")
     rows, columns = ([alphabet.canonical(symbol) for symbol in each] for each in (ideal, observed))
     texts = {
@@ -67,7 +66,7 @@ def lattice_diagram(
     path = [(0, 0)]
     for edit in alignment:
         row, column = path[-1]
-        path.append((row + (edit.ideal is not None), column + (edit.observed is not None)))
+        path.append((row + len(edit.ideal_symbols), column + len(edit.observed_symbols)))
     across = max(26, round(text_size(texts.values(), font, small=True).real) + 8)
     widest = text_size(map(symbol_text, observed), font).real
     step = complex(max(across + 24, widest + 14), across + 24)
@@ -96,6 +95,8 @@ def lattice_diagram(
         tip = last - heading * across / 2
         edge = Edge(colour=PATH if edit.kind == "match" else REPAIR, bold=True, tip=tip)
         edge.curve = straight(first + heading * across / 2, tip - heading * 11)
+        if math.gcd(len(edit.ideal_symbols), len(edit.observed_symbols)) > 1:
+            _bend(edge, first, last, across)
         edge.stroke = "solid" if edit.kind == "match" else "dashed"
         diagram.edges.append(edge)
     for column, symbol in enumerate(observed, 1):
@@ -108,6 +109,15 @@ def lattice_diagram(
         f"{edit}, cost {edit.cost:.3g}" for edit in alignment if edit.kind != "match"
     ]
     return diagram
+
+
+def _bend(edge: Edge, first: complex, last: complex, across: float) -> None:
+    """Lead an arrow round the cells that lie on the straight line between two others."""
+    line = last - first
+    leaving, arriving = (line / abs(line) * cmath.rect(1, turn) for turn in (-_BEND, _BEND))
+    edge.tip = last - arriving * across / 2
+    start, end = first + leaving * across / 2, edge.tip - arriving * 11
+    edge.curve = [start, start + leaving * across, end - arriving * across, end]
 
 
 def cyk_table(grammar: Grammar, symbols: list[str]) -> dict[Entry, tuple[Entry, ...]]:

@@ -26,7 +26,7 @@ _STYLE = """
 .moves span { border-radius: 4px; padding: .1rem .35rem; background: #f1f4f8; font-size: 13px;
   display: inline-block; line-height: 1.4; overflow-wrap: anywhere; }
 .moves .missing { background: #fff; outline: 1px dashed #b8390e; color: #b8390e; }
-.moves .extra, .moves .substitute { background: #fbc4a8; }
+.moves .extra, .moves .substitute, .moves .swap { background: #fbc4a8; }
 """
 
 
@@ -105,7 +105,8 @@ def _activities(summary: Summary) -> str:
 
 
 def _move(move: Edit) -> str:
-    names = " → ".join(page_text(each) for each in (move.ideal, move.observed) if each is not None)
+    sides = filter(None, (move.ideal_symbols, move.observed_symbols))
+    names = " → ".join(", ".join(map(page_text, side)) for side in sides)
     if move.kind == "match":
         return f"<span>{page_text(move.observed)}</span>"
     return f'<span class="{move.kind}"><i>{move.kind}</i> {names}</span>'

@@ -13,6 +13,7 @@ from structpr.draw.diagram import printable
 _LOOKS = {
     "match": ("|", ""),
     "substitute": ("x", "bold black on yellow"),
+    "swap": ("~", "bold black on cyan"),
     "missing": ("-", "bold white on blue"),
     "extra": ("+", "bold white on red"),
 }
@@ -26,9 +27,10 @@ def alignment_lines(alignment: Sequence[Edit], words: bool, width: int) -> Itera
     gap = "  " if words else ""
     for edit in alignment:
         mark, style = _LOOKS[edit.kind]
-        cells = [shown(edit.observed) if edit.observed else "", mark]
-        cells.append(shown(edit.ideal) if edit.ideal else "")
-        size = max(map(cell_len, cells))
+        sides = edit.observed_symbols, edit.ideal_symbols
+        observed, ideal = (gap.join(map(shown, side)) for side in sides)
+        size = max(1, cell_len(observed), cell_len(ideal))
+        cells = [observed, mark * size if max(map(len, sides)) > 1 else mark, ideal]
         if len(_TITLES[0]) < rows[0].cell_len > width - size - len(gap):
             yield from (*rows, Text())
             rows = list(map(Text, _TITLES))

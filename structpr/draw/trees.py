@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from structpr.automata.views import symbol_text
-from structpr.core.edits import Edit
+from structpr.core.edits import Edit, columns_of
 from structpr.core.limits import check_limit
 from structpr.draw.diagram import (
     FAINT,
@@ -72,7 +72,7 @@ def _places(tree: Tree, alignment: Sequence[Edit] | None, font: str) -> list[_Pl
     """Parents come before their children."""
     places: list[_Place] = []
     path: list[_Place] = []
-    edits = list(reversed(alignment or ()))
+    edits = columns_of(alignment or ())[::-1]
 
     def add(text: str, depth: int, leaf: bool = False) -> _Place:
         check_limit("drawn_boxes", len(places) + 1, "the picture of the tree")

@@ -327,9 +327,6 @@ def _moved(definition: ClassDefinition, alphabet: Alphabet) -> ClassDefinition:
     """A class that was read under a narrower alphabet, as one of a file with this alphabet."""
     spelt = alphabet.canonical_set
     if definition.costs:
-        entries = (
-            replace(e, ideal=e.ideal and spelt(e.ideal), observed=e.observed and spelt(e.observed))
-            for e in definition.costs.entries
-        )
+        entries = (entry.mapped(spelt, spelt) for entry in definition.costs.entries)
         definition = replace(definition, costs=Costs.of(entries))
     return replace(definition, body=definition.body.under(alphabet))

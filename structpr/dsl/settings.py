@@ -1,16 +1,16 @@
 """The statements that are not rules: the alphabet, costs, noise and losses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
 
 from lark import Token
 
 from structpr.core.alphabet import BUILT_IN, Alphabet, fold_case
-from structpr.core.costs import Costs, Entry, Kind, Number
+from structpr.core.costs import Costs, Number
 from structpr.core.diagnostics import suggest
 from structpr.core.symbols import SymbolSet, quote
 from structpr.dsl.dialects import OBJECTS, dialect_of
+from structpr.dsl.edit_reader import read_edit
 from structpr.dsl.syntax import DEFINITIONS, Node
 from structpr.dsl.tokens import Reader, subtrees, tokens
 
@@ -49,7 +49,7 @@ class Statements:
     def edits(self, keyword: str) -> Costs | None:
         """The `costs` or `noise` blocks, as one."""
         edits = [edit for block in self.all(keyword) for edit in subtrees(block)]
-        entries = [entry for edit in edits for entry in _entries(self.reader, edit, keyword)]
+        entries = [entry for edit in edits for entry in read_edit(self.reader, edit, keyword)]
         return Costs.of(entries) if self.all(keyword) else None
 
 
@@ -117,40 +117,6 @@ def read_alphabet(statements: Statements) -> Alphabet:
     if plain.ignore_case:
         symbols = SymbolSet.listing({fold_case(symbol): symbol for symbol in symbols}.values())
     return replace(plain, symbols=symbols)
-
-
-def _of_observed(reader: Reader, operand: Token) -> Reader:
-    """The reader for an edit's observed side, which may name uncertain symbols."""
-    alphabet = reader.alphabet
-    if not alphabet.codes or operand.type == "ANY" or operand.startswith("[^"):
-        return reader
-    return replace(reader, alphabet=replace(alphabet, symbols=alphabet.observable))
-
-
-def _entries(reader: Reader, edit: Node, block: str) -> Iterator[Entry]:
-    name, *operands, number = tokens(edit)
-    kind = cast(Kind, str(name))
-    if block != "noise":
-        value = reader.number(number, "a cost", endless=True)
-    else:
-        value = reader.number(number, "a rate", most=1)
-    sides = [reader] * len(operands[::2])
-    one_way = not operands[1:] or operands[1].type != "BOTH_WAYS"
-    if sides and block == "costs" and kind != "missing" and one_way:
-        sides[-1] = _of_observed(reader, operands[-1])
-    sets = [side.one_of(operand) for side, operand in zip(sides, operands[::2], strict=True)]
-    if not sets:
-        yield Entry(kind, value)
-    elif len(sets) != (2 if kind == "substitute" else 1):
-        named = '"a" -> "b"' if kind == "substitute" else '"a"'
-        message = f"`{kind}` names {'two symbols' if len(sets) == 1 else 'one symbol'}, or none"
-        reader.fault("syntax", message, edit, f"write `{kind} {named}: {number}`")
-    else:
-        ideal = None if kind == "extra" else sets[0]
-        observed = None if kind == "missing" else sets[-1]
-        yield Entry(kind, value, ideal, observed)
-        if not one_way:
-            yield Entry(kind, value, sets[1], sets[0])
 
 
 def read_loss(

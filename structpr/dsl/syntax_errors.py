@@ -19,7 +19,7 @@ _EXPECTED = {
     "LBRACE": "`{`",
     "RPAR": "`)`",
     "KIND": "a kind such as `regular`",
-    "EDIT": "`missing`, `extra` or `substitute`",
+    "EDIT": "`missing`, `extra`, `substitute`, `swap` or `gap`",
     "_NEWLINE": "the end of the statement",
 }
 
@@ -91,7 +91,7 @@ _KNOWN = [
         "leave this sign out",
     ),
     _Mistake(
-        r"^\s*(?:missing|extra|substitute)\b[^:]*$",
+        r"^\s*(?:missing|extra|substitute|swap|gap)\b[^:]*$",
         "",
         'write `missing: 2`, `extra "a": 2` or `substitute "a" -> "b": 2`',
     ),

@@ -6,7 +6,7 @@ from itertools import groupby
 from structpr.bodies.moore_block import MooreOutput, whole_machine
 from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.core.alphabet import Alphabet, String, show
-from structpr.core.costs import Costs, Number
+from structpr.core.costs import Costs, Entry, Number
 from structpr.core.diagnostics import Source
 from structpr.core.symbols import EVERYTHING, SymbolSet, is_normal
 from structpr.dsl.learnt_settings import encode_lines
@@ -77,17 +77,25 @@ def _alphabet_lines(alphabet: Alphabet) -> Iterator[str]:
 
 
 def _edit_lines(keyword: str, table: Costs | None, alphabet: Alphabet) -> list[str]:
-    def named(*sides: SymbolSet | None) -> str:
-        return " ->".join(
-            f" {side.notation(alphabet.universe)}" for side in sides if side is not None
-        )
-
     if table is None:
         return []
-    return block(
-        keyword,
-        (f"{e.kind}{named(e.ideal, e.observed)}: {number_text(e.value)}" for e in table.entries),
-    )
+    return block(keyword, (_edit_line(entry, alphabet) for entry in table.entries))
+
+
+def _edit_line(entry: Entry, alphabet: Alphabet) -> str:
+    def row(sets: Sequence[SymbolSet]) -> str:
+        texts = [each.notation(alphabet.universe) for each in sets]
+        if alphabet.words or not all(text[0] == '"' and text.isascii() for text in texts):
+            return " ".join(texts)
+        return f'"{"".join(text[1:-1] for text in texts)}"'
+
+    sides: Sequence[Sequence[SymbolSet]] = [[each] for each in entry.sets]
+    if entry.kind == "rewrite":
+        sides = entry.rows
+    elif entry.kind == "swap" and entry.sets:
+        sides = [entry.sets]
+    name = "substitute" if entry.kind == "rewrite" else entry.kind
+    return f"{name}{' ->'.join(f' {row(side)}' for side in sides)}: {number_text(entry.value)}"
 
 
 def _classes(

@@ -42,6 +42,9 @@ class Channel:
     runs: Floats  # first atom, last atom, value
     missing: Floats  # of each position
     ending: float  # the weight of there being no more extra symbols after the last
+    # Of each position, if any has one: how far from its own symbol lies the one that it weighs.
+    # Only the parsers can follow these.
+    shifts: Array | None = None
 
     def lookup(self, batch: Batch) -> Array:
         return self.partition.lookup(batch.vocabulary, self.alphabet)
@@ -77,6 +80,16 @@ class Channel:
         runs = np.column_stack([self.runs[:, :2], change(self.runs[:, 2])])
         return replace(
             self, defaults=change(self.defaults), runs=runs, missing=change(self.missing)
+        )
+
+    def with_rows(self, rows: Sequence[ChannelRow]) -> Channel:
+        """With more rows after its own, which belong to no position."""
+        more = channel_of(self.semiring, self.partition, self.alphabet, list(rows), [])
+        return replace(
+            self,
+            defaults=np.append(self.defaults, more.defaults[1:]),
+            first_run=np.append(self.first_run, more.first_run[2:] + len(self.runs)),
+            runs=np.vstack([self.runs, more.runs]),
         )
 
     def tables(self, ring: Any, rows: Array, factors: Floats) -> tuple[Array, Array]:

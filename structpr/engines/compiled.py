@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
@@ -22,7 +21,6 @@ from structpr.engines.engine import Engine, Task
 from structpr.engines.plan import choice, lacking, plan
 from structpr.engines.reading import Reading
 from structpr.engines.setup import THRESHOLDS, Setup, Thresholds
-from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.chomsky import ChomskyType
 from structpr.grammar.fixed_points import mass_and_length
 from structpr.grammar.plain import PlainGrammar
@@ -80,14 +78,14 @@ class Compiled:
         other._forget_engines()
         return other
 
-    def with_edits(self, grammar: Grammar, costs: Costs) -> Compiled:
+    def with_edits(self, grammar: Grammar, costs: Costs, is_linear: bool) -> Compiled:
         """The same class as a grammar whose positions list their ways, parts' edits included."""
         other = self.with_skeleton(grammar)
         other.setup = replace(self.setup, costs=costs)
         other.weighting = "plain"
         other.pricing_parts = []
-        linear = self.is_finite_state and left_recursive_parts(useful(grammar)) is not None
-        other.is_finite_state = linear
+        other.long_edit = ""
+        other.is_finite_state = is_linear
         return other
 
     def with_skeleton(self, grammar: Grammar) -> Compiled:
@@ -147,7 +145,13 @@ class Compiled:
     def pricing_parts(self) -> list[ClassDefinition]:
         """The parts and classes that it uses which have costs or a limit of their own."""
         used = parts_of(self.definition, self.file.by_name)[1:]
-        return [each for each in used if each.costs is not None or each.limit < math.inf]
+        return [each for each in used if each.is_priced]
+
+    @cached_property
+    def long_edit(self) -> str:
+        """How a message names a long edit that it or a part of it allows, if there is one."""
+        tables = self.setup.costs, *(each.costs for each in self.pricing_parts)
+        return next((table.long_edit for table in tables if table and table.long_edit), "")
 
     def one_table(self, wanted: str) -> Costs:
         """Its costs, for something that cannot show other costs or limits in its parts."""
@@ -160,9 +164,15 @@ class Compiled:
 
     def parts_bear_on(self, task: Task) -> bool:
         """Whether the answer to a task depends on the costs and limits of its parts."""
+        return self._is_edited_in(task) and bool(self.pricing_parts)
+
+    def long_edits_bear_on(self, task: Task) -> bool:
+        return (self._is_edited_in(task) or task is Task.CLOSEST) and bool(self.long_edit)
+
+    def _is_edited_in(self, task: Task) -> bool:
         if task in (Task.SEARCH, Task.WINDOWED_SEARCH):  # A stochastic class is found by its odds.
-            return bool(self.pricing_parts) and self.weighting != "stochastic"
-        return task in (Task.DISTANCE, Task.ALIGN) and bool(self.pricing_parts)
+            return self.weighting != "stochastic"
+        return task in (Task.DISTANCE, Task.ALIGN)
 
     @property
     def has_fields(self) -> bool:

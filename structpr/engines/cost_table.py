@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -13,7 +14,7 @@ import numpy as np
 from structpr.core.arrays import Array, Bools, Floats, distinct
 from structpr.core.batch import Batch
 from structpr.core.costs import KINDS, Costs, Entry, Kind, Number
-from structpr.core.edits import Changes, Edit
+from structpr.core.edits import Changes, Edit, joined
 from structpr.core.limits import check_limit
 from structpr.core.partition import Partition
 from structpr.core.semirings import MIN_PLUS
@@ -26,13 +27,15 @@ EXTRA = -1  # stands for the position in a step that reads an extra symbol
 
 
 def named_sets(entries: Iterable[Entry]) -> list[SymbolSet]:
-    return [each for entry in entries for each in (entry.ideal, entry.observed) if each is not None]
+    return [each for entry in entries for each in entry.sets]
 
 
 @lru_cache(maxsize=16)
-def _substitutions(table: Costs, default: Number, unit: Fraction) -> tuple[Partition, Floats]:
-    """Each substitution's value, by the atoms (ideal, observed) that the entries tell apart."""
-    entries = table.named("substitute")
+def pair_prices(
+    table: Costs, kind: Kind, default: Number, unit: Fraction | int
+) -> tuple[Partition, Floats]:
+    """The value of each substitution or swap, by the atoms (ideal, observed) of the entries."""
+    entries = table.named(kind)
     partition = Partition(named_sets(entries))
     check_limit("arcs", partition.size**2, "the table of substitutions")
     matrix = np.full((partition.size, partition.size), float(default / unit))
@@ -55,7 +58,7 @@ class EditTable:
         defaults = defaults or {kind: table.default(kind) for kind in KINDS}
         self.unit = unit
         self.partition = Partition([*sets, *named_sets(table.entries)])
-        coarse, self.substitute = _substitutions(table, defaults["substitute"], unit)
+        coarse, self.substitute = pair_prices(table, "substitute", defaults["substitute"], unit)
         self.group = self.partition.within(coarse)  # each atom's index into `substitute`
         self.missing = self._per_atom(table.named("missing"), defaults["missing"])
         self.extra = self._per_atom(table.named("extra"), defaults["extra"])
@@ -89,8 +92,13 @@ class CostTable(EditTable):
 
     def channel(self, per_edit: float = 0) -> Channel:
         """`per_edit` is added to each edit, to favour the shortest among equally cheap repairs."""
+        assert not self.costs.long_edit, "a channel has no room for long edits"
         if any(position.ways for position in self.positions):
             return self._channel_of_ways(per_edit)
+        return self.short_channel(per_edit)
+
+    def short_channel(self, per_edit: float = 0) -> Channel:
+        """That of the short edits alone."""
         observed, outer = self._observed
         groups = self.group.tolist()
         missing = (self.missing + per_edit).tolist()
@@ -115,6 +123,7 @@ class CostTable(EditTable):
     def _channel_of_ways(self, per_edit: float) -> Channel:
         """Only the edits that the positions list, among which are those of extra symbols."""
         weights = [float(entry.value / self.unit) + per_edit for entry in self.costs.entries]
+        weights.append(0)  # of a way without an entry
         listed = [position.ways or () for position in self.positions]
         partition = Partition(way.observed for ways in listed for way in ways)
         atoms = cache(partition.atoms_of)
@@ -123,11 +132,18 @@ class CostTable(EditTable):
         for ways in listed:
             values = np.full(partition.size, np.inf)
             for way in ways:
-                values[atoms(way.observed)] = 0 if way.kind == "match" else weights[way.entry]
+                values[atoms(way.observed)] = weights[way.entry]
             rows.append(compressed(values))
             missed = (weights[way.entry] for way in ways if way.kind == "missing")
             missing.append(min(missed, default=np.inf))
-        return channel_of(MIN_PLUS, partition, self.reading.alphabet, rows, missing)
+        channel = channel_of(MIN_PLUS, partition, self.reading.alphabet, rows, missing)
+        reads = (next((x for x in ways if x.kind != "missing"), None) for ways in listed)
+        shifts = [way.shift if way else 0 for way in reads]
+        return replace(channel, shifts=np.array(shifts) if any(shifts) else None)
+
+    @cached_property
+    def _has_pieces(self) -> bool:
+        return any(way.piece for position in self.positions for way in position.ways or ())
 
     def ranked(self, position: int, symbol: str | None) -> Iterator[tuple[SymbolSet, float]]:
         """A position's symbols by their cost to be observed as another or missed, least first."""
@@ -155,7 +171,7 @@ class CostTable(EditTable):
             kind, _, ideal, _, cost = self._known_edit(position, observed)
             alignment.append(Edit(kind, at, ideal, observed, cost))
             at += reads
-        return alignment
+        return joined(alignment, self.reading.alphabet.words) if self._has_pieces else alignment
 
     def changes(
         self, batch: Batch, strings: Array, positions: Array, reads: Bools
@@ -177,6 +193,8 @@ class CostTable(EditTable):
         ):
             kind, _, ideal, observed, cost = edits[index]
             found[string].append(Edit(kind, at, ideal, observed, cost))
+        if self._has_pieces:
+            return [Changes(joined(each, self.reading.alphabet.words)) for each in found]
         return found
 
     def _known_edit(self, position: int, observed: str | None) -> Edit:
@@ -208,11 +226,13 @@ class CostTable(EditTable):
         return Edit("substitute", 0, ideal, observed, cost)
 
     def _edit_among(self, ways: Sequence[Way], terminal: SymbolSet, observed: str | None) -> Edit:
+        if piece := ways[0].piece:
+            return Edit(piece, 0, ways[0].ideal, observed, float(ways[0].price))
         if observed is None:
             way = next(each for each in ways if each.kind == "missing")
         else:
             symbol = self.reading.symbol(observed)
-            way = next(each for each in reversed(ways) if symbol in each.observed)
+            way = next(each for each in ways if symbol in each.observed)
         ideal = way.ideal
         if way.kind == "match" and observed is not None:
             ideal = self.reading.alphabet.corrected(observed, terminal)

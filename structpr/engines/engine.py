@@ -61,6 +61,7 @@ class Engine(Generic[Inputs]):
     tasks: ClassVar[frozenset[Task]]
     aligns_batches = False
     keeps_parts = False  # whether it honours the costs and limits of the parts of a class
+    keeps_long_edits = False  # whether it honours `swap`, `gap` and rewrites
 
     def __init__(self, classes: Sequence[Compiled]) -> None:
         self.classes = classes

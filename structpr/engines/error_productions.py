@@ -15,7 +15,10 @@ from structpr.core.costs import Costs
 from structpr.core.symbols import SymbolSet
 from structpr.engines.channel import POSITION_ROWS
 from structpr.engines.cost_table import CostTable
+from structpr.engines.edits.writing import AutomatonWriting
 from structpr.engines.reading import Reading
+from structpr.engines.setup import Setup
+from structpr.grammar.analysis import useful
 from structpr.grammar.expressions import (
     EMPTY,
     Nonterminal,
@@ -59,6 +62,9 @@ def _options(
 
 def correcting_automaton(automaton: Automaton, costs: Costs) -> Automaton:
     """The arcs at cost 0, with substitutions and misses beside them, and extras as loops."""
+    if costs.long_edit:
+        writing = AutomatonWriting(Setup(costs, Reading(automaton.alphabet)))
+        return _weighted_automaton(writing.automaton(automaton))
     own = list(merged_arcs(automaton.unweighted()))
     labels = list({symbols: None for _, _, symbols, _ in own if symbols is not None})
     extras, readings = _options(labels, costs, automaton.alphabet)
@@ -73,6 +79,48 @@ def correcting_automaton(automaton: Automaton, costs: Costs) -> Automaton:
     finals = dict.fromkeys(np.flatnonzero(automaton.output >= 0).tolist(), 0.0)
     names = automaton.names or [None] * automaton.n_states
     return arcs.automaton(finals, names, automaton.alphabet, "cost")
+
+
+def _priced(position: Position, alphabet: Alphabet) -> Options:
+    """The ways of a position that lists them."""
+    ways = position.ways or ()
+    reads = (None if way.kind == "missing" else way.observed & alphabet.universe for way in ways)
+    pairs = zip(reads, ways, strict=True)
+    return [(read, float(way.price)) for read, way in pairs if read is None or read]
+
+
+def _weighted_automaton(written: Automaton) -> Automaton:
+    """A state without a name may lie within a run, a swap or a rewrite."""
+    readings = [_priced(each, written.alphabet) for each in written.label_positions]
+    readings.append([(None, 0.0)])  # of an empty arc
+    arcs = ArcList()
+    for source, target, label in zip(written.source, written.target, written.label, strict=True):
+        for read, cost in readings[label]:
+            if read is not None or source != target:
+                arcs.add(source, target, read, cost)
+    finals = dict.fromkeys(np.flatnonzero(written.output >= 0).tolist(), 0.0)
+    return arcs.automaton(finals, written.names or (), written.alphabet, "cost").trim()
+
+
+def weighted_grammar(written: Grammar) -> Grammar:
+    """For one whose positions list their ways. Each of those becomes a nonterminal."""
+    names: dict[Terminal, Nonterminal] = {}
+
+    def named(symbol: Symbol) -> Symbol:
+        if isinstance(symbol, Nonterminal):
+            return symbol
+        return names.setdefault(symbol, Nonterminal(f"E{len(names) + 1}"))
+
+    rules = sorted(useful(written).map_symbols(named).rules, key=lambda x: x.head != written.start)
+    for terminal, name in names.items():
+        rules += _listing(name, _priced(terminal, written.alphabet))
+    return Grammar(tuple(rules), written.start, written.alphabet, "cost")
+
+
+def _listing(left: Nonterminal, options: Options) -> list[Rule]:
+    return [
+        Rule((left,), Terminal(read) if read else EMPTY, cost or None) for read, cost in options
+    ]
 
 
 def correcting_grammar(grammar: Grammar, costs: Costs) -> Grammar:
@@ -97,17 +145,12 @@ def correcting_grammar(grammar: Grammar, costs: Costs) -> Grammar:
     def swap(symbol: Symbol) -> Symbol:
         return stand_in[symbol.symbols] if isinstance(symbol, Terminal) else symbol
 
-    def listing(left: Nonterminal, options: Options) -> list[Rule]:
-        return [
-            Rule((left,), Terminal(read) if read else EMPTY, cost or None) for read, cost in options
-        ]
-
     rules = [Rule((start,), Nonterminal(grammar.start))]
     rules += [Rule((start,), concatenate([start, extra]))] if extras else []
     rules += (
         Rule(rule.left, rule.right, rule.weight or None) for rule in own.map_symbols(swap).rules
     )
     for label, name in stand_in.items():
-        rules += listing(name, readings[label])
+        rules += _listing(name, readings[label])
         rules += [Rule((name,), concatenate([extra, name]))] if extras else []
-    return Grammar((*rules, *listing(extra, extras)), start.name, alphabet, "cost")
+    return Grammar((*rules, *_listing(extra, extras)), start.name, alphabet, "cost")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from structpr.core.arrays import Array, Floats
+from structpr.core.arrays import Array
 from structpr.core.parallel import map_chunks, thread_count
 
 # In vector steps, each some nanoseconds. A task must outweigh a thread's start, and let Ctrl-C in.
@@ -17,7 +17,7 @@ _VECTOR_PRICE = 3
 
 
 class LaneTask(NamedTuple):
-    strings: Array  # indices, by rising length
+    strings: Array  # indices, by rising number of steps
     parts: tuple[int, int]
     scalar: bool  # too few of its strings are this long to fill lanes
 
@@ -26,9 +26,11 @@ def lane_tasks(
     lengths: Array, lanes: int, work: Array, n_jobs: int | None, symbols_per_step: int = 1
 ) -> Iterator[LaneTask]:
     """Tasks that cover each string against each part. `work` totals the parts' steps a symbol."""
-    narrow = lengths.astype(np.uint16) if lengths.max(initial=0) < 2**16 else lengths
-    order = np.argsort(narrow, kind="stable")
-    steps = lengths[order] // symbols_per_step + 1
+    steps = lengths + 1 if symbols_per_step == 1 else (lengths - 1).clip(0) // symbols_per_step + 1
+    order = np.argsort(
+        steps.astype(np.uint16) if steps.max(initial=0) < 2**16 else steps, kind="stable"
+    )
+    steps = steps[order]
     total = int(work[-1])
     end = len(order) if lanes > 1 else 0
     while end and steps[end - 1] * total > _LEAST_TASK // 4:
@@ -63,11 +65,11 @@ def _cuts(totals: Array, size: int) -> Iterator[tuple[int, int]]:
 
 def gather(
     tasks: Iterator[LaneTask],
-    run: Callable[[LaneTask], tuple[int, Floats]],
-    scores: Floats,
+    run: Callable[[LaneTask], tuple[int, Array]],
+    scores: Array,
     plus: np.ufunc,
     n_jobs: int | None,
-) -> Floats:
+) -> Array:
     """Add the tasks' answers to `scores`, of shape (outputs, strings).
 
     `run` gives the first of the consecutive outputs that a task touches, and their scores.

@@ -40,7 +40,9 @@ def plan(classes: Sequence[Compiled], task: Task) -> list[Group]:
 def choice(compiled: Compiled, task: Task, but: type | None = None) -> type[Engine[Any]] | None:
     """The first of the body's engines that serves a task, if any does."""
     needs_parts = compiled.parts_bear_on(task)
-    able = (kind for kind in compiled.body.engines if kind.keeps_parts or not needs_parts)
+    able = [kind for kind in compiled.body.engines if kind.keeps_parts or not needs_parts]
+    if compiled.long_edits_bear_on(task):
+        able = [kind for kind in able if kind.keeps_long_edits]
     return next((kind for kind in able if kind is not but and kind.serves(compiled, task)), None)
 
 
@@ -53,6 +55,11 @@ def _refusal(compiled: Compiled, task: Task) -> GrammarError | InputError:
             "use a copy that has neither"
         )
         return objected(compiled, Objection(f"uses {part}, which has costs or a limit", mend))
+    if task in (Task.DISTANCE, Task.ALIGN) and compiled.long_edit:
+        what = compiled.body.beyond or f"is {compiled.type}"
+        reason = f"{what}, and {compiled.long_edit} has no meaning for such a class"
+        mend = "set that cost in the other classes, and not for the whole file"
+        return objected(compiled, Objection(reason, mend))
     if objection := compiled.body.objection(compiled, task):
         return objected(compiled, objection)
     if compiled.body.beyond:

@@ -22,6 +22,9 @@ class Thresholds:
     most_vector_states: int = 250_000
     # With more states and more symbols than this, it pays to try narrow bands first.
     most_unbanded: int = 1000
+    # Long edits are swept in layers if removing empty arcs makes at most so many times the arcs.
+    # If not, they are written out.
+    most_layered_growth: int = 8
     # A sum of probabilities above this has lost nothing that matters to underflow.
     safe_probability: float = 1e-280
     # The values of a lattice that are held at a time, at eight bytes each.

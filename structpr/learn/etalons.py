@@ -12,7 +12,7 @@ from structpr.classes.definitions import ClassDefinition, Specification
 from structpr.classes.encoding import Setting
 from structpr.core import neighbours
 from structpr.core.arrays import Array, Floats
-from structpr.core.batch import Batch, as_list
+from structpr.core.batch import as_list
 from structpr.core.costs import Costs, Entry, exact_number
 from structpr.core.errors import InputError
 from structpr.core.limits import check_limit
@@ -21,6 +21,7 @@ from structpr.engines.etalons.edit_distance import EtalonDistances
 from structpr.engines.reading import Reading
 from structpr.engines.setup import Setup
 from structpr.learn.base import Learner
+from structpr.learn.edit_counts import LongEdits, Odds, aligned_columns
 from structpr.learn.sample import AlphabetLike, Sample
 from structpr.model.estimators import StructuralEstimator
 
@@ -49,12 +50,14 @@ class EditCosts(StructuralEstimator):
 
     Pairs are aligned, their edits counted, and each cost set by how much rarer the edit is than
     leaving its symbols alone; this is repeated `iterations` times. `costs_` are in tenths, scaled
-    so that the mean edit costs about 1.
+    so that the mean edit costs about 1. With `long_edits` it also prices swaps, substitutions of
+    several symbols and `gap`, each only if it is much more frequent than short edits would make it.
     """
 
     iterations: int = 3
     alphabet: AlphabetLike = None
     n_jobs: int | None = None
+    long_edits: bool = False
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn symmetric costs from labelled strings."""
@@ -66,7 +69,7 @@ class EditCosts(StructuralEstimator):
         if len(ideals) != len(observed):
             raise InputError(f"there are {len(ideals)} ideal strings, but {len(observed)} observed")
         sample = Sample.of(ideals + observed, [0] * 2 * len(ideals), self.alphabet)
-        return self._estimate(sample.batch, np.arange(len(sample)).reshape(2, -1).T, False)
+        return self._estimate(sample, np.arange(len(sample)).reshape(2, -1).T, False)
 
     def _fit(self, sample: Sample) -> Self:
         pairs = [np.zeros((0, 2), int)]
@@ -77,43 +80,25 @@ class EditCosts(StructuralEstimator):
                 found = np.where(part[:, None] == rows, np.inf, found)
                 nearest = np.argsort(found, axis=1, kind="stable")[:, :count]
                 pairs.append(np.column_stack([rows[nearest].ravel(), part.repeat(count)]))
-        return self._estimate(sample.batch, np.concatenate(pairs), True)
+        return self._estimate(sample, np.concatenate(pairs), True)
 
-    def _estimate(self, batch: Batch, pairs: Array, symmetric: bool) -> Self:
-        size = len(batch.vocabulary)
+    def _estimate(self, sample: Sample, pairs: Array, symmetric: bool) -> Self:
+        vocabulary = sample.batch.vocabulary
+        size = len(vocabulary)
         check_limit("expansion", (size + 1) ** 2, "the table of learnt costs")
         costs = 1 - np.eye(size + 1)
-        is_edit = costs > 0
         for _ in range(Setting(int, 1).checked("iterations", self.iterations)):
-            counts = _edit_counts(batch, pairs, costs)
-            counts = (counts + counts.T) / 2 if symmetric else counts
-            # Each side of a match gets half its log frequency, which makes every match cost 0.
-            logs = np.log(counts + 0.5 + np.eye(size + 1)) - np.log(counts.sum() + 2)
-            halves = np.append(logs.diagonal()[:-1] / 2, 0)
-            costs = np.where(is_edit, (halves[:, None] + halves - logs).clip(0.1), 0)
-            edits = np.where(is_edit, counts + 1e-9, 0)
-            costs *= edits.sum() / ((costs * edits).sum() or 1)
-            costs = np.where(is_edit, np.maximum(costs.round(1), 0.1), 0)
-        self.costs_ = Costs.of(_entries(costs, batch.vocabulary))
+            columns = aligned_columns(sample.batch, pairs, costs)
+            if symmetric:
+                columns = np.vstack([columns, columns[:, ::-1]])
+            odds = Odds(columns, size, 0.5 if symmetric else 1)
+            costs = odds.in_tenths(odds.costs)
+        long: list[Entry] = []
+        if self.long_edits:
+            found = LongEdits(columns, odds, vocabulary)
+            costs, long = found.short_costs, found.entries
+        self.costs_ = Costs.of([*_entries(costs, vocabulary), *long])
         return self
-
-
-def _edit_counts(batch: Batch, pairs: Array, costs: Floats) -> Floats:
-    from structpr.kernels.learning.aligning import cheapest_path
-
-    nothing = len(costs) - 1
-    longest = int(batch.lengths.max())
-    check_limit("chart", 8 * longest**2, "aligning two strings")
-    counts = np.zeros(costs.shape)
-    chain = np.arange(longest + 2)
-    first = np.append(0, chain)
-    for pair in pairs.tolist():
-        ideal, observed = (batch.codes[batch.offsets[at] : batch.offsets[at + 1]] for at in pair)
-        states = np.concatenate([[0], ideal, [nothing]])
-        string = np.append(observed, nothing)
-        path = cheapest_path(states, first, chain, string[:-1], costs)
-        np.add.at(counts, (states[path[:, 0]], string[path[:, 1]]), 1)
-    return counts
 
 
 def _entries(costs: Floats, vocabulary: Sequence[str]) -> Iterator[Entry]:
@@ -144,8 +129,9 @@ class NearestEtalons(Learner):
         together with its copies.
     medoids : keep only this many central strings of each class.
     linkage : "nearest", or "average" for the least mean distance to a class's etalons.
-    costs : a `structpr.Costs`, "learn" for those of `EditCosts`, or "levels" where the symbols are
-        ordered, as those of SAX are: a substitution then costs the gap. By default edits cost 1.
+    costs : a `structpr.Costs`, "learn" for those of `EditCosts`, "learn-long" for those with its
+        `long_edits`, or "levels" where the symbols are ordered, as those of SAX are: a substitution
+        then costs the gap. By default edits cost 1.
     max_distance : reject a string that is farther than this from every class.
 
     >>> NearestEtalons().fit(["aaab", "bbba"], [1, 2]).predict(["aab", "bbb"]).tolist()
@@ -189,12 +175,12 @@ class NearestEtalons(Learner):
         if self.costs is None:
             return None
         if isinstance(self.costs, Costs):
-            if not sample.alphabet.words:
-                self.costs.check_characters("ideal", sample.batch.vocabulary)
-                self.costs.check_characters("observed", sample.batch.vocabulary)
-            return self.costs
-        if self._choice("costs", "learn", "levels") == "learn":
-            return EditCosts(n_jobs=self.n_jobs)._fit(sample).costs_
+            symbols = sample.batch.vocabulary
+            return self.costs if sample.alphabet.words else self.costs.for_strings(symbols, symbols)
+        source = self._choice("costs", "learn", "learn-long", "levels")
+        if source != "levels":
+            learner = EditCosts(n_jobs=self.n_jobs, long_edits=source == "learn-long")
+            return learner._fit(sample).costs_
         levels = np.arange(sample.n_symbols + 1.0)
         check_limit("expansion", len(levels) ** 2, "the table of costs")
         table = np.abs(levels[:, None] - levels)

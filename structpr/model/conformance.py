@@ -70,7 +70,7 @@ class Summary:
         return self.conforming / self.cases if self.cases else math.nan
 
     def add(self, case: Conformance, moves: Sequence[Edit], count: int = 1) -> None:
-        """Count some equal cases. A substitution has one activity missing and another extra."""
+        """Count some equal cases. A substitution has some activities missing and others extra."""
         self.cases += count
         if case.verdict == "conforms":
             self.conforming += count
@@ -79,11 +79,11 @@ class Summary:
         edits = [move for move in moves if move.kind != "match"]
         if edits:
             self.deviations[tuple(moves)] += count
-        for move in edits:
-            if move.ideal is not None:
-                self.missing[move.ideal] += count
-            if move.observed is not None:
-                self.extra[move.observed] += count
+        for move in (each for each in edits if each.kind != "swap"):
+            for activity in move.ideal_symbols:
+                self.missing[activity] += count
+            for activity in move.observed_symbols:
+                self.extra[activity] += count
 
     def __add__(self, other: Summary) -> Summary:
         return Summary(**{name: own + vars(other)[name] for name, own in vars(self).items()})
@@ -150,6 +150,7 @@ class _Fitness:
         costs = language.costs
         scorer = language.scorer
         self._alphabet = alphabet
+        self._gap = float(costs.gap)
         self._extra = cache(lambda event: costs.cost("extra", observed=alphabet.canonical(event)))
         self._cheapest = cache(lambda: float(scorer.known_distances(scorer.pack([()]), 1)[0, 0]))
 
@@ -157,6 +158,8 @@ class _Fitness:
         if cost == 0:
             return 1.0
         worst: float = sum(map(self._extra, self._alphabet.split(trace))) + self._cheapest()
+        if len(trace):
+            worst += self._gap
         if not (0 < worst < math.inf and cost < math.inf):
             return math.nan
         return 0.0 if math.isclose(cost, worst, rel_tol=1e-12) else 1 - cost / worst

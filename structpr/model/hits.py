@@ -12,7 +12,7 @@ import numpy as np
 
 from structpr.core.alphabet import String
 from structpr.core.arrays import Array, Bools, Floats
-from structpr.core.edits import Edit
+from structpr.core.edits import Edit, columns_of
 from structpr.core.longtext import LongText
 from structpr.engines.search.texts import reverse_complement
 
@@ -60,7 +60,7 @@ class Hit:
     @property
     def cigar(self) -> str:
         """The alignment of `matched`, as the read, with the class's string, as the reference."""
-        runs = groupby(edit.kind for edit in self._hits.alignment(self._row))
+        runs = groupby(edit.kind for edit in columns_of(self._hits.alignment(self._row)))
         return "".join(f"{len(list(run))}{_OPERATIONS[kind]}" for kind, run in runs)
 
 

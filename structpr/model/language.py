@@ -14,8 +14,13 @@ from structpr.core.alphabet import String
 from structpr.core.errors import InputError, LimitError
 from structpr.core.symbols import quote
 from structpr.engines.compiled import Compiled, Consistency
+from structpr.engines.edits.explicit_grammar import GrammarWriter
 from structpr.engines.engine import DeadEnd, Task
-from structpr.engines.error_productions import correcting_automaton, correcting_grammar
+from structpr.engines.error_productions import (
+    correcting_automaton,
+    correcting_grammar,
+    weighted_grammar,
+)
 from structpr.engines.scorer import Scorer
 from structpr.grammar import normal_forms
 from structpr.grammar.lookahead import Lookahead
@@ -93,7 +98,11 @@ class Language:
 
     def correcting_grammar(self) -> Grammar:
         """The grammar extended by a rule for each possible edit, weighted with its cost."""
-        return correcting_grammar(self.grammar, self.compiled.one_table("the correcting grammar"))
+        costs = self.compiled.one_table("the correcting grammar")
+        if not costs.long_edit:
+            return correcting_grammar(self.grammar, costs)
+        self.compiled.context_free(f"rules for {costs.long_edit}")
+        return weighted_grammar(GrammarWriter(self.compiled, looks=False).whole())
 
     def chomsky_normal_form(self) -> Grammar:
         """Rules `A -> B C` and `A -> x` for the same strings, probabilities or grades."""

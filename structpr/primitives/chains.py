@@ -1,6 +1,7 @@
 """Freeman chain codes: 0 is east, 2 north, 4 west and 6 south, with the diagonals between."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -142,11 +143,16 @@ def cyclic_distance(ideal: String, observed: String, costs: Costs | None = None)
     >>> cyclic_distance("006442", "442006"), cyclic_distance("006442", "44206")
     (0.0, 1.0)
     """
-    # Turning one string is enough: every cyclic alignment can be cut where the other begins.
-    symbols: Any = observed if isinstance(observed, str) else list(observed)
+    # A cyclic alignment can be cut where the ideal string begins, unless a long edit lies there.
+    blocks = (
+        _turns(ideal) if costs and costs.for_strings([ideal], [observed]).long_edit else [[ideal]]
+    )
+    return min(float(cdist(x, y, costs).min()) for x in blocks for y in _turns(observed))
+
+
+def _turns(contour: String) -> Iterator[list[String]]:
+    """The contour from each of its starting points, some at a time."""
+    symbols: Any = contour if isinstance(contour, str) else list(contour)
     count = max(1, len(symbols))
-    least = math.inf
     for first in range(0, count, 1024):
-        turns = [symbols[at:] + symbols[:at] for at in range(first, min(count, first + 1024))]
-        least = min(least, float(cdist([ideal], turns, costs).min()))
-    return least
+        yield [symbols[at:] + symbols[:at] for at in range(first, min(count, first + 1024))]

@@ -97,7 +97,9 @@ def as_structures(given: Iterable[Any]) -> list[Any]:
 def as_costs(costs: Any) -> Costs:
     if costs is not None and not isinstance(costs, Costs):
         raise TypeError(f"costs must be a structpr.Costs, not {costs!r:.40}")
-    return costs or _UNIT_COSTS
+    checked = costs or _UNIT_COSTS
+    checked.require_short_edits("trees")
+    return checked
 
 
 _UNIT_COSTS = Costs()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from structpr.automata.finite import Automaton
@@ -186,7 +187,7 @@ def _machine(
     steps = None
     if explanation:
         edits = explanation.alignment or []
-        ideal = [edit.ideal for edit in edits if edit.ideal]
+        ideal = [symbol for edit in edits for symbol in edit.ideal_symbols]
         options = Options(trace=automaton.alphabet.join(ideal))
         steps = _steps(_walk(automaton, ideal, edits), edits, question)
     caption, options = _sized(title, automaton.state_names(), steps, options, question)
@@ -260,8 +261,13 @@ def _walk(automaton: Automaton, ideal: list[str], edits: list[Edit]) -> list[lis
         if symbol is not None:
             entered.append([])
         entered[-1].append(f"state-{automaton.target[arc]}")
-    ahead = iter(entered)
-    return [next(ahead), *(next(ahead, []) if edit.ideal else [] for edit in edits)]
+    return [entered[0], *_gathered(entered[1:], (len(edit.ideal_symbols) for edit in edits))]
+
+
+def _gathered(nodes: Iterable[list[str]], counts: Iterable[int]) -> list[list[str]]:
+    """For each count, the nodes of the next so many symbols."""
+    ahead = iter(nodes)
+    return [[node for own in islice(ahead, count) for node in own] for count in counts]
 
 
 def _railroad(title: str, languages: list[Language], question: Question) -> _Picture:
@@ -289,7 +295,9 @@ def _tree(explanation: Explanation | None, question: Question) -> _Picture:
         raise InputError("choose a trial string that a regular or context-free class can repair")
     drawn = tree_diagram(explanation.tree, explanation.alignment)
     leaves = ([node.id] for node in drawn.nodes if node.shape == "pill")
-    steps = _steps([[], *leaves], explanation.alignment or [], question)
+    edits = explanation.alignment or []
+    counts = (len(list(edit.columns())) for edit in edits)
+    steps = _steps([[], *_gathered(leaves, counts)], edits, question)
     return _Picture(f"{explanation.language.name}: parse tree", drawn, steps)
 
 

@@ -92,6 +92,8 @@ class DenseParser:
             symbols["shortest"][ranks] = self._shortest
             symbols["longest"][ranks] = self._longest
             symbols["row"][ranks[: proper.grammar.n_leaves]] = channel.leaf_rows
+            if channel.shifts is not None:
+                symbols["shift"][ranks[: len(channel.shifts)]] = channel.shifts
             rows = np.arange(len(channel.defaults))
             reading = channel.tables(ring, rows, np.full(len(rows), channel.semiring.one))
             start = int(ranks[proper.grammar.start])

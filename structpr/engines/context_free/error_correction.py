@@ -6,6 +6,7 @@ plus a lower bound on what is still to come: the distance to a regular superset 
 That is linear where errors show locally, and quadratic for a few that do not, like a lost bracket.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,7 @@ from structpr.automata.finite import ArcList
 from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
 from structpr.core.edits import Edit
+from structpr.core.symbols import EVERYTHING
 from structpr.engines.context_free.parser import FLOAT_LANES, Parser, with_warning
 from structpr.engines.context_free.sparse_parser import Parsed, most_steps
 from structpr.engines.context_free.tree_building import Unfolder
@@ -24,6 +26,7 @@ from structpr.engines.finite.layout import Layout
 from structpr.engines.finite.sweeper import bound_in_units, narrowest, rising_bounds, widening
 from structpr.engines.setup import Setup
 from structpr.grammar.plain import PlainGrammar
+from structpr.grammar.positions import Position
 
 _MOST_ATTEMPTS = 40
 # Costs without a unit are summed with rounding: two sums this close, relatively, count as equal.
@@ -170,7 +173,7 @@ class Repairer:
         # State 0 is the start; a symbol s is entered at 2s + 1, from its right, and left at 2s + 2.
         arcs.add(0, 2 * plain.start + 1, None)
         for leaf, position in enumerate(plain.positions):
-            arcs.add(2 * leaf + 1, 2 * leaf + 2, position)
+            arcs.add(2 * leaf + 1, 2 * leaf + 2, _unshifted(position))
         links = set()
         for head, body, _, _ in plain.productions:
             exits = [2 * symbol + 2 for symbol in reversed(body)]
@@ -182,3 +185,11 @@ class Repairer:
             {2 * plain.start + 2: 1}, [None] * (2 * len(plain.names) + 1), plain.alphabet
         )
         return Tracer(Layout.of_automata([contract_epsilon(automaton.trim())]), self.setup, 0)
+
+
+def _unshifted(position: Position) -> Position:
+    """An automaton cannot test a neighbour, so its superset takes that test as passed."""
+    way = position.ways[0] if position.ways else None
+    if way is None or not way.shift or way.kind == "missing":
+        return position
+    return replace(position, ways=(way._replace(observed=EVERYTHING, shift=0),))

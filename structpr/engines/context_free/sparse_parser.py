@@ -40,7 +40,7 @@ class SparseParser:
 
     @cached_property
     def _matches(self) -> tuple[Array, Array, Array]:
-        """By atom, the leaves that read it and their weights. Every label reads one more atom."""
+        """By track and atom, the leaves that read and their weights. Labels read one more atom."""
         channel = self.channel
         n_labels = len(self.proper.grammar.labels)
         read = [channel.support(row) for row in channel.leaf_rows]
@@ -50,9 +50,14 @@ class SparseParser:
             np.repeat(np.arange(len(read)), [len(each) for each, _ in read]), np.arange(n_labels)
         )
         weights = np.hstack([*(each for _, each in read), np.full(n_labels, channel.semiring.one)])
+        n_tracks = 1
+        columns = channel.partition.size + 2
+        if channel.shifts is not None:
+            n_tracks = 3
+            atoms = atoms + np.append(channel.shifts, 0)[leaves] % n_tracks * columns
         order = np.argsort(atoms, kind="stable")
-        first = offsets_of(np.bincount(atoms, minlength=channel.partition.size + 1))
-        return first, leaves[order], weights[order]
+        first = offsets_of(np.bincount(atoms, minlength=n_tracks * columns))[:-1]
+        return first.reshape(n_tracks, columns), leaves[order], weights[order]
 
     def tables(self, ring: Any) -> Any:
         from structpr.kernels.context_free.earley import Tables, table_dtype

@@ -49,11 +49,9 @@ def cdist(
     """
     if not isinstance(costs, Costs | None):
         raise TypeError(f"costs must be a structpr.Costs, not {costs!r:.40}")
-    costs = costs or _UNIT_COSTS
     ideals = as_list(ideals)
     observed = as_list(observed)
-    costs.check_characters("ideal", ideals)
-    costs.check_characters("observed", observed)
+    costs = (costs or _UNIT_COSTS).for_strings(ideals, observed)
     etalons = Batch.pack(ideals).canonical(_AS_SPELT)
     scorer = EtalonDistances.to_each(etalons, Setup(costs, Reading(_AS_SPELT)))
     return scorer.distances(Batch.pack(observed), np.inf, n_jobs)
@@ -71,7 +69,10 @@ class EtalonDistances:
         self.alphabet = setup.reading.alphabet
         # Where all edits cost the same, that cost.
         cost, *others = map(float, self.costs.values)
-        self.uniform = 0.0 if others or cost == np.inf else cost
+        swaps = self.costs.prices("swap")
+        is_even = not (others or len(swaps) > 1 or self.costs.gap or self.costs.rewrites)
+        self.uniform = cost if is_even and cost < np.inf else 0.0
+        self._swaps = min(swaps) < np.inf or None
 
     @staticmethod
     def to_each(etalons: Batch, setup: Setup) -> EtalonDistances:
@@ -95,7 +96,7 @@ class EtalonDistances:
             return self._swapped(batch, limit, n_jobs)
         longest = int(batch.lengths.max())
         longest_etalon = int(etalons.lengths.max())
-        table = (longest // 64 + 1) * (len(etalons.vocabulary) + 2) + 2 * longest_etalon
+        table = (longest // 64 + 1) * (len(etalons.vocabulary) + 2) + 3 * longest_etalon
         # A low limit ends the sweep of most pairs within a few symbols.
         narrow = limit < self.uniform * min(longest, longest_etalon) / 8
         if not self.uniform or narrow or table > 32 * thresholds.most_bit_vectors:
@@ -145,17 +146,27 @@ class EtalonDistances:
         lookup = np.array(
             [self._codes.get(symbol, other) for symbol in spelt], code_dtype(other + 1)
         )
-        rings = Ring.of("bits", np.uint64), Ring.of("bits", np.uint64, scalar=True)
+        # The narrowest word that holds each string gives the most lanes.
+        longest = batch.lengths.max()
+        fits = etalons.lengths.max() < np.iinfo(np.uint16).max
+        dtype = np.uint16 if longest <= 16 and fits else np.uint32 if longest <= 32 else np.uint64
+        none = np.iinfo(dtype).max
+        rings = Ring.of("bits", dtype), Ring.of("bits", dtype, scalar=True)
 
         def run(task: LaneTask) -> tuple[int, Any]:
             first, stop = task.parts
             outputs = self.outputs[first:stop] - self.outputs[first]
-            found = np.full((outputs[-1] + 1, len(task.strings)), np.inf)
+            found = np.full((outputs[-1] + 1, len(task.strings)), none, dtype)
             patterns = batch.codes, lookup, batch.offsets[task.strings], batch.lengths[task.strings]
             texts = etalons.codes, etalons.offsets[first : stop + 1]
-            unit_distances(rings[task.scalar], *patterns, *texts, outputs, other + 1, found)
+            unit_distances(
+                rings[task.scalar], *patterns, *texts, outputs, other + 1, self._swaps, found
+            )
             return int(self.outputs[first]), found
 
         work = etalons.offsets + 4 * np.arange(len(etalons) + 1)
         tasks = lane_tasks(batch.lengths, rings[scalar].width, work, n_jobs, symbols_per_step=64)
-        return gather(tasks, run, np.full((self.n_outputs, len(batch)), np.inf), np.minimum, n_jobs)
+        counts = np.full((self.n_outputs, len(batch)), none, dtype)
+        edits = gather(tasks, run, counts, np.minimum, n_jobs).astype(float)
+        edits[counts[:, 0] == none] = np.inf  # for an output without etalons
+        return edits

@@ -24,6 +24,7 @@ from structpr.grammar.positions import Position
 
 class EtalonEngine(StringEngine):
     tasks = frozenset([Task.DISTANCE, Task.ETALON_DISTANCE, Task.ALIGN, Task.NEAREST])
+    keeps_long_edits = True
 
     @classmethod
     def group(cls, compiled: Compiled, task: Task) -> Hashable:

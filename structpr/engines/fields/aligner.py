@@ -15,7 +15,7 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.errors import LimitError
 from structpr.core.limits import Budget, limit
-from structpr.engines.fields.moves import Moves, NestedLimitError
+from structpr.engines.fields.moves import Moves, NeedsParserError
 from structpr.engines.fields.naming import Field, Names
 from structpr.engines.fields.network import Network, Style, needs_calls
 from structpr.engines.fields.runner import Aligned, Runner
@@ -40,7 +40,7 @@ class Aligner:
         self._runner = cache(self._new_runner)
         self.counts_ties = False  # even between paths without edits
         if thresholds.transducers and not needs_calls(names, style.fields):
-            with suppress(LimitError, NestedLimitError):
+            with suppress(LimitError, NeedsParserError):
                 share = min(1, thresholds.most_transducer_nodes / limit("expansion"))
                 self._lay_out(names, replace(style, calls=False), share)
                 return

@@ -138,6 +138,8 @@ def found_by(aligned: Aligned, decided: Decided) -> Found:
         longest = np.diff(ideals.places).max(
             initial=aligned.lists_index.longest_text if aligned.lists_index else 0
         )
+        if moves.graph.moves["piece"].any():  # A swap may bring in any symbol of the input.
+            longest = max(longest, np.diff(text.places).max(initial=1))
         patches = np.empty(observed.sum() + longest * np.diff(changed[:, 1:]).sum(), np.uint8)
         sources = Spelt(*text[:2]), Spelt(*ideals[:2]), Spelt(*entries[:2])
         offsets = patched(moves.graph, steps, changed, own, sources, patches)

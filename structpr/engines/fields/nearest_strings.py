@@ -11,21 +11,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, islice
+from itertools import count as counter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from structpr.core.costs import Number
 from structpr.core.limits import Budget
 from structpr.core.symbols import SymbolSet
+from structpr.engines.edits.model import FREE, Mode, Pricing, Step
 from structpr.engines.fields.naming import Names
 from structpr.engines.fields.network import Kind, Link, Network, Style
 from structpr.engines.fields.tariffs import Editing
-from structpr.engines.parts.pricing import Pricing
 
 if TYPE_CHECKING:
     from structpr.engines.compiled import Compiled
 
 _Text: TypeAlias = tuple[str, ...]
-_Call: TypeAlias = tuple[int, int]  # the callee, and the position at which it begins
+_Call: TypeAlias = tuple[int, int, Mode]  # the callee, and the position and the mode at its start
 # The symbols of a text that take as long to copy as a step of the limit `search`.
 _SYMBOLS_A_STEP = 200
 
@@ -36,9 +37,11 @@ class _Entry(NamedTuple):
     units: int  # since its call began
     length: int
     text: _Text
+    order: int  # in which it was made
     call: _Call
     node: int
     position: int
+    mode: Mode
 
 
 def nearest_strings(
@@ -60,24 +63,27 @@ class _Search:
         self.count = count
         self.budget = Budget("search", what, share=4)
         self.agenda: list[_Entry] = []
-        self.texts: defaultdict[tuple[_Call, int, int], set[_Text]] = defaultdict(set)
+        self.texts: defaultdict[tuple[_Call, int, int, Mode], set[_Text]] = defaultdict(set)
         self.waiting: dict[_Call, list[tuple[_Entry, Link]]] = {}
         self.ended: defaultdict[_Call, list[_Entry]] = defaultdict(list)
+        self.order = counter()
         self.choices = cache(self._choices)
 
     def run(self) -> Iterator[_Entry]:
-        root = self.network.start, 0
+        root = self.network.start, 0, FREE
         self._begin(root)
         while self.agenda:
             entry = heapq.heappop(self.agenda)
-            known = self.texts[entry[3:]]
+            known = self.texts[entry[4:]]
             text = entry.text
             if self.alphabet.ignore_case:
                 text = tuple(map(self.alphabet.canonical, text))
             if len(known) == self.count or text in known:
                 continue
             known.add(text)
-            for link in self.network.links[entry.node]:
+            if owed := entry.mode.owed:
+                self._take(entry, owed, entry.node)
+            for link in () if owed else self.network.links[entry.node]:
                 if link.kind is not Kind.STOP:
                     self._follow(entry, link)
                 elif entry.call != root:
@@ -89,42 +95,64 @@ class _Search:
 
     def _begin(self, call: _Call) -> None:
         self.waiting[call] = []
-        heapq.heappush(self.agenda, _Entry(0, 0, (), call, *call))
+        heapq.heappush(self.agenda, _Entry(0, 0, (), next(self.order), call, *call))
 
-    def _add(self, entry: _Entry, units: int, more: _Text, node: int, position: int) -> None:
+    def _add(self, entry: _Entry, units: int, more: _Text, *place: *tuple[int, int, Mode]) -> None:
         self.budget.spend(1 + entry.length / _SYMBOLS_A_STEP)
-        if len(self.texts[entry.call, node, position]) < self.count:
+        if len(self.texts[entry.call, *place]) < self.count:
             text = entry.text + more
-            made = _Entry(entry.units + units, len(text), text, entry.call, node, position)
-            heapq.heappush(self.agenda, made)
+            key = entry.units + units, len(text), text, next(self.order)
+            heapq.heappush(self.agenda, _Entry(*key, entry.call, *place))
 
     def _return(self, caller: _Entry, link: Link, last: _Entry) -> None:
         if last.units <= self.tariff.within(link.limit):
-            node = link.if_empty if last.position == caller.position else link.target
-            self._add(caller, last.units, last.text, node, last.position)
+            is_empty = last.position == caller.position and not caller.mode.is_open
+            node = link.if_empty if is_empty else link.target
+            self._add(caller, last.units, last.text, node, last.position, last.mode)
 
     def _follow(self, entry: _Entry, link: Link) -> None:
-        position = entry.position
-        observed = self.symbols[position] if position < len(self.symbols) else None
-        pricing = link.place.pricing
-        if link.kind is Kind.CALL:
-            call = link.callee, position
+        if link.kind is Kind.READ:
+            self._pass(entry, link)
+        elif link.kind is Kind.EXTRA:
+            for step in self.tariff.extras(link.place.pricing, entry.mode):
+                self._take(entry, step, link.target)
+        elif (mode := link.mode_after(entry.mode)) is None:
+            return
+        elif link.kind is Kind.CALL:
+            call = link.callee, entry.position, mode
             if call not in self.waiting:
                 self._begin(call)
             self.waiting[call].append((entry, link))
             for last in self.ended[call]:
                 self._return(entry, link, last)
-        elif link.kind is Kind.READ:
-            for units, ideal in self.choices(link.symbols, pricing, None):
-                self._add(entry, units, (ideal,), link.target, position)
-            for units, ideal in self.choices(link.symbols, pricing, observed) if observed else ():
-                self._add(entry, units, (ideal,), link.target, position + 1)
-        elif link.kind is not Kind.EXTRA:
-            self._add(entry, 0, (), link.target, position)
-        elif observed:
-            for way in self.tariff.extras(pricing):
-                if self.alphabet.canonical(observed) in way.observed:
-                    self._add(entry, self.tariff.units(way.price), (), link.target, position + 1)
+        else:
+            self._add(entry, 0, (), link.target, entry.position, mode)
+
+    def _pass(self, entry: _Entry, link: Link) -> None:
+        """The model has only the cheapest symbols of a short edit, so the others are added."""
+        position = entry.position
+        pricing = link.place.pricing
+        for step in self.tariff.passing(link.symbols, pricing, entry.mode, looks=True):
+            if step.way.piece:
+                self._take(entry, step, link.target)
+            elif step.way.kind == "missing":
+                choices = self.choices(link.symbols, pricing, None)
+                gap = self.tariff.units(step.way.price) - choices[0][0]
+                for units, ideal in choices:
+                    self._add(entry, gap + units, (ideal,), link.target, position, step.mode)
+        if position < len(self.symbols) and not entry.mode.is_open:
+            for units, ideal in self.choices(link.symbols, pricing, self.symbols[position]):
+                self._add(entry, units, (ideal,), link.target, position + 1, FREE)
+
+    def _take(self, entry: _Entry, step: Step, node: int) -> None:
+        """An extra symbol or a piece of a long edit, if the input allows it."""
+        way, mode = step
+        reads = way.kind != "missing"
+        at = entry.position + way.shift
+        observed = self.symbols[at] if max(at, entry.position) < len(self.symbols) else None
+        if not reads or (observed and self.alphabet.canonical(observed) in way.observed):
+            more = () if way.kind == "extra" else (way.ideal or observed or "",)
+            self._add(entry, self.tariff.units(way.price), more, node, entry.position + reads, mode)
 
     def _choices(
         self, terminal: SymbolSet, pricing: Pricing, observed: str | None
@@ -136,7 +164,7 @@ class _Search:
             kept.append((0, self.alphabet.corrected(observed, terminal)))
         edited = (
             (price, symbol)
-            for members, price in self.tariff.pricers[pricing].ranked(terminal, canonical)
+            for members, price in self.tariff.model(pricing).ranked(terminal, canonical)
             for symbol in chain([members.example()], members.written or members)
             if self.alphabet.canonical(symbol) != canonical
         )

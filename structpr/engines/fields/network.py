@@ -19,8 +19,8 @@ from structpr.core.costs import Number
 from structpr.core.limits import Budget
 from structpr.core.semirings import components
 from structpr.core.symbols import SymbolSet
+from structpr.engines.edits.model import FREE, Mode, Pricing, within
 from structpr.engines.fields.naming import Head, Names
-from structpr.engines.parts.pricing import Pricing, within
 from structpr.grammar.analysis import breadth_first, cycles_of
 from structpr.grammar.expressions import (
     Anchor,
@@ -50,6 +50,9 @@ class Kind(Enum):
     STOP = auto()
 
 
+_SILENT = (Kind.GO, Kind.TEST, Kind.OPEN, Kind.CLOSE)
+
+
 @dataclass(frozen=True, eq=False)
 class Place:
     """What lies around a link."""
@@ -71,10 +74,18 @@ class Link(NamedTuple):
     callee: int = END
     anchor: Anchor | None = None
     listing: Listing | None = None
+    is_barrier: bool = False  # whether no edit reaches across it
 
     @property
     def symbols(self) -> SymbolSet:
         return SymbolSet() if self.terminal is None else self.terminal.symbols
+
+    def mode_after(self, mode: Mode) -> Mode | None:
+        """For a link that reads nothing. None if it cannot be taken."""
+        if self.is_barrier and mode.is_open:
+            return None
+        # All extra symbols of a run can stand at one node.
+        return FREE if self.is_barrier or mode.edit == "extra" else mode
 
 
 class Next(NamedTuple):
@@ -116,6 +127,7 @@ class Network:
         self.links: list[list[Link]] = [[Link(Kind.STOP, outside)]]
         inside = self._place(definition.name, (), frozenset(filter(None, [style.whole])))
         last = Link(Kind.CLOSE if style.whole else Kind.GO, inside, field=style.whole)
+        last = last._replace(is_barrier=True)
         if listing := names.listing(definition):
             self._last = self._only(last)
             self.start = self._only(Link(Kind.LIST, inside, self._last, listing=listing))
@@ -128,6 +140,16 @@ class Network:
         while self._pending:
             node, links = self._pending.pop()
             self.links[node] = links()
+
+    def has_neighbour_after(self, link: Link) -> bool:
+        """Whether an edit could reach from a link to a later position, or to the end of a call."""
+
+        def onward(node: int) -> Iterator[int]:
+            passing = (x for x in self.links[node] if x.kind in _SILENT and not x.is_barrier)
+            return (each.target for each in passing)
+
+        reached = (each for node in breadth_first(link.target, onward) for each in self.links[node])
+        return any(each.kind not in (*_SILENT, Kind.EXTRA) for each in reached)
 
     def _new_place(self, owner: str, pricing: Pricing, fields: frozenset[str]) -> Place:
         return Place(self.names.by_name[owner], pricing, fields)
@@ -247,6 +269,9 @@ class Network:
         pricing = outer.pricing if is_row else within(outer.pricing, owner)
         limit = math.inf if is_row else owner.limit
         inner = self._place(owner.name, pricing, fields)
+        is_priced = not is_row and owner.is_priced
+        opening = Link(Kind.OPEN, outer, field=field, is_barrier=is_priced)
+        closing = Link(Kind.CLOSE, inner, field=field, is_barrier=is_priced)
 
         def body(following: Next) -> int:
             if isinstance(content, Concatenation):
@@ -254,17 +279,18 @@ class Network:
             return self._use(content.rules.start, inner, following)
 
         if not is_row and (listing := self.names.listing(owner)):
-            last = self._only(Link(Kind.CLOSE, inner, onward.after, field=field))
-            entry = self._only(Link(Kind.LIST, inner, last, limit=limit, listing=listing))
-            return self._edge(Link(Kind.OPEN, outer, field=field), Next(entry, entry))
-        if not field and limit == math.inf and pricing == outer.pricing:
+            last = self._only(closing._replace(target=onward.after))
+            lookup = Link(Kind.LIST, inner, last, limit=limit, listing=listing)
+            entry = self._only(lookup)
+            return self._edge(opening, Next(entry, entry))
+        if not field and not is_priced:
             return body(onward)
-        opening = Link(Kind.OPEN, outer, field=field, limit=limit)
-        closing = Link(Kind.CLOSE, inner, field=field, limit=limit)
         if limit < math.inf and self.style.calls:  # The call then keeps the limit.
-            last = self._edge(closing._replace(limit=math.inf), Next(END, END))
-            callee = self._only(opening._replace(target=body(Next(last, last)), limit=math.inf))
+            last = self._edge(closing, Next(END, END))
+            callee = self._only(opening._replace(target=body(Next(last, last))))
             return self._edge(Link(Kind.CALL, outer, callee=callee, limit=limit), onward)
+        opening = opening._replace(limit=limit)
+        closing = closing._replace(limit=limit)
         last_nodes = Next(self._edge(closing, onward.having_read), self._edge(closing, onward))
         return self._edge(opening, Next(body(last_nodes.having_read), body(last_nodes)))
 

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from structpr.core.costs import Costs, Entry, Kind, Number
+from structpr.core.costs import Costs, Entry, Number, ShortKind
 from structpr.core.decisions import TOLERANCE
 from structpr.core.symbols import SymbolSet
-from structpr.engines.parts.pricing import Pricers, Pricing
+from structpr.engines.edits.model import EditModel, EditModels, Mode, Pricing, Step
 from structpr.engines.probabilities import NoiseTable
 from structpr.grammar.positions import Position, Way
 
@@ -27,7 +26,7 @@ _FINEST = 2**36
 _ROUNDING = 2**12
 
 
-class Tariff(ABC):
+class Tariff:
     """Prices are counted in whole units. The ways of one terminal need not exclude each other."""
 
     unit: Number = Fraction(1)
@@ -42,15 +41,21 @@ class Tariff(ABC):
         self.compiled = compiled
         self.units = cache(self._units)
 
-    @abstractmethod
-    def ways(self, symbols: SymbolSet, pricing: Pricing) -> tuple[Way, ...]: ...
+    def model(self, pricing: Pricing) -> EditModel:
+        """The edits at a place, under which the entries of a list are looked up too."""
+        return self._no_edits
 
-    def extras(self, pricing: Pricing) -> tuple[Way, ...]:
-        return ()
+    @cached_property
+    def _no_edits(self) -> EditModel:
+        return EditModel(Costs(math.inf, math.inf, math.inf), self.compiled.setup.reading)
 
-    def costs(self, pricing: Pricing) -> Costs:
-        """The table under which the entries of a list are looked up."""
-        return Costs(math.inf, math.inf, math.inf)
+    def passing(
+        self, symbols: SymbolSet, pricing: Pricing, mode: Mode, looks: bool
+    ) -> Sequence[Step]:
+        return self.model(pricing).passing(symbols, mode, looks)
+
+    def extras(self, pricing: Pricing, mode: Mode) -> Sequence[Step]:
+        return self.model(pricing).extras(mode)
 
     def _units(self, price: Number) -> int:
         return round(price / self.unit)
@@ -67,8 +72,10 @@ class Tariff(ABC):
 class Matching(Tariff):
     """No edits."""
 
-    def ways(self, symbols: SymbolSet, pricing: Pricing) -> tuple[Way, ...]:
-        return (Way("match", self.compiled.setup.reading.matching(Position(symbols))),)
+    def passing(
+        self, symbols: SymbolSet, pricing: Pricing, mode: Mode, looks: bool
+    ) -> Sequence[Step]:
+        return [Step(Way("match", self.compiled.setup.reading.matching(Position(symbols))))]
 
 
 class Editing(Tariff):
@@ -78,9 +85,10 @@ class Editing(Tariff):
 
     def __init__(self, compiled: Compiled) -> None:
         super().__init__(compiled)
-        self.pricers = compiled.derived(Pricers)
+        self.models = compiled.derived(EditModels)
         tables = compiled.setup.costs, *(each.costs for each in compiled.pricing_parts)
-        values = {entry.value for table in tables if table for entry in table.entries}
+        entries = (entry for table in tables if table for entry in table.entries)
+        values = {entry.value for entry in entries if entry.value or entry.kind != "gap"}
         values |= compiled.setup.costs.values
         positive = sorted(value for value in values if 0 < value < math.inf) or [Fraction(1)]
         named = (Entry("extra", value, None, SymbolSet()) for value in positive)
@@ -91,18 +99,8 @@ class Editing(Tariff):
         self.dearest = self.units(positive[-1])
         self.cheapest = self.units(positive[0])
 
-    def ways(self, symbols: SymbolSet, pricing: Pricing) -> tuple[Way, ...]:
-        *edits, match = self.pricers[pricing].ways(symbols)
-        missing = (way for way in edits if way.kind == "missing")
-        wrong = (way for way in edits if way.kind == "substitute")
-        others = (way._replace(observed=way.observed - match.observed) for way in wrong)
-        return match, *(way for way in others if way.observed), *missing
-
-    def extras(self, pricing: Pricing) -> tuple[Way, ...]:
-        return self.pricers[pricing].extras
-
-    def costs(self, pricing: Pricing) -> Costs:
-        return self.pricers[pricing].costs
+    def model(self, pricing: Pricing) -> EditModel:
+        return self.models[pricing]
 
 
 class Chance(Tariff):
@@ -119,7 +117,12 @@ class Chance(Tariff):
         self.table = None if noise is None else NoiseTable(noise, sets, alphabet)
         self.free_edits = noise is not None
 
-    def ways(self, symbols: SymbolSet, pricing: Pricing) -> tuple[Way, ...]:
+    def passing(
+        self, symbols: SymbolSet, pricing: Pricing, mode: Mode, looks: bool
+    ) -> Sequence[Step]:
+        return list(map(Step, self._ways(symbols)))
+
+    def _ways(self, symbols: SymbolSet) -> tuple[Way, ...]:
         alphabet = self.alphabet
         share = (self.table.no_extra if self.table else 1) / symbols.size
         codes = SymbolSet.listing(code for code, meant in alphabet.codes.items() if meant & symbols)
@@ -139,7 +142,7 @@ class Chance(Tariff):
         return tuple(way for way in ways if way.price < math.inf)
 
     def _likeliest(
-        self, kind: Kind, observed: SymbolSet, terminal: SymbolSet, rates: np.ndarray
+        self, kind: ShortKind, observed: SymbolSet, terminal: SymbolSet, rates: np.ndarray
     ) -> Iterator[Way]:
         """`rates` are those of the terminal's atoms."""
         assert self.table is not None
@@ -149,11 +152,11 @@ class Chance(Tariff):
         price = _price(float(rates.max()))
         yield Way(kind, observed, ideals.example(), price, unsure=ideals.size > 1)
 
-    def extras(self, pricing: Pricing) -> tuple[Way, ...]:
+    def extras(self, pricing: Pricing, mode: Mode) -> Sequence[Step]:
         if self.table is None:
             return ()
         rates = zip(self.table.partition.atoms, self.table.extra.tolist(), strict=True)
-        return tuple(Way("extra", seen, None, _price(rate)) for seen, rate in rates if rate > 0)
+        return [Step(Way("extra", seen, None, _price(rate))) for seen, rate in rates if rate > 0]
 
 
 def _price(probability: float) -> float:

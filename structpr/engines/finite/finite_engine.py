@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from structpr.automata.epsilon import remove_epsilon
 from structpr.automata.finite import Automaton
 from structpr.core import decisions
 from structpr.core.arrays import Bools, Floats
 from structpr.core.batch import Batch
 from structpr.core.edits import Changes, Edit
+from structpr.core.errors import LimitError
 from structpr.core.semirings import MAX_MIN
 from structpr.engines.channel import exact_channel
 from structpr.engines.compiled import Compiled
+from structpr.engines.edits.writing import AutomatonWriting
 from structpr.engines.engine import Task
 from structpr.engines.finite.acceptors import Acceptors
 from structpr.engines.finite.lattice import Tracer
@@ -43,6 +47,7 @@ def _without_empty_arcs(compiled: Compiled) -> Automaton | None:
 
 class FiniteEngine(StringEngine):
     aligns_batches = True
+    keeps_long_edits = True
     tasks = frozenset(
         [Task.ACCEPT, Task.DISTANCE, Task.PROBABILITY, Task.GRADE, Task.ALIGN, Task.SEARCH]
     )
@@ -72,7 +77,17 @@ class FiniteEngine(StringEngine):
 
     @cached_property
     def _distances(self) -> DistanceSweeper:
-        return DistanceSweeper(self._layout("plain"), self.setup)
+        if not self.setup.costs.long_edit:
+            return DistanceSweeper(self._layout("plain"), self.setup)
+        automata = [each.automaton("plain") for each in self.classes]
+        growth = self.setup.thresholds.most_layered_growth
+        with suppress(LimitError):
+            direct = [remove_epsilon(each, growth * (each.n_arcs + 50)) for each in automata]
+            if growth:
+                return DistanceSweeper(Layout.of_automata(direct), self.setup)
+        writing = AutomatonWriting.of(self.setup)
+        written = [writing.automaton(each) for each in automata]
+        return DistanceSweeper(Layout.of_automata(written), writing.setup)
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         return self._distances.distances(batch, limit, n_jobs)

@@ -11,6 +11,7 @@ from structpr.core.batch import Batch
 from structpr.core.costs import Costs
 from structpr.core.edits import Changes, Edit
 from structpr.engines.cost_table import EXTRA, CostTable, edit_surcharge
+from structpr.engines.edits.writing import AutomatonWriting
 from structpr.engines.finite.layout import Layout
 from structpr.engines.finite.sweeper import bound_in_units
 from structpr.engines.setup import Setup
@@ -39,6 +40,10 @@ class Tracer:
     def __init__(self, layout: Layout, setup: Setup, surcharge: float | None = None) -> None:
         from structpr.kernels.lanes import Ring
 
+        if setup.costs.long_edit:
+            writing = AutomatonWriting.of(setup)
+            layout = Layout.of_automata([writing.automaton(layout.automaton())])
+            setup = writing.setup
         self.layout = layout
         self.costs = setup.costs
         self.thresholds = setup.thresholds

@@ -81,6 +81,13 @@ class Layout:
         arcs = target - 1, target, batch.codes.astype(np.int64)
         return Layout(first_state, outputs, n_outputs, *arcs, positions, first_state[1:] - 1)
 
+    def automaton(self) -> Automaton:
+        """That of a layout of one part, without any weights."""
+        output = np.full(self.largest, -1)
+        output[self.finals] = 0
+        labels = [position.symbols for position in self.positions]
+        return Automaton(self.source, self.target, self.label, labels, output)
+
     @cached_property
     def work(self) -> Array:
         """The running total of steps that a symbol takes, part by part."""
@@ -107,8 +114,11 @@ class Layout:
             lowest = np.maximum.accumulate(np.where(lowest == states, states, 0))
         return lowest, np.maximum.accumulate(furthest)
 
-    def program(self, channel: Channel, ring: Any) -> Any:
-        """The arrays for the sweep's kernels."""
+    def program(self, channel: Channel, ring: Any, twin: int = 0, shared: range = range(0)) -> Any:
+        """The arrays for the sweep's kernels.
+
+        A part also needs the `shared` rows, and the row that lies `twin` after each of its own.
+        """
         from structpr.kernels.finite.program import NEVER_ROW, Program, records
 
         semiring = channel.semiring
@@ -135,7 +145,7 @@ class Layout:
         chained &= first_arc[1:] > first_arc[:-1]
         chain = np.where(chained, first_arc[:-1], -2)
         chain[self.first_state[:-1]] = -1  # the seed enters a part's start as if by an empty arc
-        used, first_used = self._used_rows(row, len(rows))
+        used, first_used = self._used_rows(row, len(rows), twin, shared)
         return Program(
             records(
                 "parts",
@@ -170,11 +180,13 @@ class Layout:
             *channel.tables(ring, rows, factors),
         )
 
-    def _used_rows(self, row: Array, n_rows: int) -> tuple[Array, Array]:
+    def _used_rows(self, row: Array, n_rows: int, twin: int, shared: range) -> tuple[Array, Array]:
         """The rows that each part reads, and where each part's begin among them."""
         bases = np.arange(len(self.first_state)) * n_rows
         counts = np.diff(np.searchsorted(self.target, self.first_state))
-        keys = np.hstack([np.repeat(bases[:-1], counts) + row, bases[:-1], bases[:-1] + 1])
+        keys = np.repeat(bases[:-1], counts) + row
+        always = np.add.outer(bases[:-1], [*range(POSITION_ROWS), *shared]).ravel()
+        keys = np.hstack([keys, keys + twin, always] if twin else [keys, always])
         dense = bases[-1] <= 8 * len(keys)
         keys = np.flatnonzero(np.bincount(keys)) if dense else np.unique(keys)
         return keys % n_rows, np.searchsorted(keys, bases)

@@ -12,6 +12,7 @@ from structpr.core.costs import Costs
 from structpr.core.decisions import TOLERANCE
 from structpr.engines.channel import Channel, in_ring
 from structpr.engines.cost_table import CostTable
+from structpr.engines.finite.layering import Layering
 from structpr.engines.finite.layout import Layout
 from structpr.engines.lane_tasks import LaneTask, gather, lane_tasks
 from structpr.engines.probabilities import certain_probability_channel, probability_channel
@@ -22,16 +23,26 @@ from structpr.engines.uncertain import holding_codes, holding_unnamed, is_only_f
 class Sweeper:
     """Some automata under one channel. Scores have the shape (outputs, strings)."""
 
-    def __init__(self, layout: Layout, channel: Channel, thresholds: Thresholds) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        channel: Channel,
+        thresholds: Thresholds,
+        layering: Layering | None = None,
+    ) -> None:
         self.layout = layout
         self.channel = channel
+        self.layering = layering
         self.thresholds = thresholds
-        self._programs: dict[Any, Any] = {}
+        self._programs: dict[Any, tuple[Any, Any]] = {}
 
-    def program(self, ring: Any) -> Any:
+    def program(self, ring: Any) -> tuple[Any, Any]:
+        """With its layers, if there are long edits."""
         key = ring.name, ring.dtype
-        if key not in self._programs:
-            self._programs[key] = self.layout.program(self.channel, ring)
+        if key not in self._programs and self.layering:
+            self._programs[key] = self.layering.program(ring)
+        elif key not in self._programs:
+            self._programs[key] = self.layout.program(self.channel, ring), None
         return self._programs[key]
 
     def scores(
@@ -59,7 +70,7 @@ class Sweeper:
             zero, least = in_ring(weights, ring)
             found = np.full((outputs[-1] - outputs[0] + 1, len(task.strings)), zero)
             strings = batch.codes, lookup, batch.offsets[task.strings], batch.lengths[task.strings]
-            sweep(ring, self.program(ring), task.parts, *strings, np.array([least]), found)
+            sweep(ring, *self.program(ring), task.parts, *strings, np.array([least]), found)
             return int(outputs[0]), found
 
         lanes = rings[layout.largest > self.thresholds.most_vector_states].width
@@ -164,12 +175,19 @@ def rising_bounds(
 
 
 class DistanceSweeper:
-    """Edit distances to some automata, in the narrowest lanes that hold them."""
+    """Edit distances to some automata, in the narrowest lanes that hold them.
+
+    Under long edits they must have no empty arcs.
+    """
 
     def __init__(self, layout: Layout, setup: Setup) -> None:
         self.costs = setup.costs
         self.table = CostTable(setup.costs, layout.positions, setup.reading)
-        self.sweeper = Sweeper(layout, self.table.channel(), setup.thresholds)
+        if setup.costs.long_edit:
+            layering = Layering(layout, self.table)
+            self.sweeper = Sweeper(layout, layering.channel, setup.thresholds, layering)
+        else:
+            self.sweeper = Sweeper(layout, self.table.channel(), setup.thresholds)
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         """Shape (outputs, strings). A distance beyond the limit is `inf`."""

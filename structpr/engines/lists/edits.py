@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from structpr.core.arrays import ragged_range
 from structpr.core.batch import Batch
-from structpr.core.edits import Changes, Edit
+from structpr.core.edits import Changes, Edit, EditKind, joined
 from structpr.kernels.fields import graph as g
-from structpr.kernels.lists.aligning import edit_scripts
+from structpr.kernels.lists.aligning import KEPT, SWAPPED, edit_scripts
 from structpr.kernels.lists.tables import CHANGED, FLAG_BITS, RESPELT
 
 if TYPE_CHECKING:
     from structpr.engines.fields.runner import Aligned
 
-_KINDS: dict[int, Literal["match", "substitute", "missing", "extra"]] = {
+_KINDS: dict[int, EditKind] = {
     g.MATCH: "match",
     g.SUBSTITUTE: "substitute",
     g.MISSING: "missing",
@@ -43,47 +43,64 @@ def changes_of(aligned: Aligned, batch: Batch) -> list[Changes]:
     positions[is_test] -= tests["length"]
     entries = answers[own[is_test], 0] >> FLAG_BITS
     firsts = batch.offsets[strings[is_test]] + positions[is_test]
-    pairs = np.column_stack(
-        [tests["use"], entries, answers[own[is_test], 1], firsts, tests["length"]]
-    )
-    index = aligned.lists_index
+    pairs = np.column_stack([entries, answers[own[is_test], 1], firsts])
     assert aligned.listed is not None
-    assert index is not None
-    rows = edit_scripts(*aligned.listed, batch.codes, pairs).tolist()
+    rows = edit_scripts(*aligned.listed, batch.codes, tests, pairs).tolist()
     scripts = {pair: list(script)[::-1] for pair, script in groupby(rows, itemgetter(0))}
-    numerator, denominator = moves.unit.as_integer_ratio()
-    looked_up = enumerate(zip(entries.tolist(), tests["length"].tolist(), strict=True))
-
-    def of_entry(symbols: list[str], start: int) -> Iterator[Edit]:
-        pair, (entry, length) = next(looked_up)
-        ideals = index.symbols(entry)
-        at = start
-        place = 0
-        for _, column, row, reads, writes, units in [
-            *scripts.get(pair, ()),
-            (0, length, 0, 0, 0, 0),
-        ]:
-            for matched in range(start + column - at if moves.alphabet.ignore_case else 0):
-                if ideals[place + matched] != symbols[at + matched]:
-                    spellings = ideals[place + matched], symbols[at + matched]
-                    yield Edit("match", at + matched, *spellings, 0.0)
-            if reads or writes:
-                kind = _KINDS[g.SUBSTITUTE if reads and writes else g.EXTRA if reads else g.MISSING]
-                sides = ideals[row] if writes else None, symbols[start + column] if reads else None
-                yield Edit(kind, start + column, *sides, units * numerator / denominator)
-            at = start + column + reads
-            place = row + writes
-
+    looked_up = enumerate(zip(entries.tolist(), taken["row"][is_test].tolist(), strict=True))
     found = [Changes() for _ in range(len(batch))]
     prices = moves.prices[steps[own] & g.LOW]
-    columns = strings, positions, taken["kind"], taken["ideal"], prices
+    columns = strings, positions, taken[["kind", "ideal", "piece", "shift"]], prices
     for string, group in groupby(zip(*(x.tolist() for x in columns), strict=True), itemgetter(0)):
         symbols = batch.symbols(string)
-        for _, position, kind, ideal, price in group:
+        pieces: list[Edit] = []
+        for _, position, (kind, ideal, piece, shift), price in group:
             if kind == g.TEST:
-                found[string] += of_entry(symbols, position)
-            else:
-                spelling = moves.ideals[ideal] if ideal >= 0 else None
-                observed = None if kind == g.MISSING else symbols[position]
-                found[string].append(Edit(_KINDS[kind], position, spelling, observed, price))
+                pair, (entry, test) = next(looked_up)
+                pieces += _of_entry(aligned, entry, test, scripts.get(pair, []), symbols, position)
+                continue
+            name = _KINDS[kind]
+            if piece != g.WHOLE:
+                name = "more" if piece == g.MORE else "swap" if shift else "substitute"
+            spelling = moves.ideals[ideal] if ideal >= 0 else None
+            observed = None if kind == g.MISSING else symbols[position]
+            pieces.append(Edit(name, position, spelling, observed, price))
+        found[string] += joined(pieces, moves.alphabet.words)
     return found
+
+
+def _of_entry(
+    aligned: Aligned, entry: int, test: int, script: list[list[int]], symbols: list[str], start: int
+) -> Iterator[Edit]:
+    """The edits of the stretch that begins at a place, as pieces."""
+    moves = aligned.moves
+    assert aligned.lists_index is not None
+    numerator, denominator = moves.unit.as_integer_ratio()
+    head, tail = moves.borders[test]
+    ideals = aligned.lists_index.symbols(entry)
+    end = start + int(moves.graph.tests[test]["length"]) - len(tail.observed)
+    at = start + len(head.observed)
+    yield from _pieces("more", start, ideals[: head.n_pinned], symbols[start:at], 0)
+    start = at
+    place = head.n_pinned
+    for _, kind, column, row, reads, writes, units in [*script, (0, KEPT, end - start, 0, 0, 0, 0)]:
+        for matched in range(start + column - at if moves.alphabet.ignore_case else 0):
+            if ideals[place + matched] != symbols[at + matched]:
+                yield Edit(
+                    "match", at + matched, ideals[place + matched], symbols[at + matched], 0.0
+                )
+        name: EditKind = "substitute" if reads and writes else "extra" if reads else "missing"
+        at = start + column + reads
+        place = head.n_pinned + row + writes
+        sides = ideals[place - writes : place], symbols[at - reads : at]
+        cost = units * numerator / denominator
+        yield from _pieces("swap" if kind == SWAPPED else name, start + column, *sides, cost)
+    sides = ideals[len(ideals) - tail.n_pinned :], symbols[end : end + len(tail.observed)]
+    yield from _pieces("swap" if tail.shift else "substitute", end, *sides, float(tail.price))
+
+
+def _pieces(
+    kind: EditKind, position: int, ideals: list[str], observed: list[str], cost: float
+) -> Iterator[Edit]:
+    for at, sides in enumerate(zip_longest(ideals, observed)):
+        yield Edit("more" if at else kind, position, *sides, cost)

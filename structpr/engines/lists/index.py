@@ -21,6 +21,7 @@ from structpr.core.utf8 import Utf8
 from structpr.engines.cost_table import EditTable, named_sets
 from structpr.engines.fields.tariffs import Tariff
 from structpr.engines.lists.folding import Folding, Prices, best_folding, best_shape
+from structpr.engines.lists.long_prices import LongPrices
 from structpr.engines.lists.lookups import Use
 from structpr.kernels.lists import keys
 from structpr.kernels.lists.tables import NEVER, RESPELT, USE, Lists
@@ -79,12 +80,17 @@ class Index:
         self.numbers = {symbol: number for number, symbol in enumerate(symbols)}
         self._filed = {x: each.numbered(self.numbers) for x, each in self._entries.items()}
         self._tables = list(dict.fromkeys((use.listing, use.pricing) for use in uses))
-        costs = [tariff.costs(pricing) for _, pricing in self._tables]
+        costs = [tariff.model(pricing).costs for _, pricing in self._tables]
         named = [each for table in costs for each in named_sets(table.entries)]
         codes = alphabet.codes if alphabet.match_n else {}
         self._groups = Partition([*named, *map(SymbolSet.of, codes), *codes.values()])
         self._group = np.array(list(map(self._groups.atom_of, symbols)), np.uint32)
+        self._meets = np.zeros((self._groups.size, self._groups.size), bool)
+        for code, meant in codes.items():
+            fitting = [number for number, atom in enumerate(self._groups.atoms) if atom & meant]
+            self._meets[fitting, self._groups.atom_of(code)] = True
         self.prices = list(map(self._prices, costs))
+        self.long = LongPrices(costs, self._groups, self.numbers, self._units)
         self._foldings = list(map(self._folding, range(len(self._tables))))
         self._levels: list[dict[int, _Level | None]] = [{} for _ in self._tables]
         self._lock = Lock()
@@ -99,16 +105,13 @@ class Index:
         table = EditTable(costs, atoms, Fraction(1))
         own = np.array([table.partition.atom_of(atom.example()) for atom in atoms])
         substitute = table.substitute[np.ix_(table.group[own], table.group[own])]
-        for code, meant in self.alphabet.codes.items() if self.alphabet.match_n else ():
-            fitting = [number for number, atom in enumerate(atoms) if atom & meant]
-            substitute[fitting, self._groups.atom_of(code)] = 0
+        substitute[self._meets] = 0
         is_alone = np.array([atom.size == 1 for atom in atoms])
         substitute[is_alone, is_alone] = np.inf  # No other symbol of its group can be read for it.
+        return Prices(*map(self._units, (substitute, table.missing[own], table.extra[own])))
 
-        def units(prices: Floats) -> Array:
-            return np.rint(np.minimum(prices / float(self.tariff.unit), NEVER)).astype(np.int64)
-
-        return Prices(units(substitute), units(table.missing[own]), units(table.extra[own]))
+    def _units(self, prices: Floats) -> Array:
+        return np.rint(np.minimum(prices / float(self.tariff.unit), NEVER)).astype(np.int64)
 
     def _folding(self, table: int) -> Folding:
         codes = self._filed[self._tables[table][0]][0].codes
@@ -116,7 +119,7 @@ class Index:
         return best_folding(self.prices[table], self._group, counts / max(1, counts.sum()))
 
     def least_gaps(self, use: int) -> tuple[int, int]:
-        """The least cost of a missing and of an extra symbol."""
+        """The least cost for each symbol that a stretch has less than its entry, and more."""
         record = self._lists.uses[use]
         return int(record["least_missing"]), int(record["least_extra"])
 
@@ -135,9 +138,9 @@ class Index:
         )
         with self._lock:
             wanted = set()
-            for use, budget in zip(self.uses, budgets, strict=True):
+            for use, record, budget in zip(self.uses, self._lists.uses, budgets, strict=True):
                 table = self.table_of(use)
-                if budget or _has_free_edits(self.prices[table], self._group):
+                if budget or record["free_edits"]:
                     edits = int(min(self.edits_within(use, budget), MOST_EDITS))
                     wild = self._foldings[table].wild[group_of] & (symbol_of == len(self.numbers))
                     edits += int(wild.any() and wild[batch.codes].any())
@@ -170,7 +173,9 @@ class Index:
         window, both_ends, *_ = shape
         masks = keys.deletion_masks(window, edits // 2 if both_ends else edits, MOST_EDITS)
         n_buckets = 1 << (len(masks) * len(batch) // 2).bit_length()
-        record = np.array([(edits, window, both_ends, 0, len(masks), 0, n_buckets - 1)], keys.LEVEL)
+        spare = edits % 2 and self.long.swap[table].min() < NEVER
+        values = edits, window, both_ends, spare, 0, len(masks), 0, n_buckets - 1
+        record = np.array([values], keys.LEVEL)
         made = keys.filed(record, masks, batch.codes, batch.offsets, folding.fold, listing.longest)
         return _Level(record, masks, *made)
 
@@ -195,6 +200,7 @@ class Index:
             is_even = use.listing.shortest == use.listing.longest
             record["width"] = use.listing.longest if is_even else 0
             record["counted"] = use.listing.counts is not None
+            self.long.describe(record, table)
         counts = [
             np.zeros(len(each.batch)) if each.counts is None else each.counts
             for each in (self._entries.values() if uses["counted"].any() else ())
@@ -218,6 +224,10 @@ class Index:
             missing=np.array([each.missing for each in self.prices]),
             extra=np.array([each.extra for each in self.prices]),
             wild=np.array([each.wild for each in self._foldings]),
+            swap=self.long.swap,
+            meets=self._meets,
+            rewrites=self.long.rewrites,
+            words=self.long.words,
             symbol_of=none,
             group_of=none,
             respelt=none,
@@ -252,7 +262,7 @@ class Index:
             slots=np.concatenate(slots),
         )
 
-    def cheapest_to_miss(self, use: Use, budget: float) -> list[Missed]:
+    def cheapest_to_miss(self, use: Use, budget: float, gap: float) -> list[Missed]:
         """For an empty stretch: the best entry, and a second if it is as good."""
         entries = self._entries[use.listing]
         batch = self._filed[use.listing][0]
@@ -261,6 +271,7 @@ class Index:
         some = batch.take(short)
         owners = np.repeat(np.arange(len(some)), some.lengths)
         totals = np.bincount(owners, prices[some.codes], len(some))
+        totals = totals + np.where(some.lengths > 0, gap, 0)
         best = short[totals <= min(totals.min(initial=NEVER), budget, NEVER / 2)]
         if entries.counts is not None:
             best = best[entries.counts[best] == entries.counts[best].max(initial=0)]

@@ -29,6 +29,7 @@ class ListEngine(Engine[Batch]):
 
     tasks = frozenset([Task.ACCEPT, Task.GRADE, Task.DISTANCE, Task.ALIGN])
     keeps_parts = True
+    keeps_long_edits = True
     aligns_batches = True
 
     def __init__(self, classes: Sequence[Compiled]) -> None:

@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from structpr.core.arrays import Array, Floats
+from structpr.core.costs import Number
 from structpr.engines.fields.network import Kind, Link, Network
 from structpr.engines.fields.tariffs import Tariff
+from structpr.engines.lists.borders import Border
 from structpr.kernels.fields import graph as g
+from structpr.kernels.lists import tables as lists
 
 if TYPE_CHECKING:
     from structpr.classes.listing import Listing
+    from structpr.engines.edits.model import Pricing
     from structpr.engines.lists.index import Index, Missed
-    from structpr.engines.parts.pricing import Pricing
 
 GAP = 1 << 32  # the tie of a missing or an extra symbol
 _MOST_ROUNDS = 1000
@@ -53,7 +56,9 @@ class Lookups:
         self._index = index
         self._tariff = tariff
         self._reach = reach
-        self._tests: list[tuple[int, int, int, int, int, int]] = []
+        self._tests: list[tuple[int, ...]] = []
+        self._has_second_test = True  # on any one path
+        self.borders: list[tuple[Border, Border]] = []  # the head and the tail of each test
         self.most_cost = math.inf  # of any path
 
     @property
@@ -64,32 +69,59 @@ class Lookups:
     def is_counted(self, link: Link) -> bool:
         return self._uses[link].listing.counts is not None
 
-    def tests_of(self, link: Link) -> list[int | None]:
-        """The number of the test for a stretch of each length from 1 on, if one can pass."""
+    def _floor(self, link: Link, length: int) -> float:
+        """The least cost of an entry for a stretch, by its length alone; `inf` past the limit."""
         use = self._uses[link]
-        number = self.index.uses.index(use)
-        missing, extra = self.index.least_gaps(number)
-        limit = int(min(self._tariff.within(link.limit), g.UNBOUNDED))
-        rows: list[int | None] = []
-        for length in range(1, use.listing.longest + self._reach + 1):
-            floor = max(0, use.listing.shortest - length) * missing
-            floor += max(0, length - use.listing.longest) * extra
-            if floor < min(limit + 1, g.UNBOUNDED):
-                rows.append(len(self._tests))
-                self._tests.append((number, length, floor, limit, 0, g.UNBOUNDED))
-            elif length > use.listing.longest:
-                break
-            else:
-                rows.append(None)
-        return rows
+        missing, extra = self.index.least_gaps(self.index.uses.index(use))
+        floor = max(0, use.listing.shortest - length) * missing
+        floor += max(0, length - use.listing.longest) * extra
+        return floor if floor < min(self._tariff.within(link.limit) + 1, g.UNBOUNDED) else math.inf
 
-    def cheapest_to_miss(self, link: Link) -> list[Missed]:
-        return self.index.cheapest_to_miss(self._uses[link], self._tariff.within(link.limit))
+    def longest_middle(self, link: Link) -> int:
+        """The most symbols of a stretch, beside those of its borders."""
+        longest = self._uses[link].listing.longest
+        lengths = range(longest, longest + self._reach + 1)
+        return max(each for each in lengths if self._floor(link, each) < math.inf)
+
+    def test(self, link: Link, head: Border, middle: int, tail: Border) -> int | None:
+        """The number of the test for a stretch that can pass, and is not just a missing entry."""
+        use = self._uses[link]
+        pinned = head.n_pinned + tail.n_pinned
+        floor = self._floor(link, middle + pinned)
+        if floor == math.inf or pinned > use.listing.longest or not (middle or pinned or tail.bare):
+            return None
+        ending = lists.BARE if tail.bare else lists.IN_RUN if tail.is_run else lists.ANYHOW
+        self._tests.append(
+            (
+                self.index.uses.index(use),
+                len(head.observed) + middle + len(tail.observed),
+                int(floor),
+                int(min(self._tariff.within(link.limit), g.UNBOUNDED)),
+                0,
+                g.UNBOUNDED,
+                *self._pins(head),
+                *self._pins(tail),
+                head.is_run,
+                ending,
+            )
+        )
+        self.borders.append((head, tail))
+        return len(self._tests) - 1
+
+    def _pins(self, border: Border) -> tuple[int, int, int]:
+        first = lists.NEIGHBOUR if border.shift else self.index.long.places[border.ideal]
+        return len(border.observed), first, border.n_pinned
+
+    def cheapest_to_miss(self, link: Link, gap: Number) -> list[Missed]:
+        units = self._tariff.units(gap) if gap < math.inf else math.inf
+        return self.index.cheapest_to_miss(self._uses[link], self._tariff.within(link.limit), units)
 
     def least(self, moves: Array, kind: int) -> int:
-        """The least cost of a missing or of an extra symbol, in a list or outside."""
-        gaps = (self.index.least_gaps(use)[kind == g.EXTRA] for use, *_ in self._tests)
-        return int(min([moves["cost"][moves["kind"] == kind].min(initial=g.UNBOUNDED), *gaps]))
+        """The least cost of a missing or of an extra symbol that can come after a test."""
+        own = moves["cost"][(moves["kind"] == kind) & (moves["piece"] == g.WHOLE)]
+        uses = {use for use, *_ in self._tests} if self._has_second_test else ()
+        gaps = (self.index.least_gaps(use)[kind == g.EXTRA] for use in uses)
+        return int(min([own.min(initial=g.UNBOUNDED), *gaps]))
 
     def finished(self, first_move: Array, moves: Array) -> Array:
         """The tests, with the lengths that can follow each. This also finds `most_cost`."""
@@ -99,17 +131,20 @@ class Lookups:
             return tests
         own = np.flatnonzero(kinds == g.TEST)
         rows = moves["row"][own]
-        is_read = (kinds == g.MATCH) | (kinds == g.SKIP)
-        unedited = ~np.isin(kinds, [g.MISSING, g.SUBSTITUTE, g.EXTRA])
+        targets = moves["target"][own]
+        is_read = (kinds >= g.MATCH) & (kinds != g.STOP)
+        # A swap or a rewrite is paid for as a whole, so its pieces tell nothing of the price.
+        unedited = ~np.isin(kinds, [g.MISSING, g.SUBSTITUTE, g.EXTRA]) | (moves["piece"] != g.WHOLE)
         unedited[own] = tests["floor"][rows] == 0
         to_end = _Ends(first_move, moves)
         lengths = np.where(unedited, is_read, -np.inf)
         fewest = -to_end.greatest(np.where(unedited, -lengths, -np.inf))
-        tests["fewest"][rows] = fewest[moves["target"][own]].clip(0, g.UNBOUNDED)
-        tests["most"][rows] = to_end.greatest(lengths)[moves["target"][own]].clip(0, g.UNBOUNDED)
+        tests["fewest"][rows] = fewest[targets].clip(0, g.UNBOUNDED)
+        tests["most"][rows] = to_end.greatest(lengths)[targets].clip(0, g.UNBOUNDED)
         costs = moves["cost"].astype(float)
-        costs[own] = tests["limit"][rows]
+        costs[own] += tests["limit"][rows]
         self.most_cost = float(to_end.greatest(costs)[0])
+        self._has_second_test = bool(to_end.greatest(1.0 * (kinds == g.TEST))[targets].max() > 0)
         return tests
 
 

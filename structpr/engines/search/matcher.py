@@ -12,6 +12,7 @@ import numpy as np
 
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
+from structpr.core.costs import KINDS
 from structpr.core.edits import Edit, unchanged
 from structpr.engines.search.scale import Scale, edits_within
 from structpr.engines.search.sought import Sought
@@ -101,7 +102,7 @@ class DistanceMatcher(Matcher):
 
     def __init__(self, sought: Sought, limit: float, window: int | None = None) -> None:
         self.sought = sought
-        self.setup = sought.scored.setup
+        self.setup = sought.setup
         self.costs = self.setup.costs
         self.limit = limit
         self.window = window
@@ -133,12 +134,12 @@ class DistanceMatcher(Matcher):
     @cached_property
     def shortest(self) -> float:
         shortest = self._shortest_string()
-        missing = edits_within(self.costs.least("missing"), self.limit)
+        missing = edits_within(self.sought.floor.least("missing"), self.limit)
         return shortest - missing if shortest > missing else 1
 
     @cached_property
     def longest(self) -> float:
-        extra = edits_within(self.costs.least("extra"), self.limit)
+        extra = edits_within(self.sought.floor.least("extra"), self.limit)
         return min(self._longest_string() + extra, self.window or math.inf)
 
     @property
@@ -149,12 +150,12 @@ class DistanceMatcher(Matcher):
         if cost == 0 and 0 not in self.costs.values:
             return unchanged(match.symbols(0))
         edits = self._align(match, self.scale(len(match.codes), _ALIGNMENT_MARGIN), held)
-        if self.sought.edited:  # The ways of its positions know their own prices.
+        if self.sought.is_written_out:  # The ways of its positions know their own prices.
             return edits
         return [edit if edit.kind == "match" else self._priced(edit) for edit in edits]
 
     def _priced(self, edit: Edit) -> Edit:
-        assert edit.kind != "match"
+        assert edit.kind in KINDS
         observed = self.setup.reading.symbol(edit.observed or "")
         return edit._replace(cost=self.costs.cost(edit.kind, edit.ideal or "", observed))
 

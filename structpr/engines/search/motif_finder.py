@@ -81,6 +81,6 @@ def _rows_of(sought: Sought) -> list[Row]:
     """There are none for a class whose matches depend on more than its strings and its costs."""
     compiled = sought.compiled
     rows = motif_rows(compiled)
-    if not rows or compiled.pricing_parts or sought.task is not Task.SEARCH:
+    if not rows or compiled.pricing_parts or compiled.long_edit or sought.task is not Task.SEARCH:
         return []
     return [] if sought.anchors else rows

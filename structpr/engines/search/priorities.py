@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from structpr.classes.definitions import ClassDefinition
 from structpr.core.limits import Budget
+from structpr.core.symbols import EVERYTHING, SymbolSet
 from structpr.engines.channel import POSITION_ROWS
+from structpr.engines.edits.model import FREE, Mode, Step
 from structpr.engines.fields.naming import Head, Names
 from structpr.engines.fields.network import Kind, Link, Network, Style
 from structpr.engines.search.sought import Sought
@@ -51,20 +53,58 @@ class Priorities:
         network = Network(names, style, budget)
         self.anchors = sought.anchors
         self.positions: dict[Position, int] = {}
+        self._writing = sought.writing
+        self._budget = budget
+        # With long edits there are more nodes after the network's: copies of them for each mode.
+        self._nodes = [(node, FREE) for node in range(len(network.links))]
+        self._numbers = {place: number for number, place in enumerate(self._nodes)}
         self.start = network.start
-        self.moves = [[x for link in links for x in self._moves(link)] for links in network.links]
+        self.moves: list[list[Move]] = []
+        for node, mode in self._nodes:  # The list grows while it is read.
+            if owed := mode.owed:
+                self.moves.append([self._move(EVERYTHING, owed, node, node)])
+            else:
+                self.moves.append(
+                    [x for link in network.links[node] for x in self._moves(link, mode)]
+                )
 
-    def _moves(self, link: Link) -> list[Move]:
+    def _number(self, node: int, mode: Mode) -> int:
+        place = node, mode
+        if self._numbers.setdefault(place, len(self._nodes)) == len(self._nodes):
+            self._budget.spend(1)
+            self._nodes.append(place)
+        return self._numbers[place]
+
+    def _label(self, position: Position) -> int:
+        return self.positions.setdefault(position, len(self.positions))
+
+    def _moves(self, link: Link, mode: Mode) -> list[Move]:
+        if self._writing and link.kind is Kind.READ:
+            steps = self._writing.model.passing(link.symbols, mode, False)
+            return [self._move(link.symbols, x, link.target, link.if_empty) for x in steps]
+        if self._writing and link.kind is Kind.EXTRA:
+            steps = self._writing.model.extras(mode)
+            return [self._move(EVERYTHING, x, link.target, link.target) for x in steps]
         if link.terminal is not None:
-            label = self.positions.setdefault(link.terminal, len(self.positions))
+            label = self._label(link.terminal)
             return [
                 Move(READ, POSITION_ROWS + label, link.target),
                 Move(MISS, label, link.if_empty),
             ]
         if link.anchor is not None:
-            return [Move(TEST, self.anchors.index(link.anchor), link.target)]
+            return [Move(TEST, self.anchors.index(link.anchor), self._number(link.target, mode))]
         if link.kind is Kind.EXTRA:
             return [Move(READ, _EXTRA_ROW, link.target)]
         if link.kind is Kind.CALL:
             return [Move(CALL, link.callee, link.target, link.if_empty)]
-        return [] if link.kind is Kind.STOP else [Move(GO, 0, link.target)]
+        after = None if link.kind is Kind.STOP else link.mode_after(mode)
+        return [] if after is None else [Move(GO, 0, self._number(link.target, after))]
+
+    def _move(self, symbols: SymbolSet, step: Step, target: int, if_empty: int) -> Move:
+        """A piece of a long edit counts as having read, since its edit will."""
+        assert self._writing is not None
+        way, mode = step
+        label = self._label(self._writing.terminal(symbols, [way]))
+        if way.kind != "missing":
+            return Move(READ, POSITION_ROWS + label, self._number(target, mode))
+        return Move(MISS, label, self._number(target if way.piece else if_empty, mode))

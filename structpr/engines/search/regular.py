@@ -42,7 +42,7 @@ class RegularSearch(DistanceMatcher):
     def __init__(self, sought: Sought) -> None:
         self.anchors = sought.anchors
         self.automaton = sought.automaton()
-        setup = sought.scored.setup
+        setup = sought.setup
         limit = sought.limit
         if not (sought.anchors or sought.is_lazy):
             # No symbol alone costs more, and a match that holds a cheaper one is never a hit.
@@ -56,11 +56,16 @@ class RegularSearch(DistanceMatcher):
     @cached_property
     def _scored(self) -> Automaton:
         """The automaton that is scanned. Lengths and filters come from the one as written."""
-        return self.sought.edited.automaton("plain") if self.sought.edited else self.automaton
+        edited = self.sought.edited
+        return edited.automaton("plain") if edited else self._written_out(self.automaton)
+
+    def _written_out(self, automaton: Automaton) -> Automaton:
+        writing = self.sought.writing
+        return writing.automaton(automaton) if writing else automaton
 
     @cached_property
     def _scored_layout(self) -> Layout:
-        return Layout.of_automata([self._scored]) if self.sought.edited else self.layout
+        return Layout.of_automata([self._scored]) if self.sought.is_written_out else self.layout
 
     @cached_property
     def _variants(self) -> dict[int, _Variant]:
@@ -73,7 +78,7 @@ class RegularSearch(DistanceMatcher):
                 grammar = self.sought.grammar
                 rules = (replace(x, right=without(x.right, failing)) for x in grammar.rules)
                 automaton = from_grammar(replace(grammar, rules=tuple(rules)), "plain")
-                layout = Layout.of_automata([automaton])
+                layout = Layout.of_automata([self._written_out(automaton)])
             if layout.largest:
                 at_start = [anchor for anchor in holding if not anchor.at_end]
                 at_end = [anchor for anchor in holding if anchor.at_end]
@@ -125,8 +130,8 @@ class RegularSearch(DistanceMatcher):
         if texts.backward not in self._filters:
             observed = over_observed(self._without_epsilon, self.setup.reading)
             setup = self.setup
-            if self.sought.edited:  # No part makes an edit cheaper than these costs do.
-                setup = replace(setup, costs=self.costs.cheapest())
+            if self.sought.is_written_out:
+                setup = replace(setup, costs=self.sought.floor)
             made = Filter.of(observed, setup, self.limit, texts.backward)
             self._filters[texts.backward] = made
         return self._filters[texts.backward]

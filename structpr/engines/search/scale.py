@@ -51,7 +51,8 @@ class Scale:
             gap = 0 if entry.kind == "substitute" else 1
             return replace(entry, value=Fraction(entry.value // unit * per_unit + gap))
 
-        entries = [*costs.entries, *(Entry(kind, costs.default(kind)) for kind in KINDS)]
+        entries = [entry for entry in costs.entries if entry.kind in KINDS]
+        entries += (Entry(kind, costs.default(kind)) for kind in KINDS)
         bound = (allowed // unit + 1) * per_unit
         return Scale(unit, per_unit, bound, Costs.of(map(weighed, entries)))
 

@@ -7,8 +7,11 @@ from functools import cached_property
 from structpr.automata.construct import from_grammar
 from structpr.automata.finite import Automaton
 from structpr.classes.linking import parts_of
+from structpr.core.costs import Costs
 from structpr.engines.compiled import Compiled
+from structpr.engines.edits.writing import AutomatonWriting
 from structpr.engines.engine import Task
+from structpr.engines.setup import Setup
 from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.anchors import anchors_of
 from structpr.grammar.expressions import Anchor
@@ -26,9 +29,27 @@ class Sought:
     p_value: float | None = None  # the greatest that a match of a matrix may have
 
     @property
-    def scored(self) -> Compiled:
-        """The form of the class that gives the costs of matches."""
-        return self.edited or self.compiled
+    def writing(self) -> AutomatonWriting | None:
+        """What writes out the long edits of its automata, unless that has been done."""
+        is_needed = self.compiled.long_edit and not self.edited
+        return AutomatonWriting.of(self.compiled.setup) if is_needed else None
+
+    @property
+    def is_written_out(self) -> bool:
+        return bool(self.edited or self.compiled.long_edit)
+
+    @property
+    def setup(self) -> Setup:
+        """That under which matches are scored."""
+        return (self.writing or self.edited or self.compiled).setup
+
+    @cached_property
+    def floor(self) -> Costs:
+        """Short edits under which no match costs more, whatever part they lie in."""
+        compiled = self.compiled
+        tables = compiled.setup.costs, *(each.costs for each in compiled.pricing_parts)
+        shares = [share for table in tables if table for share in table.shares()]
+        return Costs.of([*self.setup.costs.entries, *shares]).cheapest()
 
     @cached_property
     def _anchored(self) -> Grammar | None:

@@ -22,8 +22,9 @@ from structpr.kernels.semirings import plus, times, zero
 
 # Symbols are in an order in which a unit rule's head follows its body, except round a cycle.
 # A symbol's rules are `rule:end`, those of one symbol from `unit` on. A leaf reads `row`, others 0.
+# It weighs the symbol that lies `shift` places from its own, which is one at most.
 SYMBOL = np.dtype(
-    [(name, np.int64) for name in ("rule", "unit", "end", "shortest", "longest", "row")]
+    [(name, np.int64) for name in ("rule", "unit", "end", "shortest", "longest", "row", "shift")]
 )
 
 
@@ -61,7 +62,7 @@ def _spans(tables: Tables, symbol: int, length: int) -> bool:
 
 @borrowing
 def _fill(ring: Ring, tables: Tables, chart: Chart, atoms: Array, size: int, group: int) -> None:
-    """`atoms` has `size` positions of `group` strings."""
+    """`atoms` has `size` positions of `group` strings, and a spare one at each end."""
     cells = chart.cells
     offsets = chart.offsets
     lanes = width(ring)
@@ -82,9 +83,8 @@ def _fill(ring: Ring, tables: Tables, chart: Chart, atoms: Array, size: int, gro
                     before = load(ring, cells, out + x) if again else splat(ring, zero(ring))
                     value = before
                     if symbol.row:
-                        value = read_row(
-                            ring, tables.rows, tables.runs, symbol.row, load(ring, atoms, x)
-                        )
+                        keys = load(ring, atoms, x + (1 + symbol.shift) * group)
+                        value = read_row(ring, tables.rows, tables.runs, symbol.row, keys)
                     for index in range(symbol.unit if again else symbol.rule, symbol.unit):
                         rule = tables.rules[unsigned(index)]
                         first, stop = _splits(tables, rule, length)
@@ -121,12 +121,13 @@ def inside(
 
     Spans longer than `chart.offsets` has columns for are left out. The last group's chart remains.
     """
-    atoms = np.zeros(lengths[-1] * group + width(ring), lookup.dtype)
+    atoms = np.zeros((lengths[-1] + 2) * group + width(ring), lookup.dtype)
     for first in range(0, len(lengths), group):
         end = min(first + group, len(lengths))
         for string in range(first, end):
             for position in range(lengths[string]):
-                atoms[position * group + string - first] = lookup[codes[starts[string] + position]]
+                atom = lookup[codes[starts[string] + position]]
+                atoms[(position + 1) * group + string - first] = atom
         _fill(ring, tables, chart, atoms, lengths[end - 1], group)
         for string in range(first, end):
             length = lengths[string]

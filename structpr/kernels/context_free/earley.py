@@ -48,7 +48,9 @@ def table_dtype(table: str, weight: np.dtype[Any]) -> np.dtype[Any]:
 class Tables(NamedTuple):
     rules: Array
     symbols: Array
-    first_match: Array  # atom a is read by `matches[first_match[a]:first_match[a + 1]]`
+    # Atom a is read by `matches[first_match[t, a]:first_match[t, a + 1]]`. Those of the track t
+    # weigh a symbol's own atom, and with three tracks, also the next one's and the last one's.
+    first_match: Array
     matches: Array
     start: int
     n_leaves: int
@@ -166,17 +168,35 @@ def _wait(room: Room, goal: int, rule: int, parent: int, right: int, left: int, 
 
 
 @borrowing
+def _matches(tables: Tables, text: tuple[Array, Array], position: int, track: int) -> range:
+    """The text is its codes and their atoms."""
+    codes, lookup = text
+    at = position + (track + 1) % 3 - 1
+    if not 0 <= at < len(codes):
+        return range(0)
+    atom = signed(lookup[codes[unsigned(at)]])
+    return range(tables.first_match[track, atom], tables.first_match[track, atom + 1])
+
+
+@borrowing
 def _mark_viable(
-    tables: Tables, symbols: Array, links: Array, stack: Array, atom: int, stamp: int
+    tables: Tables,
+    symbols: Array,
+    links: Array,
+    stack: Array,
+    text: tuple[Array, Array],
+    position: int,
+    stamp: int,
 ) -> int:
-    """Stamp the symbols that can begin with an atom, and link each one's rules that can."""
+    """Stamp the symbols that can begin at a position, and link each one's rules that can."""
     depth = steps = 0
-    for index in range(tables.first_match[atom], tables.first_match[atom + 1]):
-        leaf = tables.matches[index].leaf
-        symbols[leaf].seen = stamp
-        symbols[leaf].viable = -1
-        stack[depth] = leaf
-        depth += 1
+    for track in range(len(tables.first_match)):
+        for index in _matches(tables, text, position, track):
+            leaf = tables.matches[index].leaf
+            symbols[leaf].seen = stamp
+            symbols[leaf].viable = -1
+            stack[depth] = leaf
+            depth += 1
     while depth:
         depth -= 1
         used = symbols[unsigned(stack[depth])]
@@ -251,9 +271,8 @@ def _parse(
         first_waiter = signed(used[1])
         stamp = signed(stack[-1]) + 1
         stack[-1] = stamp
-        atom = signed(lookup[codes[unsigned(position)]]) if position < len(codes) else -1
-        if atom >= 0:
-            steps -= _mark_viable(tables, symbols, links, stack, atom, stamp)
+        if position < len(codes):
+            steps -= _mark_viable(tables, symbols, links, stack, (codes, lookup), position, stamp)
         if position == 0:
             goals[_goal(ring, symbols, room, tables.start, 0, 1)].reach = one(ring)
         while size:
@@ -293,7 +312,7 @@ def _parse(
                         times(ring, waiter.weight, value),
                     )
                 index = waiter.next
-        if atom < 0:
+        if position == len(codes):
             break
         if max(used[0], used[1], used[2]) + margin >= len(goals):
             return FULL
@@ -317,13 +336,14 @@ def _parse(
                 above = goals[unsigned(waiter.parent)]
                 goal.top = above.top if above.top else waiter.parent
                 goal.lift = times(ring, waiter.weight, above.lift) if above.top else waiter.weight
-        for index in range(tables.first_match[atom], tables.first_match[atom + 1]):
-            match = tables.matches[index]
-            wanted = signed(symbols[unsigned(match.leaf)].goal)
-            if not first_goal <= wanted < used[0] or goals[unsigned(wanted)].symbol != match.leaf:
-                continue
-            if not bounded or times(ring, goals[wanted].reach, match.weight) < bounds[position + 1]:
-                size = _offer(ring, symbols, room, size, wanted, position + 1, match.weight, (0, 0))
+        for track in range(len(tables.first_match)):
+            for index in _matches(tables, (codes, lookup), position, track):
+                leaf, weight = tables.matches[index].leaf, tables.matches[index].weight
+                wanted = signed(symbols[unsigned(leaf)].goal)
+                if not first_goal <= wanted < used[0] or goals[unsigned(wanted)].symbol != leaf:
+                    continue
+                if not bounded or times(ring, goals[wanted].reach, weight) < bounds[position + 1]:
+                    size = _offer(ring, symbols, room, size, wanted, position + 1, weight, (0, 0))
         if not size:
             return position
     return len(codes)

@@ -8,7 +8,16 @@ one by chance about once in 2**62 / n**2.
 from typing import NamedTuple
 
 from structpr.kernels.fields.forest import Forest, key_by
-from structpr.kernels.fields.graph import CLOSE, MATCH, MISSING, OPEN, SUBSTITUTE, TEST, Graph
+from structpr.kernels.fields.graph import (
+    CLOSE,
+    MATCH,
+    MISSING,
+    OBSERVED,
+    OPEN,
+    SUBSTITUTE,
+    TEST,
+    Graph,
+)
 from structpr.kernels.jit import Array, borrowing, helper, signed
 from structpr.kernels.lists.tables import FLAG_BITS, UNSURE, UNSURE_BY_GAPS
 
@@ -86,8 +95,9 @@ def _written(
         return signed(move.kind) if question.begin < 0 and move.field == question.field else 0
     if not graph.inside[move.place, question.field]:
         return 0
-    if move.kind == MATCH:
-        return signed(symbols.of_codes[codes[forest.items[edge.left].position]] + _FIRST_SYMBOL)
+    if move.kind == MATCH or move.ideal == OBSERVED:
+        at = forest.items[edge.left].position + move.shift
+        return signed(symbols.of_codes[codes[at]] + _FIRST_SYMBOL)
     if move.kind == TEST:
         return -1 if edge.answer & (UNSURE_BY_GAPS if question.begin < 0 else UNSURE) else _ENTRY
     if move.kind == MISSING or move.kind == SUBSTITUTE:

@@ -15,7 +15,7 @@ import numpy as np
 from structpr.kernels.fields.graph import CALL, MATCH, STOP, TEST, Graph, Strings, budget_for, reads
 from structpr.kernels.jit import Array, borrowing, helper, signed
 from structpr.kernels.lists.lookup import nearest
-from structpr.kernels.lists.tables import Lists, Scratch
+from structpr.kernels.lists.tables import Lists, Scratch, note_borders
 
 NO_ITEM = -1
 OVERFLOW = -2
@@ -28,7 +28,8 @@ def _record(integers: str, others: list[tuple[str, Any]]) -> np.dtype[Any]:
 
 
 # `edge` is the head of its list. `chosen` is at first the edge that gave it its cost and its tie.
-_ITEM = _record("node call position edge chosen depth stage", _KEY)
+# A call may end in several modes, and `ended` then leads from one of those items to the next.
+_ITEM = _record("node call position edge chosen depth stage ended", _KEY)
 # `right` is the last item of a call. An item that waits for a call has an edge without `item`.
 # The cost, the tie and the answer are those of a TEST.
 _EDGE = _record("item left right move next answer", _KEY)
@@ -155,6 +156,9 @@ def _reach(graph: Graph, forest: Forest, first: int, position: int, slack: int, 
         return NO_ITEM
     empty = right >= 0 and forest.items[left].position == position
     node = move.if_empty if empty else move.target
+    if right >= 0 and graph.returns.shape[1]:
+        mode = graph.moves[graph.first_move[forest.items[right].node]].row
+        node = graph.returns[move.target, mode - 1] if mode else node
     found = _item_at(forest, first, node, forest.items[left].call, position)
     item = forest.items[found]
     if cost > item.cost:
@@ -208,9 +212,10 @@ def parse(
                     budget = budget_for(graph, test, spare, strings.lengths[string] - position)
                     if budget < test.floor:
                         continue
-                    stretch = strings.codes, strings.starts[string] + position - test.length
+                    begin = strings.starts[string] + position - test.length
+                    middle = note_borders(lists[0], lists[1], test, strings.codes, begin)
                     edge.cost, edge.tie, edge.answer = nearest(
-                        lists[0], lists[0].uses[test.use], lists[1], *stretch, test.length, budget
+                        lists[0], lists[0].uses[test.use], lists[1], strings.codes, *middle, budget
                     )
                     if edge.answer < 0:
                         continue
@@ -227,6 +232,7 @@ def parse(
                 move = graph.moves[index]
                 if move.kind == STOP:
                     call = calls[items[left].call]
+                    items[left].ended = call.ended
                     call.ended = left
                     waiting = call.waiting
                     while waiting >= 0:
@@ -242,17 +248,22 @@ def parse(
                     call = calls[forest.latest[move.callee]]
                     draft = _draft(forest, left, NO_ITEM, index)
                     call.waiting = _kept(forest, draft, NO_ITEM, call.waiting)
-                    if call.ended >= 0:
-                        ways.append((left, signed(call.ended), index))
+                    ended = signed(call.ended)
+                    while ended >= 0:
+                        ways.append((left, ended, index))
+                        ended = signed(items[ended].ended)
                 elif move.kind < MATCH:
                     ways.append((left, NO_ITEM, index))
         if position == strings.lengths[string]:
             return signed(calls[0].ended) if calls[0].ended >= first else NO_ITEM
-        column = strings.lookup[strings.codes[strings.starts[string] + position]]
         for left in range(first, forest.used[_ITEMS]):
             node = items[left].node
             for index in range(graph.first_move[node], graph.first_move[node + 1]):
-                if graph.moves[index].kind >= MATCH and reads(graph, graph.moves[index], column):
-                    ways.append((left, NO_ITEM, index))
+                move = graph.moves[index]
+                at = position + move.shift
+                if move.kind >= MATCH and 0 <= at < strings.lengths[string]:
+                    column = strings.lookup[strings.codes[strings.starts[string] + at]]
+                    if reads(graph, move, column):
+                        ways.append((left, NO_ITEM, index))
         first = signed(forest.used[_ITEMS])
         position += 1

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from structpr.kernels.jit import Array, borrowing
+from structpr.kernels.lists.tables import BORDERS
 
 # The kinds of move. Those from MATCH on read a symbol, or in the case of STOP the end. A stretch
 # that is to be an entry of a list is passed by SKIP, and then looked up by a TEST.
@@ -17,6 +18,13 @@ GO, OPEN, CLOSE, UNSURE, CALL, TEST, MISSING, MATCH, SUBSTITUTE, EXTRA, SKIP, ST
 
 # When a MATCH puts the grammar's spelling in place of the input's.
 NEVER, IF_UNUSUAL, ALWAYS = range(3)
+
+# The `piece` of a swap or a rewrite that a move is. An OPEN or a CLOSE within one is MORE too.
+WHOLE, FIRST, MORE = range(3)
+# The `ideal` of a move that puts a symbol of the input into the text: the one at its `shift`.
+OBSERVED = -2
+# The `row` of a SKIP that reads any symbol.
+ANY_ROW = -1
 
 # Move 0 is of the kind UNSURE. As a step it says that the field which closes next has two values.
 UNSURE_MOVE = 0
@@ -34,11 +42,14 @@ MOVE: np.dtype[Any] = np.dtype(
         ("target", np.int32),
         ("if_empty", np.int32),  # the target of a call that has read nothing
         ("callee", np.int32),
-        ("row", np.int32),  # the atoms that it reads, its test, or the length of its `entry`
+        # The atoms that it reads, its test, the length of its `entry`, or the mode of a STOP.
+        ("row", np.int32),
         ("ideal", np.int32),  # the symbol that it puts into the corrected text, or -1
         ("field", np.int32),
         ("place", np.int32),  # its row of `inside`
         ("kind", np.uint8),
+        ("piece", np.uint8),
+        ("shift", np.int8),  # of the symbol that it tests or writes, or of the edge that it marks
         ("entry", np.int32),  # of a list, if this move begins to miss all of it; else -1
         ("respells", np.uint8),
         ("unsure", np.bool_),  # whether another ideal symbol would cost as much
@@ -51,7 +62,7 @@ MOVE: np.dtype[Any] = np.dtype(
 # The stretch has `length` symbols, which alone costs `floor`. Without edits, the rest of a string
 # has from `fewest` to `most`.
 LOOKUP: np.dtype[Any] = np.dtype(
-    [(name, np.int64) for name in ("use", "length", "floor", "limit", "fewest", "most")]
+    [(name, np.int64) for name in ("use", "length", "floor", "limit", "fewest", "most", *BORDERS)]
 )
 
 
@@ -62,6 +73,8 @@ class Graph(NamedTuple):
     bounds: Array  # the atoms at which membership in a row flips
     inside: Array  # (places, fields)
     tests: Array
+    # By the target of a call and a mode from 1 on: where to go on if the callee ends in that mode.
+    returns: Array
     least_missing: int  # the least cost of a missing symbol
     least_extra: int
     start: int
@@ -109,7 +122,7 @@ def reads(graph: Graph, move: Any, column: int) -> bool:
     """Whether a move of a kind that reads can read a column."""
     if move.kind == STOP or column == graph.n_columns - 1:
         return bool(move.kind == STOP and column == graph.n_columns - 1)
-    if move.kind == SKIP:
+    if move.row == ANY_ROW:
         return True
     first = graph.first_bound[move.row]
     low = first

@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from structpr.kernels.fields.graph import CLOSE, LOW, MATCH, MISSING, OPEN, TEST, UNSURE, Graph
+from structpr.kernels.fields.graph import (
+    CLOSE,
+    FIRST,
+    LOW,
+    MATCH,
+    MISSING,
+    MORE,
+    OBSERVED,
+    OPEN,
+    TEST,
+    UNSURE,
+    Graph,
+)
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
 from structpr.kernels.lists.tables import CHANGED, FLAG_BITS, RESPELT
 from structpr.kernels.lists.tables import UNSURE as UNSURE_ENTRY
@@ -74,7 +86,7 @@ def occurrences(
                 index = unsigned(following[unsigned(move.field)])
                 following[unsigned(move.field)] += 1
                 rows[index] = paths.rows[string]
-                starts[index] = step >> 32
+                starts[index] = (step >> 32) + move.shift
                 opened[unsigned(depth), 0] = index
                 opened[unsigned(depth), 1] = at
                 depth += 1
@@ -85,10 +97,15 @@ def occurrences(
                 depth -= 1
                 index = unsigned(opened[unsigned(depth), 0])
                 begin = opened[unsigned(depth), 1]
-                ends[index] = step >> 32
+                ends[index] = (step >> 32) + move.shift
                 if last_change < begin:
                     continue
                 unsure = moves[steps[at - 1] & LOW].kind == UNSURE
+                if moves[steps[begin] & LOW].piece == MORE:  # That edit counts here too.
+                    earlier = begin
+                    while moves[steps[earlier] & LOW].piece != FIRST:
+                        earlier -= 1
+                    spent[index] += costs[steps[earlier] & LOW]
                 for inner in range(begin, at):
                     spent[index] += costs[steps[inner] & LOW]
                     unsure = unsure or moves[steps[inner] & LOW].unsure
@@ -152,5 +169,8 @@ def patched(
             done = position + signed(move.kind >= MATCH)
             if move.kind >= MISSING and move.ideal >= 0:
                 size = _copy(ideals, move.ideal, move.ideal + 1, patches, size)
+            elif move.ideal == OBSERVED:
+                source = position + move.shift
+                size = _copy(text, source, source + 1, patches, size)
         offsets[index + 1] = size
     return offsets

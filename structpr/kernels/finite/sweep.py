@@ -12,6 +12,7 @@ step per arc in the band, and memory is three columns.
 
 import numpy as np
 
+from structpr.kernels.finite.layers import LAYERS, Layers, advance_layers
 from structpr.kernels.finite.program import EXTRA_ROW, Program
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
 from structpr.kernels.lanes import (
@@ -194,6 +195,7 @@ def accepting_weight(ring: Ring, program: Program, part: int, cells: Array, colu
 def sweep(
     ring: Ring,
     program: Program,
+    layers: Layers | None,
     parts: tuple[int, int],
     codes: Array,
     lookup: Array,
@@ -206,9 +208,15 @@ def sweep(
 
     Outputs must not decrease from part to part, and are counted from that of the first.
     String i is `lookup[codes[starts[i]:starts[i] + lengths[i]]]`, and lengths must not decrease.
-    A score that does not beat `bound[0]` may be worse than the true one.
+    A score that does not beat `bound[0]` may be worse than the true one. With `layers`, the ring
+    is min-plus and there are long edits.
     """
     lanes = width(ring)
+    depth = 1
+    n_columns = 3
+    if layers is not None:
+        depth = layers.depth
+        n_columns = LAYERS + depth + 1
     n_rows = len(program.rows)
     n_states = 0
     n_atoms = 0
@@ -221,10 +229,11 @@ def sweep(
     slots = 1 + (n_atoms if lanes == 1 else lengths[-1])
     kept = slots * n_rows * lanes * bound.itemsize <= _PROFILE_BYTES
     kept = kept and (lanes == 1 or parts[1] - parts[0] > 1)
-    slots = slots if kept else 2
+    slots = slots if kept else 1 + depth
     profile = allocate(ring, slots * n_rows, bound)
     ready = np.zeros(slots, np.uint8)
-    cells = allocate(ring, 3 * n_states, bound)
+    cells = allocate(ring, n_columns * n_states, bound)
+    past = np.empty((2, depth + 1), np.intp)
     totals = allocate(ring, 1, bound)
     atoms = np.zeros(lanes, lookup.dtype)
     clear(ring, profile, 0, 0, n_rows)
@@ -249,22 +258,37 @@ def sweep(
                 columns = (old, new, spare)
                 offset = slot * n_rows * lanes
                 limit = splat(ring, bound[0])
-                stale, band = (
-                    band,
-                    advance(
+                if layers is None:
+                    stale, band = (
+                        band,
+                        advance(
+                            ring,
+                            program,
+                            part,
+                            cells,
+                            columns,
+                            band,
+                            stale,
+                            profile,
+                            offset,
+                            seed,
+                            limit,
+                        ),
+                    )
+                else:
+                    new, band = advance_layers(
                         ring,
                         program,
+                        layers,
                         part,
                         cells,
-                        columns,
+                        n_states * lanes,
+                        past,
                         band,
-                        stale,
                         profile,
                         offset,
-                        seed,
                         limit,
-                    ),
-                )
+                    )
                 if lengths[waiting] == position:
                     store(ring, totals, 0, accepting_weight(ring, program, part, cells, new))
                     while waiting < end and lengths[waiting] == position:
@@ -276,7 +300,7 @@ def sweep(
                 slot = 1 + signed(
                     lookup[codes[starts[block] + position]] if lanes == 1 else position
                 )
-                slot = slot if kept else 1
+                slot = slot if kept else 1 + position % depth
                 if not (kept and ready[slot]):
                     for string in range(unsigned(waiting), unsigned(end)):
                         code = codes[unsigned(starts[string] + position)]
@@ -284,8 +308,9 @@ def sweep(
                     fill(ring, program, -1 if kept else part, atoms, profile, slot * n_rows * lanes)
                     ready[slot] = 1
                 old, new, position, seed = new, old, position + 1, splat(ring, zero(ring))
-            clear(ring, cells, old, stale[0], stale[1])
-            clear(ring, cells, new, band[0], band[1])
+            if layers is None:
+                clear(ring, cells, old, stale[0], stale[1])
+                clear(ring, cells, new, band[0], band[1])
 
 
 @borrowing

@@ -6,7 +6,30 @@ import numpy as np
 
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
 from structpr.kernels.lists.keys import DROPPED
-from structpr.kernels.lists.tables import NEVER, Lists, Scratch, note_groups, note_symbols, span_of
+from structpr.kernels.lists.long_edits import note_long_edits, spells
+from structpr.kernels.lists.tables import (
+    BARE,
+    CONTINUES,
+    ENDING,
+    HEAD,
+    IN_RUN,
+    N_LONG,
+    NEIGHBOUR,
+    NEVER,
+    TAIL,
+    Lists,
+    Scratch,
+    meets,
+    note_borders,
+    note_groups,
+    note_symbols,
+    span_of,
+)
+
+# The layers of a cell: its best way, and those that end in a missing and in an extra symbol.
+_BEST, _MISSED, _ADDED = range(3)
+# The kinds of step in a script.
+KEPT, CHANGED_SYMBOLS, SWAPPED = range(3)
 
 
 @borrowing
@@ -26,58 +49,113 @@ def _prices(lists: Lists, use: Any, scratch: Scratch, symbol: int, at: int) -> t
 
 
 @borrowing
-def aligned(lists: Lists, use: Any, scratch: Scratch, entry: int, size: int, budget: int) -> bool:
-    """Fill the cells. Say whether the last, at (the entry's length, `size`), is within a budget."""
-    cells = scratch.cells
+def _middle(lists: Lists, use: Any, scratch: Scratch, entry: int) -> tuple[int, int]:
+    """The begin and the length of an entry without its borders. It is negative if they differ."""
     begin, end = span_of(lists, use, entry)
-    length = end - begin
+    head = scratch.counts[HEAD]
+    length = end - begin - head - scratch.counts[TAIL]
+    if length < 0 or (length and scratch.counts[ENDING] == BARE):
+        return 0, -1
+    for at in range(head + scratch.counts[TAIL]):
+        symbol = lists.symbols[begin + at + (0 if at < head else length)]
+        if not meets(lists, symbol, scratch.pins[0, at], scratch.pins[1, at]):
+            return 0, -1
+    return begin + head, length
+
+
+@borrowing
+def _onward(use: Any, cell: Array, layer: int, has_layers: bool) -> tuple[int, int]:
+    """The cost and the tie from which a run goes on after a cell, or begins."""
+    if not has_layers:
+        return cell[_BEST, 0], cell[_BEST, 1]
+    return _better(cell[layer, 0], cell[layer, 1], cell[_BEST, 0] + use.gap, cell[_BEST, 1])
+
+
+@borrowing
+def aligned(
+    lists: Lists, use: Any, scratch: Scratch, entry: int, size: int, budget: int
+) -> tuple[int, int]:
+    """The best cost and its tie, which mean nothing past the budget."""
+    # A constant lets the compiler leave the layers out of the usual case.
+    if use.gap or scratch.counts[N_LONG]:
+        return _filled(lists, use, scratch, entry, size, budget, True)
+    return _filled(lists, use, scratch, entry, size, budget, False)
+
+
+@borrowing
+def _filled(
+    lists: Lists, use: Any, scratch: Scratch, entry: int, size: int, budget: int, has_layers: bool
+) -> tuple[int, int]:
+    cells = scratch.cells
+    begin, length = _middle(lists, use, scratch, entry)
     behind = min(length, budget // max(1, use.least_missing)) if use.least_missing else length
     ahead = min(size, budget // max(1, use.least_extra)) if use.least_extra else size
-    if length - size > behind or size - length > ahead:
-        return False
-    cells[0, 0, 0] = 0
-    cells[0, 0, 1] = 0
-    for column in range(ahead):
-        extra = lists.extra[unsigned(use.table), unsigned(scratch.stretch[1, column])]
-        cells[0, column + 1, 0] = min(NEVER, cells[0, column, 0] + extra)
-        cells[0, column + 1, 1] = cells[0, column, 1] + use.extra_tie
-    for row in range(1, length + 1):
-        symbol = lists.symbols[unsigned(begin + row - 1)]
-        above = cells[unsigned(row - 1)]
+    if length < 0 or length - size > behind or size - length > ahead:
+        return NEVER, 0
+    n_long = scratch.counts[N_LONG] if has_layers else 0
+    alive = 0  # the last row that has a cell within the budget
+    for row in range(length + 1):
+        symbol = lists.symbols[unsigned(begin + max(0, row - 1))]
+        above = cells[unsigned(max(0, row - 1))]
+        adding = NEVER, 0
         least = NEVER
-        cost = NEVER
-        tie = 0
+        jump = 0
         for column in range(max(0, row - behind), min(size, row + ahead) + 1):
             before = unsigned(max(0, column - 1))
             read, missing, extra = _prices(lists, use, scratch, symbol, before)
-            cost, tie = _better(NEVER, 0, cost + extra, tie + use.extra_tie)
-            if column:
-                cost, tie = _better(cost, tie, above[before, 0] + read, above[before, 1])
-            if column < row + ahead:
-                over = above[unsigned(column)]
-                cost, tie = _better(cost, tie, over[0] + missing, over[1] + use.gap_tie)
-            cells[unsigned(row), unsigned(column), 0] = cost
-            cells[unsigned(row), unsigned(column), 1] = tie
-            least = min(least, cost)
-        if least > budget:
-            return False
-    return bool(cells[length, size, 0] <= budget)
+            added = _better(NEVER, 0, adding[0] + extra, adding[1] + use.extra_tie)
+            best = added if row or column else (0, 0)
+            missed = (NEVER if row or column or not scratch.counts[CONTINUES] else 0), 0
+            if row and column:
+                diagonal = above[before, _BEST]
+                best = _better(best[0], best[1], diagonal[0] + read, diagonal[1])
+            if row and column < row + ahead:
+                cost, tie = _onward(use, above[unsigned(column)], _MISSED, has_layers)
+                missed = min(NEVER, cost + missing), tie + use.gap_tie
+                best = _better(best[0], best[1], missed[0], missed[1])
+            while jump < n_long and scratch.long_edits[jump].stop <= column:
+                edit = scratch.long_edits[jump]
+                jump += 1
+                origin = row - edit.count
+                is_filled = origin >= 0 and -behind <= edit.start - origin <= ahead
+                if edit.stop == column and is_filled and spells(lists, scratch, edit, begin + row):
+                    source = cells[origin, edit.start, _BEST]
+                    best = _better(best[0], best[1], source[0] + edit.price, source[1])
+            cell = cells[unsigned(row), unsigned(column)]
+            cell[_BEST, 0], cell[_BEST, 1] = best
+            adding = best
+            if has_layers:
+                cell[_MISSED, 0], cell[_MISSED, 1] = missed
+                cell[_ADDED, 0], cell[_ADDED, 1] = added
+                adding = _onward(use, cell, _ADDED, has_layers)
+            least = min(least, best[0])
+        alive = row if least <= budget else alive
+        if row - alive >= use.widest:
+            return NEVER, 0
+    last = cells[length, size, _MISSED if scratch.counts[ENDING] == IN_RUN else _BEST]
+    return last[0], last[1]
 
 
 @borrowing
 def folded_edits(lists: Lists, use: Any, scratch: Scratch, entry: int, size: int) -> int:
-    """The unit distance of an entry from a stretch of 1 to 63 folded symbols."""
+    """The unit distance of an entry from 1 to 63 folded symbols, with swaps if there are any."""
     fold = lists.fold[unsigned(use.table)]
     rising = -1
     falling = 0
+    same = 0
+    earlier = 0
+    swaps = -1 if use.least_swap < NEVER else 0
     edits = size
     begin, end = span_of(lists, use, entry)
     for at in range(unsigned(begin), unsigned(end)):
         symbol = fold[lists.symbols[at]]
         if symbol == DROPPED:
             continue
-        equal = scratch.places[unsigned(symbol)] | falling
-        same = ((equal & rising) + rising ^ rising) | equal
+        places = scratch.places[unsigned(symbol)]
+        swapped = (places & ~same) << 1 & earlier
+        earlier = places & swaps
+        equal = places | falling
+        same = ((equal & rising) + rising ^ rising) | equal | swapped
         up = falling | ~(same | rising)
         down = rising & same
         edits += (up >> size - 1 & 1) - (down >> size - 1 & 1)
@@ -94,47 +172,79 @@ def folded_mismatches(lists: Lists, use: Any, scratch: Scratch, entry: int, size
     begin, end = span_of(lists, use, entry)
     count = 0
     for at in range(min(size, end - begin)):
-        read = scratch.stretch[0, unsigned(at)]
+        read = scratch.variant[0, unsigned(at)]
         count += signed(fold[lists.symbols[unsigned(begin + at)]] != fold[unsigned(read)])
     return count
 
 
-@kernel
-def edit_scripts(lists: Lists, scratch: Scratch, codes: Array, pairs: Array) -> Array:
-    """For rows (use, entry, cost, begin, size): the edits of a best alignment, pair by pair.
-
-    Each is a row (the pair, the place in the stretch, in the entry, whether each has a symbol, and
-    the cost), and those of one pair come last first.
+@borrowing
+def _last_step(
+    lists: Lists, use: Any, scratch: Scratch, begin: int, place: tuple[int, int, int]
+) -> tuple[int, int, int, int, int]:
+    """The step into a row, a column and a layer: its kind, its symbols of the entry and of the
+    stretch, its cost, and the layer before it.
     """
-    found = [(0, 0, 0, 0, 0, 0)][:0]
     cells = scratch.cells
+    row, column, layer = place
+    here = cells[row, column, layer, 0], cells[row, column, layer, 1]
+    symbol = lists.symbols[begin + max(0, row - 1)]
+    read, missing, extra = _prices(lists, use, scratch, symbol, max(0, column - 1))
+    if layer == _BEST:
+        diagonal = cells[max(0, row - 1), max(0, column - 1), _BEST]
+        is_read = row > 0 and column > 0 and (diagonal[0] + read, diagonal[1]) == here
+        if is_read and scratch.stretch[0, column - 1] == symbol:
+            return KEPT, 1, 1, 0, _BEST
+        for edit in scratch.long_edits[: scratch.counts[N_LONG]]:
+            if (
+                edit.stop == column
+                and edit.count <= row
+                and spells(lists, scratch, edit, begin + row)
+            ):
+                source = cells[row - edit.count, edit.start, _BEST]
+                if (source[0] + edit.price, source[1]) == here:
+                    kind = SWAPPED if edit.first == NEIGHBOUR else CHANGED_SYMBOLS
+                    return kind, edit.count, column - edit.start, edit.price, _BEST
+        if is_read:
+            return CHANGED_SYMBOLS, 1, 1, read, _BEST
+        is_missed = (cells[row, column, _MISSED, 0], cells[row, column, _MISSED, 1]) == here
+        layer = _MISSED if is_missed else _ADDED
+    down, price, tie = (1, missing, use.gap_tie) if layer == _MISSED else (0, extra, use.extra_tie)
+    before = cells[row - down, column - 1 + down, _BEST]
+    if (before[0] + use.gap + price, before[1] + tie) == here:
+        return CHANGED_SYMBOLS, down, 1 - down, price + use.gap, _BEST
+    return CHANGED_SYMBOLS, down, 1 - down, price, layer
+
+
+@kernel
+def edit_scripts(lists: Lists, scratch: Scratch, codes: Array, tests: Array, pairs: Array) -> Array:
+    """For some tests, and rows (entry, cost, begin): the edits of a best alignment, test by test.
+
+    Each is a row (the test, its kind, the places in the stretch and in the entry, the symbols of
+    each, and the cost). Those of one test come last first, and their places leave out the head.
+    """
+    found = [(0, 0, 0, 0, 0, 0, 0)][:0]
     for pair in range(len(pairs)):
-        use = lists.uses[pairs[pair, 0]]
-        entry = pairs[pair, 1]
-        column = pairs[pair, 4]
-        row = lists.offsets[entry + 1] - lists.offsets[entry]
+        use = lists.uses[tests[pair].use]
+        entry, cost = pairs[pair, 0], pairs[pair, 1]
+        first, column = note_borders(lists, scratch, tests[pair], codes, pairs[pair, 2])
+        note_symbols(lists, scratch, codes, first, column)
+        note_groups(lists, scratch, codes, first, column)
+        note_long_edits(lists, use, scratch, column, cost)
+        begin, row = _middle(lists, use, scratch, entry)
         for at in range(row + 1):
             for place in range(column + 1):
-                cells[at, place, 0] = NEVER
-        note_symbols(lists, scratch, codes, pairs[pair, 3], column)
-        note_groups(lists, scratch, codes, pairs[pair, 3], column)
-        aligned(lists, use, scratch, entry, column, pairs[pair, 2])
+                scratch.cells[at, place, _BEST, 0] = NEVER
+        _filled(lists, use, scratch, entry, column, cost, True)
+        layer = _MISSED if tests[pair].ending == IN_RUN else _BEST
         while row or column:
-            symbol = lists.symbols[lists.offsets[entry] + row - 1] if row else lists.symbols[0]
-            read, missing, extra = _prices(lists, use, scratch, symbol, max(0, column - 1))
-            here = cells[row, column, 0], cells[row, column, 1]
-            ways = (1, 1, read, 0), (1, 0, missing, use.gap_tie), (0, 1, extra, use.extra_tie)
-            for down, across, cost, tie in ways:
-                if row >= down and column >= across:
-                    before = cells[row - down, column - across]
-                    if (before[0] + cost, before[1] + tie) == here:
-                        row -= down
-                        column -= across
-                        if not (down and across and scratch.stretch[0, column] == symbol):
-                            found.append((pair, column, row, across, down, cost))
-                        break
-    rows = np.empty((len(found), 6), np.int64)
+            step = _last_step(lists, use, scratch, begin, (row, column, layer))
+            kind, down, across, price, layer = step
+            row -= down
+            column -= across
+            if kind != KEPT:
+                found.append((pair, kind, column, row, across, down, price))
+    rows = np.empty((len(found), 7), np.int64)
     for index in range(len(found)):
-        for part in range(6):
+        for part in range(7):
             rows[index, part] = found[index][part]
     return rows

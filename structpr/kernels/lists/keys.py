@@ -2,7 +2,8 @@
 
 If two strings are within e edits, then deleting up to e symbols from the first w of each leaves the
 same text. A *level* of the index files each entry under all those texts. It takes either one such
-window at the front with all its edits, or a window at each end of the entry with half of them.
+window at the front with all its edits, or a window at each end of the entry with half of them. A
+swap takes one deletion too, and a `spare` symbol between two windows keeps it out of one of them.
 
 Symbols are *folded* first: those that are cheap to confuse become one, and those that are cheap to
 lose are dropped. Every edit that remains then costs at least a known amount.
@@ -27,6 +28,7 @@ LEVEL = np.dtype(
             "edits",
             "window",
             "both_ends",
+            "spare",
             "first_mask",
             "end_mask",
             "first_bucket",
@@ -68,7 +70,8 @@ def keys_of(
     level: np.void, masks: Array, folded: Array, size: int, length: int, keys: Array
 ) -> int:
     """Write the keys of `folded[:size]`, for entries of a length, and count them."""
-    width = min(level["window"], length >> 1 if level["both_ends"] else size, size)
+    half = max(0, length - level["spare"]) >> 1
+    width = min(level["window"], half if level["both_ends"] else size, size)
     count = 0
     for end in range(1 + level["both_ends"]):
         word = 0

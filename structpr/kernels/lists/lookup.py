@@ -17,13 +17,18 @@ from structpr.kernels.lists.keys import (
     keys_of,
     whole_key,
 )
+from structpr.kernels.lists.long_edits import next_variant, note_long_edits, note_variant
 from structpr.kernels.lists.tables import (
     AHEAD,
+    CERTAIN,
     CHANGED,
+    ENDING,
     FLAG_BITS,
+    HEAD,
     NEVER,
     NO_ENTRY,
     REMEMBERED,
+    TAIL,
     UNSURE,
     UNSURE_BY_GAPS,
     Lists,
@@ -32,6 +37,8 @@ from structpr.kernels.lists.tables import (
     note_symbols,
     span_of,
 )
+
+_MOST_VARIANTS = 2000
 
 
 @borrowing
@@ -131,23 +138,29 @@ def _candidates(
 
 
 @borrowing
-def _search(lists: Lists, use: Any, scratch: Scratch, size: int) -> None:
-    """Rank every entry within the cost that `best` holds."""
+def _search(
+    lists: Lists, use: Any, scratch: Scratch, sizes: tuple[int, int], paid: int, n_seen: int
+) -> int:
+    """Rank every entry within the cost that `best` holds, of which the variant has `paid` some.
+
+    `sizes` are those of the stretch and of the variant. The answer counts the entries tried.
+    """
     best = scratch.best
-    folded = scratch.stretch[2]
+    folded = scratch.variant[2]
     n_folded = 0
     n_wild = 0
-    for at in range(size):
-        symbol = scratch.stretch[0, at]
-        if symbol == len(lists.group) - 1:
-            n_wild += signed(lists.wild[use.table, scratch.stretch[1, at]])
+    for at in range(sizes[1]):
+        symbol = scratch.variant[0, at]
+        if symbol == len(lists.group) - 1 and scratch.variant[1, at] != CERTAIN:
+            n_wild += signed(lists.wild[use.table, scratch.variant[1, at]])
         folded[n_folded] = lists.fold[use.table, symbol]
         n_folded += signed(folded[n_folded] != DROPPED)
-    has_gaps = best[0] >= min(use.least_missing, use.least_extra)
-    counts_edits = 0 < n_folded < 64 and has_gaps
+    has_gaps = best[0] - paid >= use.least_gap
+    is_in_place = not has_gaps and best[0] - paid < use.least_swap
+    counts_edits = 0 < n_folded < 64 and not is_in_place
     for at in range(n_folded if counts_edits else 0):
         scratch.places[folded[at]] |= 1 << at
-    edits = best[0] // use.least_counted + n_wild
+    edits = (best[0] - paid) // use.least_counted + n_wild if paid >= 0 else NEVER
     index = use.first_level
     while index < use.end_level and lists.levels[index]["edits"] < edits:
         index += 1
@@ -164,7 +177,6 @@ def _search(lists: Lists, use: Any, scratch: Scratch, size: int) -> None:
     for which in range(n_keys if is_filed else 0):
         prefetch(lists.slots, lists.buckets[_bucket(level, keys[which])])
     cursor = 0, 0
-    n_seen = 0
     n_ahead = AHEAD
     while n_ahead == AHEAD:
         if is_filed:
@@ -180,9 +192,12 @@ def _search(lists: Lists, use: Any, scratch: Scratch, size: int) -> None:
             found = 0
             if counts_edits:
                 found = folded_edits(lists, use, scratch, entry, n_folded)
-            elif not has_gaps:
-                found = folded_mismatches(lists, use, scratch, entry, size)
-            if min(max(0, found - n_wild), 64) * min(use.least_counted, NEVER >> 8) > best[0]:
+            elif is_in_place:
+                found = folded_mismatches(lists, use, scratch, entry, sizes[1])
+            if (
+                min(max(0, found - n_wild), 64) * min(use.least_counted, NEVER >> 8)
+                > best[0] - paid
+            ):
                 continue
             is_new = True
             for earlier in range(min(n_seen, REMEMBERED)):
@@ -191,12 +206,12 @@ def _search(lists: Lists, use: Any, scratch: Scratch, size: int) -> None:
                 continue
             scratch.seen[n_seen % REMEMBERED] = entry
             n_seen += 1
-            if aligned(lists, use, scratch, entry, size, best[0]):
-                begin, end = span_of(lists, use, entry)
-                last = scratch.cells[end - begin, size]
-                _rank(lists, use, best, entry, last[0], last[1])
+            cost, tie = aligned(lists, use, scratch, entry, sizes[0], best[0])
+            if cost <= best[0]:
+                _rank(lists, use, best, entry, cost, tie)
     for at in range(n_folded if counts_edits else 0):
         scratch.places[folded[at]] = 0
+    return n_seen
 
 
 @borrowing
@@ -205,12 +220,25 @@ def nearest(
 ) -> tuple[int, int, int]:
     """The cost, the tie and the answer for `codes[begin:begin + size]`. No answer is negative."""
     respelt = note_symbols(lists, scratch, codes, begin, size)
-    copy = _copy_of(lists, use, scratch, size)
-    if not use.free_edits and (copy != NO_ENTRY or not budget):
+    counts = scratch.counts
+    is_plain = not (counts[HEAD] or counts[TAIL] or counts[ENDING])
+    copy = _copy_of(lists, use, scratch, size) if is_plain else NO_ENTRY
+    if is_plain and not use.free_edits and (copy != NO_ENTRY or not budget):
         return 0, 0, copy << FLAG_BITS | respelt
     note_groups(lists, scratch, codes, begin, size)
     best = scratch.best
     best[0] = min(budget, NEVER - 1)
     best[2] = NO_ENTRY << FLAG_BITS
-    _search(lists, use, scratch, size)
+    note_long_edits(lists, use, scratch, size, best[0])
+    depth = 0
+    paid = 0
+    n_seen = 0
+    for tried in range(_MOST_VARIANTS + 1):
+        if tried == _MOST_VARIANTS:  # With no bound on the edits, every entry is tried.
+            paid = -NEVER
+        sizes = size, note_variant(lists, scratch, depth, size)
+        n_seen = _search(lists, use, scratch, sizes, paid, n_seen)
+        depth, paid = next_variant(use, scratch, depth, paid, best[0])
+        if not depth:
+            break
     return best[0], best[1], best[2] | (CHANGED if best[2] >> FLAG_BITS != copy else respelt)

@@ -27,6 +27,7 @@ class GraphCosts:
         for costs in (self.nodes, self.edges):
             if not isinstance(costs, Costs):
                 raise TypeError(f"nodes and edges each take a structpr.Costs, not {costs!r:.40}")
+            costs.require_short_edits("graphs")
         for name, cost in self.attributes.items():
             if exact_number(cost, f"the cost of `{name}`") == float("inf"):
                 raise InputError(f"the cost of `{name}` must be finite")

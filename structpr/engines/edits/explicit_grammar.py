@@ -2,24 +2,26 @@
 
 The engines allow each edit everywhere, at one table's costs. Here instead each position lists its
 own `ways`, under the costs of the part that it lies in, and extra symbols have positions of their
-own. A part is copied for each set of costs that it is used under.
+own. A part is copied for each set of costs that it is used under. With long edits, that grammar has
+slots in place of positions, and is then multiplied by the modes of the edit model.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from structpr.automata.construct import from_grammar
 from structpr.automata.forks import multiplied_out
 from structpr.classes.definitions import ClassDefinition
-from structpr.core.costs import KINDS, Costs, Entry, Kind, Number
 from structpr.core.limits import Budget
-from structpr.core.symbols import EVERYTHING, SymbolSet
-from structpr.engines.parts.bounding import bounded
-from structpr.engines.parts.pricing import Pricers, Pricing, within
+from structpr.core.symbols import EVERYTHING
+from structpr.engines.edits.bounding import bounded, runs_as_automaton
+from structpr.engines.edits.model import FREE, EditModels, Pricing, within
+from structpr.engines.edits.products import automaton_product, grammar_product, linear_rules
+from structpr.engines.edits.writing import EDGE, Slot, Writing
 from structpr.grammar.expressions import (
     EMPTY,
     Anchor,
@@ -32,7 +34,6 @@ from structpr.grammar.expressions import (
     expanded_size,
     replace_leaves,
 )
-from structpr.grammar.positions import Way
 from structpr.grammar.rules import Grammar, Rule
 from structpr.grammar.weights import weigh
 
@@ -41,10 +42,11 @@ if TYPE_CHECKING:
 
 
 def with_explicit_edits(compiled: Compiled) -> Compiled:
-    """The same class, for the engines that know only one table of costs."""
-    writer = _Writer(compiled)
-    grammar = writer.grammar(compiled.definition, _Scope((), frozenset()))
-    return compiled.with_edits(grammar, writer.tariff.costs())
+    """The same class, for the engines that know only short edits at one table's costs."""
+    writer = GrammarWriter(compiled)
+    grammar = writer.whole()
+    is_linear = writer.is_linear and runs_as_automaton(grammar, compiled)
+    return compiled.with_edits(grammar, writer.writing.costs(), is_linear)
 
 
 class _Scope(NamedTuple):
@@ -54,55 +56,47 @@ class _Scope(NamedTuple):
     limiting: frozenset[str]  # those whose limits are being kept
 
 
-class _Tariff:
-    """Numbers the prices that occur."""
+class GrammarWriter:
+    """`looks` says whether swaps may test a neighbour, where no automaton is needed."""
 
-    def __init__(self) -> None:
-        self.numbers: dict[tuple[Kind, Number], int] = {}
-
-    def numbered(self, ways: tuple[Way, ...]) -> tuple[Way, ...]:
-        """With the entry of each edit."""
-        return tuple(map(self._numbered, ways))
-
-    def _numbered(self, way: Way) -> Way:
-        if way.kind == "match":
-            return way
-        return way._replace(entry=self.numbers.setdefault((way.kind, way.price), len(self.numbers)))
-
-    def costs(self) -> Costs:
-        """A table that allows no edit itself, but has an entry of no symbols for each price."""
-        entries = []
-        for kind, price in self.numbers:
-            ideal = None if kind == "extra" else SymbolSet()
-            observed = None if kind == "missing" else SymbolSet()
-            entries.append(Entry(kind, price, ideal, observed))
-        return Costs.of([*entries, *(Entry(kind, math.inf) for kind in KINDS)])
-
-
-class _Writer:
-    def __init__(self, compiled: Compiled) -> None:
+    def __init__(self, compiled: Compiled, looks: bool = True) -> None:
         self.compiled = compiled
+        self.looks = looks
         self.parts = compiled.file.by_name
-        self.tariff = _Tariff()
-        self.budget = Budget("expansion", "the class with the costs and limits of its parts")
-        self.pricers = compiled.derived(Pricers)
-        self.priced = cache(self._priced)
+        self.models = compiled.derived(EditModels)
+        self.writing = Writing(self.models.__getitem__)
+        self.budget = Budget("expansion", "the class with its edits written out")
+        self.has_modes = bool(compiled.long_edit)
+        self.is_linear = compiled.is_finite_state  # until some part has had to be parsed
         self.n_names = 0
+
+    def whole(self) -> Grammar:
+        return self.grammar(self.compiled.definition, _Scope((), frozenset()))
 
     def new_name(self) -> str:
         self.n_names += 1
         return f"N{self.n_names}"
 
-    def extras(self, scope: _Scope) -> Expression:
-        ways = self.tariff.numbered(self.pricers[scope.pricing].extras)
-        return Repeat(Terminal(EVERYTHING, ways=ways), 0, None) if ways else EMPTY
+    def _leaf(self, slot: Slot) -> Terminal | None:
+        """With one mode, a slot is written out at once. It may then have no way at all."""
+        options = self.writing.options(False, slot, FREE)
+        if not options:
+            return None
+        return slot if self.has_modes else options[0][0][0]
 
-    def _priced(self, terminal: Terminal, scope: _Scope) -> Expression:
-        """A terminal with its ways, after the extra symbols that may stand before it."""
-        if terminal.symbols:
-            ways = self.tariff.numbered(self.pricers[scope.pricing].ways(terminal.symbols))
-            terminal = replace(terminal, ways=ways)
-        return concatenate([self.extras(scope), terminal])
+    def extras(self, scope: _Scope) -> Expression:
+        leaf = self._leaf(Slot(EVERYTHING, role="extra", pricing=scope.pricing))
+        return Repeat(leaf, 0, None) if leaf else EMPTY
+
+    def _with_modes(self, grammar: Grammar) -> Grammar:
+        grammar = multiplied_out(grammar)
+        if self.is_linear and runs_as_automaton(grammar, self.compiled):
+            rewriter = self.writing.rewriter(looks=False)
+            made = automaton_product(from_grammar(grammar, "plain"), rewriter, self.budget)
+            return linear_rules(made, self.new_name)
+        self.is_linear = False
+        rewriter = self.writing.rewriter(self.looks)
+        return grammar_product(grammar, rewriter, self.new_name, self.budget)
 
     def grammar(self, part: ClassDefinition, scope: _Scope) -> Grammar:
         """A grammar of one part that stands alone, with no regard for the part's own limit."""
@@ -131,17 +125,30 @@ class _Writer:
             if limited:
                 inner = inner._replace(limiting=inner.limiting | {name})
             start = use(used, inner, limited)
-            if inner == outer:
+            edge = EDGE if self.has_modes and used.is_priced else EMPTY
+            if inner == outer and edge is EMPTY:
                 return start
             after = EMPTY if limited else self.extras(inner)
-            return concatenate([self.extras(outer), start, after])
+            return concatenate([self.extras(outer), edge, start, after, edge])
+
+        @cache
+        def priced(terminal: Terminal, inner: _Scope) -> Expression:
+            """A terminal, after the extra symbols that may stand before it."""
+            slot = Slot(terminal.symbols, pricing=inner.pricing)
+            row = concatenate([self.extras(inner), (slot.symbols and self._leaf(slot)) or terminal])
+            if not self.has_modes or self.is_linear:
+                return row
+            # Under a name of its own, the modes of extra symbols stay out of the other rules.
+            rules.append(Rule((Nonterminal(self.new_name()),), row))
+            return rules[-1].left[0]
 
         root = Nonterminal(self.new_name())
         top = concatenate([use(part, scope, False), self.extras(scope)])
         rules.append(Rule((root,), top))
         for used, inner, start in pending:  # The list grows while it is read.
-            rules.extend(self._copy(used, inner, start, named))
-        return Grammar(tuple(rules), root.name, self.compiled.alphabet)
+            rules.extend(list(self._copy(used, inner, start, named, priced)))
+        grammar = Grammar(tuple(rules), root.name, self.compiled.alphabet)
+        return self._with_modes(grammar) if self.has_modes else grammar
 
     def _copy(
         self,
@@ -149,6 +156,7 @@ class _Writer:
         scope: _Scope,
         start: Nonterminal,
         named: Callable[[str, _Scope], Expression],
+        priced: Callable[[Terminal, _Scope], Expression],
     ) -> Iterator[Rule]:
         """A part's own rules under new names, with `named` in place of the parts that it names."""
         grammar = part.rules
@@ -160,7 +168,7 @@ class _Writer:
 
         def edited(leaf: Symbol | Anchor) -> Expression:
             if isinstance(leaf, Terminal):
-                return self.priced(leaf, scope)
+                return priced(leaf, scope)
             if isinstance(leaf, Anchor):
                 return EMPTY
             return names.get(leaf.name) or named(leaf.name, scope)

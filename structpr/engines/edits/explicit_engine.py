@@ -1,4 +1,4 @@
-"""The engine that keeps the costs and limits of a class's parts."""
+"""The engine for long edits in any class of type 2 or 3, and for the costs and limits of parts."""
 
 from __future__ import annotations
 
@@ -18,14 +18,15 @@ if TYPE_CHECKING:
     from structpr.engines.search.sought import Sought
 
 
-class PartsEngine(Engine[Batch]):
+class ExplicitEngine(Engine[Batch]):
     """It writes out every edit, and hands that grammar to the finite or the context-free engine."""
 
     tasks = frozenset([Task.DISTANCE, Task.ALIGN, Task.SEARCH, Task.WINDOWED_SEARCH])
     keeps_parts = True
+    keeps_long_edits = True
 
     def __init__(self, classes: Sequence[Compiled]) -> None:
-        from structpr.engines.parts.explicit_edits import with_explicit_edits
+        from structpr.engines.edits.explicit_grammar import with_explicit_edits
 
         super().__init__(classes)
         self.edited = with_explicit_edits(classes[0])
@@ -33,7 +34,8 @@ class PartsEngine(Engine[Batch]):
 
     @classmethod
     def serves(cls, compiled: Compiled, task: Task) -> bool:
-        return compiled.parts_bear_on(task) and compiled.type.number >= 2
+        is_needed = compiled.parts_bear_on(task) or compiled.long_edits_bear_on(task)
+        return task in cls.tasks and is_needed and compiled.type.number >= 2
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         return self.edited.engine_for(Task.DISTANCE).distances(batch, limit, n_jobs)
@@ -45,6 +47,11 @@ class PartsEngine(Engine[Batch]):
         return self.edited.engine_for(Task.ALIGN).alignments(batch, distances, n_jobs)
 
     def matcher(self, sought: Sought) -> Matcher:
+        if sought.is_lazy and not sought.compiled.pricing_parts:
+            raise InputError(
+                f"the class {quote(self.edited.name)} has a lazy repeat and is parsed; a search "
+                f"for such a class cannot use {sought.compiled.long_edit}"
+            )
         if sought.is_lazy:
             raise InputError(
                 f"the class {quote(self.edited.name)} has a lazy repeat, and a part with costs or "

@@ -14,9 +14,9 @@ from itertools import product
 from typing import TYPE_CHECKING, TypeAlias
 
 from structpr.automata.construct import from_grammar
-from structpr.automata.finite import EPSILON
 from structpr.core.costs import Number
 from structpr.core.limits import Budget
+from structpr.engines.edits.products import Rewriter, automaton_product, linear_rules
 from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.expressions import EMPTY, Expression, Nonterminal, Terminal, concatenate
 from structpr.grammar.plain import PlainGrammar
@@ -26,10 +26,10 @@ from structpr.grammar.rules import Grammar, Rule
 if TYPE_CHECKING:
     from structpr.engines.compiled import Compiled
 
-# The nonterminal for a state or a symbol, and an amount that is spent.
+# The nonterminal for a symbol, and an amount that is spent.
 Names: TypeAlias = Callable[[int, Number], Nonterminal]
 
-_NOTHING = Fraction(0)
+_NOTHING: Number = Fraction(0)
 _ROOT = -1
 
 
@@ -38,16 +38,29 @@ def bounded(
 ) -> Grammar:
     """If the class `whole` runs as an automaton, the answer adds no self-embedding to it."""
 
+    def options(position: Position, spent: Number) -> Iterator[tuple[list[Terminal], Number]]:
+        priced = _by_price(position).items()
+        return (([terminal], spent + price) for price, terminal in priced if spent + price <= limit)
+
+    if runs_as_automaton(grammar, whole):
+        counter = Rewriter(_NOTHING, options, lambda _: True)
+        counted = automaton_product(from_grammar(grammar, "plain"), counter, budget)
+        return linear_rules(counted, new_name)
+
     @cache
     def name(number: int, spent: Number) -> Nonterminal:
         return Nonterminal(new_name())
 
-    regular = whole.is_finite_state and left_recursive_parts(useful(grammar)) is not None
     rules = []
-    for head, right in (_by_states if regular else _by_symbols)(grammar, limit, name):
+    for head, right in _by_symbols(grammar, limit, name):
         budget.spend(1)
         rules.append(Rule((head,), right))
     return Grammar(tuple(rules), name(_ROOT, _NOTHING).name, grammar.alphabet)
+
+
+def runs_as_automaton(grammar: Grammar, whole: Compiled) -> bool:
+    """Whether the class `whole` does, and so far nothing in a part of it stands in the way."""
+    return whole.is_finite_state and left_recursive_parts(useful(grammar)) is not None
 
 
 def _by_price(position: Position) -> dict[Number, Terminal]:
@@ -57,34 +70,6 @@ def _by_price(position: Position) -> dict[Number, Terminal]:
         groups.setdefault(way.price, []).append(way)
     whole = Terminal(position.symbols, position.field)
     return {price: replace(whole, ways=tuple(ways)) for price, ways in groups.items()}
-
-
-def _by_states(
-    grammar: Grammar, limit: Number, name: Names
-) -> Iterator[tuple[Nonterminal, Expression]]:
-    """The product of the grammar's automaton with a counter of what is spent, as linear rules."""
-    automaton = from_grammar(grammar, "plain")
-    if not automaton.n_states:
-        return
-    steps = [_by_price(position) for position in automaton.label_positions]
-    order, first = (each.tolist() for each in automaton.arcs_by_source())
-    targets = automaton.target.tolist()
-    labels = automaton.label.tolist()
-    yield name(_ROOT, _NOTHING), name(0, _NOTHING)
-    places: list[tuple[int, Number]] = [(0, _NOTHING)]
-    seen = set(places)
-    for state, spent in places:  # The list grows while it is read.
-        if automaton.output[state] >= 0:
-            yield name(state, spent), EMPTY
-        for arc in order[first[state] : first[state + 1]]:
-            options = {_NOTHING: EMPTY} if labels[arc] == EPSILON else steps[labels[arc]]
-            for price, read in options.items():
-                place = targets[arc], spent + price
-                if spent + price <= limit:
-                    yield name(state, spent), concatenate([read, name(*place)])
-                    if place not in seen:
-                        seen.add(place)
-                        places.append(place)
 
 
 def _by_symbols(

@@ -1,0 +1,1 @@
+"""The model of edits, and classes in which its steps are written out."""

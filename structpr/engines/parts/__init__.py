@@ -1,1 +1,0 @@
-"""Classes whose parts have costs or limits of their own."""
