@@ -25,7 +25,7 @@ MISTAKES = [
     ('costs { missing: 1/0 }\nS -> "a"', "1:18", "not `1/0`"),
     ('costs { missing: 0,5 }\nS -> "a"', "1:19", "decimal point"),
     ('costs { missing "ab": 1 }\nS -> "a"', "1:17", "write [ab]"),
-    ('costs { substitute "a": 1 }\nS -> "a"', "1:9", "names two symbols"),
+    ('costs { substitute "a": 1 }\nS -> "a"', "1:9", "names two sides"),
     ('S -> "a" @ 1e999999', "1:12", "must be a number"),
     ('S -> "a"+*', "1:10", "cannot follow the repeat"),
     ('S -> "a"{3,2}', "1:9", "runs backwards"),

@@ -90,7 +90,7 @@ def test_a_renaming_that_cannot_be_done_whole_is_refused(text, place, why):
         ('alphabet x "+"\nS -> %\nT -> ε\nU -> (T | ‸', 'T "+" x ε'),
         ("class a { Sum -> ε\n T -> ‸\n}", "Sum ε"),
         ("decide ‸", "exact nearest bayes fuzzy"),
-        ("costs { mi‸ }", "missing extra substitute"),
+        ("costs { mi‸ }", "missing extra substitute swap gap"),
         ('class "a b" = /a/\nloss { ‸ }', '"a b"'),
         ("class a = automaton { start p; p -> q: .; q -> ‸ }", "p q"),
         ('S -> "a‸b"', ""),

@@ -85,7 +85,7 @@ def test_bad_costs(value):
 def test_bad_arguments():
     with pytest.raises(TypeError, match="one bare str"):
         cdist("abc", ["a"])
-    with pytest.raises(TypeError, match="a pair of symbols"):
+    with pytest.raises(TypeError, match="must be a pair"):
         Costs(substitute={"ab": 1})
 
 

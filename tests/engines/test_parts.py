@@ -192,7 +192,7 @@ def test_a_class_that_cannot_keep_a_limit_says_so(rules):
 def test_a_limit_that_allows_too_many_sums_is_refused():
     costs = "costs { missing: 0.001; extra: 0.0017 }"
     model = structpr.loads(f"part p = /(ab)+/ {{ max-distance 50; {costs} }}; S -> p")
-    with structpr.limits(expansion=5000), pytest.raises(structpr.LimitError, match="its parts"):
+    with structpr.limits(expansion=5000), pytest.raises(structpr.LimitError, match="written out"):
         model.distances(["ab"])
 
 

@@ -205,6 +205,12 @@ def arrays(path):
             model.classify(records.strings)
 
 
+def edits(data):
+    model = structpr.loads(f"costs {{ {data.decode(errors='replace')}")
+    model.extract(["ab", "acb"]).to_dicts()
+    use(model)
+
+
 def list_file(path):
     model = structpr.loads(f'max-distance 1; part p = etalons from "{path.as_posix()}"; S -> p "x"')
     model.extract(["ax", "AC"]).to_dicts()
@@ -223,6 +229,14 @@ TARGETS = {
         lambda: [
             '"a" ("b"+ || A? || [cd]{2})* | x:("a" || ε)\nA -> A "e" | "a" || .',
             '"(" S ")" | p || "b"\npart p { T -> "a" || "c"; max-distance 1 }',
+        ],
+    ),
+    "edits": (
+        edits,
+        lambda: [
+            'swap: 1; swap "ab": .5; gap: 2; substitute "a" <-> [bc] "c": 1/3\n}\nS -> x:"ba"+',
+            'substitute "ba" -> "a": 0; gap: inf }; S -> "b" S p | ε; part p = etalons "a" "bc"',
+            'swap "ab" "c": 1 }; symbols words; part p = /a b/ { max-distance 1 }; S -> p || "c"',
         ],
     ),
     "prosite": (
