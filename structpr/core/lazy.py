@@ -1,8 +1,23 @@
-"""The names of a package, each loaded when it is first used."""
+"""What is loaded when it is first used: a package's names, and libraries that may be absent."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
+
+from structpr.core.errors import StructprError
+
+
+@contextmanager
+def needed_for(purpose: str, package: str, advice: str = "") -> Iterator[None]:
+    """Around the import of a library that only one purpose needs, to say how it is installed."""
+    try:
+        yield
+    except ImportError as error:
+        raise StructprError(
+            f"{purpose} needs {package}, which did not load ({error}). "
+            f"Run `pip install {package}`{advice}"
+        ) from None
 
 
 def lazy_names(

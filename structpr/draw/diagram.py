@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from structpr.core.symbols import escape
 
@@ -32,6 +32,13 @@ CLASS_FILLS = (
     "#6fb1e0", "#fbe88a", "#e58a5c", "#bfe6cf", "#b591cf",
     "#f9d2e1", "#6dbb8f", "#dcdcdc", "#c9a85a", "#c9e9f7",
 )  # fmt: skip
+
+
+class Mark(NamedTuple):
+    """A second line in a symbol's box, and the box's colour."""
+
+    note: str
+    fill: str
 
 
 @dataclass

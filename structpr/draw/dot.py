@@ -2,6 +2,7 @@
 
 from html import escape
 
+from structpr.core.lazy import needed_for
 from structpr.draw.diagram import FAINT, INK, RING, SIZE, SMALL, Diagram, Edge, Node, printable
 
 ANCHOR = "anchor"  # the node that bare lines belong to, as DOT has no edge without ends
@@ -12,7 +13,8 @@ _MANY_EDGES = 120
 
 
 def to_dot(diagram: Diagram) -> str:
-    import graphviz
+    with needed_for("drawing", "graphviz"):
+        import graphviz
 
     font = _label([diagram.font])
     settings = {"fontname": font, "pad": "0.15", "bgcolor": "white"}

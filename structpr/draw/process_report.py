@@ -8,8 +8,8 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from structpr.core.edits import Edit
+from structpr.draw.diagram import Mark
 from structpr.draw.pages import heads, page, page_text, percent, table
-from structpr.draw.railroad import Mark
 
 if TYPE_CHECKING:
     from structpr.model.conformance import Summary

@@ -6,6 +6,7 @@ from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from structpr.core.errors import InputError
+from structpr.core.lazy import needed_for
 from structpr.core.longtext import LongText
 from structpr.formats.files import CHUNK_COUNT, CHUNK_SIZE, Block, as_stream, with_line_feeds
 from structpr.formats.headers import LABEL_HEADERS
@@ -127,7 +128,9 @@ def read_fastq(source: Source) -> Iterator[Entries]:
     blocks = source.whole_lines()
     if (first := next(blocks, None)) is None:
         return
-    import dnaio
+    advice = "; where it has no wheel, as on Linux for ARM, that takes a C compiler"
+    with needed_for(f"{source.name}: reading FASTQ", "dnaio", advice):
+        import dnaio
 
     line = first[0]
     headers: list[str] = []
