@@ -1,6 +1,7 @@
 """Trees, graphs and guards beside their peers, on one core.
 
-Usage: python benchmarks/structures.py [trees] [large] [graphs] [accuracy] [guards] [--data FOLDER]
+Usage: python benchmarks/structures.py [PART...] [--data FOLDER]
+The parts are trees, large, zigzag, graphs, accuracy and guards.
 """
 
 import argparse
@@ -29,17 +30,18 @@ def random_tree(size, rng, reach):
     return texts[0]
 
 
+def for_edist(text):
+    tree = relational.LabelledTree.of(text)
+    children = [[] for _ in tree.labels]
+    for node, parent in list(enumerate(tree.parents()))[1:]:
+        children[parent].append(node)
+    return list(tree.labels), children
+
+
 def trees(_):
     from apted import APTED
     from apted.helpers import Tree
     from edist.ted import standard_ted, ted
-
-    def for_edist(text):
-        tree = relational.LabelledTree.of(text)
-        children = [[] for _ in tree.labels]
-        for node, parent in list(enumerate(tree.parents()))[1:]:
-            children[parent].append(node)
-        return list(tree.labels), children
 
     def delta(ideal, observed):
         return 0.5 if ideal is None else 1.5 if observed is None else float(ideal != observed)
@@ -78,6 +80,34 @@ def large(_):
         seconds, _ = best_of(lambda p=pair: relational.tree_matching(*p), 1, warm=False)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"Two {shape} trees of 2,000 nodes, with the mapping: {seconds:.2f} s, {peak:.0f} MB")
+
+
+def zigzag_tree(size, rng, most=1):
+    """A spine that has bushes of up to `most` nodes on its left and on its right in turn."""
+    text = "{a}"
+    level = 0
+    while text.count("{") < size:
+        bush = random_tree(rng.randint(1, most), rng, most)
+        text = "{" + rng.choice("abcdefgh") + (text + bush if level % 2 else bush + text) + "}"
+        level += 1
+    return text
+
+
+def zigzag(_):
+    """The worst shape from the left and from the right. edist checks a small pair."""
+    from edist.ted import standard_ted
+
+    rng = random.Random(5)
+    small = zigzag_tree(200, rng), zigzag_tree(200, rng)
+    expected = standard_ted(*for_edist(small[0]), *for_edist(small[1]))
+    assert relational.tree_matching(*small).cost == expected
+    for size, most in (500, 1), (1000, 1), (1000, 20), (1200, 1), (2000, 1):
+        pair = zigzag_tree(size, rng, most), zigzag_tree(size, rng, most)
+        alone, distance = best_of(lambda p=pair: relational.tree_distance(*p), 1, warm=False)
+        mapped, found = best_of(lambda p=pair: relational.tree_matching(*p), 1, warm=False)
+        assert sum(edit.cost for edit in found.edits) == distance
+        times = f"{alone:.2f} s, with the mapping {mapped:.2f} s"
+        print(f"Two zigzags of {size:,} nodes, with bushes of up to {most}: {times}", flush=True)
 
 
 def mutag(data):
@@ -186,7 +216,7 @@ def guards(_):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (large, trees, graphs, accuracy, guards)}
+    parts = {each.__name__: each for each in (large, zigzag, trees, graphs, accuracy, guards)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--data", type=Path, default=DATA)

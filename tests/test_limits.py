@@ -39,7 +39,7 @@ def too_many_forests():
     from structpr.relational import tree_distance
 
     zigzag = "{x}"
-    for level in range(1000):
+    for level in range(1500):
         zigzag = f"{{a{zigzag}{{b}}}}" if level % 2 else f"{{a{{b}}{zigzag}}}"
     tree_distance(zigzag, zigzag.replace("x", "y"))
 

@@ -27,6 +27,13 @@ class Thresholds:
     most_layered_growth: int = 8
     # A sum of probabilities above this has lost nothing that matters to underflow.
     safe_probability: float = 1e-280
+    # A weighted automaton is followed state by state, and not swept, if the sweep would pass so
+    # many arcs for each symbol. With 0 it is followed whatever its shape.
+    least_followed_arcs: float = 200
+    # A string is swept after all if following it takes more steps than this share of those arcs.
+    followed_share: float = 0.02
+    # So are all strings if the arcs, counted once for each atom that they read, are more.
+    most_followed_moves: int = 16_000_000
     # The values of a lattice that are held at a time, at eight bytes each.
     stretch_cells: int = 32_000_000
 
@@ -72,6 +79,11 @@ class Thresholds:
     most_late_steps: int = 500_000
     # Below this, the logarithm of a number of parses is precise enough to give the number itself.
     small_count: float = 2**24
+
+    # Two trees go by heavy paths if they have so many pairs of forests from the left and from the
+    # right, and if those are more than the steps of heavy paths times the margin.
+    least_heavy_steps: float = 10_000_000
+    heavy_margin: float = 1
 
     # The symbols of a text that are scanned at a time.
     scan_chunk: int = 1 << 22

@@ -1,11 +1,14 @@
 import json
 import math
+import random
+from itertools import pairwise
 
 import networkx as nx
 import pytest
 from hypothesis import given
 
 import structpr
+from structpr.engines.setup import Thresholds
 from structpr.relational import (
     LabelledTree,
     NearestEtalonClassifier,
@@ -13,6 +16,7 @@ from structpr.relational import (
     tree_distance,
     tree_matching,
 )
+from structpr.relational.trees.tree_pairs import TreePairs
 from tests.relational.slow import brackets, forest_distance, prices, trees
 
 
@@ -23,18 +27,66 @@ def ancestors(tree):
     return found
 
 
+HEAVY = Thresholds(least_heavy_steps=0, heavy_margin=0)
+KEYROOTS = Thresholds(least_heavy_steps=math.inf)
+
+
+def pairs(ideals, observed, costs, thresholds):
+    sides = ([LabelledTree.of(each) for each in side] for side in (ideals, observed))
+    return TreePairs(*sides, costs, thresholds)
+
+
+def zigzag(levels, leaf):
+    text = leaf
+    for level in range(levels):
+        text = f"{{a{text}{{b}}}}" if level % 2 else f"{{a{{b}}{text}}}"
+    return text
+
+
+@pytest.mark.parametrize("thresholds", [KEYROOTS, HEAVY], ids=["keyroots", "heavy paths"])
 @given(trees, trees, prices())
-def test_distance_and_mapping_agree_with_the_definition(ideal, observed, priced):
+def test_distance_and_mapping_agree_with_the_definition(thresholds, ideal, observed, priced):
     tables, costs = priced
     expected = forest_distance(ideal, observed, tables)
-    assert tree_distance(brackets(ideal), brackets(observed), costs) == pytest.approx(expected)
-    matching = tree_matching(brackets(ideal), brackets(observed), costs)
+    both = pairs([brackets(ideal)], [brackets(observed)], costs, thresholds)
+    assert both.distances(1)[0, 0] == pytest.approx(expected)
+    assert_is_a_cheapest_mapping(both.matching(0, 0), expected)
+
+
+def assert_is_a_cheapest_mapping(matching, expected):
+    assert matching.cost == pytest.approx(expected)
     if expected < math.inf:
         assert sum(edit.cost for edit in matching.edits) == pytest.approx(expected)
     first, second = ancestors(matching.ideal), ancestors(matching.observed)
     for a, x in matching.mapping.items():
         for b, y in matching.mapping.items():
             assert (a < b, a in first[b]) == (x < y, x in second[y])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_heavy_paths_agree_with_keyroots_on_larger_trees(seed):
+    rng = random.Random(seed)
+
+    def tree(size):
+        cuts = sorted(rng.sample(range(1, size - 1), rng.randrange(min(4, max(1, size - 2)))))
+        below = (tree(stop - first) for first, stop in pairwise([0, *cuts, size - 1]) if stop)
+        return "{" + rng.choice("abc") + "".join(below) + "}"
+
+    costs = structpr.Costs({"a": math.pi, "b": 0.3}, {"c": 2}, {("a", "b"): 0.1})
+    some = [tree(rng.randint(1, 70)) for _ in range(4)] + [zigzag(20, tree(8))]
+    expected = pairs(some, some[::-1], costs, KEYROOTS).distances(1)
+    for thresholds in HEAVY, Thresholds(least_heavy_steps=20_000, heavy_margin=0):
+        both = pairs(some, some[::-1], costs, thresholds)
+        assert both.distances(2) == pytest.approx(expected)
+        for row in range(len(some)):
+            assert_is_a_cheapest_mapping(both.matching(row, 1), expected[row, 1])
+
+
+def test_a_zigzag_takes_cubic_work():
+    ideal, observed = zigzag(150, "{x}"), zigzag(150, "{y{z}}")
+    with structpr.limits(tree_steps=302**3):
+        assert tree_distance(ideal, observed) == 2
+        assert [edit.cost for edit in tree_matching(ideal, observed).edits] == [1, 1]
 
 
 def test_published_distances(shared):

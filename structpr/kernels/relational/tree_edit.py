@@ -163,12 +163,11 @@ def _least(first: float, second: float) -> float:
 
 @kernel
 def tree_distances(
-    trees: Trees, prices: Prices, ideals: Array, observed: Array, distances: Array, images: Array
-) -> None:
-    """The distance of each pair of trees, given by their numbers.
+    trees: Trees, prices: Prices, ideals: Array, observed: Array, distances: Array
+) -> Array:
+    """Set the distance of each pair of trees, given by their numbers.
 
-    If `images` is not empty there is one pair, and each ideal node that is kept gets the observed
-    node that it becomes, both by preorder.
+    The last pair's table of subtrees is returned, in the order of that pair's `side_of`.
     """
     rows = columns = 0
     for pair in range(len(ideals)):
@@ -182,10 +181,9 @@ def tree_distances(
     for pair in range(len(ideals)):
         a = ideals[pair]
         b = observed[pair]
-        work = trees.forests
-        side = int(float(work[1, a]) * work[1, b] < float(work[0, a]) * work[0, b])
-        codes, leftmost, keyroot, origin = _nodes(trees, side, a)
-        others, other_leftmost, other_keyroot, other_origin = _nodes(trees, side, b)
+        side = side_of(trees, a, b)
+        codes, leftmost, keyroot, _ = _nodes(trees, side, a)
+        others, other_leftmost, other_keyroot, _ = _nodes(trees, side, b)
         for node in range(len(codes)):
             tree[node, len(others)] = np.inf
         other = 0
@@ -199,41 +197,64 @@ def tree_distances(
                 if keyroot[root]:
                     _fill(codes, leftmost, root, others, prices, width, links, sums, forest, tree)
         distances[pair] = tree[len(codes) - 1, len(others) - 1]
-        if not len(images) or distances[pair] == np.inf:
-            continue
-        pending = np.empty((len(codes), 2), np.int64)
-        waiting = 1
-        pending[0, 0] = len(codes) - 1
-        pending[0, 1] = len(others) - 1
-        while waiting:
-            waiting -= 1
-            node = pending[waiting, 0]
-            other = pending[waiting, 1]
-            first = leftmost[node]
-            other_first = other_leftmost[other]
-            width = _lay(others, other_leftmost, other, prices, 0, links, sums)
-            _fill(codes, leftmost, node, others, prices, width, links, sums, forest, tree)
-            while node >= first and other >= other_first:
-                at = (node - first + 1) * width + other - other_first + 1
-                row, column = leftmost[node] - first, other_leftmost[other] - other_first
-                if row + column == 0:
-                    cost = _substitute(prices, codes[node], others[other])
-                    if forest[at] == forest[at - width - 1] + cost:
-                        images[origin[node]] = other_origin[other]
-                        node = node - 1
-                        other = other - 1
-                        continue
-                elif forest[at] == forest[row * width + column] + tree[node, other]:
-                    pending[waiting, 0] = node
-                    pending[waiting, 1] = other
-                    node = leftmost[node] - 1
-                    other = other_leftmost[other] - 1
-                    waiting = waiting + 1
+    return tree
+
+
+@kernel
+def trace_mapping(
+    trees: Trees, prices: Prices, side: int, a: int, b: int, tree: Array, images: Array
+) -> None:
+    """Give each ideal node that is kept the observed node that it becomes, both by preorder.
+
+    The distance must be finite. An entry of `tree` may also be the cost of keeping both roots.
+    """
+    codes, leftmost, _, origin = _nodes(trees, side, a)
+    others, other_leftmost, _, other_origin = _nodes(trees, side, b)
+    links = np.empty((3, len(others) + 1), np.uint32)
+    sums = np.empty((2, len(others) + 1))
+    forest = np.empty((len(codes) + 1) * (len(others) + 1))
+    for node in range(len(codes)):
+        tree[node, len(others)] = np.inf
+    pending = np.empty((len(codes), 2), np.int64)
+    waiting = 1
+    pending[0, 0] = len(codes) - 1
+    pending[0, 1] = len(others) - 1
+    while waiting:
+        waiting -= 1
+        node = pending[waiting, 0]
+        other = pending[waiting, 1]
+        first = leftmost[node]
+        other_first = other_leftmost[other]
+        width = _lay(others, other_leftmost, other, prices, 0, links, sums)
+        _fill(codes, leftmost, node, others, prices, width, links, sums, forest, tree)
+        while node >= first and other >= other_first:
+            at = (node - first + 1) * width + other - other_first + 1
+            row, column = leftmost[node] - first, other_leftmost[other] - other_first
+            if row + column == 0:
+                cost = _substitute(prices, codes[node], others[other])
+                if forest[at] == forest[at - width - 1] + cost:
+                    images[origin[node]] = other_origin[other]
+                    node = node - 1
+                    other = other - 1
                     continue
-                if forest[at] == forest[at - width] + prices.missing[codes[node]]:
-                    node -= 1
-                else:
-                    other -= 1
+            elif forest[at] == forest[row * width + column] + tree[node, other]:
+                pending[waiting, 0] = node
+                pending[waiting, 1] = other
+                node = leftmost[node] - 1
+                other = other_leftmost[other] - 1
+                waiting = waiting + 1
+                continue
+            if forest[at] == forest[at - width] + prices.missing[codes[node]]:
+                node -= 1
+            else:
+                other -= 1
+
+
+@borrowing
+def side_of(trees: Trees, a: int, b: int) -> int:
+    """1 if two trees have fewer pairs of forests when they are mirrored, and otherwise 0."""
+    work = trees.forests
+    return int(float(work[1, a]) * work[1, b] < float(work[0, a]) * work[0, b])
 
 
 @helper

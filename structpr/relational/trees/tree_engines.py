@@ -92,11 +92,12 @@ class TreeEtalonEngine(Engine[TreeBatch]):
         return [canonical_tree(text, compiled.alphabet) for text in compiled.body.etalons]
 
     def etalon_distances(self, batch: TreeBatch, limit: float, n_jobs: int | None) -> Floats:
-        return TreePairs(self._etalons, batch, self.setup.costs).distances(n_jobs)
+        pairs = TreePairs(self._etalons, batch, self.setup.costs, self.setup.thresholds)
+        return pairs.distances(n_jobs)
 
     def distances(self, batch: TreeBatch, limit: float, n_jobs: int | None) -> Floats:
         return np.asarray(self.etalon_distances(batch, limit, n_jobs).min(axis=0, keepdims=True))
 
     def align(self, one: TreeBatch, distance: float) -> Matching:
-        pairs = TreePairs(self._etalons, one, self.setup.costs)
+        pairs = TreePairs(self._etalons, one, self.setup.costs, self.setup.thresholds)
         return pairs.matching(int(pairs.distances(1).argmin()), 0)

@@ -10,7 +10,9 @@ from structpr.core.costs import Costs
 from structpr.core.limits import limit, limit_error
 from structpr.core.parallel import map_chunks
 from structpr.core.record_errors import LargeRecordError
+from structpr.engines.setup import THRESHOLDS, Thresholds
 from structpr.relational.matching import Matching, PartEdit, cost_table, label_prices
+from structpr.relational.trees.heavy_pair import CELL_PRICE, HeavyPair
 from structpr.relational.trees.labelled_tree import LabelledTree
 
 _TASK_STEPS = 20_000_000
@@ -22,13 +24,18 @@ class TreePairs:
     """Ideal trees against observed ones. Errors count the observed ones."""
 
     def __init__(
-        self, ideals: Sequence[LabelledTree], observed: Sequence[LabelledTree], costs: Costs
+        self,
+        ideals: Sequence[LabelledTree],
+        observed: Sequence[LabelledTree],
+        costs: Costs,
+        thresholds: Thresholds = THRESHOLDS,
     ) -> None:
         from structpr.kernels.relational.tree_edit import Prices, Trees, arrange
 
         self.ideals = ideals
         self.observed = observed
         self.costs = costs
+        self.thresholds = thresholds
         trees = [*ideals, *observed]
         self.table = cost_table(costs)
         labels = list(chain.from_iterable(tree.labels for tree in trees))
@@ -39,6 +46,7 @@ class TreePairs:
         self.prices = Prices(*label_prices(self.table, list(numbers)))
         # No tree has as many forests as the square of its size, so small ones need no check.
         largest = max(map(len, ideals), default=0) * max(map(len, observed), default=0)
+        self._may_be_heavy = largest**2 >= thresholds.least_heavy_steps
         if largest**2 > limit("tree_steps") or largest * _BYTES_PER_CELL > limit("chart"):
             self._check_limits()
 
@@ -46,26 +54,53 @@ class TreePairs:
         forests = self.trees.forests
         return np.asarray((forests[:, ideals] * forests[:, observed].astype(float)).min(axis=0))
 
+    def _doubtful(self, ideals: Array, observed: Array) -> list[int]:
+        """The places of the pairs for which heavy paths may be quicker."""
+        if not self._may_be_heavy:
+            return []
+        steps = self._steps(ideals, observed)
+        sizes = np.diff(self.trees.offsets).astype(float)
+        first, second = sizes[ideals], sizes[observed]
+        least = CELL_PRICE * first * second * np.minimum(first, second)
+        is_large = steps >= self.thresholds.least_heavy_steps
+        return np.flatnonzero(is_large & (least * self.thresholds.heavy_margin < steps)).tolist()
+
+    def _heavy(self, ideals: Array, observed: Array) -> Iterator[tuple[int, HeavyPair]]:
+        """The pairs that go by heavy paths, each with its place."""
+        for place in self._doubtful(ideals, observed):
+            pair = HeavyPair(self.trees, self.prices, ideals[place], observed[place])
+            steps = self._steps(ideals[place], observed[place])
+            if pair.steps * self.thresholds.heavy_margin < steps and pair.n_bytes <= limit("chart"):
+                yield place, pair
+
     def _check_limits(self) -> None:
         ideals = np.arange(len(self.ideals))
         rows = max(map(len, self.ideals))
         for index, tree in enumerate(self.observed):
-            steps = self._steps(ideals, np.array([len(ideals) + index])).max()
-            for name, amount in (
-                ("chart", _BYTES_PER_CELL * rows * len(tree)),
-                ("tree_steps", steps),
-            ):
-                if amount > limit(name):
-                    what = f"comparing trees of {rows} and {len(tree)} nodes"
-                    raise LargeRecordError(index, str(limit_error(name, what)))
+            passed = "chart" if _BYTES_PER_CELL * rows * len(tree) > limit("chart") else ""
+            own = np.full(len(ideals), len(ideals) + index)
+            for ideal in np.flatnonzero(self._steps(ideals, own) > limit("tree_steps"))[:, None]:
+                if not passed and not any(
+                    pair.steps <= limit("tree_steps") for _, pair in self._heavy(ideal, own[:1])
+                ):
+                    passed = "tree_steps"
+            if passed:
+                what = f"comparing trees of {rows} and {len(tree)} nodes"
+                raise LargeRecordError(index, str(limit_error(passed, what)))
 
-    def _run(self, pairs: Array, images: Array | None = None) -> Floats:
+    def _run(self, pairs: Array) -> Floats:
         from structpr.kernels.relational.tree_edit import tree_distances
 
         ideals, observed = np.divmod(pairs, len(self.observed))
-        units = np.empty(len(pairs))
-        wanted = pairs[:0] if images is None else images
-        tree_distances(self.trees, self.prices, ideals, observed + len(self.ideals), units, wanted)
+        observed += len(self.ideals)
+        heavy = {place: pair.solve()[0] for place, pair in self._heavy(ideals, observed)}
+        units = np.empty(len(pairs) - len(heavy))
+        if heavy:
+            ideals, observed = np.delete([ideals, observed], list(heavy), axis=1).copy()
+        if len(units):
+            tree_distances(self.trees, self.prices, ideals, observed, units)
+        if heavy:
+            units = np.insert(units, list(heavy) - np.arange(len(heavy)), list(heavy.values()))
         return np.asarray(self.table.cost(units))
 
     def _tasks(self) -> Iterator[Array]:
@@ -85,9 +120,22 @@ class TreePairs:
         return np.concatenate([np.zeros(0), *parts]).reshape(shape)
 
     def matching(self, row: int, column: int) -> Matching:
+        from structpr.kernels.relational.tree_edit import side_of, trace_mapping, tree_distances
+
         ideal, observed = self.ideals[row], self.observed[column]
+        column += len(self.ideals)
+        numbers = np.array([row]), np.array([column])
+        units = np.empty(1)
+        if heavy := next(self._heavy(*numbers), None):
+            units[0], subtrees = heavy[1].solve()
+            side = 0
+        else:
+            subtrees = tree_distances(self.trees, self.prices, *numbers, units)
+            side = side_of(self.trees, row, column)
         images = np.full(len(ideal), -1)
-        (cost,) = self._run(np.array([row * len(self.observed) + column]), images).tolist()
+        if units[0] < np.inf:
+            trace_mapping(self.trees, self.prices, side, int(row), int(column), subtrees, images)
+        cost = float(self.table.cost(units[0]))
         return tree_matching(ideal, observed, images.tolist(), self.costs, cost)
 
 
