@@ -199,27 +199,58 @@ def pairs():
 
 
 def automata():
+    """From an automaton without empty arcs, which each side is given in its own form."""
     import pynini
+    from libmata.nfa import nfa as mata
 
-    nfa = structpr.loads("class c = /(a|b)*a(a|b){14}/")["c"].automaton()
-    either = pynini.union("a", "b")
-    fst = (either.star + "a" + either**14).rmepsilon()
-    ours, dfa = best_of(lambda: nfa.determinize().minimize())
-    theirs, expected = best_of(lambda: pynini.determinize(fst).minimize())
-    assert dfa.n_states == expected.num_states()
-    report("Determinise and minimise `(a\\|b)*a(a\\|b){14}`", ours, "pynini", theirs, 2)
+    def given(rule):
+        return structpr.loads(f"class c = {rule}")["c"].automaton().remove_epsilon()
+
+    def arcs(nfa):
+        columns = nfa.source.tolist(), nfa.label.tolist(), nfa.target.tolist()
+        for source, label, target in zip(*columns, strict=True):
+            yield from ((source, ord(symbol), target) for symbol in nfa.labels[label])
 
     rng = random.Random(3)
-    words = [
-        "".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=rng.randint(4, 10)))
-        for _ in range(20_000)
-    ]
-    nfa = structpr.loads("class c = etalons " + " ".join(f'"{w}"' for w in words))["c"].automaton()
-    fst = pynini.union(*words).rmepsilon()
-    ours, dfa = best_of(lambda: nfa.determinize().minimize())
-    theirs, expected = best_of(lambda: pynini.determinize(fst).minimize())
-    assert dfa.n_states == expected.num_states()
-    report("Determinise and minimise 20,000 words", ours, "pynini", theirs, 2)
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    words = ["".join(rng.choices(letters, k=rng.randint(4, 10))) for _ in range(20_000)]
+    gapped = (f"{a}[ACGT]{{1,3}}{b}" for a, b in zip(dna(rng, 12, 4), dna(rng, 12, 4), strict=True))
+    jobs = {
+        "`(a\\|b)*a(a\\|b){14}`": given("/(a|b)*a(a|b){14}/"),
+        "20,000 words": given("etalons " + " ".join(f'"{word}"' for word in words)),
+        "12 motifs with gaps, at the end": given(f"/[ACGT]*({'|'.join(gapped)})/"),
+        "300 words, anywhere": given(f"/[a-z]*({'|'.join(words[:300])})[a-z]*/"),
+        "cycles of 7 to 17": given("/(a{7})*|(a{11})*|(a{13})*|(a{17})*/"),
+    }
+    for name, nfa in jobs.items():
+        finals = np.flatnonzero(nfa.output >= 0).tolist()
+        theirs = mata.Nfa(nfa.n_states)
+        theirs.make_initial_state(0)
+        theirs.make_final_states(finals)
+        fst = pynini.Fst()
+        fst.add_states(nfa.n_states)
+        fst.set_start(0)
+        for state in finals:
+            fst.set_final(state)
+        for source, symbol, target in arcs(nfa):
+            theirs.add_transition(source, symbol, target)
+            fst.add_arc(source, pynini.Arc(symbol, symbol, 0, target))
+        ours, dfa = best_of(lambda nfa=nfa: nfa.determinize().minimize(), 5)
+        ways = {
+            "Hopcroft": lambda x=theirs: mata.minimize(
+                mata.determinize(x), {"algorithm": "hopcroft"}
+            ),
+            "Brzozowski": lambda x=theirs: mata.minimize(x, {"algorithm": "brzozowski"}),
+        }
+        times = {}
+        for way, work in ways.items():
+            times[way], expected = best_of(work, warm=False)
+            assert dfa.n_states == expected.num_of_states()
+        way = min(times, key=times.get)
+        report(f"Determinise and minimise {name}", ours, f"libmata, {way}", times[way], 2)
+        seconds, expected = best_of(lambda fst=fst: pynini.determinize(fst).minimize())
+        assert dfa.n_states == expected.num_states()
+        report("The same", ours, "pynini", seconds, 2)
 
 
 def cores():
