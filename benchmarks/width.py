@@ -9,6 +9,7 @@ import resource
 import sys
 import warnings
 
+import numpy as np
 from parsing import EXPRESSIONS, RNA, expression
 from timing import best_of
 
@@ -103,6 +104,74 @@ def wide():
     )
 
 
+def sentences(n_words, count, seed):
+    """Of 50 words, from a chain in which each word is followed by one of twenty."""
+    chain = random.Random(n_words)
+    following = [chain.sample(range(n_words), 20) for _ in range(n_words)]
+    own = random.Random(seed)
+    made = []
+    for _ in range(count):
+        words = [own.randrange(n_words)]
+        for _ in range(49):
+            words.append(own.choice(following[words[-1]]))
+        made.append([f"w{word}" for word in words])
+    return made
+
+
+def weighted():
+    """The time of a symbol with 20 words and with 1,500. The sweep checks a few answers."""
+    from structpr.engines.setup import Thresholds
+    from structpr.learn import Alergia, KTestable
+
+    def learnt(learner, train):
+        return learner.fit(train, ["c"] * len(train)).model_
+
+    def fuzzy(train):
+        pairs = {pair for each in train for pair in itertools.pairwise(["start", *each])}
+        arcs = [f'q{a} -> q{b}: "{b}" @ 0.{int(b[1:]) % 9 + 1}' for a, b in sorted(pairs)]
+        arcs += [f"final q{word}" for word in sorted({b for _, b in pairs})]
+        block = "\n".join(["start qstart", *arcs])
+        return structpr.loads(f"symbols words\nclass c: fuzzy = automaton {{\n{block}\n}}")
+
+    kinds = {
+        "deterministic, stochastic": lambda train: learnt(KTestable(2, smoothing=0), train),
+        "deterministic, fuzzy": fuzzy,
+        "smoothed bigrams": lambda train: learnt(KTestable(2), train),
+        "smoothed trigrams": lambda train: learnt(KTestable(3), train),
+        "ALERGIA": lambda train: learnt(Alergia(), train),
+    }
+    for name, make in kinds.items():
+        times = {"": [], ", a word in 100 unseen": []}
+        for n_words in (20, 1500):
+            train = sentences(n_words, 400, 1)
+            model = make(train)
+            task = "memberships" if "fuzzy" in name else "log_probabilities"
+            score = getattr(model, task)
+            seen = [" ".join(each) for each in train] * 5
+            unseen = [" ".join(x if rng.random() > 0.01 else "new" for x in y) for y in train] * 5
+            for found, strings in zip(times.values(), (seen, unseen), strict=True):
+                seconds, scores = best_of(lambda s=strings, f=score: f(s, n_jobs=1))
+                found.append(seconds / 100_000 * 1e9)
+            if n_words == 20 or name.startswith("deterministic"):  # The sweep can take minutes.
+                swept = structpr.Model(model.specification, Thresholds(least_followed_arcs=np.inf))
+                np.testing.assert_allclose(scores[:8], getattr(swept, task)(unseen[:8]), 1e-9)
+        for more, (few, many) in times.items():
+            print(
+                f"| {name}{more} | {few:.0f} ns | {many:.0f} ns | {many / few:.1f}× |", flush=True
+            )
+
+
+def learnt_classes():
+    """52 classes of smoothed trigrams over 1,500 words, with the building of their tables."""
+    from structpr.learn import KTestable
+
+    train = sentences(1500, 52 * 16, 1)
+    labels = [f"c{n % 52}" for n in range(len(train))]
+    model = KTestable(3).fit(train, labels).model_
+    found = measure("208 strings, 52 learnt classes", lambda: model.predict(train[:208], n_jobs=1))
+    assert found.tolist() == labels[:208]
+
+
 def classes():
     strings = [text(100) for _ in range(20_000)]
     for name, form in {"prefixes": "{}.*", "motifs": ".*{}.*"}.items():
@@ -152,5 +221,6 @@ def other():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for name in sys.argv[1:] or ["tiny", "long", "wide", "classes", "other"]:
+    names = ["tiny", "long", "wide", "weighted", "learnt_classes", "classes", "other"]
+    for name in sys.argv[1:] or names:
         globals()[name]()

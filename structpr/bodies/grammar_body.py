@@ -16,6 +16,7 @@ from structpr.engines.edits.explicit_engine import ExplicitEngine
 from structpr.engines.engine import Engine
 from structpr.engines.fields.field_engine import FieldEngine
 from structpr.engines.finite.finite_engine import FiniteEngine
+from structpr.engines.finite.frontier_engine import FrontierEngine
 from structpr.engines.lists.template_engine import TemplateEngine
 from structpr.engines.rewriting.rewriting_engine import RewritingEngine
 from structpr.engines.search.factor_engine import FactorEngine
@@ -33,6 +34,7 @@ class GrammarBody(Body, ABC):
             TemplateEngine,
             FieldEngine,
             FactorEngine,
+            FrontierEngine,
             FiniteEngine,
             ExplicitEngine,
             ContextFreeEngine,

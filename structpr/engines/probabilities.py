@@ -12,8 +12,17 @@ from structpr.core.costs import Costs, Kind, Number
 from structpr.core.partition import Partition
 from structpr.core.semirings import SUM_PRODUCT
 from structpr.core.symbols import SymbolSet
-from structpr.engines.channel import POSITION_ROWS, Channel, channel_of, channel_of_sets, compressed
+from structpr.engines.channel import (
+    POSITION_ROWS,
+    Channel,
+    ChannelRow,
+    channel_of,
+    channel_of_sets,
+    compressed,
+    runs_of,
+)
 from structpr.engines.cost_table import EditTable
+from structpr.engines.uncertain import is_only_for_outsiders
 
 
 class NoiseTable(EditTable):
@@ -52,13 +61,28 @@ class NoiseTable(EditTable):
             missing.append(float(sizes @ self.missing[atoms]) * factor)
         return channel_of(SUM_PRODUCT, self.partition, self.alphabet, rows, missing, self.no_extra)
 
+    def outsider_channel(self) -> Channel:
+        """`channel`, if the noise is only for outsiders. Its time does not grow with the atoms."""
+        outside = np.flatnonzero(self.sizes == 0).tolist()
+        inside = self.group[self.sizes.argmax()]
+        unseen = [(atom, atom, self.substitute[inside, self.group[atom]]) for atom in outside]
+        rows: list[ChannelRow] = [(0.0, [])]
+        for label in self.labels:
+            own = runs_of(self.partition.atoms_of(label), 1 / max(1, label.size))
+            rows.append((0.0, [*own, *unseen] if label else []))
+        missing = [0.0] * len(self.labels)
+        return channel_of(SUM_PRODUCT, self.partition, self.alphabet, rows, missing)
+
 
 def certain_probability_channel(
     labels: Sequence[SymbolSet], alphabet: Alphabet, noise: Costs | None
 ) -> Channel:
     """`probability_channel` for strings without uncertain symbols. Its rows are much shorter."""
     if noise is not None:
-        return NoiseTable(noise, labels, alphabet).channel()
+        table = NoiseTable(noise, labels, alphabet)
+        return (
+            table.outsider_channel() if is_only_for_outsiders(noise, alphabet) else table.channel()
+        )
     shares = [1 / max(1, label.size) for label in labels]
     return channel_of_sets(list(map(alphabet.with_rare, labels)), alphabet, SUM_PRODUCT, shares)
 
