@@ -91,12 +91,7 @@ def test_bad_arguments():
 
 @pytest.mark.parametrize(
     "costs",
-    [
-        Costs(substitute={("ie", "ei"): 1}),
-        Costs(substitute={("i", "ie"): 1}),
-        Costs(missing={"ie": 1}),
-        Costs(extra={"ie": 1}),
-    ],
+    [Costs(missing={"ie": 1}), Costs(extra={"ie": 1}), Costs(swap={("ie", "v"): 1})],
 )
 def test_costs_of_words_are_refused_for_characters(costs):
     with pytest.raises(structpr.InputError, match=r'name "ie".*single characters'):

@@ -86,6 +86,12 @@ def test_so_does_an_entry_that_is_missing_as_a_whole(entries, end):
     assert list(tuned(text, **LOOKED_UP).extract(["a"])["p_end"]) == [end]
 
 
+@pytest.mark.parametrize("path", [LAID_OUT, LOOKED_UP])
+def test_a_doubtful_entry_bears_on_the_other_occurrences_of_its_field(path):
+    model = tuned('decide nearest; S -> x:("caa" | "bbc") x:("bb" | "ac")', **path)
+    assert list(model.extract(["cacbc"])["x"]) == [[None, None]]
+
+
 def test_a_symbol_of_no_list_may_stand_for_one_that_the_index_drops():
     text = 'costs { missing: inf; extra: 2 }; part p = etalons "a" "aa" { max-distance 1 }; S -> p'
     assert tuned(text, **PATHS[1]).distances(["c", "ca"]).tolist() == [[1], [1]]

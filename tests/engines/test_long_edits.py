@@ -6,6 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import rapidfuzz
+from Bio.Align import PairwiseAligner
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -240,3 +242,25 @@ def test_bit_vectors_count_swaps(length):
     strings = [*(damaged(rng, each) for each in ideals), "ab" * 31 + "cba" + "c" * 70]
     expected = [[pair_distance(x, y, LongPrices(swap=1)) for y in strings] for x in ideals]
     assert structpr.cdist(ideals, strings, Costs(swap=1)).tolist() == expected
+
+
+@given(inputs(70), inputs(70))
+def test_swaps_as_rapidfuzz_counts_them(ideals, strings):
+    expected = rapidfuzz.process.cdist(ideals, strings, scorer=rapidfuzz.distance.OSA.distance)
+    assert (structpr.cdist(ideals, strings, Costs(swap=1)) == expected).all()
+    # With one dear swap that never occurs, the sweep does the work of the bit vectors.
+    assert (structpr.cdist(ideals, strings, Costs(swap={...: 1, "yz": 2})) == expected).all()
+
+
+@given(*[st.text("abc", min_size=1, max_size=40)] * 2, *[st.sampled_from([0.5, 1, 4, 300])] * 4)
+def test_gaps_as_biopython_scores_them(ideal, observed, missing, extra, substitute, gap):
+    aligner = PairwiseAligner(
+        match_score=0,
+        mismatch_score=-substitute,
+        open_deletion_score=-gap - missing,
+        extend_deletion_score=-missing,
+        open_insertion_score=-gap - extra,
+        extend_insertion_score=-extra,
+    )
+    costs = Costs(missing, extra, substitute, gap=gap)
+    assert structpr.distance(ideal, observed, costs) == -aligner.score(ideal, observed)

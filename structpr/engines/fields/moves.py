@@ -119,6 +119,7 @@ class Moves:
             shift,
             (self.partition.size << shift) + 3,
             tariff.free_edits,
+            any(field.repeats for field in fields.values()),
         )
         self._of_ascii = self._lookup(ASCII, alphabet)
 

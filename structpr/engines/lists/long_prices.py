@@ -11,7 +11,7 @@ from structpr.core.arrays import Array, Floats
 from structpr.core.costs import Costs, Word
 from structpr.core.partition import Partition
 from structpr.engines.cost_table import pair_prices
-from structpr.kernels.lists.tables import NEVER
+from structpr.kernels.lists.tables import NEVER, Long
 
 
 class LongPrices:
@@ -46,6 +46,12 @@ class LongPrices:
             self._bounds.append(len(rows))
         self.words = np.array(words, np.int64)
         self.rewrites = np.array(rows, np.int64).reshape(-1, 5)
+
+    def arrays(self, meets: Array) -> Long | None:
+        """None if no table has a long edit."""
+        if not any(costs.long_edit for costs in self._tables):
+            return None
+        return Long(self.swap, meets, self.rewrites, self.words)
 
     def describe(self, record: np.void, table: int) -> None:
         """Complete the record of a use, which has the least costs of short edits."""

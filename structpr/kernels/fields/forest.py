@@ -213,7 +213,9 @@ def parse(
                     if budget < test.floor:
                         continue
                     begin = strings.starts[string] + position - test.length
-                    middle = note_borders(lists[0], lists[1], test, strings.codes, begin)
+                    middle = note_borders(
+                        lists[0], lists[0].long, lists[1], test, strings.codes, begin
+                    )
                     edge.cost, edge.tie, edge.answer = nearest(
                         lists[0], lists[0].uses[test.use], lists[1], strings.codes, *middle, budget
                     )

@@ -84,6 +84,7 @@ class Graph(NamedTuple):
     shift: int
     n_columns: int
     free_edits: bool  # whether a field without edits may be ambiguous
+    repeats: bool  # whether a field can occur twice, so that one occurrence bears on another
 
 
 class Strings(NamedTuple):

@@ -31,7 +31,7 @@ from structpr.kernels.fields.transducer import (
 )
 from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
 from structpr.kernels.lists.lookup import anticipate, nearest
-from structpr.kernels.lists.tables import Lists, Scratch
+from structpr.kernels.lists.tables import UNSURE_BY_GAPS, Lists, Scratch
 from structpr.kernels.text import copy_items
 
 # A step waits for the load of the one before it, so several streams of strings take turns. The end
@@ -161,6 +161,7 @@ def _read_back(
                         paths.answers[first, 0] = answers[last, 0]
                         paths.answers[first, 1] = answers[last, 1]
                         cost += answers[last, 1]
+                        tied |= graph.repeats and answers[last, 0] & UNSURE_BY_GAPS != 0
             tied |= move == TIED
             if link < 0:
                 break

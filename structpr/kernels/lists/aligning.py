@@ -18,6 +18,7 @@ from structpr.kernels.lists.tables import (
     NEVER,
     TAIL,
     Lists,
+    Long,
     Scratch,
     meets,
     note_borders,
@@ -49,50 +50,67 @@ def _prices(lists: Lists, use: Any, scratch: Scratch, symbol: int, at: int) -> t
 
 
 @borrowing
-def _middle(lists: Lists, use: Any, scratch: Scratch, entry: int) -> tuple[int, int]:
+def _middle(
+    lists: Lists, long: Long | None, use: Any, scratch: Scratch, entry: int
+) -> tuple[int, int]:
     """The begin and the length of an entry without its borders. It is negative if they differ."""
     begin, end = span_of(lists, use, entry)
+    if long is None:
+        return begin, end - begin
     head = scratch.counts[HEAD]
     length = end - begin - head - scratch.counts[TAIL]
     if length < 0 or (length and scratch.counts[ENDING] == BARE):
         return 0, -1
     for at in range(head + scratch.counts[TAIL]):
         symbol = lists.symbols[begin + at + (0 if at < head else length)]
-        if not meets(lists, symbol, scratch.pins[0, at], scratch.pins[1, at]):
+        if not meets(lists, long, symbol, scratch.pins[0, at], scratch.pins[1, at]):
             return 0, -1
     return begin + head, length
 
 
 @borrowing
-def _onward(use: Any, cell: Array, layer: int, has_layers: bool) -> tuple[int, int]:
+def _onward(long: Long | None, use: Any, cell: Array, layer: int) -> tuple[int, int]:
     """The cost and the tie from which a run goes on after a cell, or begins."""
-    if not has_layers:
+    if long is None:
         return cell[_BEST, 0], cell[_BEST, 1]
     return _better(cell[layer, 0], cell[layer, 1], cell[_BEST, 0] + use.gap, cell[_BEST, 1])
 
 
 @borrowing
-def aligned(
-    lists: Lists, use: Any, scratch: Scratch, entry: int, size: int, budget: int
-) -> tuple[int, int]:
-    """The best cost and its tie, which mean nothing past the budget."""
-    # A constant lets the compiler leave the layers out of the usual case.
-    if use.gap or scratch.counts[N_LONG]:
-        return _filled(lists, use, scratch, entry, size, budget, True)
-    return _filled(lists, use, scratch, entry, size, budget, False)
+def _jumped(
+    lists: Lists,
+    long: Long,
+    scratch: Scratch,
+    begin: int,
+    place: tuple[int, int],
+    band: tuple[int, int],
+    first: int,
+) -> tuple[int, int, int]:
+    """The best cost and tie of the long edits into a cell, and the first edit that ends later."""
+    row, column = place
+    best = NEVER, 0
+    while first < scratch.counts[N_LONG] and scratch.long_edits[first].stop <= column:
+        edit = scratch.long_edits[first]
+        first += 1
+        origin = row - edit.count
+        is_filled = origin >= 0 and -band[0] <= edit.start - origin <= band[1]
+        if edit.stop == column and is_filled and spells(lists, long, scratch, edit, begin + row):
+            source = scratch.cells[origin, edit.start, _BEST]
+            best = _better(best[0], best[1], source[0] + edit.price, source[1])
+    return best[0], best[1], first
 
 
 @borrowing
-def _filled(
-    lists: Lists, use: Any, scratch: Scratch, entry: int, size: int, budget: int, has_layers: bool
+def aligned(
+    lists: Lists, long: Long | None, use: Any, scratch: Scratch, entry: int, size: int, budget: int
 ) -> tuple[int, int]:
+    """Fill the cells, and give the best cost and its tie. Past the budget they mean nothing."""
     cells = scratch.cells
-    begin, length = _middle(lists, use, scratch, entry)
+    begin, length = _middle(lists, long, use, scratch, entry)
     behind = min(length, budget // max(1, use.least_missing)) if use.least_missing else length
     ahead = min(size, budget // max(1, use.least_extra)) if use.least_extra else size
     if length < 0 or length - size > behind or size - length > ahead:
         return NEVER, 0
-    n_long = scratch.counts[N_LONG] if has_layers else 0
     alive = 0  # the last row that has a cell within the budget
     for row in range(length + 1):
         symbol = lists.symbols[unsigned(begin + max(0, row - 1))]
@@ -110,24 +128,20 @@ def _filled(
                 diagonal = above[before, _BEST]
                 best = _better(best[0], best[1], diagonal[0] + read, diagonal[1])
             if row and column < row + ahead:
-                cost, tie = _onward(use, above[unsigned(column)], _MISSED, has_layers)
+                cost, tie = _onward(long, use, above[unsigned(column)], _MISSED)
                 missed = min(NEVER, cost + missing), tie + use.gap_tie
                 best = _better(best[0], best[1], missed[0], missed[1])
-            while jump < n_long and scratch.long_edits[jump].stop <= column:
-                edit = scratch.long_edits[jump]
-                jump += 1
-                origin = row - edit.count
-                is_filled = origin >= 0 and -behind <= edit.start - origin <= ahead
-                if edit.stop == column and is_filled and spells(lists, scratch, edit, begin + row):
-                    source = cells[origin, edit.start, _BEST]
-                    best = _better(best[0], best[1], source[0] + edit.price, source[1])
+            if long is not None:
+                place = row, column
+                cost, tie, jump = _jumped(lists, long, scratch, begin, place, (behind, ahead), jump)
+                best = _better(best[0], best[1], cost, tie)
             cell = cells[unsigned(row), unsigned(column)]
             cell[_BEST, 0], cell[_BEST, 1] = best
             adding = best
-            if has_layers:
+            if long is not None:
                 cell[_MISSED, 0], cell[_MISSED, 1] = missed
                 cell[_ADDED, 0], cell[_ADDED, 1] = added
-                adding = _onward(use, cell, _ADDED, has_layers)
+                adding = _onward(long, use, cell, _ADDED)
             least = min(least, best[0])
         alive = row if least <= budget else alive
         if row - alive >= use.widest:
@@ -137,14 +151,16 @@ def _filled(
 
 
 @borrowing
-def folded_edits(lists: Lists, use: Any, scratch: Scratch, entry: int, size: int) -> int:
+def folded_edits(
+    lists: Lists, long: Long | None, use: Any, scratch: Scratch, entry: int, size: int
+) -> int:
     """The unit distance of an entry from 1 to 63 folded symbols, with swaps if there are any."""
     fold = lists.fold[unsigned(use.table)]
     rising = -1
     falling = 0
     same = 0
     earlier = 0
-    swaps = -1 if use.least_swap < NEVER else 0
+    swaps = -1 if long is not None and use.least_swap < NEVER else 0
     edits = size
     begin, end = span_of(lists, use, entry)
     for at in range(unsigned(begin), unsigned(end)):
@@ -179,7 +195,12 @@ def folded_mismatches(lists: Lists, use: Any, scratch: Scratch, entry: int, size
 
 @borrowing
 def _last_step(
-    lists: Lists, use: Any, scratch: Scratch, begin: int, place: tuple[int, int, int]
+    lists: Lists,
+    long: Long | None,
+    use: Any,
+    scratch: Scratch,
+    begin: int,
+    place: tuple[int, int, int],
 ) -> tuple[int, int, int, int, int]:
     """The step into a row, a column and a layer: its kind, its symbols of the entry and of the
     stretch, its cost, and the layer before it.
@@ -194,20 +215,18 @@ def _last_step(
         is_read = row > 0 and column > 0 and (diagonal[0] + read, diagonal[1]) == here
         if is_read and scratch.stretch[0, column - 1] == symbol:
             return KEPT, 1, 1, 0, _BEST
-        for edit in scratch.long_edits[: scratch.counts[N_LONG]]:
-            if (
-                edit.stop == column
-                and edit.count <= row
-                and spells(lists, scratch, edit, begin + row)
-            ):
-                source = cells[row - edit.count, edit.start, _BEST]
-                if (source[0] + edit.price, source[1]) == here:
-                    kind = SWAPPED if edit.first == NEIGHBOUR else CHANGED_SYMBOLS
-                    return kind, edit.count, column - edit.start, edit.price, _BEST
+        if long is not None:
+            for edit in scratch.long_edits[: scratch.counts[N_LONG]]:
+                fits = edit.stop == column and edit.count <= row
+                if fits and spells(lists, long, scratch, edit, begin + row):
+                    source = cells[row - edit.count, edit.start, _BEST]
+                    if (source[0] + edit.price, source[1]) == here:
+                        kind = SWAPPED if edit.first == NEIGHBOUR else CHANGED_SYMBOLS
+                        return kind, edit.count, column - edit.start, edit.price, _BEST
         if is_read:
             return CHANGED_SYMBOLS, 1, 1, read, _BEST
-        is_missed = (cells[row, column, _MISSED, 0], cells[row, column, _MISSED, 1]) == here
-        layer = _MISSED if is_missed else _ADDED
+        cost, tie = _onward(long, use, cells[max(0, row - 1), column], _MISSED)
+        layer = _MISSED if row and (cost + missing, tie + use.gap_tie) == here else _ADDED
     down, price, tie = (1, missing, use.gap_tie) if layer == _MISSED else (0, extra, use.extra_tie)
     before = cells[row - down, column - 1 + down, _BEST]
     if (before[0] + use.gap + price, before[1] + tie) == here:
@@ -226,18 +245,19 @@ def edit_scripts(lists: Lists, scratch: Scratch, codes: Array, tests: Array, pai
     for pair in range(len(pairs)):
         use = lists.uses[tests[pair].use]
         entry, cost = pairs[pair, 0], pairs[pair, 1]
-        first, column = note_borders(lists, scratch, tests[pair], codes, pairs[pair, 2])
+        first, column = note_borders(lists, lists.long, scratch, tests[pair], codes, pairs[pair, 2])
         note_symbols(lists, scratch, codes, first, column)
         note_groups(lists, scratch, codes, first, column)
-        note_long_edits(lists, use, scratch, column, cost)
-        begin, row = _middle(lists, use, scratch, entry)
+        note_long_edits(lists.long, use, scratch, column, cost)
+        begin, row = _middle(lists, lists.long, use, scratch, entry)
         for at in range(row + 1):
             for place in range(column + 1):
-                scratch.cells[at, place, _BEST, 0] = NEVER
-        _filled(lists, use, scratch, entry, column, cost, True)
+                for layer in range(scratch.cells.shape[2]):
+                    scratch.cells[at, place, layer, 0] = NEVER
+        aligned(lists, lists.long, use, scratch, entry, column, cost)
         layer = _MISSED if tests[pair].ending == IN_RUN else _BEST
         while row or column:
-            step = _last_step(lists, use, scratch, begin, (row, column, layer))
+            step = _last_step(lists, lists.long, use, scratch, begin, (row, column, layer))
             kind, down, across, price, layer = step
             row -= down
             column -= across

@@ -14,6 +14,7 @@ from structpr.kernels.lists.tables import (
     NEIGHBOUR,
     TAIL,
     Lists,
+    Long,
     Scratch,
     meets,
 )
@@ -31,46 +32,52 @@ def _note(scratch: Scratch, start: int, stop: int, price: int, first: int, count
 
 
 @borrowing
-def note_long_edits(lists: Lists, use: Any, scratch: Scratch, size: int, budget: int) -> None:
+def note_long_edits(long: Long | None, use: Any, scratch: Scratch, size: int, budget: int) -> None:
+    if long is None:
+        return
     groups = scratch.stretch[1]
     scratch.counts[N_LONG] = 0
     has_swaps = use.least_swap <= budget
     for stop in range(1, size + 1 if has_swaps or use.first_rewrite < use.end_rewrite else 0):
         if has_swaps and stop > 1:
-            price = lists.swap[use.table, groups[stop - 1], groups[stop - 2]]
+            price = long.swap[use.table, groups[stop - 1], groups[stop - 2]]
             if price <= budget:
                 _note(scratch, stop - 2, stop, price, NEIGHBOUR, 2)
         for index in range(use.first_rewrite, use.end_rewrite):
-            rewrite = lists.rewrites[index]
+            rewrite = long.rewrites[index]
             start = stop - rewrite[3]
             fits = start >= 0 and rewrite[4] <= budget
             for at in range(rewrite[3]):
-                fits = fits and groups[start + at] == lists.words[rewrite[2] + at]
+                fits = fits and groups[start + at] == long.words[rewrite[2] + at]
             if fits:
                 _note(scratch, start, stop, rewrite[4], rewrite[0], rewrite[1])
 
 
 @borrowing
-def _ideal(lists: Lists, scratch: Scratch, edit: Any, at: int) -> tuple[int, int]:
+def _ideal(long: Long, scratch: Scratch, edit: Any, at: int) -> tuple[int, int]:
     """One symbol of an edit's ideal side, and its group if it was observed."""
     if edit.first == NEIGHBOUR:
         return scratch.stretch[0, edit.stop - 1 - at], scratch.stretch[1, edit.stop - 1 - at]
-    return signed(lists.words[edit.first + at]), CERTAIN
+    return signed(long.words[edit.first + at]), CERTAIN
 
 
 @borrowing
-def spells(lists: Lists, scratch: Scratch, edit: Any, end: int) -> bool:
+def spells(lists: Lists, long: Long, scratch: Scratch, edit: Any, end: int) -> bool:
     """Whether the symbols of the entries before a place are an edit's ideal side."""
     for at in range(edit.count):
-        symbol, group = _ideal(lists, scratch, edit, at)
-        if not meets(lists, lists.symbols[end - edit.count + at], symbol, group):
+        symbol, group = _ideal(long, scratch, edit, at)
+        if not meets(lists, long, lists.symbols[end - edit.count + at], symbol, group):
             return False
     return True
 
 
 @borrowing
-def next_variant(use: Any, scratch: Scratch, depth: int, paid: int, budget: int) -> tuple[int, int]:
+def next_variant(
+    long: Long | None, use: Any, scratch: Scratch, depth: int, paid: int, budget: int
+) -> tuple[int, int]:
     """Go on to the next choice of `undone`. Give its size, 0 after the last, and its price."""
+    if long is None:
+        return 0, 0
     edits = scratch.long_edits
     index = scratch.undone[depth - 1] + 1 if depth else 0
     while True:
@@ -97,8 +104,10 @@ def _copied(source: Array, first: int, end: int, scratch: Scratch, size: int) ->
 
 
 @borrowing
-def note_variant(lists: Lists, scratch: Scratch, depth: int, size: int) -> int:
+def note_variant(long: Long | None, scratch: Scratch, depth: int, size: int) -> int:
     """Write the stretch between its borders, with some edits undone. Count the symbols."""
+    if long is None:  # The two arrays are then one.
+        return size
     head = scratch.counts[HEAD]
     length = _copied(scratch.pins, 0, head, scratch, 0)
     done = 0
@@ -106,9 +115,7 @@ def note_variant(lists: Lists, scratch: Scratch, depth: int, size: int) -> int:
         edit = scratch.long_edits[scratch.undone[index]]
         length = _copied(scratch.stretch, done, edit.start, scratch, length)
         for at in range(edit.count):
-            scratch.variant[0, length], scratch.variant[1, length] = _ideal(
-                lists, scratch, edit, at
-            )
+            scratch.variant[0, length], scratch.variant[1, length] = _ideal(long, scratch, edit, at)
             length += 1
         done = edit.stop
     length = _copied(scratch.stretch, done, size, scratch, length)

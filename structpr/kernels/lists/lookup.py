@@ -191,7 +191,7 @@ def _search(
         for entry in scratch.ahead[:n_ahead]:
             found = 0
             if counts_edits:
-                found = folded_edits(lists, use, scratch, entry, n_folded)
+                found = folded_edits(lists, lists.long, use, scratch, entry, n_folded)
             elif is_in_place:
                 found = folded_mismatches(lists, use, scratch, entry, sizes[1])
             if (
@@ -206,7 +206,7 @@ def _search(
                 continue
             scratch.seen[n_seen % REMEMBERED] = entry
             n_seen += 1
-            cost, tie = aligned(lists, use, scratch, entry, sizes[0], best[0])
+            cost, tie = aligned(lists, lists.long, use, scratch, entry, sizes[0], best[0])
             if cost <= best[0]:
                 _rank(lists, use, best, entry, cost, tie)
     for at in range(n_folded if counts_edits else 0):
@@ -229,16 +229,16 @@ def nearest(
     best = scratch.best
     best[0] = min(budget, NEVER - 1)
     best[2] = NO_ENTRY << FLAG_BITS
-    note_long_edits(lists, use, scratch, size, best[0])
+    note_long_edits(lists.long, use, scratch, size, best[0])
     depth = 0
     paid = 0
     n_seen = 0
     for tried in range(_MOST_VARIANTS + 1):
         if tried == _MOST_VARIANTS:  # With no bound on the edits, every entry is tried.
             paid = -NEVER
-        sizes = size, note_variant(lists, scratch, depth, size)
+        sizes = size, note_variant(lists.long, scratch, depth, size)
         n_seen = _search(lists, use, scratch, sizes, paid, n_seen)
-        depth, paid = next_variant(use, scratch, depth, paid, best[0])
+        depth, paid = next_variant(lists.long, use, scratch, depth, paid, best[0])
         if not depth:
             break
     return best[0], best[1], best[2] | (CHANGED if best[2] >> FLAG_BITS != copy else respelt)

@@ -64,6 +64,17 @@ USE: np.dtype[Any] = np.dtype(
 )
 
 
+class Long(NamedTuple):
+    """The long edits. A helper that is passed None for them is compiled without their code."""
+
+    swap: Array  # by table, and by the groups of the ideal pair
+    meets: Array  # whether an uncertain symbol of the second group matches one of the first
+    # Rows of the first and the count of the ideal symbols, the same of the observed groups, and a
+    # price. Those lie in `words`.
+    rewrites: Array
+    words: Array
+
+
 class Lists(NamedTuple):
     uses: Array
     symbols: Array  # of all entries of all lists
@@ -81,12 +92,7 @@ class Lists(NamedTuple):
     missing: Array
     extra: Array
     wild: Array  # whether a symbol of no list is cheap to read for one of them, or as an extra one
-    swap: Array  # by the groups of the ideal pair
-    meets: Array  # whether an uncertain symbol of the second group matches one of the first
-    # Rows of the first and the count of the ideal symbols, the same of the observed groups, and a
-    # price. Those lie in `words`.
-    rewrites: Array
-    words: Array
+    long: Long | None
     # For each code of the batch. A symbol of no list has the last number.
     symbol_of: Array
     group_of: Array
@@ -111,20 +117,21 @@ class Scratch(NamedTuple):
 
 def new_scratch(lists: Lists, longest_entry: int, longest_stretch: int) -> Scratch:
     widest = int(lists.uses["widest"].max())
-    n_edits = (longest_stretch + 1) * (len(lists.rewrites) + 1)
+    n_edits = (longest_stretch + 1) * (len(lists.long.rewrites) + 1 if lists.long else 0)
+    variant = np.empty((3, (longest_stretch + 2) * widest), np.int64)
     return Scratch(
-        np.empty((2, longest_stretch + 1), np.int64),
+        np.empty((2, longest_stretch + 1), np.int64) if lists.long else variant,
         np.zeros(N_LONG + 1, np.int64),
         np.empty((2, 2 * widest), np.int64),
         np.empty(n_edits, LONG_EDIT),
         np.empty(longest_stretch + 1, np.int64),
-        np.empty((3, (longest_stretch + 2) * widest), np.int64),
+        variant,
         np.zeros(len(lists.group) + 1, np.int64),
         np.empty((2 * len(lists.masks) + 1) * (2 * lists.levels["edits"].max() + 1), np.int64),
         np.empty(AHEAD, np.int64),
         np.zeros(len(lists.uses), np.int64),
         np.empty(REMEMBERED, np.int64),
-        np.empty((longest_entry + 1, longest_stretch + 2, 3, 2), np.int64),
+        np.empty((longest_entry + 1, longest_stretch + 2, 3 if lists.long else 1, 2), np.int64),
         np.empty(4, np.int64),
     )
 
@@ -158,9 +165,11 @@ def note_groups(lists: Lists, scratch: Scratch, codes: Array, begin: int, size: 
 
 @borrowing
 def note_borders(
-    lists: Lists, scratch: Scratch, test: Any, codes: Array, begin: int
+    lists: Lists, long: Long | None, scratch: Scratch, test: Any, codes: Array, begin: int
 ) -> tuple[int, int]:
     """Note those of a test for the next lookup. Give the begin and the size of what they leave."""
+    if long is None:
+        return begin, test.length
     scratch.counts[HEAD] = test.head_pinned
     scratch.counts[TAIL] = test.tail_pinned
     scratch.counts[CONTINUES] = test.continues
@@ -173,12 +182,12 @@ def note_borders(
             scratch.pins[0, at] = lists.symbol_of[code]
             scratch.pins[1, at] = lists.group_of[code]
         else:
-            scratch.pins[0, at] = lists.words[first + (at if in_head else at - test.head_pinned)]
+            scratch.pins[0, at] = long.words[first + (at if in_head else at - test.head_pinned)]
             scratch.pins[1, at] = CERTAIN
     return begin + test.head_read, test.length - test.head_read - test.tail_read
 
 
 @borrowing
-def meets(lists: Lists, symbol: int, seen: int, group: int) -> bool:
+def meets(lists: Lists, long: Long, symbol: int, seen: int, group: int) -> bool:
     """Whether a symbol of an entry is matched by one of the input, which has a group."""
-    return bool(symbol == seen or (group != CERTAIN and lists.meets[lists.group[symbol], group]))
+    return bool(symbol == seen or (group != CERTAIN and long.meets[lists.group[symbol], group]))
