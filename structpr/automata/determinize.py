@@ -42,16 +42,25 @@ def label_atoms(automaton: Automaton) -> tuple[Partition, Array, Array]:
 def atom_arcs(automaton: Automaton) -> tuple[Partition, Array, Array]:
     """The arcs of an automaton without empty arcs, one for each atom: which arc, and which atom."""
     partition, first, atoms = label_atoms(automaton)
-    counts = np.diff(first)[automaton.label]
-    check_limit("arcs", counts.sum(), "the automaton")
-    arcs = np.repeat(np.arange(automaton.n_arcs), counts)
-    return partition, arcs, atoms[ragged_range(first[automaton.label], counts)]
+    return partition, *_with_atoms(automaton.label, first, atoms, "the automaton")
+
+
+def _with_atoms(labels: Array, first: Array, atoms: Array, what: str) -> tuple[Array, Array]:
+    """For each atom of each of some labels, the label's place among those, and the atom."""
+    sizes = np.diff(first)
+    if (sizes == 1).all():
+        check_limit("arcs", len(labels), what)
+        return np.arange(len(labels)), atoms[labels]
+    counts = sizes[labels]
+    check_limit("arcs", counts.sum(), what)
+    return np.repeat(np.arange(len(labels)), counts), atoms[ragged_range(first[labels], counts)]
 
 
 def determinize(automaton: Machine) -> Machine:
     automaton = automaton.trim()
     subsets = find_subsets(automaton)
-    if automaton.names and any(automaton.names) and subsets.automaton.n_states <= _NAMED_STATES:
+    subsets.automaton.__dict__["is_trim"] = all(automaton.labels)  # An empty set leads nowhere.
+    if subsets.automaton.n_states <= _NAMED_STATES and automaton.names and any(automaton.names):
         own = automaton.state_names()
         groups = np.split(subsets.members, subsets.first_member[1:-1])
         listed = (",".join(own[state] for state in sorted(group)) for group in groups)
@@ -70,29 +79,38 @@ def find_subsets(automaton: Machine, outranks: Array | None = None) -> Subsets[M
     if not n_states:
         return Subsets(automaton.unweighted(), np.zeros(1, np.int64), np.zeros(0, np.int64))
     partition, first_atom, atoms = label_atoms(automaton)
-    order = np.argsort(2 * automaton.source + ~empty, kind="stable")
-    needed = automaton.output >= 0
-    needed[automaton.source[~empty]] = True
-    source = Source(
-        offsets_of(np.bincount(automaton.source, minlength=n_states)),
-        automaton.target[order],
-        automaton.label[order],
-        first_atom,
-        atoms,
-        np.where(needed, _random_keys(n_states), 0),
-        np.full(n_states, n_states) if outranks is None else outranks,
-    )
-    n_moves = int(np.diff(first_atom)[automaton.label[~empty]].sum())
     what = "the deterministic automaton"
-    check_limit("arcs", n_moves, what)
+    order = np.argsort(automaton.source, kind="stable")
+    silent, reading = order[empty[order]], order[~empty[order]]
+    places, atoms = _with_atoms(automaton.label[reading], first_atom, atoms, what)
+    moves = reading[places]
+    n_moves = len(moves)
+    degree = np.bincount(automaton.source[moves], minlength=n_states)
+    needed = (automaton.output >= 0) | (degree > 0)
+    indices = (
+        offsets_of(np.bincount(automaton.source[silent], minlength=n_states)),
+        automaton.target[silent],
+        offsets_of(degree),
+        atoms,
+        automaton.target[moves],
+    )
+    source = Source._make(
+        [
+            *(each.astype(np.uint32) for each in indices),
+            offsets_of(np.bincount(atoms, minlength=partition.size)),
+            np.where(needed, _random_keys(n_states), 0),
+            np.full(n_states, n_states) if outranks is None else outranks,
+        ]
+    )
+    is_plain = outranks is None and not len(silent) and bool(needed.all())
     # The kernel does not grow its arrays: it starts again with much more room.
     states, arcs = n_states + 4096, 2 * n_moves + n_states + (1 << 20)
     while True:
         states, arcs = min(states, limit("states")), min(arcs, limit("arcs"))
         room = Room(
-            np.zeros(states + 1, np.int64), np.empty(arcs, np.int32), np.empty((arcs, 3), np.int32)
+            np.zeros(states + 1, np.int64), np.empty(arcs, np.int32), np.empty((3, arcs), np.int32)
         )
-        n_subsets, n_arcs = subsets(source, partition.size, n_moves, room)
+        n_subsets, n_arcs = subsets(source, is_plain, room)
         if FULL not in (n_subsets, n_arcs):
             break
         name, used = ("states", states) if n_subsets == FULL else ("arcs", arcs)
@@ -105,12 +123,12 @@ def find_subsets(automaton: Machine, outranks: Array | None = None) -> Subsets[M
     first_member = room.first_member[: n_subsets + 1]
     members = room.members[: first_member[-1]]
     # As unsigned numbers, the -1 of states that are not final is the greatest output.
-    outputs = automaton.output.astype(np.uint32)[members]
+    outputs = automaton.output.astype(np.uint32).take(members)
     made = replace(
         automaton.unweighted(),
-        source=room.arcs[:n_arcs, 0],
-        label=room.arcs[:n_arcs, 1],
-        target=room.arcs[:n_arcs, 2],
+        source=room.arcs[0, :n_arcs],
+        label=room.arcs[1, :n_arcs],
+        target=room.arcs[2, :n_arcs],
         labels=partition.atoms,
         positions=None,
         output=np.minimum.reduceat(outputs, first_member[:-1]).astype(np.int32),

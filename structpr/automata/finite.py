@@ -127,6 +127,8 @@ class Automaton:
         """Only the live states: those on a path from the start to a final state."""
         from structpr.kernels.depth_first import finishing_order
 
+        if self.__dict__.get("is_trim"):  # The algorithm that made it has said so.
+            return self
         starts, finals = np.arange(min(1, self.n_states)), np.flatnonzero(self.output >= 0)
         votes = np.zeros(self.n_states, np.int8)
         votes[finishing_order(self.n_states, self.source, self.target, starts)] += 1

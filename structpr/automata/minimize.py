@@ -16,20 +16,32 @@ def minimize(automaton: Machine) -> Machine:
     if not dfa.n_states:
         return dfa
     partition, arcs, atoms = atom_arcs(dfa)
-    source, target = dfa.source[arcs], dfa.target[arcs]
-    block = refine(*partition_by(dfa.output + 1), *partition_by(atoms), source, target)
-    # Each block is represented by its first state, which keeps the start first.
-    first = np.empty(block.max() + 1, np.int64)
-    first[block[::-1]] = np.arange(dfa.n_states)[::-1]
-    kept = first[block] == np.arange(dfa.n_states)
-    number = (np.cumsum(kept) - 1)[first[block]]
-    leaving = kept[source]
-    names = dfa.names and [dfa.names[state] for state in np.flatnonzero(kept).tolist()]
+    source, target = dfa.source, dfa.target
+    if len(arcs) != dfa.n_arcs or not all(dfa.labels):
+        source, target = source[arcs], target[arcs]
+    block = refine(
+        *partition_by(dfa.output + 1),
+        *partition_by(atoms),
+        source.astype(np.uint32),
+        target.astype(np.uint32),
+    )
+    kept = np.arange(dfa.n_states)
+    if (n_blocks := int(block.max()) + 1) < dfa.n_states:
+        # Each block is represented by its first state, which keeps the start first.
+        first = np.empty(n_blocks, np.int64)
+        first[block[::-1]] = kept[::-1]
+        representative = first.take(block)
+        is_kept = representative == kept
+        number = (np.cumsum(is_kept) - 1)[representative]
+        leaving = np.flatnonzero(is_kept[source])
+        source, target, atoms = number[source[leaving]], number[target[leaving]], atoms[leaving]
+        kept = np.flatnonzero(is_kept)
+    names = dfa.names and [dfa.names[state] for state in kept.tolist()]
     made = replace(
         dfa,
-        source=number[source[leaving]],
-        target=number[target[leaving]],
-        label=atoms[leaving],
+        source=source,
+        target=target,
+        label=atoms,
         labels=partition.atoms,
         positions=None,
         output=dfa.output[kept],

@@ -7,7 +7,7 @@ The smaller half is always the new one, so the time is O(arcs × log states) for
 
 import numpy as np
 
-from structpr.kernels.jit import Array, borrowing, kernel
+from structpr.kernels.jit import Array, borrowing, kernel, signed, unsigned
 
 # The rows of a partition. A set is `ELEMENT[FIRST[set]:END[set]]`, with its marked elements first.
 _ELEMENT, _PLACE, _SET, _FIRST, _END, _MARKED, _TOUCHED = range(7)
@@ -15,21 +15,31 @@ _ELEMENT, _PLACE, _SET, _FIRST, _END, _MARKED, _TOUCHED = range(7)
 
 def partition_by(keys: Array) -> tuple[Array, int]:
     """The partition of `range(len(keys))` into equal keys, and its number of sets."""
-    table = np.zeros((7, len(keys) + 1), np.int32)
+    table = np.zeros((7, len(keys) + 1), np.uint32)
     order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
-    begins = np.diff(keys[order], prepend=-1) != 0
-    firsts = np.flatnonzero(begins)
-    table[_ELEMENT, :-1] = order
-    table[_PLACE, order] = np.arange(len(keys))
-    table[_SET, order] = np.cumsum(begins) - 1
-    table[_FIRST, : len(firsts)] = firsts
-    table[_END, : len(firsts)] = np.append(firsts, len(keys))[1:]
-    return table, len(firsts)
+    return table, _lay(keys, order, table)
+
+
+@kernel
+def _lay(keys: Array, order: Array, table: Array) -> int:
+    n_sets = 0
+    for place in range(len(order)):
+        element = order[place]
+        if not place or keys[element] != keys[order[place - 1]]:
+            table[_FIRST, n_sets] = place
+            n_sets += 1
+        table[_ELEMENT, place] = element
+        table[_PLACE, element] = place
+        table[_SET, element] = n_sets - 1
+        table[_END, n_sets - 1] = place + 1
+    return n_sets
 
 
 @borrowing
 def _mark(table: Array, element: int, n_touched: int) -> int:
     owner = table[_SET, element]
+    if table[_END, owner] - table[_FIRST, owner] == 1:
+        return n_touched
     place = table[_PLACE, element]
     front = table[_FIRST, owner] + table[_MARKED, owner]
     displaced = table[_ELEMENT, front]
@@ -37,7 +47,7 @@ def _mark(table: Array, element: int, n_touched: int) -> int:
     table[_PLACE, displaced] = place
     table[_ELEMENT, front] = element
     table[_PLACE, element] = front
-    table[_TOUCHED, n_touched] = owner
+    table[_TOUCHED, unsigned(n_touched)] = owner
     table[_MARKED, owner] += 1
     return n_touched + 1 if table[_MARKED, owner] == 1 else n_touched
 
@@ -46,8 +56,8 @@ def _mark(table: Array, element: int, n_touched: int) -> int:
 def _split(table: Array, n_sets: int, n_touched: int) -> int:
     for turn in range(n_touched):
         owner = table[_TOUCHED, turn]
-        first = table[_FIRST, owner]
-        end = table[_END, owner]
+        first = signed(table[_FIRST, owner])
+        end = signed(table[_END, owner])
         middle = first + table[_MARKED, owner]
         table[_MARKED, owner] = 0
         if middle == end:
@@ -61,7 +71,7 @@ def _split(table: Array, n_sets: int, n_touched: int) -> int:
         table[_FIRST, n_sets] = first
         table[_END, n_sets] = end
         for place in range(first, end):
-            table[_SET, table[_ELEMENT, place]] = n_sets
+            table[_SET, table[_ELEMENT, unsigned(place)]] = n_sets
         n_sets += 1
     return n_sets
 
@@ -72,14 +82,14 @@ def refine(
 ) -> Array:
     """The block of each state, once the blocks (by output) and groups (by label) are stable."""
     n_states = blocks.shape[1] - 1
-    first = np.zeros(n_states, np.int64)
-    following = np.zeros(len(targets) + 1, np.int64)
+    first = np.zeros(n_states, np.uint32)
+    following = np.zeros(len(targets) + 1, np.uint32)
     for arc in range(len(targets)):
         following[arc + 1] = first[targets[arc]]
         first[targets[arc]] = arc + 1
     block = 1
     group = 0
-    while group < n_groups:
+    while group < n_groups and n_blocks < n_states:
         touched = 0
         for place in range(groups[_FIRST, group], groups[_END, group]):
             touched = _mark(blocks, sources[groups[_ELEMENT, place]], touched)
@@ -90,7 +100,7 @@ def refine(
             for place in range(blocks[_FIRST, block], blocks[_END, block]):
                 arc = first[blocks[_ELEMENT, place]]
                 while arc:
-                    touched = _mark(groups, arc - 1, touched)
+                    touched = _mark(groups, np.uint32(arc - 1), touched)
                     arc = following[arc]
             n_groups = _split(groups, n_groups, touched)
             block += 1
