@@ -16,6 +16,7 @@ from timing import DATA, best_of, report
 
 import structpr
 from structpr import relational
+from structpr.engines.setup import Thresholds
 
 
 def random_tree(size, rng, reach):
@@ -183,32 +184,57 @@ def accuracy(data):
 
 
 def guards(_):
-    """Each grammar with its guards, against the same without them plus reading the attributes."""
+    """Each grammar with its guards, against the same without them on the bare strings.
+
+    The columns are the times of plain, of reading the attributes and of the rest of the guarded
+    work; then the last over the first, and the same ratio for the whole call.
+    """
     rng, count = np.random.default_rng(4), 8000
-    texts = ["".join(each) for each in rng.choice(list("PQRST"), (count, 100))]
     numbers = rng.random((count, 2, 100))
-    inputs = [
-        relational.AttributedString(text, h=h.copy(), w=w.copy())
-        for text, (h, w) in zip(texts, numbers, strict=True)
-    ]
+    texts = ["".join(each) for each in rng.choice(list("PQRST"), (count, 100))]
+    # Every class can read these to the end, so that exact matching cannot leave them early.
+    fitting = numbers * 0.05 + np.tile([[0, 0, 0.95, 0, 0], [0, 0, 0, 0, 0.95]], 20)
+
+    def attributed(strings, values):
+        pairs = zip(strings, values, strict=True)
+        return [relational.AttributedString(text, h=h.copy(), w=w.copy()) for text, (h, w) in pairs]
+
+    inputs = attributed(texts, numbers)
+    beats = ["PQRST" * 20] * count
+    jobs = (
+        ("nearest", "random", texts, inputs),
+        ("exact", "members", beats, attributed(beats, fitting)),
+        ("exact", "random", texts, inputs),
+    )
     beat = '"P"{{h < 0.{0}}} "Q" "R"{{h > 0.{0} and w < 0.8}} "S"? "T"{{w > 0.{0}}}'
     classes = [f"class c{n} {{ S -> ({beat.format(n)})+ }}" for n in range(1, 10)]
     long = "class c { S -> (" + " ".join(beat.format(n % 3 + 2) for n in range(10)) + ")+ }"
     grammars = {"5 states, 3 guards": classes[4], "50 states, 9 guards": long}
     for name, text in (grammars | {"9 classes, 27 guards": "\n".join(classes)}).items():
-        for rule in ("nearest", "exact"):
+        for rule, kind, strings, given in jobs:
             plain = structpr.loads(f"decide {rule}\n" + re.sub(r'(?<="){.*?}', "", text))
-            guarded = structpr.loads(f"decide {rule}; attributes h w\n{text}")
+            source = f"decide {rule}; attributes h w\n{text}"
+            guarded = structpr.loads(source)
+            # The reading is timed apart, since a difference of two such times is mostly noise.
+            batches = guarded.map_packed(lambda batch, _: batch, given, 1)
+            decide = guarded.decider(None, None).decide
             works = (
-                lambda m=plain: m.classify(texts, n_jobs=1),
-                lambda m=plain: m.map_packed(lambda *_: None, texts, 1),
-                lambda m=guarded: m.map_packed(lambda *_: None, inputs, 1),
-                lambda m=guarded: m.classify(inputs, n_jobs=1),
+                lambda m=plain, s=strings: m.classify(s, n_jobs=1),
+                lambda m=plain, s=strings: m.map_packed(lambda *_: None, s, 1),
+                lambda m=guarded, s=given: m.map_packed(lambda *_: None, s, 1),
+                lambda d=decide, b=batches: [d(each, 1) for each in b],
+                lambda m=guarded, s=given: m.classify(s, n_jobs=1),
             )
-            bare, packing, reading, ours = (best_of(work, 9)[0] for work in works)
-            reading -= packing
-            times = " | ".join(f"{x * 1e3:.1f} ms" for x in (bare, reading, ours))
-            print(f"| {name}, {rule} | {times} | {(ours - reading) / bare:.1f}× |")
+            bare, packing, reading, deciding, whole = (best_of(work, 25)[0] for work in works)
+            rest = packing + deciding
+            times = " | ".join(f"{x * 1e3:.2f} ms" for x in (bare, reading - packing, rest))
+            print(
+                f"| {name} | {rule}, {kind} | {times} | {rest / bare:.1f}× | {whole / bare:.1f}× |"
+            )
+            other = structpr.Model(guarded.specification, Thresholds(most_grid_kinds=0))
+            found, expected = (each.classify(given[:500]) for each in (guarded, other))
+            assert found.labels.tolist() == expected.labels.tolist()
+            np.testing.assert_array_equal(found.scores, expected.scores)
     priced = structpr.loads(f"attributes h w; attribute-costs {{ h: 1; w: 1 }}\n{long}")
     print(f"priced: {best_of(lambda: priced.classify(inputs, n_jobs=1), 1)[0] * 1e3:.0f} ms")
     summed = structpr.loads("attributes h; S -> x:.+ { if mean(x.h) > 0.5 }")

@@ -80,6 +80,8 @@ class Thresholds:
     # Below this, the logarithm of a number of parses is precise enough to give the number itself.
     small_count: float = 2**24
 
+    # Guards that tell no more kinds of symbols apart have them numbered beforehand; 256 at most.
+    most_grid_kinds: int = 256
     # Two trees go by heavy paths if they have so many pairs of forests from the left and from the
     # right, and if those are more than the steps of heavy paths times the margin.
     least_heavy_steps: float = 10_000_000

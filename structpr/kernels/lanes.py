@@ -195,6 +195,7 @@ any_less = _any_lane("<")
 # (left, right, then, otherwise): lane by lane, `then` where the relation holds.
 where_equal = _where("==")
 where_less = _where("<")
+where_at_most = _where("<=")
 
 
 @primitive

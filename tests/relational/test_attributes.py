@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import structpr
 from structpr.relational import AttributedString, CombinedClassifier
+from tests.engines.tuning import tuned
 
 GUARDS = {
     "": lambda h: True,
@@ -53,12 +54,14 @@ def slow_distance(ideal, observed, per_h):
     st.tuples(terminals, terminals, terminals),
     st.lists(strings, min_size=1, max_size=3),
     st.sampled_from([None, 0.4]),
+    st.sampled_from([0, 256]),
 )
-def test_guards_agree_with_the_definition(shape, chosen, inputs, per_h):
+def test_guards_agree_with_the_definition(shape, chosen, inputs, per_h, most_kinds):
     priced = "" if per_h is None else f"attribute-costs {{ h: {per_h} }}"
     rules = shape.format(*map("".join, chosen))
-    model = structpr.loads(
-        f"attributes h; costs {{ extra: 0.7; substitute: 1.5 }}\n{priced}\n{rules}"
+    model = tuned(
+        f"attributes h; costs {{ extra: 0.7; substitute: 1.5 }}\n{priced}\n{rules}",
+        most_grid_kinds=most_kinds,
     )
     assert structpr.loads(model.dumps()).specification == model.specification
     ideals = [[chosen[at] for at in each] for each in SHAPES[shape]]
@@ -94,6 +97,33 @@ def test_several_classes_whose_guards_the_input_may_never_meet(classes, inputs):
         assert model.accepts([attributed(pairs)])[0].tolist() == inside
         first = f"c{inside.index(True)}" if any(inside) else None
         assert model.predict([attributed(pairs)]).tolist() == [first]
+
+
+@pytest.mark.parametrize("most_kinds", [0, 256])
+@pytest.mark.parametrize("alphabet", ["", "alphabet dna", "symbols words"])
+def test_guards_on_strings_longer_than_a_vector(most_kinds, alphabet):
+    rng = np.random.default_rng(0)
+    rule = '("A"{h > 1 and w <= 2} | "C"{h != 1.5} | "G"{h != 1.5 or not w < 3} | "T")*'
+    model = tuned(f"{alphabet}\nattributes h w\nS -> {rule}", most_grid_kinds=most_kinds)
+    batch = []
+    expected = []
+    for length in (0, 63, 64, 5, 300):
+        symbols = rng.choice(list("ACGTx"), length)
+        h, w = rng.choice([-math.inf, 1, 1.5, 2, 3, math.inf], (2, length))
+        w[symbols == "C"] = np.nan
+        fits = (symbols == "A") & (h > 1) & (w <= 2) | np.isin(symbols, ["C", "G"]) & (h != 1.5)
+        fits |= (symbols == "G") & (w >= 3) | (symbols == "T")
+        joined = (" " if "words" in alphabet else "").join(symbols)
+        batch.append(AttributedString(joined, h=h, w=w))
+        expected.append(length - fits.sum())
+    assert model.distances(batch)[:, 0].tolist() == expected
+
+
+@pytest.mark.parametrize("most_kinds", [0, 256])
+def test_an_uncertain_symbol_without_the_attribute_meets_no_comparison(most_kinds):
+    model = tuned("alphabet dna; attributes h; S -> [AG]{h < 1}", most_grid_kinds=most_kinds)
+    batch = [AttributedString("R", h=[each]) for each in (0, None, 2)]
+    assert model.accepts(batch)[:, 0].tolist() == [True, False, False]
 
 
 def test_a_class_of_which_the_input_meets_only_the_beginning():

@@ -5,23 +5,60 @@ import numpy as np
 from structpr.kernels.finite.program import Program
 from structpr.kernels.finite.sweep import accepting_weight, advance, clear
 from structpr.kernels.jit import Array, kernel, signed, unsigned
-from structpr.kernels.lanes import Ring, splat, store
+from structpr.kernels.lanes import (
+    Ring,
+    load,
+    splat,
+    store,
+    where_at_most,
+    where_between,
+    where_equal,
+)
 
-_BLOCK = 1024
+_WIDTH = 64
+NUMBERS = Ring("min_plus", np.dtype(np.float64), _WIDTH)
+BYTES = Ring("min_plus", np.dtype(np.uint8), _WIDTH)
+# A symbol of this group whose number reaches the bound has its key raised by the stride.
+STEP = np.dtype([("bound", "f8"), ("group", "u1"), ("stride", "u1")], align=True)
 
 
 @kernel
-def add_ranks(column: Array, bounds: Array, keys: Array) -> None:
-    """Append a digit to each byte: how many bounds its number reaches. NaN reaches none."""
-    base = np.uint8(len(bounds) + 1)
-    for first in range(0, len(column), _BLOCK):
-        values = column[first : first + _BLOCK]
-        digits = keys[first : first + _BLOCK]
-        for at in range(len(values)):
-            digits[at] *= base
-        for bound in bounds:
-            for at in range(len(values)):
-                digits[at] += np.uint8(values[at] >= bound)
+def group_codes(ring: Ring, codes: Array, runs: Array, groups: Array) -> None:
+    """Set each code's group, given runs of codes as rows of their first, their last and a group."""
+    whole = len(codes) // _WIDTH * _WIDTH
+    for first in range(0, whole, _WIDTH):
+        own = found = load(ring, codes, first)
+        for run in range(len(runs)):
+            found = where_between(own, runs[run, 0], runs[run, 1], splat(ring, runs[run, 2]), found)
+        store(ring, groups, first, found)
+    for at in range(whole, len(codes)):
+        for run in range(len(runs)):
+            if runs[run, 0] <= codes[at] <= runs[run, 1]:
+                groups[at] = runs[run, 2]
+
+
+@kernel
+def add_steps(
+    numbers: Ring, small: Ring, column: Array, groups: Array, steps: Array, keys: Array
+) -> None:
+    """Raise each symbol's key by the steps that it takes. NaN reaches no bound."""
+    whole = len(column) // _WIDTH * _WIDTH
+    zero = splat(small, 0)
+    for first in range(0, whole, _WIDTH):
+        values = load(numbers, column, first)
+        own = load(small, groups, first)
+        total = load(small, keys, first)
+        for index in range(len(steps)):
+            step = steps[index]
+            stride = where_equal(
+                own, splat(small, step["group"]), splat(small, step["stride"]), zero
+            )
+            total = where_at_most(splat(numbers, step["bound"]), values, total + stride, total)
+        store(small, keys, first, total)
+    for at in range(whole, len(column)):
+        for index in range(len(steps)):
+            if groups[at] == steps[index]["group"] and column[at] >= steps[index]["bound"]:
+                keys[at] += steps[index]["stride"]
 
 
 @kernel

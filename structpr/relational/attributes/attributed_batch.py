@@ -37,10 +37,11 @@ class AttributedBatch(Batch):
         lengths = batch.lengths.tolist()
         columns = {}
         for name in names:
-            parts = [each.attributes.get(name) for each in strings]
-            parts = [
-                np.full(n, np.nan) if x is None else x for x, n in zip(parts, lengths, strict=True)
-            ]
+            try:
+                parts = [each.attributes[name] for each in strings]
+            except KeyError:
+                sized = zip(strings, lengths, strict=True)
+                parts = [each.attributes.get(name, np.full(n, np.nan)) for each, n in sized]
             if (counts := list(map(len, parts))) != lengths:
                 at = int(np.flatnonzero(batch.lengths != counts)[0])
                 cause = f"there are {lengths[at]} symbols, but {counts[at]} numbers for `{name}`"

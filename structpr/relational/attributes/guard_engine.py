@@ -1,8 +1,9 @@
 """Classes whose positions have guards, scored by the engines for plain strings.
 
 Guards cut the input's symbols into kinds, and a `KindReading` says which kinds meet which
-position. The kinds are those that inputs have shown, since all that could occur are exponentially
-many. Where attributes have costs, hardly two places are of one kind, and each gets its own prices.
+position. Unless a `KindGrid` holds them all, the kinds are those that inputs have shown, since all
+that could occur are exponentially many. Where attributes have costs, hardly two places are of one
+kind, and each gets its own prices.
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ from structpr.engines.scorer import Scorer
 from structpr.relational.attributes.attribute_uses import AttributeUses
 from structpr.relational.attributes.attributed_batch import AttributedBatch
 from structpr.relational.attributes.guards import Guards, KindReading, Kinds
+from structpr.relational.attributes.kind_grid import KindGrid
 from structpr.relational.row_automata import TableSweeper
 from structpr.relational.structures import bare
 
@@ -43,6 +45,10 @@ class _Known(NamedTuple):
     symbols: dict[KindKey, str]
     reading: KindReading
     scorer: Scorer
+
+
+def _keys(kinds: Kinds | KindGrid) -> list[KindKey]:
+    return [(atom, row.tobytes()) for atom, row in zip(kinds.atoms, kinds.fits, strict=True)]
 
 
 def _guards(classes: Sequence[Compiled], priced_too: bool = True) -> Guards:
@@ -91,10 +97,27 @@ class GuardEngine(Engine[Batch]):
         scorer = Scorer([each.derived(bare).read_by(reading) for each in self.classes])
         return _Known({key: number for number, key in enumerate(keys)}, symbols, reading, scorer)
 
+    @cached_property
+    def _grid(self) -> KindGrid | None:
+        return KindGrid.of(self.guards, self.setup.thresholds.most_grid_kinds)
+
+    @cached_property
+    def _of_grid(self) -> tuple[Scorer, list[str]]:
+        """The scorer for the kinds of the grid, and how it spells them."""
+        assert self._grid is not None
+        keys = _keys(self._grid)
+        known = self._knowing(dict(zip(keys, self._grid.symbols, strict=True)))
+        return known.scorer, [chr(known.numbers[key]) for key in keys]
+
     def _by_kinds(self, batch: Batch, kinds: Kinds | None = None) -> tuple[Scorer, Batch]:
         """The strings as kinds, and a scorer that reads those."""
+        if self._grid:
+            scorer, vocabulary = self._of_grid
+            return scorer, Batch(
+                self._grid.codes(AttributedBatch.of(batch)), batch.offsets, vocabulary
+            )
         kinds = kinds or self.guards.kinds(AttributedBatch.of(batch))
-        keys = [(atom, row.tobytes()) for atom, row in zip(kinds.atoms, kinds.fits, strict=True)]
+        keys = _keys(kinds)
         known = self._known  # Another thread may set a newer one, so it is read only once.
         if not known.numbers.keys() >= {*keys}:
             kept = known.symbols if len(known.symbols) < _MOST_KINDS else {}
@@ -121,8 +144,8 @@ class GuardEngine(Engine[Batch]):
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         batch = AttributedBatch.of(batch)
         if not self.classes[0].derived(AttributeUses).boxes:
-            kinds = self.guards.kinds(batch)
-            if len(kinds.atoms) <= _MOST_KINDS:
+            kinds = None if self._grid else self.guards.kinds(batch)
+            if kinds is None or len(kinds.atoms) <= _MOST_KINDS:
                 limits = np.full(len(self.classes), limit)
                 return Scorer.distances(*self._by_kinds(batch, kinds), n_jobs, limits).T
         return np.array([each.derived(_Priced).distances(batch) for each in self.classes])

@@ -15,7 +15,7 @@ from structpr.core.batch import Batch, code_dtype
 from structpr.core.partition import Partition
 from structpr.core.symbols import SymbolSet
 from structpr.engines.reading import Reading
-from structpr.grammar.formulas import Evaluator, boxes, comparisons, evaluator
+from structpr.grammar.formulas import Evaluator, Formula, boxes, comparisons, evaluator
 from structpr.grammar.positions import Position
 from structpr.relational.attributes.attributed_batch import AttributedBatch
 
@@ -101,15 +101,10 @@ class Guards:
         A comparison of an attribute with a number is settled by the attribute's rank among all
         such numbers, which takes one pass however many guards there are.
         """
-        bounds: dict[str, set[float]] = {}
-        digits: list[_Digit] = []
-        for comparison in dict.fromkeys(x for guard in self.tests for x in comparisons(guard)):
-            if (union := boxes(comparison)) is None:
-                digits.append(_Digit(evaluator(comparison), "", np.zeros(1)))
-            for name, (low, high) in (each for box in union or () for each in box.items()):
-                bounds.setdefault(name, {-math.inf}).update((low, math.nextafter(high, math.inf)))
+        bounds, others = bounds_of(self.tests)
+        digits = [_Digit(evaluator(each), "", np.zeros(1)) for each in others]
         for name, found in bounds.items():
-            parts = np.array_split(sorted(found - {math.inf}), 1 + len(found) // 250)
+            parts = np.array_split([-math.inf, *found], 1 + len(found) // 250)
             digits += (_Digit(None, name, part) for part in parts)
         rounds: list[list[_Digit]] = [[]]
         for digit in digits:
@@ -120,30 +115,52 @@ class Guards:
 
     @np.errstate(all="ignore")
     def kinds(self, batch: AttributedBatch) -> Kinds:
-        from structpr.kernels.relational.guards import add_ranks
+        from structpr.kernels.relational.guards import BYTES, NUMBERS, STEP, add_steps
 
         codes = batch.codes
         n_codes = len(batch.vocabulary)
         for digits in self._rounds:
-            keys = np.zeros(len(codes), np.uint8)
+            keys, one_group = np.zeros((2, len(codes)), np.uint8)
+            stride = 1
             for test, name, bounds in digits:
                 if test is None:
-                    add_ranks(batch.columns[name], bounds, keys)
+                    steps = np.array([(bound, 0, stride) for bound in bounds], STEP)
+                    add_steps(NUMBERS, BYTES, batch.columns[name], one_group, steps, keys)
                 else:
-                    keys += keys
-                    keys += np.asarray(test(batch.columns)).view(np.uint8)
+                    keys += np.asarray(test(batch.columns)).view(np.uint8) * np.uint8(stride)
+                stride *= len(bounds) + 1
             codes, places = _numbered(codes, keys, n_codes)
             n_codes = len(places)
         own = batch.codes[places].tolist()
         spelt = {code: self.alphabet.canonical(batch.vocabulary[code]) for code in {*own}}
         atom = {code: self.partition.atom_of(symbol) for code, symbol in spelt.items()}
         atoms = [atom[code] for code in own]
+        fits = self.fits(atoms, batch.at(places))
+        return Kinds(codes, [spelt[code] for code in own], atoms, fits)
+
+    @np.errstate(all="ignore")
+    def fits(self, atoms: list[int], values: Mapping[str, Floats]) -> Bools:
+        """Which positions some symbols meet, given their atoms and their attributes."""
         fits = self.holds[atoms]
-        values = batch.at(places)
         truths = [test(values) for test in self.tests.values()]
         for column, guard in self._guarded:
             fits[:, column] &= truths[guard]
-        return Kinds(codes, [spelt[code] for code in own], atoms, fits)
+        return fits
+
+
+def bounds_of(guards: Iterable[Formula]) -> tuple[dict[str, list[float]], list[Formula]]:
+    """The finite values of each attribute from which on some comparison comes out otherwise.
+
+    The comparisons that are not of one attribute with a number are returned too.
+    """
+    bounds: dict[str, set[float]] = {}
+    others = []
+    for comparison in dict.fromkeys(x for guard in guards for x in comparisons(guard)):
+        if (union := boxes(comparison)) is None:
+            others.append(comparison)
+        for name, (low, high) in (each for box in union or () for each in box.items()):
+            bounds.setdefault(name, set()).update((low, math.nextafter(high, math.inf)))
+    return {name: sorted(filter(math.isfinite, each)) for name, each in bounds.items()}, others
 
 
 def _numbered(codes: Array, keys: Array, n_codes: int) -> tuple[Array, Array]:
