@@ -8,6 +8,7 @@ import random
 import resource
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 from parsing import EXPRESSIONS, RNA, expression
@@ -141,24 +142,26 @@ def weighted():
         "ALERGIA": lambda train: learnt(Alergia(), train),
     }
     for name, make in kinds.items():
-        times = {"": [], ", a word in 100 unseen": []}
+        task = "memberships" if "fuzzy" in name else "log_probabilities"
+        works = {"": [], ", a word in 20 unseen": []}
         for n_words in (20, 1500):
             train = sentences(n_words, 400, 1)
             model = make(train)
-            task = "memberships" if "fuzzy" in name else "log_probabilities"
-            score = getattr(model, task)
+            score = partial(getattr(model, task), n_jobs=1)
             seen = [" ".join(each) for each in train] * 5
-            unseen = [" ".join(x if rng.random() > 0.01 else "new" for x in y) for y in train] * 5
-            for found, strings in zip(times.values(), (seen, unseen), strict=True):
-                seconds, scores = best_of(lambda s=strings, f=score: f(s, n_jobs=1))
-                found.append(seconds / 100_000 * 1e9)
+            unseen = [" ".join(x if rng.random() > 0.05 else "new" for x in y) for y in train] * 5
+            for pair, strings in zip(works.values(), (seen, unseen), strict=True):
+                pair.append(partial(score, strings))
             if n_words == 20 or name.startswith("deterministic"):  # The sweep can take minutes.
                 swept = structpr.Model(model.specification, Thresholds(least_followed_arcs=np.inf))
-                np.testing.assert_allclose(scores[:8], getattr(swept, task)(unseen[:8]), 1e-9)
-        for more, (few, many) in times.items():
-            print(
-                f"| {name}{more} | {few:.0f} ns | {many:.0f} ns | {many / few:.1f}× |", flush=True
-            )
+                np.testing.assert_allclose(
+                    score(unseen[:8]), getattr(swept, task)(unseen[:8]), 1e-9
+                )
+        for more, pair in works.items():
+            rounds = [[best_of(work, 1)[0] for work in pair] for _ in range(5)]
+            few, many = np.min(rounds, axis=0) / 100_000 * 1e9
+            times = f"{few:.0f} ns | {many:.0f} ns | {many / few:.1f}×"
+            print(f"| {name}{more} | {times} |", flush=True)
 
 
 def learnt_classes():

@@ -34,6 +34,8 @@ class Thresholds:
     followed_share: float = 0.02
     # So are all strings if the arcs, counted once for each atom that they read, are more.
     most_followed_moves: int = 16_000_000
+    # So many states that one state leads to by one symbol are followed as one.
+    least_bundled_targets: float = 24
     # The values of a lattice that are held at a time, at eight bytes each.
     stretch_cells: int = 32_000_000
 

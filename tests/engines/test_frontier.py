@@ -24,7 +24,8 @@ SWEPT = {"least_followed_arcs": math.inf}
 PATHS = st.sampled_from(
     [
         FOLLOWED,
-        FOLLOWED,
+        FOLLOWED | {"least_bundled_targets": 1},
+        FOLLOWED | {"least_bundled_targets": 2},
         FOLLOWED | {"followed_share": 0.3},
         FOLLOWED | {"most_followed_moves": 0},
     ]

@@ -22,6 +22,7 @@ from structpr.core.semirings import MAX_MIN
 from structpr.engines.channel import POSITION_ROWS, Channel, exact_channel
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine, Task
+from structpr.engines.finite.frontier_tables import Machine, Steps
 from structpr.engines.plan import choice
 from structpr.engines.probabilities import probability_channel
 from structpr.engines.uncertain import is_only_for_outsiders
@@ -37,14 +38,12 @@ _TASK_STEPS = 500_000
 
 
 class _Closed(NamedTuple):
-    """A weighted automaton with all its empty paths, sorted by their sources."""
+    """A weighted automaton with all its paths of empty arcs."""
 
     automaton: Automaton
     weight: Floats
     final_weight: Floats
-    path_counts: Array  # of each state
-    path_target: Array
-    path_weight: Floats
+    paths: Steps
     swept_arcs: int  # about how many arcs it has once the empty ones are removed
 
 
@@ -59,9 +58,9 @@ def _closed(automaton: Automaton) -> _Closed | None:
     empty = empty[np.argsort(automaton.source[empty], kind="stable")]
     degree = np.bincount(automaton.source[empty], minlength=n_states)
     first = offsets_of(degree)
-    rounds = [(np.arange(n_states), np.arange(n_states), np.ones(n_states))]
+    rounds = [Steps(automaton.source[empty], automaton.target[empty], automaton.weight[empty])]
     left = _PATHS_EACH * (n_states + automaton.n_arcs)
-    while len(rounds[-1][0]):
+    while len(rounds[-1].key):
         source, target, weight = rounds[-1]
         counts = degree[target]
         left -= counts.sum()
@@ -69,18 +68,12 @@ def _closed(automaton: Automaton) -> _Closed | None:
             return None
         arcs = empty[ragged_range(first[target], counts)]
         longer = times(weight.repeat(counts), automaton.weight[arcs])
-        rounds.append((source.repeat(counts), automaton.target[arcs], longer))
-    source, target, weight = map(np.concatenate, zip(*rounds, strict=True))
-    order = np.argsort(source, kind="stable")
-    return _Closed(
-        automaton,
-        automaton.weight,
-        np.where(automaton.output >= 0, automaton.final_weight, 0),
-        np.bincount(source, minlength=n_states),
-        target[order],
-        weight[order],
-        int(np.bincount(automaton.source[~is_empty], minlength=n_states)[target].sum()),
-    )
+        rounds.append(Steps(source.repeat(counts), automaton.target[arcs], longer))
+    paths = Steps.joined(*rounds)
+    reading = np.bincount(automaton.source[~is_empty], minlength=n_states)
+    final_weight = np.where(automaton.output >= 0, automaton.final_weight, 0)
+    swept_arcs = int(reading.sum() + reading[paths.target].sum())
+    return _Closed(automaton, automaton.weight, final_weight, paths, swept_arcs)
 
 
 def _suited(compiled: Compiled, automaton: Automaton) -> _Closed | None:
@@ -120,19 +113,20 @@ class _Follower:
         self.first_state = offsets_of(np.array([part.automaton.n_states for part in self.parts]))
         numbers: dict[Position, int] = {}
         arcs = []
-        weights = []
+        labels = []
+        paths = []
         for part, first in zip(self.parts, self.first_state, strict=False):
             own = part.automaton
             reading = own.label != EPSILON
-            recode = np.array(
-                [numbers.setdefault(x, len(numbers)) for x in own.label_positions], int
+            recode = [numbers.setdefault(each, len(numbers)) for each in own.label_positions]
+            labels.append(np.array(recode, int)[own.label[reading]])
+            arcs.append(Steps(own.source + first, own.target + first, part.weight).take(reading))
+            paths.append(
+                Steps(part.paths.key + first, part.paths.target + first, part.paths.weight)
             )
-            ends = own.source[reading] + first, own.target[reading] + first
-            arcs.append(np.array([*ends, recode[own.label[reading]]]))
-            weights.append(part.weight[reading])
         self.channel = self._channel(list(numbers))
-        moves = self._moves(np.hstack(arcs), np.hstack(weights))
-        self.tables = None if moves is None else self._tables(*moves)
+        moves = self._moves(Steps.joined(*arcs), np.concatenate(labels))
+        self.tables = None if moves is None else self._tables(moves, Steps.joined(*paths))
 
     def _channel(self, positions: list[Position]) -> Channel:
         if self.is_fuzzy:
@@ -140,9 +134,8 @@ class _Follower:
         labels = [position.symbols for position in positions]
         return probability_channel(labels, self.setup.reading.alphabet, self.setup.noise)
 
-    def _moves(self, arcs: Array, weight: Floats) -> tuple[Array, Array, Floats] | None:
-        """The key, the target and the weight of each arc with each atom that it reads."""
-        source, target, label = arcs
+    def _moves(self, arcs: Steps, label: Array) -> Steps | None:
+        """Each arc with each atom that it reads."""
         rows = range(POSITION_ROWS, len(self.channel.defaults))
         supports = list(map(self.channel.support, rows))
         first = offsets_of(np.array([len(atoms) for atoms, _ in supports], int))
@@ -152,50 +145,24 @@ class _Follower:
         atoms = np.concatenate([np.zeros(0, int), *(atoms for atoms, _ in supports)])
         values = np.concatenate([np.zeros(0), *(values for _, values in supports)])
         read = ragged_range(first[label], counts)
-        keys = source.repeat(counts) * self.channel.partition.size + atoms[read]
-        weight = self.channel.semiring.array_times(weight.repeat(counts), values[read])
-        return keys.astype(np.uint64), target.repeat(counts), weight
+        source, target, weight = (each.repeat(counts) for each in arcs)
+        weight = self.channel.semiring.array_times(weight, values[read])
+        return Steps(source * self.channel.partition.size + atoms[read], target, weight)
 
-    def _tables(self, keys: Array, target: Array, weight: Floats) -> Any:
-        from structpr.kernels.finite.frontier import LEAST_WEIGHT, MOVE, PATH, SPREAD, Tables
+    def _tables(self, moves: Steps, paths: Steps) -> Any:
+        from structpr.kernels.finite.frontier import LEAST_WEIGHT
 
-        parts = self.parts
-        paths = np.empty(sum(len(part.path_target) for part in parts), PATH)
-        paths["weight"] = np.hstack([part.path_weight for part in parts])
-        shifted = zip(parts, self.first_state, strict=False)
-        paths["target"] = np.hstack([part.path_target + first for part, first in shifted])
-        finals = np.hstack([part.final_weight for part in parts])
-        least = min(each.min(initial=1) for each in (weight, paths["weight"], finals[finals > 0]))
-        if least < LEAST_WEIGHT and not self.is_fuzzy:
+        thresholds = self.setup.thresholds
+        semiring = self.channel.semiring
+        finals = np.concatenate([part.final_weight for part in self.parts])
+        steps = moves.merged(semiring), paths.merged(semiring)
+        given = Machine(semiring, self.channel.partition.size, *steps, finals)
+        bundled = given.bundled(thresholds.least_bundled_targets)
+        if not self.is_fuzzy and min(given.least_weight, bundled.least_weight) < LEAST_WEIGHT:
             return None
-
-        hashes = keys * SPREAD  # Distinct keys have distinct hashes, since the factor is odd.
-        order = np.lexsort((target, hashes))
-        keys, target = keys[order], target[order]
-        # An unseen symbol meets all arcs of a state, and those with one target become one move.
-        is_new = np.ones(len(keys), bool)
-        is_new[1:] = (keys[1:] != keys[:-1]) | (target[1:] != target[:-1])
-        kept = np.flatnonzero(is_new)
-        hashes = hashes[order[kept]]
-        moves = np.empty(len(kept), MOVE)
-        moves["key"] = keys[kept]
-        moves["target"] = target[kept]
-        moves["weight"] = self.channel.semiring.array_plus.reduceat(weight[order], kept)
-        moves["after"] = np.searchsorted(hashes, hashes, "right")
-        bits = len(moves).bit_length() + 1
-        shift = np.uint64(64 - bits)
-        buckets = np.bincount((hashes >> shift).astype(np.int64), minlength=1 << bits)
-        swept = np.array([part.swept_arcs for part in parts])
-        return Tables(
-            self.first_state[:-1],
-            (swept * self.setup.thresholds.followed_share).astype(np.int64),
-            finals,
-            offsets_of(np.hstack([part.path_counts for part in parts])).astype(np.uint32),
-            paths,
-            offsets_of(buckets).astype(np.uint32),
-            moves,
-            np.uint64(self.channel.partition.size),
-            shift,
+        swept = np.array([part.swept_arcs for part in self.parts])
+        return bundled.tables(
+            self.first_state[:-1], (swept * thresholds.followed_share).astype(int)
         )
 
     def scores(self, batch: Batch, n_jobs: int | None) -> Floats:
