@@ -8,10 +8,10 @@ import typer
 from typer import Argument, Option
 
 from structpr.cli import features_setup as setup
-from structpr.cli.features_setup import Source
+from structpr.cli.features_setup import FeaturesCommand, Source
 from structpr.cli.learn import Group
 from structpr.cli.options import Encoding, Format, OutputFormat
-from structpr.cli.refusals import Command, refuse
+from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def _pipeline(options: dict[str, Any], *steps: Any) -> Any:
 
 
 def _classifier(context: typer.Context) -> Any:
-    from structpr.features import PCA, FeatureSelector
+    from structpr import features
     from structpr.features.inputs import one_of
 
     options = context.params
@@ -88,8 +88,8 @@ def _classifier(context: typer.Context) -> Any:
         min_posterior=options["min_posterior"],
         max_distance=options["max_distance"],
     )
-    counts = {FeatureSelector: options["select"], PCA: options["pca"]}
-    steps = [kind(count) for kind, count in counts.items() if count is not None]
+    counts = {"FeatureSelector": options["select"], "PCA": options["pca"]}
+    steps = [getattr(features, name)(count) for name, count in counts.items() if count is not None]
     return _pipeline(options, *steps, classifier)
 
 
@@ -117,7 +117,7 @@ def _save_extractor(
         results.write_columns(results.component_columns(model, table), None, rows)
 
 
-@app.command(cls=Command)
+@app.command(cls=FeaturesCommand)
 def fit(
     context: typer.Context, path: Table,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="A JSON file.")],
@@ -161,7 +161,7 @@ def fit(
         results.write_columns(boundaries, format)
 
 
-@app.command(cls=Command)
+@app.command(cls=FeaturesCommand)
 def predict(
     context: typer.Context,
     model_path: Annotated[str, Argument(metavar="MODEL")], path: Table = "-",
@@ -194,7 +194,7 @@ def predict(
         raise typer.Exit(1)
 
 
-@app.command(cls=Command)
+@app.command(cls=FeaturesCommand)
 def evaluate(
     context: typer.Context,
     paths: Annotated[list[str], Argument(metavar="[MODEL] TABLE")],
@@ -239,7 +239,7 @@ def evaluate(
     print_evaluation(outcome, format)
 
 
-@app.command(cls=Command)
+@app.command(cls=FeaturesCommand)
 def select(
     context: typer.Context, path: Table,
     count: Annotated[int | None, Option("--features", "-n", help="By default half.")] = None,
@@ -272,7 +272,7 @@ def select(
     results.write_columns(results.selection_columns(selector, table), format)
 
 
-@app.command(cls=Command)
+@app.command(cls=FeaturesCommand)
 def pca(
     context: typer.Context, path: Table, components: Components = None,
     matrix: Annotated[
@@ -312,7 +312,7 @@ def pca(
     results.write_columns(results.with_loadings(summary, found.components_, table), format)
 
 
-@app.command(cls=Command)
+@app.command(cls=FeaturesCommand)
 def ica(
     context: typer.Context, path: Table, components: Components = None,
     contrast: Annotated[str, Option(help="Also exp, kurtosis, moments or odd_even.")] = "logcosh",

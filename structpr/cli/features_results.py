@@ -1,5 +1,7 @@
 """From fitted estimators to the rows and evaluations that `structpr features` prints."""
 
+from __future__ import annotations
+
 import copy
 import warnings
 from collections.abc import Mapping
@@ -22,7 +24,6 @@ from structpr.features.classifiers.boundaries import Boundary
 from structpr.features.classifiers.evidence import class_evidence, last_step
 from structpr.features.classifiers.sequential import SequentialClassifier
 from structpr.features.inputs import canonical_order, row_copies
-from structpr.features.selection.criteria import describe
 from structpr.formats.numbers import Numbers
 from structpr.formats.rows import named_format
 from structpr.model.evaluation import Evaluation, Verdicts, assess, assess_folds
@@ -67,7 +68,7 @@ def component_columns(model: Any, table: Numbers) -> dict[str, Any]:
     last = last_step(model, table.values[:1])[0]
     prefix = {features.PCA: "pc", features.ICA: "source"}.get(type(last), "component")
     names = [f"{prefix}{at + 1}" for at in range(values.shape[1])]
-    if isinstance(last, features.FeatureSelector):
+    if hasattr(last, "selected_"):
         names = list(model.get_feature_names_out(table.columns))
     known = {"id": ids_of(table)} | ({"class": table.labels} if table.labels else {})
     return _joined(known, names, values.T)
@@ -75,6 +76,8 @@ def component_columns(model: Any, table: Numbers) -> dict[str, Any]:
 
 def selection_columns(selector: features.FeatureSelector, table: Numbers) -> dict[str, Any]:
     """The chosen features, each with the criterion's value so far, and what that value is."""
+    from structpr.features.selection.criteria import describe
+
     chosen = [table.columns[column] for column in selector.selected_]
     measure = describe(selector.criterion, selector.criterion_params or {})
     return {"feature": chosen, "criterion": selector.scores_, "measure": [measure] * len(chosen)}

@@ -8,11 +8,13 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from structpr.cli.refusals import refuse
+from structpr.cli.refusals import Command, refuse
 from structpr.core.errors import InputError
+from structpr.core.lazy import defer, hidden
 
 if TYPE_CHECKING:
     import typer
@@ -56,6 +58,17 @@ _OPTIONS = {
 }
 # Each format of a plot, with the metadata that leaves the date out.
 _PLOTS = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+class FeaturesCommand(Command):
+    """Imports scikit-learn without two libraries that it loads and seldom uses, and that would
+    take longer than all the rest of a small job. No command gives it a data frame."""
+
+    def invoke(self, ctx: Any) -> Any:
+        defer("scipy.stats")
+        with hidden("pandas"):
+            import_module("sklearn")
+        return super().invoke(ctx)
 
 
 @dataclass(frozen=True)
@@ -197,13 +210,14 @@ def make_estimator(
 def make_pipeline(steps: Sequence[Any], standardize: bool, imputation: str | None) -> Any:
     """The steps behind the preprocessing, which is thus fitted to training rows only."""
     from sklearn import pipeline
-    from sklearn.impute import SimpleImputer
     from sklearn.preprocessing import StandardScaler
 
     from structpr.features.inputs import one_of
 
     before = [StandardScaler()] if standardize else []
     if imputation:
+        from sklearn.impute import SimpleImputer
+
         one_of("--impute-with", imputation, ["mean", "median", "most_frequent"])
         before.insert(0, SimpleImputer(strategy=imputation, keep_empty_features=True))
     return pipeline.make_pipeline(*before, *steps)
@@ -212,9 +226,7 @@ def make_pipeline(steps: Sequence[Any], standardize: bool, imputation: str | Non
 @contextmanager
 def naming_columns(model: Any, columns: Sequence[str]) -> Iterator[None]:
     """Put the headers in place of the columns' numbers in errors, and in warnings, each once."""
-    from structpr.features import PCA, FeatureSelector
-
-    derived = any(isinstance(step, PCA | FeatureSelector) for _, step in model.steps[:-1])
+    derived = any(name in ("pca", "featureselector") for name, _ in model.steps[:-1])
 
     def named(message: object) -> str:
         def name(match: re.Match[str]) -> str:
@@ -245,8 +257,6 @@ def fit_table(model: Any, table: Numbers) -> Any:
 
 def load_model(path: str, source: Source, *, labelled: bool) -> tuple[Any, Numbers]:
     """A saved model, and the columns of a table that it was trained on."""
-    from sklearn.impute import SimpleImputer
-
     from structpr.features.saving import loads_with_columns
     from structpr.formats.files import open_binary
     from structpr.formats.numbers import CategoryOptions
@@ -260,7 +270,7 @@ def load_model(path: str, source: Source, *, labelled: bool) -> tuple[Any, Numbe
     steps = [step for _, step in getattr(model, "steps", [("", model)])]
     for step in steps:  # the table's columns are matched here, and passed on without names
         vars(step).pop("feature_names_in_", None)
-    imputed = any(isinstance(step, SimpleImputer) for step in steps)
+    imputed = any(type(step).__name__ == "SimpleImputer" for step in steps)
     categories = CategoryOptions(known=coding, guess=False)
     columns = list(coding.columns) if coding else columns
     table = source.read(labelled=labelled, imputed=imputed, categories=categories, columns=columns)

@@ -1,8 +1,10 @@
 """What is loaded when it is first used: a package's names, and libraries that may be absent."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 from structpr.core.errors import StructprError
@@ -18,6 +20,39 @@ def needed_for(purpose: str, package: str, advice: str = "") -> Iterator[None]:
             f"{purpose} needs {package}, which did not load ({error}). "
             f"Run `pip install {package}`{advice}"
         ) from None
+
+
+@contextmanager
+def hidden(name: str) -> Iterator[None]:
+    """Let a library that has not been imported seem absent for a while."""
+    modules: dict[str, Any] = sys.modules
+    is_absent = modules.setdefault(name, None) is None
+    try:
+        yield
+    finally:
+        if is_absent:
+            del modules[name]
+
+
+def defer(name: str) -> None:
+    """Let `import name` succeed at once, and run the package when something in it is wanted.
+
+    The standard `LazyLoader` will not do, since a second `import` statement sets it off.
+    """
+    if name in sys.modules or (spec := find_spec(name)) is None or (loader := spec.loader) is None:
+        return
+    package = module_from_spec(spec)
+    names = vars(package)
+    folders = names.pop("__path__")  # so that the package runs before any module of it
+
+    def load(attribute: str) -> Any:
+        del names["__getattr__"]
+        names["__path__"] = folders
+        loader.exec_module(package)
+        return getattr(package, attribute)
+
+    names["__getattr__"] = load
+    sys.modules[name] = package
 
 
 def lazy_names(

@@ -7,16 +7,16 @@ import json
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, fields, is_dataclass
-from functools import cache
-from typing import Any
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from structpr import features
 from structpr.core.errors import InputError
 from structpr.features.classifiers.stopping import SequentialTest
 from structpr.features.densities.empirical import Categories, Parzen
@@ -30,23 +30,30 @@ MOST_FEATURES = 10_000_000
 
 _PARTS = {c.__name__: c for c in (Categories, Gaussians, Index, Measure, Parzen, SequentialTest)}
 _DTYPES = {"b": "bool", "i": "int64", "u": "uint64", "f": "float64", "U": "str", "O": "object"}
-# Of scikit-learn's steps only public attributes are kept, which outlast its versions.
+
+
+class _Borrowed(NamedTuple):
+    """A step of scikit-learn's. Only public attributes are kept, which outlast its versions."""
+
+    module: str
+    attributes: tuple[str, ...]
+
+
 _BORROWED = {
-    "PolynomialFeatures": (),
-    "SimpleImputer": ("statistics_",),
-    "StandardScaler": ("mean_", "var_", "scale_"),
+    "PolynomialFeatures": _Borrowed("sklearn.preprocessing", ()),
+    "SimpleImputer": _Borrowed("sklearn.impute", ("statistics_",)),
+    "StandardScaler": _Borrowed("sklearn.preprocessing", ("mean_", "var_", "scale_")),
 }
 
 
-@cache
-def _estimators() -> dict[str, type]:
-    from sklearn.impute import SimpleImputer
-
-    from structpr import features
-
-    ours = [getattr(features, name) for name in features.__all__]
-    kinds = [*ours, PolynomialFeatures, SimpleImputer, StandardScaler]
-    return {k.__name__: k for k in kinds if isinstance(k, type) and issubclass(k, BaseEstimator)}
+def _estimator(name: str) -> type | None:
+    """The type that a name may stand for. No other is imported."""
+    kind = None
+    if name in _BORROWED:
+        kind = getattr(import_module(_BORROWED[name].module), name)
+    elif name in features.__all__:
+        kind = getattr(features, name)
+    return kind if isinstance(kind, type) and issubclass(kind, BaseEstimator) else None
 
 
 def dumps(model: Any, columns: Sequence[str] | None = None, coding: Coding | None = None) -> str:
@@ -107,11 +114,11 @@ def loads_with_columns(text: str | bytes) -> tuple[Any, list[str] | None, Coding
     return model, columns, coding
 
 
-def _coding(saved: dict[str, Any], features: list[str]) -> Coding:
+def _coding(saved: dict[str, Any], columns: list[str]) -> Coding:
     names = tuple(map(str, saved["columns"]))
     categories = tuple(tuple(map(str, each)) if each else None for each in saved["categories"])
     coding = Coding(names, categories, bool(saved["indicators"]))
-    if len(coding.features) != len(features):
+    if len(coding.features) != len(columns):
         raise ValueError("its categories do not match its features")
     return coding
 
@@ -146,12 +153,12 @@ def _encode_object(value: Any) -> Any:
             "part": name,
             "fields": {f.name: _encode(getattr(value, f.name)) for f in fields(value)},
         }
-    if _estimators().get(name) is not type(value) or getattr(value, "add_indicator", False):
+    if _estimator(name) is not type(value) or getattr(value, "add_indicator", False):
         what = "a function" if callable(value) else f"a {name}"
         raise InputError(f"the model holds {what}, which cannot be saved as plain data")
     state = {key: item for key, item in vars(value).items() if _is_state(key)}
     if name in _BORROWED:
-        kept = ("n_features_in_", "feature_names_in_", *_BORROWED[name])
+        kept = ("n_features_in_", "feature_names_in_", *_BORROWED[name].attributes)
         state = {key: item for key, item in state.items() if key in kept}
     parts = {"parameters": BaseEstimator.get_params(value, deep=False), "state": state}
     return {"estimator": name} | {
@@ -189,7 +196,9 @@ def _decode(value: Any) -> Any:
         case {"part": name, "fields": dict(items)}:
             return _PARTS[name](**{key: _decode(item) for key, item in items.items()})
         case {"estimator": name, "parameters": dict(parameters), "state": dict(state)}:
-            estimator = _estimators()[name](**{k: _decode(v) for k, v in parameters.items()})
+            if (kind := _estimator(name)) is None:
+                raise KeyError(name)
+            estimator = kind(**{k: _decode(v) for k, v in parameters.items()})
             state = {key: _decode(item) for key, item in state.items() if _is_state(key)}
             _check_counts(state)
             if name in _BORROWED and state:  # a fit on one row sets whatever else they need

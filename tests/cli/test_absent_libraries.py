@@ -94,3 +94,21 @@ def test_what_needs_a_library_names_it_and_writes_nothing(outcomes, folder, comm
     code, said = outcomes[command]
     assert (code, LACKING[command] in said) == (2, True), said
     assert not (folder / command.split()[-1]).exists()
+
+
+def test_a_features_command_leaves_unused_libraries_unloaded_and_usable(tmp_path):
+    rows = "".join(f"{n % 7},{n * n % 5},{'xy'[n % 2]}\n" for n in range(30))
+    (tmp_path / "f.csv").write_text("a,b,class\n" + rows)
+    script = """
+import sys
+from structpr.cli.main import app
+app("features fit f.csv -o m.json".split(), standalone_mode=False)
+print([name for name in ("pandas", "scipy.stats.distributions", "numba") if name in sys.modules])
+from scipy.stats.qmc import Sobol
+import pandas, scipy.stats
+print(scipy.stats.rankdata([5, 3]).tolist())
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.stdout == "[]\n[2.0, 1.0]\n", done.stderr

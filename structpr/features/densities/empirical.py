@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import qmc
 
 from structpr.core.arrays import Floats
 from structpr.features.densities.gaussian import normal_draws
@@ -111,6 +110,8 @@ class Categories:
 
     def draw(self, code: int, count: int) -> Floats:
         """Evenly spread rows of one class."""
+        from scipy.stats import qmc
+
         shares = qmc.Sobol(len(self.values), seed=0).random(count).T
         columns = [
             values[np.searchsorted(np.exp(table[:-2, code]).cumsum(), share, "right")]

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import qmc
 
 from structpr.core.arrays import Array, Floats
 from structpr.core.errors import InputError
@@ -33,6 +32,8 @@ def estimate(
 
 def normal_draws(count: int, size: int) -> Floats:
     """Standard normal rows from a fixed Sobol sequence, which is more even than chance."""
+    from scipy.stats import qmc
+
     return np.asarray(ndtri(qmc.Sobol(size, seed=0).random(count) + 2.0**-32))
 
 
