@@ -1,6 +1,7 @@
 """The command line as a process: `python benchmarks/commands.py [NAME...]`.
 
-`stream` writes 2 GB to the temporary folder, and `cluster` starts Dask on loopback.
+`lines` and `fasta` each write 1 GB to the temporary folder, or COPIES tenths of that. `cluster`
+and `uncut` start Dask on loopback, and need two cores.
 """
 
 import os
@@ -10,15 +11,25 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from parsing import RNA
-from timing import best_of, report
+from timing import best_of, compile_package, report
+from xopen import xopen
 
 import structpr
 
 GRAMMARS = Path(__file__).parents[1] / "grammars"
+# The head of a file, and a record with its number, its string and its qualities.
+LAYOUTS = {
+    "txt": ("", "{1}\n"),
+    "fa": ("", ">r{0}\n{1}\n"),
+    "fq": ("", "@r{0}\n{1}\n+\n{2}\n"),
+    "csv": ("id,string\n", "r{0},{1}\n"),
+    "jsonl": ("", '{{"id": "r{0}", "string": "{1}"}}\n'),
+}
 PEAK = (
     "import os, sys; print(os.wait4(os.spawnvp(os.P_NOWAIT, "
     "sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
@@ -33,10 +44,12 @@ def run(*command, **options):
 
 def measured(*command):
     """Seconds and peak megabytes, through a small parent whose own memory does not matter."""
-    seconds, output = best_of(
-        lambda: run(sys.executable, "-S", "-c", PEAK, *command), 1, warm=False
-    )
+    seconds, output = best_of(lambda: run(sys.executable, "-S", "-c", PEAK, *command), 3, False)
     return seconds, int(output.split()[-1]) / 1024
+
+
+def classes_in(rows):
+    return [row.split("\t")[1] or None for row in rows.decode().splitlines()[1:]]
 
 
 def start(folder):
@@ -64,73 +77,100 @@ def start(folder):
         print(f"| {name} | {cold:.2f} s | {warm:.2f} s |", flush=True)
 
 
-def stream(folder):
+def reads_and_motifs(folder, count):
+    """Random reads of 100 bases, and the file of 20 classes that each hold a motif."""
     rng = random.Random(0)
-    rows = np.frombuffer(b"ACGT", np.uint8)[
-        np.random.default_rng(0).integers(0, 4, (1_000_000, 100))
-    ]
-    strings = rows.view("S100")[:, 0].astype(str).tolist()
+    codes = np.random.default_rng(0).integers(0, 4, (count, 100), np.uint8)
+    strings = np.frombuffer(b"ACGT", np.uint8)[codes].view("S100")[:, 0].astype(str).tolist()
     motifs = ("".join(rng.choices("ACGT", k=8)) for _ in range(20))
-    (folder / "exact.spr").write_text(
-        "\n".join(f"class m{n} = /.*{m}.*/" for n, m in enumerate(motifs))
-    )
-    texts = {
-        "txt": "\n".join([*strings, ""]),
-        "fa": "".join(f">r{n}\n{s}\n" for n, s in enumerate(strings)),
-    }
-    for suffix, text in texts.items():
-        for copies in (1, 10):
-            with (folder / f"{copies}.{suffix}").open("w") as file:
-                file.writelines([text] * copies)
-        for grammar in (folder / "exact.spr", GRAMMARS / "adapters.spr"):
-            model = structpr.load(grammar)
-            python = best_of(lambda model=model: model.predict(strings))[0] * 10
-            (_, small), (seconds, peak) = (
-                measured(
-                    "structpr", "classify", grammar, folder / f"{copies}.{suffix}", "-o", os.devnull
-                )
-                for copies in (1, 10)
-            )
-            memory = f"{small:.0f} MB | {peak:.0f} MB"
-            print(
-                f"| {grammar.name}, .{suffix} | {python:.2f} s | {seconds:.2f} "
-                f"s | {python / seconds:.2f} | {memory} |",
-                flush=True,
-            )
+    grammar = folder / "exact.spr"
+    grammar.write_text("\n".join(f"class m{n} = /.*{m}.*/" for n, m in enumerate(motifs)))
+    return strings, grammar
 
 
-def cluster(folder):
+def written(strings, suffix):
+    head, record = LAYOUTS[suffix]
+    return head + "".join(record.format(n, x, "I" * len(x)) for n, x in enumerate(strings))
+
+
+def stream(folder, suffix):
+    """The whole command beside `predict` on a list, with its peak memory for 0.1 GB and for all."""
+    copies = int(os.environ.get("COPIES", "10"))
+    strings, exact = reads_and_motifs(folder, 1_000_000)
+    text = written(strings, suffix)
+    small, large = folder / f"small.{suffix}", folder / f"large.{suffix}"
+    small.write_text(text)
+    with large.open("w") as file:
+        file.writelines([text] * copies)
+        file.flush()
+        os.fsync(file.fileno())
+    for grammar in (exact, GRAMMARS / "adapters.spr"):
+        python, answers = best_of(partial(structpr.load(grammar).predict, strings))
+        python *= copies
+        assert classes_in(run("structpr", "classify", grammar, small)) == answers.tolist()
+        (_, least), (seconds, peak) = (
+            measured("structpr", "classify", grammar, path, "-o", os.devnull)
+            for path in (small, large)
+        )
+        times = f"{python:.2f} s | {seconds:.2f} s | {python / seconds:.2f}"
+        print(
+            f"| {grammar.name}, .{suffix} | {times} | {least:.0f} MB | {peak:.0f} MB |", flush=True
+        )
+
+
+def lines(folder):
+    stream(folder, "txt")
+
+
+def fasta(folder):
+    stream(folder, "fa")
+
+
+def formats(folder):
+    """Half a million reads in each format, classified exactly into TSV."""
+    strings, grammar = reads_and_motifs(folder, 500_000)
+    answers = structpr.load(grammar).predict(strings).tolist()
+    for suffix in [*LAYOUTS, "fq.gz"]:
+        path = folder / f"reads.{suffix}"
+        with xopen(path, "w", threads=0) as file:
+            file.write(written(strings, suffix.removesuffix(".gz")))
+        seconds, rows = best_of(partial(run, "structpr", "classify", grammar, path), 2, False)
+        assert classes_in(rows) == answers
+        print(f"| .{suffix} | {seconds:.2f} s |", flush=True)
+        path.unlink()
+
+
+def on_workers(folder, name, count):
     from distributed import LocalCluster
 
     rng = random.Random(1)
     (folder / "rna.spr").write_text(RNA)
-    (folder / "rna.txt").write_text(
-        "".join("".join(rng.choices("acgu", k=120)) + "\n" for _ in range(40_000))
-    )
+    strings = ["".join(rng.choices("acgu", k=120)) for _ in range(count)]
+    with xopen(folder / name, "w", threads=0) as file:
+        file.write(written(strings, name.split(".")[1]))
+    command = ["structpr", "classify", folder / "rna.spr"]
+    run(*command, "-s", strings[0])
     times, outputs = [], set()
     for workers in (1, 2):
         with LocalCluster(
             n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as local:
-            command = (
-                "structpr",
-                "classify",
-                folder / "rna.spr",
-                folder / "rna.txt",
-                "--scheduler",
-                local.scheduler_address,
-            )
-            seconds, output = best_of(lambda command=command: run(*command), 1, warm=False)
+            job = partial(run, *command, folder / name, "--scheduler", local.scheduler_address)
+            seconds, output = best_of(job, 1, warm=False)
         times.append(seconds)
         outputs.add(output)
     assert len(outputs) == 1
-    report(
-        "40,000 strings of 120 under the RNA grammar, two workers",
-        times[1],
-        "one worker",
-        times[0],
-        1.6,
-    )
+    work = f"{count:,} strings of 120 in {name} under the RNA grammar, two workers"
+    report(work, times[1], "one worker", times[0], 1.6)
+
+
+def cluster(folder):
+    on_workers(folder, "rna.txt", 40_000)
+
+
+def uncut(folder):
+    """A compressed table, which only the client can cut into parts."""
+    on_workers(folder, "rna.csv.gz", 40_000)
 
 
 def interrupt(folder):
@@ -148,6 +188,8 @@ def interrupt(folder):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["start", "stream", "cluster", "interrupt"]:
+    compile_package()
+    parts = ["start", "lines", "fasta", "formats", "cluster", "uncut", "interrupt"]
+    for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             globals()[name](Path(scratch))

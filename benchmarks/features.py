@@ -23,7 +23,7 @@ from sklearn import decomposition, linear_model, naive_bayes, neighbors, svm, tr
 from sklearn import discriminant_analysis as da
 from sklearn.datasets import load_digits, load_iris, make_classification
 from sklearn.feature_selection import SequentialFeatureSelector
-from timing import best_of, report
+from timing import best_of, compile_package, report
 
 from structpr import features as ft
 
@@ -179,7 +179,7 @@ def rates():
             print("", *cells, f"{results.features_used.mean():.1f}", "", sep=" | ")
 
 
-def commands():
+def commands(sizes):
     """Whole processes, beside the script that a user of scikit-learn would write."""
     script = (
         "import sys, pandas, sklearn.discriminant_analysis as da; t = pandas.read_csv(sys.argv[1]);"
@@ -187,24 +187,30 @@ def commands():
         "len(sys.argv) > 2 and pandas.DataFrame({'class': m.predict(t),"
         " 'score': m.predict_proba(t).max(1)}).to_csv(sys.stdout)"
     )
+    compile_package()
     main = [sys.executable, "-m", "structpr", "features"]
-    run = partial(subprocess.run, check=True, capture_output=True)
+    run = partial(subprocess.run, check=True, capture_output=True, text=True)
     with tempfile.TemporaryDirectory() as folder:
         table, model = Path(folder, "table.csv"), Path(folder, "model.json")
-        for rows in (150, 100_000):
+        for rows in sizes:
             header = ",".join(f"x{column}" for column in range(20)) + ",class"
             np.savetxt(
                 table, np.column_stack(classes(rows, 20)), "%.6g", ",", header=header, comments=""
             )
             for ours, extra in (
-                (["fit", table, "-o", model], []),
-                (["predict", model, table], ["1"]),
+                (["fit", table, "-o", model, "--set", "ddof=0"], []),
+                (["predict", model, table, "--format", "csv"], ["1"]),
             ):
-                mine = best_of(partial(run, main + ours), 2, rows == 150)[0]
-                peer = best_of(
+                mine, found = best_of(partial(run, main + ours), 2, rows == 150)
+                peer, wanted = best_of(
                     partial(run, [sys.executable, "-c", script, table, *extra]), 2, False
-                )[0]
-                report(f"`{ours[0]}`, {rows:,} rows", mine, "pandas and scikit-learn", peer, 0.91)
+                )
+                found, wanted = (
+                    [row.split(",")[1] for row in done.stdout.splitlines()]
+                    for done in (found, wanted)
+                )
+                assert found == wanted
+                report(f"`{ours[0]}`, {rows:,} rows", mine, "pandas and scikit-learn", peer, 1)
 
 
 PARTS = {
@@ -219,7 +225,8 @@ PARTS = {
     "neighbours": neighbours,
     "components": components,
     "rates": rates,
-    "commands": commands,
+    "commands": partial(commands, [150, 100_000]),
+    "commands-large": partial(commands, [500_000]),
     "memory": memory,
 }
 

@@ -143,7 +143,7 @@ def classify(
         progress = stack.enter_context(Progress(paths, writer.stream))
         run = Run(reader, replace(job, nested=writer.format == "jsonl"), jobs)
         for rows in run.rows(strings, paths, progress, scheduler):
-            if keep_columns and len(rows.columns[0]):
+            if rows.kept is not None:
                 writer.widen(rows.kept)
             if not summary and len(rows.columns[0]):
                 writer.write(*rows.columns, index=rows.picks)

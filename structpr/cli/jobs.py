@@ -41,7 +41,7 @@ class Classified(NamedTuple):
     routes: Routes | None = None
     excerpt: Excerpt | None = None
     summary: Summary | None = None
-    kept: Sequence[str] = ()  # the names of the input's own columns, which come last
+    kept: Sequence[str] | None = None  # the names of the input's own columns, which come last
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,13 @@ class ClassifyJob:
         return rule == "nearest" and self.model.domain.bounds_distances
 
     def __call__(self, records: Records, n_jobs: int | None) -> Classified:
-        if not records:
-            return Classified([[] for _ in self.header()], excerpt=records.excerpt)
-        with named(records.place):
-            return self._classified(records, n_jobs)._replace(excerpt=records.excerpt)
+        if records:
+            with named(records.place):
+                rows = self._classified(records, n_jobs)
+        else:
+            rows = Classified([[] for _ in self.header()])
+        kept = None if records.kept is None else [name for name, _ in records.kept]
+        return rows._replace(excerpt=records.excerpt, kept=kept)
 
     def _classified(self, records: Records, n_jobs: int | None) -> Classified:
         fields = None
@@ -121,8 +124,7 @@ class ClassifyJob:
         statuses = frozenset(shown.statuses)
         outsiders = self._outsiders(records, results) if "rejected" in statuses else 0
         routes = self.routing.routes(records, results.decisions, fields) if self.routing else None
-        kept = [name for name, _ in records.kept or ()]
-        return Classified(columns, picks, statuses, outsiders, routes, kept=kept)
+        return Classified(columns, picks, statuses, outsiders, routes)
 
     def _decision_columns(self, results: Results) -> list[Column]:
         tied = results.tied if self.nested else list(map(",".join, results.tied))

@@ -89,7 +89,10 @@ def main() -> None:
     # Imports and large grammars make many objects and little garbage, so collect it seldom,
     # unless the command stays up.
     if sys.argv[1:2] not in (["serve"], ["lsp"]):
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
+    # Once the C library has freed a large block, it keeps smaller ones for reuse. Otherwise it
+    # would ask the system for fresh pages for each chunk.
+    bytes(30_000_000)
     try:
         run()
     finally:

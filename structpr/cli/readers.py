@@ -10,7 +10,7 @@ from structpr.core.errors import InputError
 from structpr.formats.events import EventOptions, case_records
 from structpr.formats.excerpts import with_excerpts
 from structpr.formats.files import FilePart, FilePath, Progress
-from structpr.formats.parts import parts_of
+from structpr.formats.parts import parts_of, whole_file
 from structpr.formats.records import ReadOptions, Records, format_of, nonempty, string_records
 from structpr.formats.series import SeriesOptions, series_in
 from structpr.formats.sources import Source, open_source
@@ -36,7 +36,9 @@ class Reader:
                 yield records
 
     def parts(self, path: str, size: int) -> list[FilePart]:
-        """Parts of about a size that can be read apart, or else the whole file."""
+        """Parts of about a size that can be read apart, or none if it must be read in order."""
+        if not self.streams:
+            return [whole_file(path)]
         with self._open(path) as source:
             return parts_of(path, self.format_of(source), self.options.encoding, size)
 

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -54,6 +55,28 @@ class NumberParser:
                 f"write numbers without units or thousands marks{advice}"
             )
         return values
+
+    def cut_columns(
+        self, numeric: Collection[int], text: str, separator: str, width: int, chosen: Sequence[int]
+    ) -> list[Any] | None:
+        """The chosen columns of whole rows, of which the `numeric` ones are parsed by NumPy.
+
+        It is None if the rows hold anything but finite numbers that say nothing new about marks.
+        """
+        if "." in text and not ("." in self._examples and "." in self._decimal):
+            return None
+        lines = text.removesuffix("\n").split("\n")
+        if '"' in text or not all(lines):
+            return None
+        kinds = [(f"c{at}", float if at in numeric else object) for at in range(width)]
+        try:
+            rows = np.loadtxt(lines, kinds, comments=None, delimiter=separator, ndmin=1)
+        except (ValueError, TypeError):
+            return None
+        columns = [rows[f"c{at}"] for at in chosen]
+        if not all(np.isfinite(each).all() for each in columns if each.dtype == float):
+            return None
+        return [x.copy() if x.dtype == float else list(map(str.strip, x)) for x in columns]
 
     def check_marks(self) -> None:
         """Refuse the numbers so far, if their marks leave any doubt."""

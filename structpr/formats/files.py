@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, BinaryIO, TextIO, TypeAlias
+from typing import Any, BinaryIO, TextIO, TypeAlias
 
 from structpr.core.errors import InputError
 
@@ -22,7 +22,9 @@ Block: TypeAlias = tuple[int, str]  # the number of a line, and text that begins
 CHUNK_COUNT = 32_768
 CHUNK_SIZE = 4_000_000
 _PIECE = 128 * 1024
+_MANY = 10_000  # symbols, for which it pays to load NumPy
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_MAGIC = (b"\x1f\x8b", b"\xfd7zX", b"\x28\xb5\x2f\xfd")  # of gzip, xz and Zstandard
 FORMAT_OF_EXTENSION = {
     **dict.fromkeys(("fa", "fasta", "fas", "fna", "faa", "ffn", "frn", "fsa", "mfa"), "fasta"),
     **dict.fromkeys(("fq", "fastq"), "fastq"),
@@ -43,14 +45,18 @@ class FilePart:
     format: str | None = None  # of the whole file, which a part may not show
     line: int = 1  # the number to give its first line
 
+    @property
+    def size(self) -> int:
+        return self.end - self.begin
+
     def __fspath__(self) -> str:
         return self.path
 
 
 def is_compressed(path: FilePath) -> bool:
-    """By its first bytes, which is what the readers go by."""
+    """By its first bytes or its name, which is what the readers go by."""
     with Path(path).open("rb") as file:
-        return file.read(4).startswith((b"\x1f\x8b", b"BZh", b"\xfd7zX", b"\x28\xb5\x2f\xfd"))
+        return _is_archive(file.read(10), os.fspath(path))
 
 
 def name_of(path: FilePath) -> str:
@@ -102,37 +108,53 @@ def as_stream(pieces: Iterable[bytes], name: str = "") -> io.BufferedReader:
     return io.BufferedReader(_Pieces(pieces, name), _PIECE)
 
 
-def _pieces(file: IO[bytes], progress: Progress = None, size: int = sys.maxsize) -> Iterator[bytes]:
-    done = 0
-    while piece := file.read(min(_PIECE, size - done)):
-        done += len(piece)
-        if progress:
-            progress(done)
-        yield piece
-        if len(piece) < _PIECE and file.isatty():
-            return  # another read would wait for a second Ctrl-D
+class _Stored(io.RawIOBase):
+    """So many bytes of a file as it is stored, which go straight into the caller's buffer."""
+
+    def __init__(self, file: Any, name: str, progress: Progress, size: int) -> None:
+        self.name = name
+        self._file = file
+        self._progress = progress
+        self._size = size
+        self._done = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        room = memoryview(buffer)[: self._size - self._done]
+        try:
+            count: int = self._file.readinto(room) if room else 0
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot read it: {error.strerror}") from None
+        self._done += count
+        if self._progress:
+            self._progress(self._done)
+        if count < len(room) and self._file.isatty():
+            self._size = self._done  # another read would wait for a second Ctrl-D
+        return count
 
 
-def _unpacked(
-    raw: IO[bytes], name: str, progress: Progress, size: int
-) -> Generator[bytes, None, None]:
-    """The file's content. Faults are caught here, so that the caller's own are left alone."""
+def _is_archive(head: bytes, name: str) -> bool:
+    if head.startswith(b"BZh"):
+        # Text can begin with bzip2's three letters, but hardly with the marker that follows them.
+        return head[4:10] in (b"1AY&SY", b"\x17rE8P\x90")
+    return head.startswith(_MAGIC) or name.endswith(COMPRESSIONS)
+
+
+def _unpacked(stream: io.BufferedReader, name: str) -> Generator[bytes, None, None]:
+    """An archive's content. Faults are caught here, so that the caller's own are left alone."""
     from xopen import xopen
 
-    stream = as_stream(_pieces(raw, progress, size), name)
     try:
-        head = stream.peek()[:10]
-        # Text can begin with bzip2's three letters, but hardly with the marker that follows them.
-        if head.startswith(b"BZh") and head[4:] not in (b"1AY&SY", b"\x17rE8P\x90"):
-            yield from _pieces(stream)
-        elif not head and name.endswith(COMPRESSIONS):
+        if not stream.peek():
             raise EOFError("it is empty")
-        else:
-            with xopen(stream, "rb", threads=0) as file:
-                yield from _pieces(file)
+        with xopen(stream, "rb", threads=0) as file:
+            while piece := file.read(_PIECE):
+                yield piece
+    except InputError:
+        raise
     except Exception as error:  # each decompressor has classes of its own
-        if isinstance(error, OSError) and error.errno:
-            raise InputError(f"{name}: cannot read it: {error.strerror}") from None
         raise InputError(f"{name}: the archive is cut off or corrupt ({error})") from error
 
 
@@ -150,7 +172,11 @@ def open_binary(path: FilePath, progress: Progress = None) -> Iterator[io.Buffer
         except OSError as error:
             raise InputError(f"{name}: cannot read it: {error.strerror}") from None
         size = path.end - raw.seek(path.begin) if isinstance(path, FilePart) else sys.maxsize
-        yield as_stream(stack.enter_context(closing(_unpacked(raw, name, progress, size))), name)
+        stream: io.BufferedReader = io.BufferedReader(_Stored(raw, name, progress, size), _PIECE)
+        if _is_archive(stream.peek(), name):
+            yield as_stream(stack.enter_context(closing(_unpacked(stream, name))), name)
+        else:
+            yield stream
 
 
 @contextmanager
@@ -162,13 +188,20 @@ def open_text(path: FilePath, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 def count_lines(text: str) -> int:
     """The number of line ends, of any of the three kinds."""
-    if "\r" in text:
-        return text.count("\n") + text.count("\r") - text.count("\r\n")
-    if len(text) < 10_000 or not text.isascii():
-        return text.count("\n")
+    if len(text) < _MANY:
+        returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
+        return text.count("\n") + returns
+    return _count_ends(text.encode(errors="surrogatepass"))
+
+
+def _count_ends(utf8: bytes) -> int:
     import numpy as np  # several times quicker than `count`
 
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
+    codes = np.frombuffer(utf8, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in utf8:
+        ends |= (codes == ord("\r")) & ~np.append(ends[1:], False)
+    return int(np.count_nonzero(ends))
 
 
 def with_line_feeds(text: str) -> str:
@@ -185,20 +218,24 @@ def _decoded(file: BinaryIO, encoding: str, line: int) -> Iterator[tuple[str, in
             f"{file.name}: there is no encoding {encoding!r}; "
             "--encoding takes names such as utf-8, utf-16, cp1252 and latin-1"
         ) from None
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), False)
+    decoder = codecs.getincrementaldecoder(encoding)()
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    held = ""  # a carriage return, which a line feed may follow
     advice = "name the file's encoding with --encoding, such as cp1252 or utf-16"
     for piece in chain(iter(lambda: file.read(_PIECE), b""), [b""]):
         try:
-            text = decoder.decode(piece, final=not piece)
+            text = held + decoder.decode(piece, final=not piece)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
-                held = "\r" if decoder.getstate()[1] & 1 else ""  # a line feed might have followed
                 line += count_lines(held + error.object[: error.start].decode(encoding, "replace"))
             raise InputError(f"{file.name}:{line}: this is not {encoding} text; {advice}") from None
         if "\0" in text:
             line += count_lines(text[: text.index("\0")])
             raise InputError(f"{file.name}:{line}: a NUL, as in UTF-16 or a binary file; {advice}")
-        ends = count_lines(text)
+        is_verbatim = is_utf8 and not held and not text.endswith("\r")
+        held = "\r" if piece and text.endswith("\r") else ""
+        text = text.removesuffix(held)
+        ends = _count_ends(piece) if is_verbatim and len(piece) >= _MANY else count_lines(text)
         yield text.removeprefix("\ufeff") if line == 1 else text, ends
         line += ends
 
@@ -221,7 +258,8 @@ def text_blocks(file: BinaryIO, encoding: str, line: int = 1) -> Iterator[Block]
         if not ends:  # any whole lines before the long one go first
             text = "".join([*held, text])
             held = []
-        cut = max(text.rfind("\n"), text.rfind("\r")) + 1 or len(text)
+        feed = text.rfind("\n")
+        cut = max(feed, text.rfind("\r", feed + 1)) + 1 or len(text)
         yield line, "".join([*held, text[:cut]])
         held = [text[cut:]]
         line += count

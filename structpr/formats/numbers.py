@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -77,6 +78,8 @@ def read_numbers(
         for chunk_lines, cells in table.chunks((), range(len(table.header))):
             if not lines and options.guess and options.known is None:
                 names |= {at: [] for at in features if _holds_names(cells[at])}
+            if not lines and (numeric := parts.keys() - names.keys() - texts.keys()):
+                table.shortcut = partial(table.parser.cut_columns, numeric)
             lines += chunk_lines
             for at in (at for at in parts if at not in names):
                 parts[at].append(table.numbers(cells[at], chunk_lines, at, _ADVICE))

@@ -6,15 +6,16 @@ import numpy as np
 
 from structpr.core.arrays import Array, offsets_of
 from structpr.core.batch import ASCII, Batch, PackedStrings, ascii_codes
+from structpr.kernels.marks import are_plain, find_ends, gather
 from structpr.kernels.text import cut, cut_reads, join
 
+_LINE_FEED, _SPACE, _QUOTE = b'\n "'
 
-def cut_records(text: str, fasta: bool) -> tuple[PackedStrings, PackedStrings] | None:
-    """The ids and the strings of whole ASCII lines or FASTA records; None if they are not plain."""
-    codes = ascii_codes(text)
-    strings, offsets, names, name_offsets = cut(
-        codes, np.append(np.flatnonzero(codes == 10), len(codes)), fasta
-    )
+
+def cut_records(text: str, end: int, fasta: bool) -> tuple[PackedStrings, PackedStrings] | None:
+    """The ids and the strings of the ASCII lines or FASTA records up to an end, if plain."""
+    codes = ascii_codes(text)[:end]
+    strings, offsets, names, name_offsets = cut(codes, find_ends(codes, _LINE_FEED), fasta)
     if not len(offsets):
         return None
     packed = PackedStrings(Batch(strings, offsets, ASCII))
@@ -24,13 +25,53 @@ def cut_records(text: str, fasta: bool) -> tuple[PackedStrings, PackedStrings] |
 def cut_fastq(text: str) -> tuple[PackedStrings, PackedStrings, str] | None:
     """The names and the strings of the whole reads of an ASCII text, and the text after them."""
     codes = ascii_codes(text)
-    ends = np.flatnonzero(codes == 10)
+    ends = find_ends(codes, _LINE_FEED)[:-1]
     ends = ends[: len(ends) // 4 * 4]
     strings, offsets, names, name_offsets = cut_reads(codes, ends)
     if len(offsets) < 2:
         return None
     batches = Batch(names, name_offsets, ASCII), Batch(strings, offsets, ASCII)
     return PackedStrings(batches[0]), PackedStrings(batches[1]), text[ends[-1] + 1 :]
+
+
+def cut_cells(
+    text: str, separator: str, width: int, chosen: Sequence[int]
+) -> list[PackedStrings] | None:
+    """Some columns of whole ASCII rows, or None if they are not plain.
+
+    In plain rows, quotes stand only around a whole cell that needs none, and no chosen cell is
+    empty or padded.
+    """
+    codes = ascii_codes(text if text.endswith("\n") else text + "\n")
+    ends = find_ends(codes, ord(separator))[:-1]
+    feeds = codes[ends] == _LINE_FEED
+    if len(ends) != width * np.count_nonzero(feeds) or not feeds[width - 1 :: width].all():
+        return None
+    begins = np.append(0, ends[:-1] + 1)
+    if '"' in text:
+        quoted = (codes[begins] == _QUOTE) & (codes[ends - 1] == _QUOTE) & (ends - begins > 1)
+        if np.count_nonzero(codes == _QUOTE) != 2 * np.count_nonzero(quoted):
+            return None
+        begins = begins + quoted
+        ends = ends - quoted
+    columns = []
+    for column in chosen:
+        firsts = begins[column::width].copy()
+        lasts = ends[column::width] - 1
+        if (lasts < firsts).any() or min(codes[firsts].min(), codes[lasts].min()) <= _SPACE:
+            return None
+        offsets = offsets_of(lasts + 1 - firsts)
+        columns.append(PackedStrings(Batch(gather(codes, firsts, offsets), offsets, ASCII)))
+    return columns
+
+
+def need_no_quotes(cells: PackedStrings, inner: str, leading: str) -> bool:
+    """Whether no cell has a control character, one of two `inner` marks, a space at either end,
+    or a `leading` mark at its start."""
+    edges = np.zeros(256, bool)
+    edges[list(f" {leading}".encode())] = True
+    first, second = inner.encode()
+    return are_plain(cells.batch.codes, cells.batch.offsets, first, second, edges)
 
 
 def joined_rows(ids: PackedStrings, opening: str, tails: Sequence[str], picks: Array) -> Array:

@@ -13,12 +13,16 @@ _PLAIN_ENCODINGS = ("utf-8", "ascii", "iso8859", "cp125")
 _LINE_PIECE = 1 << 20
 
 
+def whole_file(path: str) -> FilePart:
+    return FilePart(str(Path(path).absolute()), path, 0, Path(path).stat().st_size)
+
+
 def parts_of(path: str, format: str | None, encoding: str, size: int) -> list[FilePart]:
-    """Parts of about a size. Only uncompressed lines, FASTA and FASTQ can be cut."""
-    whole = FilePart(str(Path(path).absolute()), path, 0, Path(path).stat().st_size)
+    """Parts of about a size. There are none but of uncompressed lines, FASTA and FASTQ."""
+    whole = whole_file(path)
     plain = codecs.lookup(encoding).name.startswith(_PLAIN_ENCODINGS)
     if format not in ("lines", "fasta", "fastq") or is_compressed(path) or not plain:
-        return [whole]
+        return []
     cuts = [0]
     with Path(path).open("rb") as file:
         while cuts[-1] < whole.end:

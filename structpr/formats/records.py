@@ -29,7 +29,7 @@ from structpr.formats.headers import (
     header_key,
 )
 from structpr.formats.sources import Source, note, open_source
-from structpr.formats.tables import Cell, Table, composed, json_keys, shown, table_of
+from structpr.formats.tables import Cell, Chunk, Table, composed, json_keys, shown, table_of
 
 FORMATS = ("lines", "fasta", "fastq", "csv", "tsv", "jsonl")
 
@@ -114,12 +114,14 @@ def read_records(path: FilePath, options: ReadOptions | None = None) -> Iterator
 
 
 def string_records(source: Source, options: ReadOptions) -> Iterator[Records]:
-    """The strings of a file, in chunks of bounded size of which none is empty."""
+    """The strings of a file, in chunks of bounded size, as `nonempty` gives them."""
     for records in nonempty(_read(source, options), source):
         parts = math.ceil(len(records) / CHUNK_COUNT)
+        if parts <= 1:
+            yield records
+            continue
         step = math.ceil(len(records) / parts)
-        for at in range(0, len(records), step):
-            yield records[at : at + step] if parts > 1 else records
+        yield from (records[at : at + step] for at in range(0, len(records), step))
 
 
 def read_labelled(
@@ -156,11 +158,12 @@ def all_labelled(
 
 
 def nonempty(chunks: Iterable[Records], source: Source) -> Iterator[Records]:
-    """The chunks that hold records, with a note if a file that has text has none."""
+    """The chunks that hold records or kept columns, with a note if a text has no records."""
     found = False
-    for records in filter(len, chunks):
-        found = True
-        yield records
+    for records in chunks:
+        found = found or bool(records)
+        if records or records.kept is not None:
+            yield records
     if source.head and not found:
         note(source.name, "there are no records in it")
 
@@ -205,10 +208,12 @@ def _read(source: Source, options: ReadOptions) -> Iterator[Records]:
             yield from _sequence_records(source, format, options)
     elif (table := table_for(source, options, STRING_HEADERS)).header:
         column = table.column(options.column, STRING_HEADERS, "--column")
+        if options.packed and not (options.wants_labels or options.keep_columns):
+            table.shortcut = sequences.cut_cells
         kind = None
         for records, _ in table_records(table, column, options):
-            kind = kind or type(records.strings[0])
-            if table.separator is None and set(map(type, records.strings)) != {kind}:
+            kind = kind or next(map(type, records.strings[:1]), None)
+            if table.separator is None and set(map(type, records.strings)) - {kind}:
                 row = [type(string) is kind for string in records.strings].index(False)
                 place = replace(records, files=[table.name] * len(records)).place(row)
                 raise InputError(f"{place}: texts and lists of symbols are mixed")
@@ -243,7 +248,7 @@ def _packed_fasta(blocks: Iterator[Block]) -> Generator[Records, None, Iterator[
     for line, raw in blocks:
         text = held + with_line_feeds(raw)
         end = text.rfind("\n>") + 1
-        if not (cut := sequences.cut(text[:end], True)):
+        if not (cut := sequences.cut(text, end, True)):
             return chain([(line - held.count("\n"), text)], blocks)
         yield Records(cut[0], cut[1], format="fasta")
         held = text[end:]
@@ -281,7 +286,7 @@ def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
         if any(blank in text for blank in options.padding):
             lines = text.removesuffix("\n").split("\n")
             text = "\n".join([each.strip(options.padding) for each in lines]) + "\n"
-        if packed and (cut := sequences.cut(text, False)):
+        if packed and (cut := sequences.cut(text, len(text), False)):
             yield Records(*cut)
             continue
         lines = text.split("\n")
@@ -332,7 +337,11 @@ def table_records(
     if (named := table.find(options.id, ID_HEADERS, "--id")) is not None:
         chosen["id"] = named
     others = _other_columns(table, chosen) if options.keep_columns else {}
-    for lines, columns in table.chunks(list(chosen.values()), [*more, *others]):
+    chunks = table.chunks(list(chosen.values()), [*more, *others])
+    if options.keep_columns:  # A table without rows gives one empty chunk, for the columns' names.
+        nothing: Chunk = [], [[] for _ in (*chosen, *more, *others)]
+        chunks = chain([next(chunks, nothing)], chunks)
+    for lines, columns in chunks:
         cells = dict(zip(chosen, columns, strict=False))
         strings = cells["string"]
         labels = cells.get("label")

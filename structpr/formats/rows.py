@@ -22,8 +22,9 @@ FORMATS = ("table", "tsv", "csv", "jsonl")
 
 _WIDEST_PADDING = 60
 _TABLE_ROWS = 256
+_FORMULA_SIGNS = "=+-@"
 # What may call for quotes or escapes.
-_MARKS = {"jsonl": '"\\', "tsv": '" ', "csv": '" ,=+-@', "table": ""}
+_MARKS = {"jsonl": '"\\', "tsv": '" ', "csv": '" ,' + _FORMULA_SIGNS, "table": ""}
 # Control characters, and those that break or reorder a line.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A lone sign, as for a strand, and a signed number are no formulas.
@@ -136,10 +137,10 @@ class RowWriter:
         takes_bytes = self.format != "table" and hasattr(self.stream, "buffer")
         if not takes_bytes or not hasattr(ids, "batch"):
             return False
-        codes = ids.batch.codes
-        text = codes.tobytes()
-        plain = codes.min(initial=32) >= 32 and b"\x7f" not in text
-        return bool(plain) and not any(mark in text for mark in _MARKS[self.format].encode())
+        from structpr.formats.packed import need_no_quotes
+
+        inner = '"\\' if self.format == "jsonl" else '"' + self._separator
+        return need_no_quotes(ids, inner, _FORMULA_SIGNS if self.format == "csv" else "")
 
     def _write_packed(self, ids: Column, opening: str, tails: list[str], index: Array) -> None:
         from structpr.formats.packed import joined_rows

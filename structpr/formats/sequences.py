@@ -50,13 +50,22 @@ class Growing:
         return self._long or "".join(self._parts)
 
 
-def cut(text: str, fasta: bool) -> Any:
+def cut(text: str, end: int, fasta: bool) -> Any:
     """`packed.cut_records`, whose libraries load only for a text that is worth it."""
-    if len(text) < LEAST_PACKED or not text.isascii():
+    if end < LEAST_PACKED or not text.isascii():
         return None
     from structpr.formats.packed import cut_records
 
-    return cut_records(text, fasta)
+    return cut_records(text, end, fasta)
+
+
+def cut_cells(text: str, separator: str, width: int, chosen: Sequence[int]) -> Any:
+    """`packed.cut_cells`, as `cut` is for `cut_records`."""
+    if len(text) < LEAST_PACKED or not (text.isascii() and separator.isascii()):
+        return None
+    from structpr.formats.packed import cut_cells
+
+    return cut_cells(text, separator, width, chosen)
 
 
 def read_fasta(

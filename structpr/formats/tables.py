@@ -7,11 +7,13 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from structpr.core.arrays import Floats
 from structpr.core.errors import InputError
@@ -35,6 +37,8 @@ Row: TypeAlias = tuple[int, list[Cell]]  # after its line
 Chunk: TypeAlias = tuple[Sequence[int], list[list[Cell]]]
 # One line or column for some cells, or one for each of them.
 Places: TypeAlias = int | Sequence[int]
+# From a block with line feeds, the separator, the width and the chosen columns to their cells.
+Shortcut: TypeAlias = Callable[[str, str, int, Sequence[int]], list[Any] | None]
 
 _LONGEST_OPEN_QUOTE = 16 * CHUNK_SIZE
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
@@ -71,6 +75,8 @@ class Table(ABC):
     separator: str | None = None  # None in JSON Lines
     label_headers: Sequence[str] = LABEL_HEADERS
     takes_all = False  # whether a key that the header lacks would be lost, and so is refused
+    # A quicker way to cut a block into columns, which gives None for one that it cannot take.
+    shortcut: Shortcut | None = None
 
     @abstractmethod
     def chunks(self, required: Sequence[int], optional: Sequence[int] = ()) -> Iterator[Chunk]:
@@ -144,6 +150,8 @@ class Table(ABC):
         self, cells: Sequence[Cell], lines: Places, columns: Places, advice: str = ""
     ) -> Floats:
         """The cells' values, with NaN for missing ones."""
+        if isinstance(cells, np.ndarray):  # from a shortcut
+            return cells
         texts = cells if self.separator else list(map(str, cells))
         return self.parser.parse(texts, partial(self.describe, cells, lines, columns), advice)
 
@@ -253,11 +261,16 @@ class _Delimited(Table):
         )
 
     def _split(self, text: str, chosen: Sequence[int]) -> list[list[str]] | None:
-        """The columns of a block in a few passes, if it has no quote and no odd row."""
-        if '"' in text or self.separator == " " or not self.header:
+        """The columns of a block in a few passes, if it has no odd quote and no odd row."""
+        if self.separator == " " or not self.header:
             return None
-        text = with_line_feeds(text).removesuffix("\n")
+        text = with_line_feeds(text)
         width = len(self.header)
+        if self.shortcut and (quick := self.shortcut(text, self.separator, width, chosen)):
+            return quick
+        if '"' in text:
+            return None
+        text = text.removesuffix("\n")
         # Each line end becomes a cell, and these are evenly spaced if all rows have the width.
         cells = text.replace("\n", f"{self.separator}\n{self.separator}").split(self.separator)
         ends = (len(cells) + 1) // (width + 1) - 1

@@ -57,8 +57,8 @@ def _least(codes: Array, begin: int, end: int) -> int:
 def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Array]:
     """The codes and offsets of the strings, and of FASTA's names, given where each line ends.
 
-    Empty lines are skipped. There are no offsets if a string has a space or a control character, or
-    in FASTA if a name is lacking or a sequence has a digit or a sign.
+    Empty lines are skipped. There are no offsets if a string has a control character or begins with
+    a space, or in FASTA if a name is lacking or a sequence has a space, a digit or a sign.
     """
     strings = np.empty(len(codes), np.uint8)
     names = np.empty(len(codes) if fasta else 0, np.uint8)
@@ -81,7 +81,8 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
             if not fasta:
                 offsets[count + 1] = offsets[count]
                 count = count + 1
-            if not count or _least(codes, begin, end) <= (_GREATER if fasta else _SPACE):
+            odd = _least(codes, begin, end) <= (_GREATER if fasta else _SPACE - 1)
+            if odd or not count or codes[begin] == _SPACE:
                 count = -1
                 break
             copy_items(codes, begin, strings, offsets[count], end - begin)

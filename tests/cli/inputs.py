@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from structpr.formats.files import open_binary
+
 
 class Input(NamedTuple):
     grammar: str
@@ -21,7 +23,11 @@ def cycle(form, *values):
 
 
 def split_files(folder):
-    return {path.stem: path.read_bytes().decode() for path in Path(folder).iterdir()}
+    def text(path):
+        with open_binary(path) as file:
+            return file.read().decode()
+
+    return {path.stem: text(path) for path in Path(folder).iterdir()}
 
 
 STRINGS = "class x = /a+/; class y = /b+/"

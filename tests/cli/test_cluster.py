@@ -13,6 +13,7 @@ from distributed import Client, LocalCluster
 
 import structpr
 from structpr.cli import running
+from structpr.formats import sequences
 from structpr.formats.rows import RowWriter
 from tests.cli.inputs import INPUTS, split_files
 
@@ -73,6 +74,43 @@ def test_every_kind_of_input_gives_the_rows_and_the_split_of_a_local_run(cli, cl
     assert local.code == 0, local.err
     assert cli(*command, "remote", "--scheduler", client.scheduler.address) == local
     assert split_files("remote") == split_files("local")
+
+
+TABLE = "id,string,note\n" + "".join(f'r{n},{x},"two\nlines"\n' for n, x in enumerate(READS))
+UNCUT = {
+    "t.csv": TABLE,
+    "t.csv.gz": gzip.compress(TABLE.encode(), 0),
+    "t.jsonl": "".join(f'{{"id": "r{n}", "string": "{x}"}}\n' for n, x in enumerate(READS)),
+    "c.fq.gz": gzip.compress(FILES["c.fq"].encode(), 0),
+}
+
+
+@pytest.mark.parametrize("name", UNCUT)
+def test_a_table_or_a_compressed_file_is_shared_among_the_workers(cli, client, monkeypatch, name):
+    command = ["classify", "g.spr", name, *(["--keep-columns"] if "csv" in name else [])]
+    local = cli(*command, "--split", "local", files={"g.spr": GRAMMAR, name: UNCUT[name]})
+    assert local.out.count("\nr") == len(READS)
+    tasks, submit = [], Client.submit
+    monkeypatch.setattr(Client, "submit", lambda *x, **y: tasks.append(1) or submit(*x, **y))
+    assert cli(*command, "--split", "remote", "--scheduler", client.scheduler.address) == local
+    assert split_files("remote") == split_files("local")
+    assert len(tasks) > 10
+
+
+def test_a_fault_in_a_table_is_named_by_its_line(cli, client):
+    files = {"g.spr": GRAMMAR, "t.csv": TABLE + "r,ACG\n"}
+    done = cli("classify", *files, "--scheduler", client.scheduler.address, files=files)
+    assert (done.code, "t.csv:6002: the table has 3 columns" in done.err) == (2, True)
+
+
+def test_a_spooled_record_of_a_compressed_file_keeps_its_place(cli, client, monkeypatch):
+    monkeypatch.setattr(sequences, "LONGEST_IN_MEMORY", 100)
+    text = f">a\nGATTACA\n>b\n{'C' * 200}GATTACA\n>c\nGATTACA\n>d\nGATTACA{'C' * 200}\n"
+    files = {"g.spr": GRAMMAR, "long.fa.gz": gzip.compress(text.encode())}
+    local = cli("search", *files, "--max-distance", "0", files=files)
+    assert [row[0] for row in local.rows[1:]] == list("abcd")
+    remote = cli("search", *files, "--max-distance", "0", "--scheduler", client.scheduler.address)
+    assert remote == local
 
 
 def test_fields_and_mates_are_those_of_a_local_run(cli, client):

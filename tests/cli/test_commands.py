@@ -160,7 +160,9 @@ def test_adapters_in_real_reads(cli, shared):
 
 
 @pytest.mark.parametrize("format", ["tsv", "csv", "jsonl", "table"])
-@pytest.mark.parametrize("odd", ["", "a b", '"q', "=1", "é", "\t", "#c", "> x"])
+@pytest.mark.parametrize(
+    "odd", ["", "a b", '"q', "=1", "é", "\t", "#c", "> x", " a", "a ", "\\", "a,b"]
+)
 def test_the_packed_path_gives_the_same_bytes(cli, monkeypatch, format, odd):
     monkeypatch.setattr(files, "CHUNK_SIZE", 300)
     monkeypatch.setattr(files, "_PIECE", 200)
@@ -179,6 +181,17 @@ def test_the_packed_path_gives_the_same_bytes(cli, monkeypatch, format, odd):
         ]
     assert outcomes[0].out.count("\n") > 900
     assert outcomes[:2] == outcomes[2:]
+
+
+@pytest.mark.parametrize("more", [[], ["--split", "out"]])
+@pytest.mark.parametrize("grammar", ["class x = /a/", 'objects trees; class x = etalons "{a}"'])
+def test_a_table_without_rows_keeps_its_headers(cli, grammar, more):
+    given = {"g.spr": grammar, "t.csv": "id,string,class,note\n"}
+    done = cli("classify", *given, "--keep-columns", *more, files=given)
+    assert done.rows == [
+        ["id", "class", "status", "score", "tied", "string", "class_input", "note"]
+    ]
+    assert "there are no records" in done.err
 
 
 def test_each_note_is_said_once(cli):
