@@ -142,7 +142,7 @@ def language():
         report(work, ours, "pynini", theirs * 10, target)
 
 
-def pairs():
+def pairs(capabilities=None):
     import rapidfuzz
     import stringzilla
     import stringzillas
@@ -175,7 +175,7 @@ def pairs():
     classes[list(DNA.encode())], matrix[:4, :4] = range(4), gain
     device = stringzillas.DeviceScope(cpu_cores=1)
     engine = stringzillas.NeedlemanWunschScores(
-        classes, matrix, open=0, extend=0, capabilities=device
+        classes, matrix, open=0, extend=0, capabilities=capabilities or device
     )
     theirs, scores = best_of(
         lambda: engine(stringzilla.Strs(ideals), stringzilla.Strs(observed), device=device), 5

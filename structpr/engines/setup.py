@@ -62,7 +62,7 @@ class Thresholds:
     # The window of each level and whether it lies at both ends. None leaves that to an estimate.
     list_shape: tuple[int, bool] | None = None
 
-    # The most vectors that the bit-parallel kernel may take for its tables, at 256 bytes each.
+    # The most vectors, of up to 256 bytes, that the bit-parallel kernel may take for its tables.
     most_bit_vectors: int = 400_000
     # Two longer strings are first tried in a narrow band, which is linear if they are alike.
     most_unbanded_pair: int = 20_000

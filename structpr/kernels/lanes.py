@@ -17,6 +17,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import (
     NativeValue,
     intrinsic,
@@ -29,8 +30,9 @@ from numba.extending import (
 
 from structpr.kernels.jit import Array, helper
 
-# Four AVX-512 registers: enough independent work to hide the latency of a recurrence.
-VECTOR_BYTES = 256
+# Four registers of AVX-512, or else of AVX2. That is enough independent work to hide the latency of
+# a recurrence, and with more its values would no longer stay in registers.
+VECTOR_BYTES = 256 if "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2] else 128
 
 Lanes: TypeAlias = Any
 

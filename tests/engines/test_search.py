@@ -346,6 +346,13 @@ def test_the_minus_strand_mirrors_the_plus_strand(text, chunk, circular):
     )
 
 
+@pytest.mark.parametrize("match", ["GACGTCCGAAGTGCATGGCT", "GACGTCCGTAAGTGCATTGGCT"])
+def test_the_filter_finds_a_match_at_every_offset(match):
+    model = structpr.loads('alphabet dna; class c = iupac "GACGTCCGAAGTGCATGGCT"')
+    hits = model.search(match.ljust(41, "A") * 2000, 2, strand="+")
+    assert hits.starts.tolist() == list(range(0, 41 * 2000, 41))
+
+
 def test_what_a_hit_tells():
     model = structpr.loads('alphabet dna; class site = iupac "GAATTC"; class m = /AAGGCCA/')
     (site,) = model.search("ccgaattcc")

@@ -139,24 +139,23 @@ class Filter:
                 free = np.zeros(258, np.int8)
                 free[(np.flatnonzero(channel.values(row)[lookup] == 0) | fold) + 1] = 1
                 low, stop = np.flatnonzero(np.diff(free)).reshape(-1, 2).T
-                ranges.append(np.column_stack([low, stop - low - 1]))
+                ranges.append(np.column_stack([low, stop - 1]))
             first_arc = offsets_of(np.bincount(layout.target, minlength=layout.largest))
             first_range = offsets_of(np.array(list(map(len, ranges))))
             arcs = first_arc, layout.source, layout.label, layout.finals, layout.reach[1]
-            pattern = Pattern(*arcs, first_range, np.vstack(ranges), fold)
+            shared, members = np.unique(np.vstack(ranges), axis=0, return_inverse=True)
+            pattern = Pattern(*arcs, first_range, members.ravel(), shared, fold, self.span)
             self._last_pattern = lookup.tobytes(), pattern
         return pattern
 
     def _bit_spans(self, batch: Batch) -> Array:
         from structpr.kernels.lanes import Ring
-        from structpr.kernels.search.bitfilter import match_ends
+        from structpr.kernels.search.bitfilter import match_spans
 
-        rings = Ring.of("bits", np.uint64), Ring("bits", np.dtype(np.uint8), 64)
-        found = match_ends(*rings, self._pattern(batch), self.edits + 1, batch.codes)
-        words = found[:, 1].view(np.uint64)
-        lowest, highest = (np.frexp(each.astype(float))[1] - 1 for each in (words & -words, words))
-        spans = merged_spans(found[:, 0] + lowest - self.span, found[:, 0] + highest + 1)
-        return spans.clip(0, len(batch.codes))
+        ring = Ring.of("bits", np.uint8)
+        found = match_spans(ring, self._pattern(batch), self.edits + 1, batch.codes)
+        found = found.clip(0, len(batch.codes))
+        return merged_spans(*found[found[:, 0] < found[:, 1]].T)
 
     @cached_property
     def _sweeper(self) -> DistanceSweeper:
