@@ -31,7 +31,7 @@ class Thresholds:
     # many arcs for each symbol. With 0 it is followed whatever its shape.
     least_followed_arcs: float = 200
     # A string is swept after all if following it takes more steps than this share of those arcs.
-    followed_share: float = 0.02
+    followed_share: float = 0.05
     # So are all strings if the arcs, counted once for each atom that they read, are more.
     most_followed_moves: int = 16_000_000
     # So many states that one state leads to by one symbol are followed as one.

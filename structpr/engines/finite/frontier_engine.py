@@ -157,7 +157,9 @@ class _Follower:
         finals = np.concatenate([part.final_weight for part in self.parts])
         steps = moves.merged(semiring), paths.merged(semiring)
         given = Machine(semiring, self.channel.partition.size, *steps, finals)
-        bundled = given.bundled(thresholds.least_bundled_targets)
+        # The second round is for two unseen symbols in a row.
+        least = thresholds.least_bundled_targets
+        bundled = given.bundled(least).bundled(least)
         if not self.is_fuzzy and min(given.least_weight, bundled.least_weight) < LEAST_WEIGHT:
             return None
         swept = np.array([part.swept_arcs for part in self.parts])
