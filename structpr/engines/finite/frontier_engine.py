@@ -171,7 +171,8 @@ class _Follower:
         """Shape (classes, strings), with NaN where a string was given up."""
         from structpr.kernels.finite.frontier import follow
 
-        if self.tables is None or not len(batch):
+        tables = self.tables
+        if tables is None or not len(batch):
             return np.full((len(self.parts), len(batch)), np.nan)
         lookup = self.channel.lookup(batch).astype(np.uint32)
 
@@ -179,7 +180,7 @@ class _Follower:
             own = slice(*bounds)
             found = np.empty((len(self.parts), own.stop - own.start))
             strings = batch.codes, lookup, batch.offsets[own].copy(), batch.lengths[own]
-            follow(self.tables, self.is_fuzzy, *strings, found)
+            follow(tables, self.is_fuzzy, *strings, found)
             return found
 
         tasks = np.cumsum(batch.lengths + 1) * len(self.parts) // _TASK_STEPS

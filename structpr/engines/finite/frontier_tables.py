@@ -86,7 +86,8 @@ class Machine(NamedTuple):
     @property
     def least_weight(self) -> float:
         finals = self.final_weights[self.final_weights > 0]
-        return min(each.min(initial=1) for each in (self.moves.weight, self.paths.weight, finals))
+        weights = self.moves.weight, self.paths.weight, finals
+        return min(float(each.min(initial=1)) for each in weights)
 
     def tables(self, starts: Array, allowances: Array) -> Any:
         from structpr.kernels.finite.frontier import MOVE, PATH, SPREAD, Tables

@@ -92,7 +92,7 @@ def refine(
     while group < n_groups and n_blocks < n_states:
         touched = 0
         for place in range(groups[_FIRST, group], groups[_END, group]):
-            touched = _mark(blocks, sources[groups[_ELEMENT, place]], touched)
+            touched = _mark(blocks, unsigned(sources[groups[_ELEMENT, place]]), touched)
         n_blocks = _split(blocks, n_blocks, touched)
         group += 1
         while block < n_blocks:
@@ -100,7 +100,7 @@ def refine(
             for place in range(blocks[_FIRST, block], blocks[_END, block]):
                 arc = first[blocks[_ELEMENT, place]]
                 while arc:
-                    touched = _mark(groups, np.uint32(arc - 1), touched)
+                    touched = _mark(groups, unsigned(arc - 1), touched)
                     arc = following[arc]
             n_groups = _split(groups, n_groups, touched)
             block += 1

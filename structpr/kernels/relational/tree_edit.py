@@ -10,7 +10,7 @@ where tree[i, j] is that of the two subtrees, found as forest[i - 1, j - 1] + su
 the forests are these subtrees. Each *keyroot*, a node that is no first child, begins a family of
 forests. The tables of many keyroots of the second tree lie side by side, so that rows are long.
 A pair is mirrored if that gives fewer forests. Time is the product of the two numbers of forests,
-and memory two tables of nodes × nodes.
+and memory two tables of nodes × nodes. `heavy_paths.py` is for shapes with many forests both ways.
 """
 
 from typing import NamedTuple

@@ -60,7 +60,7 @@ class KindGrid:
             return None
         grids = []
         for row in guards.holds:
-            held = (guards.positions[at].guard for at in np.flatnonzero(row))
+            held = (guards.positions[at].guard for at in np.flatnonzero(row).tolist())
             grid, _ = bounds_of(guard for guard in held if guard is not None)
             if guards.alphabet.codes:  # Only an uncertain symbol may lack what its guards read.
                 grid = {name: [-math.inf, *bounds] for name, bounds in grid.items()}
