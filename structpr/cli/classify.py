@@ -13,6 +13,7 @@ import typer
 from structpr.cli import event_options as logs
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded
+from structpr.cli.estimators import import_sklearn
 from structpr.cli.refusals import given, refuse, refuse_for_model, refuse_unused_encoding
 from structpr.core.errors import InputError
 
@@ -105,6 +106,8 @@ def classify(
     events = logs.reads_events(context, paths)
     raw = model.specification.encode is not None and not (encoded or events)
     _refuse_unused(context, model, paths, events=events, raw=raw)
+    if raw:
+        import_sklearn()
     sides = [paths, _mates(mate, paths)] if mate else [paths]
     reads = files_read(model, [path for side in sides for path in side])
     routing = Routing(bool(mate), tuple(tag or ()), trim_to, split_by) if split else None

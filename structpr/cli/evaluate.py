@@ -12,6 +12,7 @@ from structpr.cli import event_options as logs
 from structpr.cli import learn as training
 from structpr.cli import options as o
 from structpr.cli.encode import Encoded
+from structpr.cli.estimators import import_sklearn
 from structpr.cli.refusals import refuse, refuse_for_model, refuse_unused_encoding
 
 if TYPE_CHECKING:
@@ -137,6 +138,7 @@ def _tested(context: typer.Context, model: Model, paths: list[str]) -> Evaluatio
         require_words(model, records.strings)
         ids = records.ids
     elif model.specification.encode is not None and not options["encoded"]:
+        import_sklearn()
         training.refuse_for_numbers(context)
         records = all_labelled(paths, SeriesReader(reading, model).read, "series")
         ids = records.ids
@@ -152,6 +154,7 @@ def _tested(context: typer.Context, model: Model, paths: list[str]) -> Evaluatio
 
 
 def _cross_validated(context: typer.Context, paths: list[str], start: Model | None) -> Evaluation:
+    import_sklearn()
     from structpr.learn import cross_validate
 
     options = context.params

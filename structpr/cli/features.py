@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Option
 
 from structpr.cli import features_setup as setup
-from structpr.cli.features_setup import FeaturesCommand, Source
+from structpr.cli.estimators import EstimatorCommand
+from structpr.cli.features_setup import Source
 from structpr.cli.learn import Group
 from structpr.cli.options import Encoding, Format, OutputFormat
 from structpr.cli.refusals import refuse
@@ -117,7 +118,7 @@ def _save_extractor(
         results.write_columns(results.component_columns(model, table), None, rows)
 
 
-@app.command(cls=FeaturesCommand)
+@app.command(cls=EstimatorCommand)
 def fit(
     context: typer.Context, path: Table,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="A JSON file.")],
@@ -161,7 +162,7 @@ def fit(
         results.write_columns(boundaries, format)
 
 
-@app.command(cls=FeaturesCommand)
+@app.command(cls=EstimatorCommand)
 def predict(
     context: typer.Context,
     model_path: Annotated[str, Argument(metavar="MODEL")], path: Table = "-",
@@ -194,7 +195,7 @@ def predict(
         raise typer.Exit(1)
 
 
-@app.command(cls=FeaturesCommand)
+@app.command(cls=EstimatorCommand)
 def evaluate(
     context: typer.Context,
     paths: Annotated[list[str], Argument(metavar="[MODEL] TABLE")],
@@ -239,7 +240,7 @@ def evaluate(
     print_evaluation(outcome, format)
 
 
-@app.command(cls=FeaturesCommand)
+@app.command(cls=EstimatorCommand)
 def select(
     context: typer.Context, path: Table,
     count: Annotated[int | None, Option("--features", "-n", help="By default half.")] = None,
@@ -272,7 +273,7 @@ def select(
     results.write_columns(results.selection_columns(selector, table), format)
 
 
-@app.command(cls=FeaturesCommand)
+@app.command(cls=EstimatorCommand)
 def pca(
     context: typer.Context, path: Table, components: Components = None,
     matrix: Annotated[
@@ -312,7 +313,7 @@ def pca(
     results.write_columns(results.with_loadings(summary, found.components_, table), format)
 
 
-@app.command(cls=FeaturesCommand)
+@app.command(cls=EstimatorCommand)
 def ica(
     context: typer.Context, path: Table, components: Components = None,
     contrast: Annotated[str, Option(help="Also exp, kurtosis, moments or odd_even.")] = "logcosh",

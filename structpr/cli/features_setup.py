@@ -8,13 +8,11 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from structpr.cli.refusals import Command, refuse
+from structpr.cli.refusals import refuse
 from structpr.core.errors import InputError
-from structpr.core.lazy import defer, hidden
 
 if TYPE_CHECKING:
     import typer
@@ -58,17 +56,6 @@ _OPTIONS = {
 }
 # Each format of a plot, with the metadata that leaves the date out.
 _PLOTS = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-
-
-class FeaturesCommand(Command):
-    """Imports scikit-learn without two libraries that it loads and seldom uses, and that would
-    take longer than all the rest of a small job. No command gives it a data frame."""
-
-    def invoke(self, ctx: Any) -> Any:
-        defer("scipy.stats")
-        with hidden("pandas"):
-            import_module("sklearn")
-        return super().invoke(ctx)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from structpr.cli.compare import compare
 from structpr.cli.convert import convert
 from structpr.cli.draw import draw
 from structpr.cli.encode import encode
+from structpr.cli.estimators import EstimatorCommand
 from structpr.cli.evaluate import evaluate
 from structpr.cli.examples import examples
 from structpr.cli.explain import explain
@@ -57,7 +58,7 @@ for command in (
     lsp,
     examples,
 ):
-    app.command(cls=Command)(command)
+    app.command(cls=EstimatorCommand if command in (learn, encode) else Command)(command)
 app.add_typer(features.app, name="features")
 
 

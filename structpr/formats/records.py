@@ -28,8 +28,9 @@ from structpr.formats.headers import (
     TITLE_ROWS,
     header_key,
 )
+from structpr.formats.json_values import json_keys
 from structpr.formats.sources import Source, note, open_source
-from structpr.formats.tables import Cell, Chunk, Table, composed, json_keys, shown, table_of
+from structpr.formats.tables import Cell, Chunk, Table, composed, shown, table_of
 
 FORMATS = ("lines", "fasta", "fastq", "csv", "tsv", "jsonl")
 

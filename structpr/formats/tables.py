@@ -28,6 +28,7 @@ from structpr.formats.headers import (
     find_layout,
     header_key,
 )
+from structpr.formats.json_values import bare_objects, json_keys, json_value
 from structpr.formats.sources import Source, note, open_source, title
 
 # A text, or in JSON Lines perhaps a list.
@@ -41,7 +42,6 @@ Places: TypeAlias = int | Sequence[int]
 Shortcut: TypeAlias = Callable[[str, str, int, Sequence[int]], list[Any] | None]
 
 _LONGEST_OPEN_QUOTE = 16 * CHUNK_SIZE
-_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum)\W*")
 _KINDS = {None: "JSON Lines", "\t": "TSV", " ": "a table with spaces between its columns"}
 
@@ -202,14 +202,6 @@ def table_of(
     return table
 
 
-def json_keys(head: str) -> list[str]:
-    """The keys of the JSON object that a text begins with, if it does."""
-    try:
-        return list(_JSON.raw_decode(head)[0]) if head.startswith("{") else []
-    except (ValueError, RecursionError):
-        return []
-
-
 class _Delimited(Table):
     separator: str
 
@@ -348,14 +340,15 @@ class _JsonLines(Table):
         self._parsed = chain([first], map(self._objects, blocks))
 
     def _objects(self, block: Block) -> dict[int, dict[str, object]]:
+        lines = with_line_feeds(block[1]).removesuffix("\n").split("\n")
+        if plain := bare_objects(lines):
+            return dict(enumerate(plain, block[0]))
         objects = {}
-        for line, text in enumerate(with_line_feeds(block[1]).split("\n"), block[0]):
+        for line, text in enumerate(lines, block[0]):
             if not text or text.isspace():
                 continue
             try:
-                value = _JSON.decode(text)
-                if "\\ud" in text or "\\uD" in text:  # half a surrogate pair is not text
-                    json.dumps(value, ensure_ascii=False).encode()
+                value = json_value(text)
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", getattr(error, "reason", "nested too deeply"))
                 raise InputError(

@@ -40,17 +40,21 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     )
 
 
-@kernel
 def find_ends(codes: Array, separator: int) -> Array:
     """The index of each line feed and separator, and then the length of the text."""
-    ends = np.empty(len(codes) // _STEP + 2 * _STEP, np.int64)
+    ends = _ends_within(codes, separator, len(codes) // 8)
+    return ends if len(ends) else _ends_within(codes, separator, len(codes))
+
+
+@kernel
+def _ends_within(codes: Array, separator: int, room: int) -> Array:
+    """`find_ends`, or perhaps nothing if there are more than `room` of them."""
+    ends = np.empty(room + 2 * _STEP, np.int64)
     count = 0
     whole = len(codes) - len(codes) % _STEP
     for begin in range(0, whole, _STEP):
-        if count + 2 * _STEP > len(ends):
-            full = ends
-            ends = np.empty(4 * len(full), np.int64)
-            copy_items(full, 0, ends, 0, count)
+        if count > room:
+            return ends[:0]
         bits = _equal_bits(codes, begin, _LINE_FEED) | _equal_bits(codes, begin, separator)
         while bits:
             ends[unsigned(count)] = begin + _lowest_bit(bits)

@@ -46,9 +46,9 @@ def load_word(_: Any, source: Any, begin: Any) -> Any:
 
 
 @borrowing
-def _least(codes: Array, begin: int, end: int) -> int:
+def _least(codes: Array, end: int) -> int:
     least = np.uint8(255)
-    for at in range(unsigned(begin), unsigned(end)):
+    for at in range(unsigned(end)):
         least = min(least, codes[at])
     return int(least)
 
@@ -81,14 +81,15 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
             if not fasta:
                 offsets[count + 1] = offsets[count]
                 count = count + 1
-            odd = _least(codes, begin, end) <= (_GREATER if fasta else _SPACE - 1)
-            if odd or not count or codes[begin] == _SPACE:
+            if not count or codes[begin] == _SPACE:
                 count = -1
                 break
             copy_items(codes, begin, strings, offsets[count], end - begin)
             offsets[count] += end - begin
         begin = end + 1
     last = max(count, 0)
+    if _least(strings, offsets[last]) <= (_GREATER if fasta else _SPACE - 1):
+        count = -1
     return (
         strings[: offsets[last]],
         offsets[: count + 1],

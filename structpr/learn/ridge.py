@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
-from sklearn.linear_model import Ridge, RidgeCV
 
 from structpr.core.arrays import Array, Bools, Floats
 from structpr.core.folds import stratified
@@ -92,6 +91,8 @@ def _pruned(features: Features, targets: Floats, alphas: Floats, budget: Budget)
 
 
 def _solved(features: Features, targets: Floats, alpha: float) -> Floats:
+    from sklearn.linear_model import Ridge
+
     if isinstance(features, np.ndarray):
         ridge = Ridge(alpha, solver="cholesky")
     else:
@@ -103,6 +104,8 @@ def _left_out(
     features: Features, codes: Array, spread: float, penalty: float | None
 ) -> tuple[float, float]:
     """The penalty that best predicts each row from the others, and the scale for log odds."""
+    from sklearn.linear_model import RidgeCV
+
     n_classes = codes.max() + 1
     if not isinstance(features, np.ndarray):
         rows = np.flatnonzero(stratified(codes, -(-len(codes) // _MOST_DENSE), 0) == 0)

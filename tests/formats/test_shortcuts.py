@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from structpr.core.batch import Batch, PackedStrings
 from structpr.core.errors import InputError
-from structpr.formats import files, sequences
+from structpr.formats import files, sequences, tables
 from structpr.formats.decimals import NumberParser
 from structpr.formats.numbers import read_numbers
 from structpr.formats.records import ReadOptions, read_records
@@ -41,7 +41,7 @@ ODD_NUMBERS = st.sampled_from(
 
 
 @st.composite
-def tables(draw, header, usual, odd):
+def texts(draw, header, usual, odd):
     """Rows that are plain but for a few cells."""
     width = len(header)
     cells = draw(st.lists(usual, min_size=8 * width, max_size=8 * width))
@@ -67,7 +67,7 @@ def outcome(read, *patches):
 @settings(max_examples=150)
 @given(
     st.sampled_from([["string"], ["id", "note", "string"]]).flatmap(
-        lambda header: tables(header, USUAL_CELLS, ODD_CELLS)
+        lambda header: texts(header, USUAL_CELLS, ODD_CELLS)
     )
 )
 def test_packed_cells_are_those_of_the_table(save, text):
@@ -87,7 +87,7 @@ def test_a_large_table_with_quotes_stays_packed(save):
 
 
 @settings(max_examples=150)
-@given(tables(["x", "class", "y"], USUAL_NUMBERS, ODD_NUMBERS))
+@given(texts(["x", "class", "y"], USUAL_NUMBERS, ODD_NUMBERS))
 def test_numbers_from_numpy_are_those_of_the_parser(save, text):
     def read():
         table = read_numbers(save(text))
@@ -123,3 +123,15 @@ def test_blocks_are_numbered_alike_wherever_pieces_end(text, encoding, piece):
         assert not (above.endswith("\r") and block.startswith("\n"))
         above += block
     assert above == text
+
+
+ODD_LINES = ["", '"b"', "{", "}", '{"string": "\\ud800"}', ' {"id": 2}', "{} 1"]
+JSON_LINES = st.sampled_from(['{"string": "a", "id": 1}'] * 9 + ODD_LINES)
+
+
+@given(st.lists(JSON_LINES, max_size=8))
+def test_objects_that_are_scanned_at_once_are_those_of_each_line(save, lines):
+    def read():
+        return list(read_records(save("\n".join(lines), "a.jsonl")))
+
+    assert outcome(read) == outcome(read, (tables, "bare_objects", lambda _: None))
