@@ -58,7 +58,8 @@ for command in (
     lsp,
     examples,
 ):
-    app.command(cls=EstimatorCommand if command in (learn, encode) else Command)(command)
+    kind = EstimatorCommand if command in (learn, encode) else Command
+    app.command(command.__name__, cls=kind)(command)
 app.add_typer(features.app, name="features")
 
 
@@ -94,6 +95,10 @@ def main() -> None:
     # Once the C library has freed a large block, it keeps smaller ones for reuse. Otherwise it
     # would ask the system for fresh pages for each chunk.
     bytes(30_000_000)
+    # Typer prepares every command that it knows, but only the named one will run.
+    if named := [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]:
+        app.registered_commands = named
+        app.registered_groups = []
     try:
         run()
     finally:

@@ -50,7 +50,8 @@ def with_excerpts(read: Callable[[Source], Iterator[Records]], source: Source) -
     """The chunks of `read`, each with its excerpt. A file without records gives one empty chunk."""
     transcript = _Transcript()
     held = Records([], [])
-    for records in read(replace(source, blocks=map(transcript.keep, source.blocks))):
+    blocks = map(transcript.keep, source.blocks)
+    for records in read(replace(source, blocks=blocks, undecoded=None)):
         if held and records.lines:  # A record ends where the next begins.
             yield replace(held, excerpt=transcript.take(held, records.lines[0]))
         held = records

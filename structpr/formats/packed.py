@@ -1,6 +1,7 @@
 """The fast way through large, plain files: strings stay packed from the reader to the writer."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +13,28 @@ from structpr.kernels.text import cut, cut_reads, join
 _LINE_FEED, _SPACE, _QUOTE = b'\n "'
 
 
-def cut_records(text: str, end: int, fasta: bool) -> tuple[PackedStrings, PackedStrings] | None:
-    """The ids and the strings of the ASCII lines or FASTA records up to an end, if plain."""
-    codes = ascii_codes(text)[:end]
-    strings, offsets, names, name_offsets = cut(codes, find_ends(codes, _LINE_FEED), fasta)
+class Cut(NamedTuple):
+    ids: PackedStrings
+    strings: PackedStrings
+    lines: int  # how many line feeds there were
+
+
+def cut_records(text: str, end: int, fasta: bool) -> Cut | None:
+    """`cut_bytes` of an ASCII text up to an end."""
+    return cut_bytes(ascii_codes(text)[:end].data, fasta)
+
+
+def cut_bytes(view: memoryview, fasta: bool) -> Cut | None:
+    """Whole lines or FASTA records, or None if they are not plain."""
+    codes = np.frombuffer(view.toreadonly(), np.uint8)
+    if not len(ends := find_ends(codes, _LINE_FEED)):
+        return None
+    strings, offsets, names, name_offsets = cut(codes, ends, fasta)
     if not len(offsets):
         return None
     packed = PackedStrings(Batch(strings, offsets, ASCII))
-    return PackedStrings(Batch(names, name_offsets, ASCII)) if fasta else packed, packed
+    ids = PackedStrings(Batch(names, name_offsets, ASCII)) if fasta else packed
+    return Cut(ids, packed, len(ends) - 1)
 
 
 def cut_fastq(text: str) -> tuple[PackedStrings, PackedStrings, str] | None:

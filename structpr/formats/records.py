@@ -31,6 +31,7 @@ from structpr.formats.headers import (
 from structpr.formats.json_values import json_keys
 from structpr.formats.sources import Source, note, open_source
 from structpr.formats.tables import Cell, Chunk, Table, composed, shown, table_of
+from structpr.formats.undecoded import Taken
 
 FORMATS = ("lines", "fasta", "fastq", "csv", "tsv", "jsonl")
 
@@ -225,6 +226,7 @@ def _sequence_records(source: Source, format: str, options: ReadOptions) -> Iter
     numbered = options.numbered or options.wants_labels
     blocks = source.blocks
     if format == "fasta" and options.packed and not numbered:
+        blocks = yield from _undecoded_records(source, "fasta", "")
         blocks = yield from _packed_fasta(blocks)
     if format == "fastq" and options.packed and not options.wants_labels:
         source = replace(source, blocks=(yield from _packed_fastq(source.whole_lines())))
@@ -243,6 +245,24 @@ def _sequence_records(source: Source, format: str, options: ReadOptions) -> Iter
         yield Records(names, strings, labels, lines if numbered else None, format=format)
 
 
+def _undecoded_records(
+    source: Source, format: str | None, padding: str
+) -> Generator[Records, None, Iterator[Block]]:
+    """Chunks of FASTA or lines for as long as the bytes are plain; then the blocks that remain."""
+    if source.undecoded is None or len(source.head) < sequences.LEAST_PACKED:
+        return source.blocks
+    from structpr.formats.packed import cut_bytes
+
+    def take(buffer: bytearray, size: int) -> Taken[Records] | None:
+        end = buffer.rfind(b"\n>" if format else b"\n", 0, size) + 1
+        if not end or any(buffer.find(blank, 0, end) >= 0 for blank in padding.encode()):
+            return None
+        cut: Any = cut_bytes(memoryview(buffer)[:end], format is not None)
+        return cut and Taken(Records(cut.ids, cut.strings, format=format), end, cut.lines)
+
+    return (yield from source.undecoded.taken_by(take))
+
+
 def _packed_fasta(blocks: Iterator[Block]) -> Generator[Records, None, Iterator[Block]]:
     """Chunks for as long as the records are short and plain; then the blocks that remain."""
     held = ""
@@ -251,7 +271,7 @@ def _packed_fasta(blocks: Iterator[Block]) -> Generator[Records, None, Iterator[
         end = text.rfind("\n>") + 1
         if not (cut := sequences.cut(text, end, True)):
             return chain([(line - held.count("\n"), text)], blocks)
-        yield Records(cut[0], cut[1], format="fasta")
+        yield Records(cut.ids, cut.strings, format="fasta")
         held = text[end:]
     return iter([(1, held)])
 
@@ -278,6 +298,9 @@ def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
     if options.labelled:
         raise InputError(f"{source.name}: plain lines have no labels; use a table")
     packed = options.packed and not (options.keep_empty or options.numbered)
+    if packed:
+        padding = options.padding.replace("\t", "")  # A tab is never packed.
+        source = replace(source, blocks=(yield from _undecoded_records(source, None, padding)))
     for line, raw in source.blocks:
         text = with_line_feeds(raw)
         while len(text) > CHUNK_SIZE and "\n" not in text:
@@ -288,7 +311,7 @@ def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
             lines = text.removesuffix("\n").split("\n")
             text = "\n".join([each.strip(options.padding) for each in lines]) + "\n"
         if packed and (cut := sequences.cut(text, len(text), False)):
-            yield Records(*cut)
+            yield Records(cut.ids, cut.strings)
             continue
         lines = text.split("\n")
         strings = lines

@@ -1,5 +1,6 @@
 """The one way into a data file: its text, and the format that its name or its start shows."""
 
+import codecs
 import logging
 import re
 from collections.abc import Iterator
@@ -7,10 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from structpr.core.errors import InputError
 from structpr.formats import files
 from structpr.formats.files import Block, FilePath, Progress
+from structpr.formats.undecoded import Undecoded
 from structpr.formats.unsupported import refuse_unsupported
 
 _STARTS = {
@@ -52,6 +55,7 @@ class Source:
     format: str | None  # as an option or the extension gives it
     head: str  # the first block of text, with line feeds and without the blanks before it
     blocks: Iterator[Block]
+    undecoded: Undecoded | None = None  # the same content, which may be read in place of the blocks
 
     def begins_like(self, *formats: str) -> str | None:
         """The first of these formats that the text begins like."""
@@ -140,7 +144,8 @@ def open_source(
         if format is None:
             refuse_unsupported(name, files.extension(path), file.peek())
             format = files.FORMAT_OF_EXTENSION.get(files.extension(path))
-        blocks = files.text_blocks(file, encoding, line)
+        undecoded = Undecoded(file, line)
+        blocks = files.text_blocks(cast(BinaryIO, undecoded), encoding, line)
         first: list[Block] = []
         head = ""
         while not head and (block := next(blocks, None)):
@@ -148,4 +153,6 @@ def open_source(
             head = files.with_line_feeds(block[1]).lstrip()
         if not head:
             note(name, "the file has only blank lines" if first else "the file is empty")
-        yield Source(name, format, head, chain(first, blocks))
+        undecoded.remembers = False
+        is_utf8 = codecs.lookup(encoding).name == "utf-8"
+        yield Source(name, format, head, chain(first, blocks), undecoded if is_utf8 else None)

@@ -1,5 +1,6 @@
 """Where a text has certain bytes, found a vector at a time, and the stretches between them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from structpr.kernels.jit import Array, kernel, unsigned
 from structpr.kernels.lanes import primitive
 from structpr.kernels.text import copy_items
 
-_LINE_FEED, _SPACE, _DELETE = b"\n \x7f"
+_LINE_FEED, _RETURN, _SPACE, _DELETE = b"\n\r \x7f"
 _STEP = 64
 
 
-@primitive
-def _equal_bits(_: Any, codes: Any, begin: Any, mark: Any) -> Any:
-    """A word whose bit i says whether `codes[begin + i]` is the mark. Unchecked."""
+def _bits(relation: str) -> Callable[..., int]:
+    """For `(codes, begin, mark)`, a word whose bit i says whether `codes[begin + i]`, as a signed
+    byte, is so related to the mark. It is unchecked."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = ir.VectorType(ir.IntType(8), _STEP)
@@ -26,10 +27,17 @@ def _equal_bits(_: Any, codes: Any, begin: Any, mark: Any) -> Any:
         byte = builder.trunc(values[2], ir.IntType(8))
         first = builder.insert_element(empty, byte, ir.IntType(32)(0))
         marks = builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), _STEP)(None))
-        equal = builder.icmp_unsigned("==", builder.load(address, align=1), marks)
-        return builder.bitcast(equal, ir.IntType(_STEP))
+        related = builder.icmp_signed(relation, builder.load(address, align=1), marks)
+        return builder.bitcast(related, ir.IntType(_STEP))
 
-    return types.int64(codes, types.intp, types.intp), generate
+    def define(_: Any, codes: Any, begin: Any, mark: Any) -> Any:
+        return types.int64(codes, types.intp, types.intp), generate
+
+    return primitive(define)
+
+
+_equal_bits = _bits("==")
+_lower_bits = _bits("<")
 
 
 @primitive
@@ -41,7 +49,10 @@ def _lowest_bit(_: Any, word: Any) -> Any:
 
 
 def find_ends(codes: Array, separator: int) -> Array:
-    """The index of each line feed and separator, and then the length of the text."""
+    """The index of each line feed and separator, and then the length of the text.
+
+    There are none if the text is not ASCII, or has a NUL or a carriage return.
+    """
     ends = _ends_within(codes, separator, len(codes) // 8)
     return ends if len(ends) else _ends_within(codes, separator, len(codes))
 
@@ -53,7 +64,7 @@ def _ends_within(codes: Array, separator: int, room: int) -> Array:
     count = 0
     whole = len(codes) - len(codes) % _STEP
     for begin in range(0, whole, _STEP):
-        if count > room:
+        if count > room or _lower_bits(codes, begin, 1) | _equal_bits(codes, begin, _RETURN):
             return ends[:0]
         bits = _equal_bits(codes, begin, _LINE_FEED) | _equal_bits(codes, begin, separator)
         while bits:
@@ -61,6 +72,8 @@ def _ends_within(codes: Array, separator: int, room: int) -> Array:
             count += 1
             bits &= bits - 1
     for at in range(whole, len(codes)):
+        if not 0 < codes[at] <= _DELETE or codes[at] == _RETURN:
+            return ends[:0]
         ends[count] = at
         count += codes[at] == _LINE_FEED or codes[at] == separator
     ends[count] = len(codes)

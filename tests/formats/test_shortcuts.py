@@ -1,5 +1,6 @@
 """The quick ways through large files give what the plain readers and the plain writer give."""
 
+import gzip
 import io
 
 import numpy as np
@@ -135,3 +136,31 @@ def test_objects_that_are_scanned_at_once_are_those_of_each_line(save, lines):
         return list(read_records(save("\n".join(lines), "a.jsonl")))
 
     assert outcome(read) == outcome(read, (tables, "bare_objects", lambda _: None))
+
+
+USUAL_LINES = st.sampled_from([b"ACGT", b"ACGT" * 20, b">r1", b">r2 note", b""])
+ODD_BYTES = st.sampled_from([b"\0", b"\xff", "é".encode(), b"\r", b" ", b"\t", b">", b";", b"\n"])
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(USUAL_LINES, min_size=20, max_size=40),
+    st.lists(st.tuples(st.integers(0, 600), ODD_BYTES), max_size=2),
+    st.sampled_from(["a.txt", "a.fa", "a.fa.gz"]),
+    st.sampled_from(["", " \t"]),
+)
+def test_packed_bytes_give_the_records_or_the_fault_of_the_text(save, lines, odds, name, padding):
+    content = bytearray(b"\n".join([b">r0", *lines]))
+    for at, odd in odds:
+        content[at:at] = odd
+    path = save(gzip.compress(content) if name.endswith(".gz") else bytes(content), name)
+
+    def read():
+        chunks = read_records(path, ReadOptions(packed=True, padding=padding))
+        return [row for each in chunks for row in zip(each.ids, each.strings, strict=True)]
+
+    packed, plain = (
+        outcome(read, (files, "CHUNK_SIZE", 200), (sequences, "LEAST_PACKED", least))
+        for least in (1, 10**9)
+    )
+    assert packed == plain
