@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
-from structpr.core.alphabet import Alphabet, String
+from structpr.core.alphabet import Alphabet, String, nfc
 from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch, as_list
 from structpr.core.columns import ArrowStrings
@@ -55,6 +55,16 @@ class Repair:
     exact: bool = True  # or else the cost is only an upper bound
 
 
+def _corrected_text(value: Value, alignment: Alignment, alphabet: Alphabet) -> str | None:
+    """Where text is corrected by slices, since a list of its characters would be far larger."""
+    if not isinstance(value, str) or not isinstance(alignment, Changes):
+        return None
+    if alphabet.words or alphabet.stop is not None:
+        return None
+    text = alignment.corrected_text(nfc(value))
+    return text if text is not None and nfc(text) == text else None
+
+
 @dataclass(frozen=True)
 class Domain:
     """Strings of symbols. Other domains derive from this one, and hold their own settings."""
@@ -101,11 +111,13 @@ class Domain:
 
     def repair(self, value: Value, alignment: Alignment, alphabet: Alphabet) -> Repair:
         """From what one of its engines gave as the alignment of a value."""
-        if isinstance(alignment, Changes):
-            symbols = alignment.corrected(alphabet.split(value))
-        else:
-            symbols = [symbol for edit in alignment for symbol in edit.ideal_symbols]
-        corrected = alphabet.join(symbols) if isinstance(value, str) else symbols
+        corrected: String | None = _corrected_text(value, alignment, alphabet)
+        if corrected is None:
+            if isinstance(alignment, Changes):
+                symbols = alignment.corrected(alphabet.split(value))
+            else:
+                symbols = [symbol for edit in alignment for symbol in edit.ideal_symbols]
+            corrected = alphabet.join(symbols) if isinstance(value, str) else symbols
         edits = [edit for edit in alignment if edit.kind != "match"]
         return Repair(corrected, edits, corrected, alignment)
 

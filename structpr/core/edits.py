@@ -118,6 +118,17 @@ class Changes(list[Edit]):
             done = position + len(_symbols(observed))
         return [*made, *symbols[done:]]
 
+    def corrected_text(self, text: str) -> str | None:
+        """`corrected` for a text of characters. None if an ideal symbol is not one character."""
+        pieces = []
+        done = 0
+        for edit in self:
+            if any(len(symbol) != 1 for symbol in edit.ideal_symbols):
+                return None
+            pieces += [text[done : edit.position], *edit.ideal_symbols]
+            done = edit.position + len(edit.observed_symbols)
+        return "".join([*pieces, text[done:]])
+
     def alignment(self, symbols: list[str]) -> list[Edit]:
         matches = unchanged(symbols)
         made: list[Edit] = []

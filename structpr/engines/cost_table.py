@@ -24,6 +24,7 @@ from structpr.engines.reading import Reading
 from structpr.grammar.positions import Position, Way
 
 EXTRA = -1  # stands for the position in a step that reads an extra symbol
+_PIECE = 1 << 19  # the steps that are turned into edits at a time
 
 
 def named_sets(entries: Iterable[Entry]) -> list[SymbolSet]:
@@ -177,22 +178,28 @@ class CostTable(EditTable):
         self, batch: Batch, strings: Array, positions: Array, reads: Bools
     ) -> list[Changes]:
         """As `alignment` for all the steps of a batch, each with its string, but for matches."""
-        read: Array = np.cumsum(reads) - reads
         symbols: list[str | None] = [*batch.vocabulary, None]
-        codes = np.full(len(reads), len(batch.vocabulary))
-        codes[reads] = batch.codes
-        pairs, pair = distinct((positions - EXTRA) * len(symbols) + codes)
-        numbers, seen = (pairs // len(symbols) + EXTRA).tolist(), (pairs % len(symbols)).tolist()
-        edits = list(map(self._known_edit, numbers, map(symbols.__getitem__, seen)))
-        changing = np.array([x.kind != "match" or x.ideal != x.observed for x in edits], bool)
-        kept = np.flatnonzero(changing[pair])
-        places = (read[kept] - batch.offsets[strings[kept]]).tolist()
         found = [Changes() for _ in range(len(batch))]
-        for string, at, index in zip(
-            strings[kept].tolist(), places, pair[kept].tolist(), strict=True
-        ):
-            kind, _, ideal, observed, cost = edits[index]
-            found[string].append(Edit(kind, at, ideal, observed, cost))
+        done = 0  # the symbols that have been read
+        for begin in range(0, len(reads), _PIECE):
+            piece = slice(begin, begin + _PIECE)
+            read: Array = done + np.cumsum(reads[piece]) - reads[piece]
+            codes = np.full(len(read), len(batch.vocabulary))
+            codes[reads[piece]] = batch.codes[done : done + reads[piece].sum()]
+            done += int(reads[piece].sum())
+            pairs, pair = distinct((positions[piece].astype(int) - EXTRA) * len(symbols) + codes)
+            numbers, seen = (
+                (pairs // len(symbols) + EXTRA).tolist(),
+                (pairs % len(symbols)).tolist(),
+            )
+            edits = list(map(self._known_edit, numbers, map(symbols.__getitem__, seen)))
+            changing = np.array([x.kind != "match" or x.ideal != x.observed for x in edits], bool)
+            kept = np.flatnonzero(changing[pair])
+            owners = strings[piece][kept]
+            places = (read[kept] - batch.offsets[owners]).tolist()
+            for string, at, index in zip(owners.tolist(), places, pair[kept].tolist(), strict=True):
+                kind, _, ideal, observed, cost = edits[index]
+                found[string].append(Edit(kind, at, ideal, observed, cost))
         if self._has_pieces:
             return [Changes(joined(each, self.reading.alphabet.words)) for each in found]
         return found

@@ -109,6 +109,10 @@ class Engine(Generic[Inputs]):
         """The cheapest alignment at a known, finite distance, as its domain's `repair` takes it."""
         raise self._unserved(Task.ALIGN)
 
+    def changes(self, one: Inputs, distance: float) -> Any:
+        """As `align`, or for a string its `Changes`, which take no room for what matches."""
+        return self.align(one, distance)
+
     def alignments(self, batch: Inputs, distances: Floats, n_jobs: int | None) -> Sequence[Any]:
         """`align` for each input, if the engine `aligns_batches`. For strings, also `Changes`."""
         raise self._unserved(Task.ALIGN)

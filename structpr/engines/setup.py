@@ -77,6 +77,8 @@ class Thresholds:
     least_dense_steps: int = 300_000
     # That attempt gets this many steps for each of the chart's.
     repair_share: float = 1
+    # Before it, the stacks of a network of calls are searched, if that has at most so many arcs.
+    most_network_arcs: int = 20_000
     # The search for the most natural of equally cheap repairs is given up after this many steps.
     most_late_steps: int = 500_000
     # Below this, the logarithm of a number of parses is precise enough to give the number itself.

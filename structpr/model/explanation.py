@@ -94,8 +94,14 @@ class Explanation:
                 _align_together(self.peers)
                 self.peers.clear()
             if self.aligned is None:
-                self.aligned = self.language.align(self.string, self.cost)
+                self.aligned = self._aligned_alone()
         return self.aligned
+
+    def _aligned_alone(self) -> Alignment | None:
+        if not self.cost < math.inf:
+            return None
+        engine = self.language.compiled.engine_for(Task.ALIGN)
+        return engine.changes(self.language.scorer.pack([self.string]), self.cost)
 
     @cached_property
     def repair(self) -> Repair | None:

@@ -30,6 +30,7 @@ SPARSE = {
     "least_dense_steps": 0,
     "repair_share": 10**9,
     "most_late_steps": 0,
+    "most_network_arcs": 0,
 }
 PARSERS = {"sparse": SPARSE, "dense": {"sparse_steps": 0}, "either": {"sparse_steps": 2**60}}
 

@@ -87,7 +87,21 @@ class ContextFreeEngine(StringEngine):
         return Repairer(self.plain, self.setup)
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
-        return self._repairer.distances(batch, limit, n_jobs)[None]
+        return self.distances_beside(self.compiled, batch, limit, n_jobs)
+
+    def distances_beside(
+        self, written: Compiled, batch: Batch, limit: float, n_jobs: int | None
+    ) -> Floats:
+        """The members of a class with the same strings are first sorted out by its LR table."""
+        table = written.engine(ContextFreeEngine)._tables.parser_for(batch)
+        if table is None:
+            return self._repairer.distances(batch, limit, n_jobs)[None]
+        distances = np.zeros((1, len(batch)))
+        damaged = np.flatnonzero(table.accepts(batch) != 1)
+        if len(damaged):
+            rest = batch if len(damaged) == len(batch) else batch.take(damaged)
+            distances[0, damaged] = self._repairer.distances(rest, limit, n_jobs)
+        return distances
 
     def repair(self, one: Batch, distance: float) -> list[Edit]:
         return self._repairer.alignment(one, distance)

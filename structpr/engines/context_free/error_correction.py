@@ -1,13 +1,18 @@
 """Exact edit distances to a context-free language, and the repairs behind them.
 
-The grammar is extended with weighted error productions (Aho and Peterson), and parsed. Short
-strings take the dense chart. A long one first tries the sparse parser, pruned by what is spent
-plus a lower bound on what is still to come: the distance to a regular superset of the language.
-That is linear where errors show locally, and quadratic for a few that do not, like a lost bracket.
+Short strings take the dense chart, on the grammar extended with weighted error productions (Aho and
+Peterson). A long one first tries the search over stacks, which is about linear. Where that gives
+up, as it may on an ambiguous grammar, the sparse parser tries the extended grammar. It is pruned by
+what is spent plus a lower bound on what is to come: the distance to a regular superset.
 """
 
+from __future__ import annotations
+
+from collections import deque
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +22,7 @@ from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
 from structpr.core.edits import Edit
 from structpr.core.symbols import EVERYTHING
+from structpr.engines.context_free.call_network import CallNetwork
 from structpr.engines.context_free.parser import FLOAT_LANES, Parser, with_warning
 from structpr.engines.context_free.sparse_parser import Parsed, most_steps
 from structpr.engines.context_free.tree_building import Unfolder
@@ -28,7 +34,13 @@ from structpr.engines.setup import Setup
 from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.positions import Position
 
+if TYPE_CHECKING:
+    from structpr.engines.context_free.stack_search import Search, StackSearch
+
 _MOST_ATTEMPTS = 40
+# The search for the most natural repair takes at least so many steps a symbol.
+_LATE_STEPS = 500
+_MOST_KEPT_BYTES = 40_000_000
 # Costs without a unit are summed with rounding: two sums this close, relatively, count as equal.
 _ROUNDING = 1e-11
 
@@ -42,6 +54,8 @@ class Repairer:
         self.table = CostTable(costs, plain.positions, setup.reading)
         positive = [float(value / self.table.unit) for value in costs.values if 0 < value < np.inf]
         self.cheapest = min(positive, default=1.0)
+        # The last search for a distance, since the repair is often asked for next.
+        self._recent: deque[Search] = deque(maxlen=1)
 
     @cached_property
     def _parser(self) -> Parser:
@@ -62,8 +76,12 @@ class Repairer:
         lanes = Ring.of("min_plus", narrowest(self.costs, 255)).width
         long = parser.dense.steps(batch.lengths, lanes) > self.thresholds.least_dense_steps
         for index in np.flatnonzero(long):
-            parsed = self._sparsely(parser, batch.take(np.array([index])), last, lanes)
-            if parsed is not None:
+            one = _alone(batch, index)
+            if search := self._search(one, last, lanes):
+                units[index] = search.units
+                if search.best and search.n_bytes <= _MOST_KEPT_BYTES:
+                    self._recent.append(search)
+            elif (parsed := self._sparsely(parser, one, last, lanes)) is not None:
                 units[index] = parsed.weights[0]
         rest = np.flatnonzero(np.isnan(units))
 
@@ -78,12 +96,18 @@ class Repairer:
         return with_warning(self.table.cost(units))
 
     def alignment(self, batch: Batch, distance: float) -> list[Edit]:
-        """For a batch of one string, whose finite distance is known."""
+        """For a batch of one string, whose finite distance is known. It may be `Changes`."""
         parser = self.explainer
         length = len(batch.codes)
         last = surcharged_bound(self.costs, distance)
-        parsed = self._late_repair(batch, last) if length else None
+        is_short = 0 < length * _LATE_STEPS <= self.thresholds.most_late_steps
+        parsed = self._late_repair(batch, last) if is_short else None
         long = parser.dense.steps(length, FLOAT_LANES) > self.thresholds.least_dense_steps
+        if parsed is None and long:
+            search = self._recalled(batch) or self._search(batch, last, FLOAT_LANES)
+            if search and (changes := search.changes()) is not None:
+                return changes
+            parsed = None if is_short else self._late_repair(batch, last)
         if parsed is None and long:
             parsed = self._sparsely(parser, batch, last, FLOAT_LANES, optimal=last)
         if parsed is not None and parsed.weights[0] < np.inf:
@@ -118,6 +142,38 @@ class Repairer:
     def _unfolder(self) -> Unfolder:
         return Unfolder(self.explainer.proper, trees=False)
 
+    @cached_property
+    def _network(self) -> CallNetwork | None:
+        return CallNetwork.of(self.plain, self.thresholds.most_network_arcs)
+
+    @cached_property
+    def _stacks(self) -> StackSearch | None:
+        """It needs costs that sum exactly, and none that is 0, since calls would have no end."""
+        from structpr.engines.context_free.stack_search import StackSearch
+
+        if not self.costs.unit or 0 in self.costs.values or self._network is None:
+            return None
+        return StackSearch(self._network, self.plain, self.table)
+
+    def _search(self, one: Batch, last: float, lanes: int) -> Search | None:
+        """None if a parser is the cheaper way."""
+        if self._stacks is None:
+            return None
+        return self._stacks.search(one, last, self._steps(self._parser, len(one.codes), lanes))
+
+    def _recalled(self, one: Batch) -> Search | None:
+        """The recent search is taken out, so that no two threads can share it."""
+        with suppress(IndexError):
+            search = self._recent.pop()
+            if search.is_for(one):
+                return search
+        return None
+
+    def _steps(self, parser: Parser, length: int, lanes: int) -> int:
+        """What an attempt may spend before the dense chart takes over."""
+        share = self.thresholds.repair_share * parser.dense.steps(length, lanes)
+        return length * len(parser.sparse.order) + int(min(most_steps(), share))
+
     def _sparsely(
         self, parser: Parser, batch: Batch, last: float, lanes: int, optimal: float = 0
     ) -> Parsed | None:
@@ -129,9 +185,7 @@ class Repairer:
 
         ring = Ring.of("min_plus", np.float64, scalar=True)
         length = len(batch.codes)
-        linear = length * len(parser.sparse.order)
-        share = self.thresholds.repair_share * parser.dense.steps(length, lanes)
-        steps = np.array([linear + int(min(most_steps(), share))])
+        steps = np.array([self._steps(parser, length, lanes)])
         to_come, least = self._superset.remaining(batch)
 
         def attempt(bounds: Floats) -> Parsed:
@@ -185,6 +239,12 @@ class Repairer:
             {2 * plain.start + 2: 1}, [None] * (2 * len(plain.names) + 1), plain.alphabet
         )
         return Tracer(Layout.of_automata([contract_epsilon(automaton.trim())]), self.setup, 0)
+
+
+def _alone(batch: Batch, index: int) -> Batch:
+    """One string of a batch, which is not copied."""
+    codes = batch.codes[batch.offsets[index] : batch.offsets[index + 1]]
+    return Batch(codes, np.array([0, len(codes)]), batch.vocabulary)
 
 
 def _unshifted(position: Position) -> Position:

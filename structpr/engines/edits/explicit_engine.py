@@ -11,6 +11,7 @@ from structpr.core.batch import Batch
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
 from structpr.engines.compiled import Compiled
+from structpr.engines.context_free.context_free_engine import ContextFreeEngine
 from structpr.engines.engine import Engine, Task
 
 if TYPE_CHECKING:
@@ -38,10 +39,17 @@ class ExplicitEngine(Engine[Batch]):
         return task in cls.tasks and is_needed and compiled.type.number >= 2
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
-        return self.edited.engine_for(Task.DISTANCE).distances(batch, limit, n_jobs)
+        engine = self.edited.engine_for(Task.DISTANCE)
+        if not isinstance(engine, ContextFreeEngine):
+            return engine.distances(batch, limit, n_jobs)
+        # The rules as they were written may have a table, which those with edits never have.
+        return engine.distances_beside(self.classes[0], batch, limit, n_jobs)
 
     def align(self, one: Batch, distance: float) -> Any:
         return self.edited.engine_for(Task.ALIGN).align(one, distance)
+
+    def changes(self, one: Batch, distance: float) -> Any:
+        return self.edited.engine_for(Task.ALIGN).changes(one, distance)
 
     def alignments(self, batch: Batch, distances: Floats, n_jobs: int | None) -> Sequence[Any]:
         return self.edited.engine_for(Task.ALIGN).alignments(batch, distances, n_jobs)

@@ -114,7 +114,7 @@ class FiniteEngine(StringEngine):
         return Tracer(self._layout("plain"), self.setup)
 
     def repair(self, one: Batch, distance: float) -> list[Edit]:
-        return self._tracer.alignment(one, distance)
+        return self._tracer.changes(one, np.array([distance]))[0]
 
     def alignments(self, batch: Batch, distances: Floats, n_jobs: int | None) -> list[Changes]:
         return self._tracer.changes(batch, distances)

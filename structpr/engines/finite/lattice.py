@@ -19,6 +19,9 @@ from structpr.engines.setup import Setup
 # The surcharges of this many edits come to half a unit.
 _MOST_EDITS = 2**23
 
+# The most columns of a stretch, which bounds the steps that are held as Python objects.
+_MOST_COLUMNS = 1 << 17
+
 # A position, and its column's lowest state and values.
 Checkpoint = tuple[int, int, Floats]
 
@@ -69,8 +72,9 @@ class Tracer:
         atoms = self.channel.lookup(batch)[batch.codes]
         stretch = self.stretch(int(batch.lengths.max(initial=0)))
         steps, counts = trace_all(self.ring, self.program, atoms, batch.offsets, bounds, stretch)
+        del stretch
         if counts.min(initial=0) < 0:
-            paths = np.split(steps, np.cumsum(counts.clip(0))[:-1])
+            paths = np.split(steps.astype(np.int32), np.cumsum(counts.clip(0))[:-1])
             for long in np.flatnonzero(counts < 0).tolist():
                 own = atoms[batch.offsets[long] : batch.offsets[long + 1]]
                 paths[long] = self._long_path(own, float(bounds[long]))
@@ -83,6 +87,7 @@ class Tracer:
         from structpr.kernels.finite.trace import Stretch
 
         n_states = self.layout.largest
+        length = min(length, _MOST_COLUMNS)
         room = max(3 * n_states, min(self.thresholds.stretch_cells, (length + 2) * n_states))
         return Stretch(np.empty(room), *np.zeros((2, min(length, room) + 2), np.int64))
 
@@ -92,26 +97,27 @@ class Tracer:
         lattice = _Lattice(self, atoms, bound)
         stretches = list(lattice.stretches())
         state, _ = lattice.best_final()
-        path: list[tuple[int, int]] = []
+        paths = []
         for checkpoint, end in reversed(stretches):
             if end < len(atoms):
                 lattice.replay(checkpoint)
             ahead = atoms[checkpoint[0] : end]
             first = checkpoint[0] == 0
             state, taken = trace_back(self.ring, self.program, ahead, lattice.stretch, state, first)
-            path += taken
-        kinds, arcs = np.array(path[::-1], np.int64).reshape(-1, 2).T
-        steps: Array = 4 * arcs + kinds
-        return steps
+            kinds, arcs = np.array(taken[::-1], np.int32).reshape(-1, 2).T
+            paths.append(4 * arcs + kinds)
+        return np.concatenate(paths[::-1])
 
     def _changes(self, batch: Batch, steps: Array, counts: Array) -> list[Changes]:
         from structpr.kernels.finite import trace
 
-        kinds = steps & 3
-        labels = np.append(self.layout.label, EXTRA)[np.where(kinds == trace.EXTRA, -1, steps >> 2)]
+        kinds = steps.astype(np.int8) & 3
+        steps >>= 2
+        steps[kinds == trace.EXTRA] = -1
+        labels = np.append(self.layout.label, EXTRA).astype(np.int32)[steps]
         shown = (kinds == trace.EXTRA) | (labels != EPSILON)
-        strings = np.repeat(np.arange(len(batch)), counts)
-        return self.table.changes(batch, strings[shown], labels[shown], kinds[shown] != trace.SKIP)
+        strings = np.repeat(np.arange(len(batch), dtype=np.int32), counts)[shown]
+        return self.table.changes(batch, strings, labels[shown], kinds[shown] != trace.SKIP)
 
     def remaining(self, batch: Batch) -> tuple[Floats, float]:
         """For a reversed automaton: the least cost of each suffix of a string, and of it all."""

@@ -155,6 +155,8 @@ def trace_all(
     counts = np.full(len(bounds), -1)
     for string in range(len(bounds)):
         own = atoms[offsets[string] : offsets[string + 1]]
+        if len(own) + 2 > len(stretch.lows):
+            continue
         stretch.offsets[1] = 0
         stretch.lows[0] = 0
         if _record(ring, program, own, bounds[string], stretch) <= len(own):
