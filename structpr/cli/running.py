@@ -116,10 +116,14 @@ class Run(Generic[Rows]):
                 yield from (_Task(part, part.name, part.size) for part in parts)
                 continue
             positions = [0]
+            seen = 0
             for records in self.reader.read(path, positions.append):
                 stored = positions[-1] - positions[0]
                 del positions[:-1]
-                count = max(1, min(len(records), round(stored / size)))
+                seen += len(records)
+                # The reader runs ahead, so the mean so far is the best guess at a record's size.
+                guess = len(records) * positions[0] / max(1, seen)
+                count = max(1, min(len(records), round(guess / size)))
                 for begin, end in pairwise(len(records) * n // count for n in range(count + 1)):
                     yield _Task(records[begin:end], path, stored // count)
 
