@@ -20,6 +20,7 @@ from llvmlite import ir
 from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
@@ -95,13 +96,28 @@ class kernel(Generic[Arguments, Result]):
         with event.install_listener("numba:compile", _Announcer()):
             try:
                 dispatcher.enable_caching()
-                return cast(Callable[..., Result], dispatcher.compile(signature))
+                compiled = _cached(dispatcher, signature) or dispatcher.compile(signature)
+                return cast(Callable[..., Result], compiled)
             except numba.NumbaError:
                 raise
             except Exception:  # a damaged cache raises nearly anything; so does an unwritable one
                 _forget(dispatcher.stats.cache_path, function.__qualname__)
                 uncached = numba.njit(nogil=True, **_OPTIONS)(function)
                 return cast(Callable[..., Result], uncached.compile(signature))
+
+
+def _cached(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
+    """The specialisation from the disk, if it is there.
+
+    Numba's own way to it first imports the whole compiler and SciPy's BLAS, which is a third of a
+    short command. Machine code needs only the runtime that counts references.
+    """
+    load = getattr(dispatcher._cache, "_load_overload", None)  # a later Numba may lack it
+    if load is None:
+        return None
+    rtsys.initialize(dispatcher.targetctx)
+    found = load(signature, dispatcher.targetctx)
+    return found and found.entry_point
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -54,3 +54,9 @@ def test_variants_do_not_collide_and_a_damaged_cache_heals(run, tmp_path):
     assert run("min_plus") == (["2.0"], True)
     run("min_plus")
     assert run("min_plus") == (["2.0"], False)
+
+
+def test_a_cached_kernel_runs_without_the_rest_of_the_compiler(run, tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM + 'print("scipy.linalg" in sys.modules)')
+    assert run("min_plus")[1]
+    assert run("min_plus") == (["2.0", "False"], False)
