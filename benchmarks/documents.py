@@ -6,13 +6,13 @@ Python's own `json`, and against its distance. No document is timed twice.
 
 import csv
 import json
-import os
 import random
 import string
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 from timing import best_of
@@ -23,6 +23,10 @@ GRAMMARS = Path(__file__).parents[1] / "grammars"
 JSON = (GRAMMARS / "json.spr").read_text()
 DAMAGED_JSON = (GRAMMARS / "damaged_json.spr").read_text()
 NEAREST = f"decide nearest\n{JSON}"
+# A child counts its parent's memory as its own, so a small process starts the command.
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def word(rng):
@@ -74,6 +78,7 @@ def repairs(work, grammar, texts, most=None):
 
 
 def valid():
+    warnings.filterwarnings("ignore", ".*`decide exact` ignores")
     for name, grammar, sizes in (
         ("json.spr", JSON, (600_000, 10_000_000)),
         ("damaged_json.spr", DAMAGED_JSON, (600_000,)),
@@ -123,17 +128,14 @@ def explained(work, grammar, text, most):
             files[1].write_text(each + "\n")
             files[2].unlink(missing_ok=True)
             began = time.perf_counter()
-            child = subprocess.Popen([*command, "-o", files[2]])
-            _, status, usage = os.wait4(child.pid, 0)
-            child.returncode = status
-            assert status == 0
+            peak = subprocess.check_output([sys.executable, "-c", PEAK, *command, "-o", files[2]])
         seconds = time.perf_counter() - began
         csv.field_size_limit(2 * len(text))
         (row,) = csv.DictReader(files[2].read_text().splitlines())
     assert float(row["cost"]) <= most
     assert (row["corrected"] == text) == (most == 0)
     assert row["corrected"] in structpr.loads(grammar)[row["nearest"]]
-    print(f"| --explain, 10 MB, {work} | {usage.ru_maxrss / 1024:.0f} MB | {seconds:.1f} s |")
+    print(f"| --explain, 10 MB, {work} | {int(peak) / 1024:.0f} MB | {seconds:.1f} s |")
 
 
 def memory():

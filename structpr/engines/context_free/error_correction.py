@@ -77,7 +77,7 @@ class Repairer:
         long = parser.dense.steps(batch.lengths, lanes) > self.thresholds.least_dense_steps
         for index in np.flatnonzero(long):
             one = _alone(batch, index)
-            if search := self._search(one, last, lanes):
+            if search := self._search(one, 0, last, lanes):
                 units[index] = search.units
                 if search.best and search.n_bytes <= _MOST_KEPT_BYTES:
                     self._recent.append(search)
@@ -104,7 +104,8 @@ class Repairer:
         parsed = self._late_repair(batch, last) if is_short else None
         long = parser.dense.steps(length, FLOAT_LANES) > self.thresholds.least_dense_steps
         if parsed is None and long:
-            search = self._recalled(batch) or self._search(batch, last, FLOAT_LANES)
+            first = round(distance / self.table.unit)
+            search = self._recalled(batch) or self._search(batch, first, last, FLOAT_LANES)
             if search and (changes := search.changes()) is not None:
                 return changes
             parsed = None if is_short else self._late_repair(batch, last)
@@ -155,11 +156,13 @@ class Repairer:
             return None
         return StackSearch(self._network, self.plain, self.table)
 
-    def _search(self, one: Batch, last: float, lanes: int) -> Search | None:
+    def _search(self, one: Batch, first: int, last: float, lanes: int) -> Search | None:
         """None if a parser is the cheaper way."""
         if self._stacks is None:
             return None
-        return self._stacks.search(one, last, self._steps(self._parser, len(one.codes), lanes))
+        return self._stacks.search(
+            one, first, last, self._steps(self._parser, len(one.codes), lanes)
+        )
 
     def _recalled(self, one: Batch) -> Search | None:
         """The recent search is taken out, so that no two threads can share it."""

@@ -36,8 +36,9 @@ from structpr.kernels.context_free.stack_sets import (
     Pool,
 )
 
-# The lower bounds of one position may differ by this many of the dearest edit.
-_CAP = 4
+# The lower bounds of one position may differ by so many of the cheapest edit, or of the dearest.
+_CAP_CHEAPEST = 8
+_CAP_DEAREST = 2
 _CAP_GROWTH = 8
 _HEAVIEST = NEVER // 2  # of the repairs that are looked for, so that no sum overflows
 _FIRST_CELLS = 1 << 16
@@ -143,16 +144,17 @@ class StackSearch:
         leaves = np.array([leaf for leaf, _ in items], np.int32)
         return leaves, np.zeros(len(leaves), bool)
 
-    def search(self, one: Batch, last: float, effort: int) -> Search | None:
-        """The best repair of one string below a number of units.
+    def search(self, one: Batch, first: int, last: float, effort: int) -> Search | None:
+        """The best repair of one string below `last` units, given that none is below `first`.
 
         None if that would take more arcs than the `effort`, or pass the limit `chart`.
         """
         longest = max((each for each in self.endings if each < NEVER), default=0)
         if max(longest, self.dearest) >= 2**53:  # These were made as floats, and must be exact.
             return None
+        floor = first * self.scale + math.ceil(first / (self.dearest // self.scale))
         try:
-            search = Search(self, one, int(min(last * self.scale, _HEAVIEST)), effort)
+            search = Search(self, one, floor, int(min(last * self.scale, _HEAVIEST)), effort)
         except GivenUpError:
             return None
         greatest = (len(one.codes) + 1) * (self.network.n_states * self.dearest + longest)
@@ -163,9 +165,10 @@ class StackSearch:
 class Search:
     """That for one string. `units` is its distance, or `inf` if that is not below the bound."""
 
-    def __init__(self, owner: StackSearch, one: Batch, bound: int, effort: int) -> None:
+    def __init__(self, owner: StackSearch, one: Batch, floor: int, bound: int, effort: int) -> None:
         self.owner = owner
         self.batch = one
+        self.floor = floor  # No repair weighs less.
         self.effort = effort
         draft = np.empty(ENTRY * owner.network.n_states + 4 * ITEMS, np.int64)
         self.pool = Pool(np.ones(1, np.int64), np.zeros(1, np.int32), draft)
@@ -249,7 +252,7 @@ class Search:
         owner = self.owner
         codes = self.batch.codes
         estimate = self._estimate_rest
-        cap = _CAP * owner.dearest
+        cap = max(_CAP_CHEAPEST * owner.cheapest, _CAP_DEAREST * owner.dearest)
         least = estimate(0, cap)
         if not cap <= least < NEVER:
             return least
@@ -271,7 +274,7 @@ class Search:
         spent = 0
         first = [0, self._record(kernels.COLUMN, [0, 0, EMPTY]), 0]
         work = np.empty((3, 2 * owner.network.n_states), np.int64)
-        while covered < (room := bound - self.least):
+        while covered < (room := bound - self.least) and self.floor < bound:
             covered = min(width, room)
             effort = self.effort
             advances = np.empty(len(self.estimates) - 1, np.int32)
@@ -283,7 +286,7 @@ class Search:
                 bound = found.weight
             # The passes together should cost little more than the last.
             if effort - self.effort < _PASS_GROWTH * spent:
-                widening *= 2
+                widening = min(2 * widening, max(owner.dearest, width // 4))
             spent = effort - self.effort + 1
             self.effort -= len(advances)
             width += widening
