@@ -75,7 +75,7 @@ class Repairer:
         units = np.where(batch.lengths == 0, parser.empty, np.nan)
         lanes = Ring.of("min_plus", narrowest(self.costs, 255)).width
         long = parser.dense.steps(batch.lengths, lanes) > self.thresholds.least_dense_steps
-        for index in np.flatnonzero(long):
+        for index in np.flatnonzero(long).tolist():
             one = _alone(batch, index)
             if search := self._search(one, 0, last, lanes):
                 units[index] = search.units

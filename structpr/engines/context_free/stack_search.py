@@ -43,7 +43,8 @@ _CAP_GROWTH = 8
 _HEAVIEST = NEVER // 2  # of the repairs that are looked for, so that no sum overflows
 _FIRST_CELLS = 1 << 16
 _GROWTH = 4
-_CELLS_A_BUCKET = 8
+_MOST_COPIED_CELLS = 1 << 22
+_CELLS_A_BUCKET = 16
 _CELL_BYTES = 16  # with the buckets, and the smaller pool that is being copied
 # A step that takes a pool of so many cells for each arc to itself is taken to have no end.
 _MOST_STEP_CELLS = 1000
@@ -87,8 +88,8 @@ class StackSearch:
         prices = np.column_stack([rows, np.full(len(rows), NEVER)])
         prices[-1, -1] = 0
         missing = self._whole(self.channel.missing)
-        edits = np.append(prices, missing)
-        edits = edits[(edits > 0) & (edits < NEVER)].tolist() or [self.scale]
+        weights = np.append(prices, missing)
+        edits = weights[(weights > 0) & (weights < NEVER)].tolist() or [self.scale]
         self.cheapest: int = min(edits)
         self.dearest: int = max(edits)
         self.grain = math.gcd(*set(edits))  # of which all weights are multiples
@@ -184,12 +185,17 @@ class Search:
         self.units = np.inf if self.best is None else float(self.best.weight // owner.scale)
 
     def _grow(self) -> None:
+        """A large pool gets room to grow in, whose pages cost nothing until they are used."""
         old = self.pool.cells
-        size = min(max(_FIRST_CELLS, _GROWTH * len(old)), limit("chart") // _CELL_BYTES, 2**31 - 1)
+        most = min(limit("chart") // _CELL_BYTES, 2**31 - 1)
+        size = min(max(_FIRST_CELLS, _GROWTH * len(old)), most)
         if size <= len(old):
             raise GivenUpError
-        cells = np.empty(size, np.int64)
-        cells[: old[0]] = old[: old[0]]
+        room = old.base
+        if room is None or len(room) < size:
+            room = np.empty(size if size <= _MOST_COPIED_CELLS else min(most, 16 * size), np.int64)
+            room[: old[0]] = old[: old[0]]
+        cells = room[:size]
         buckets = np.zeros(1 << (size // _CELLS_A_BUCKET).bit_length() >> 1 or 1, np.int32)
         self.pool = Pool(cells, buckets, self.pool.draft)
         self.linked = EMPTY
@@ -337,11 +343,15 @@ class Search:
         return self.pool.cells.nbytes + 2 * self.estimates.nbytes
 
     def changes(self) -> Changes | None:
-        """The edits of the best repair. None if there is none, or no room to retrace it."""
+        """The edits of the best repair. None if there is none, or no room to retrace it.
+
+        This uses the search up, so that its memory is free before the edits are made.
+        """
         if self.best is None:
             return None
-        _, advances, state, stack = self.best
-        ways = advances.copy()
+        _, ways, state, stack = self.best
+        self.best = None
+        del self.estimates
         try:
             node = EMPTY
             for symbol in reversed(stack):
@@ -349,9 +359,14 @@ class Search:
             self._run(kernels.retrace, self.owner.step, [len(ways) - 1, node, state], ways)
         except GivenUpError:
             return None
-        leaves = self.owner.step.arcs["leaf"].astype(np.int32)
+        leaves = self.owner.step.arcs["leaf"].astype(
+            np.min_scalar_type(-len(self.owner.step.prices))
+        )
         leaves[leaves == len(self.owner.table.positions)] = EXTRA
-        pieces = [self._steps(ways[at : at + _PIECE], leaves) for at in range(0, len(ways), _PIECE)]
+        pieces = [
+            self._steps(each, leaves) for each in np.array_split(ways, 1 + len(ways) // _PIECE)
+        ]
+        del self.pool, ways
         pieces.append(self.owner.ending([state, *stack]))
         # The first step reads only the edge.
         positions, reads = (np.concatenate(each)[1:] for each in zip(*pieces, strict=True))

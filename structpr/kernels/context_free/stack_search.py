@@ -271,7 +271,7 @@ def _weight(cells: Array, node: int, symbol: int, stack: int) -> int:
         weight += cells[at + WEIGHT]
         node = cells[at + BELOW]
         if node == stack:
-            return weight
+            return signed(weight)
         if node == EMPTY or stack == EMPTY:
             return NEVER
         symbol = cells[stack + ITEMS + SYMBOL]
