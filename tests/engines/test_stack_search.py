@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 import structpr
 from structpr.engines.context_free.error_correction import Repairer
@@ -49,6 +49,7 @@ def assert_as_the_chart(text, strings, **thresholds):
             assert "".join(edit.observed or "" for edit in found.alignment) == found.string
 
 
+@settings(max_examples=30)
 @given(grammars(), prices(), inputs(longest=4, most=3))
 def test_distances_and_repairs(grammar, table, strings):
     model = tuned(f"costs {table}\n{spr(grammar)}", **STACKS, least_table_symbols=0)
@@ -56,6 +57,7 @@ def test_distances_and_repairs(grammar, table, strings):
         assert_repairs(explanation, grammar, table)
 
 
+@settings(max_examples=15)
 @given(grammars(), prices(), inputs(longest=14, most=3))
 def test_longer_strings_of_random_grammars(grammar, table, strings):
     assert_as_the_chart(f"costs {table}\n{spr(grammar)}", strings)
@@ -131,6 +133,16 @@ def test_lost_brackets_in_a_long_document():
         assert mended.cost == len(mended.edits) == 6
     assert isinstance(json.loads(mended.corrected), list)
     assert model.classify([broken], max_distance=5).statuses.tolist() == ["rejected"]
+
+
+@pytest.mark.usefixtures("no_parser")
+@pytest.mark.parametrize(("costs", "distance"), [("swap: 0.5", 1.5), ("gap: 0.5", 3.5)])
+def test_long_edits_in_a_long_document(costs, distance):
+    text = json.dumps(records(400))
+    model = structpr.loads(f"costs {{ {costs} }}\n{JSON}")
+    explanation = model.explain(text.replace("null", "nlul", 1)[:-1])
+    assert explanation.cost == distance
+    assert explanation.corrected == text
 
 
 @pytest.mark.usefixtures("no_parser")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from structpr.grammar.analysis import breadth_first, cycles_of
-from structpr.grammar.plain import PlainGrammar, Production
+from structpr.grammar.plain import PlainGrammar
 
 NONE = -1
 # How often a symbol may be written out before it is called instead, in each try at a network.
@@ -46,17 +46,7 @@ class CallNetwork:
                 return network._contracted()._merged()
         return None
 
-    def as_grammar(self, plain: PlainGrammar) -> PlainGrammar:
-        """Over the same leaves. The symbol `n_leaves + s` derives what leads from s to its exit."""
-        first = plain.n_leaves
-        productions = [Production(first + state, (), 0.0) for state in self.exits.values()]
-        for source, target, leaf, callee in self.arcs:
-            before = [leaf] if leaf != NONE else [first + callee] if callee != NONE else []
-            productions.append(Production(first + source, (*before, first + target), 0.0))
-        names: list[str | None] = [None] * (first + self.n_states)
-        return PlainGrammar(plain.positions, names, productions, first, plain.alphabet)
-
-    def _leaving(self) -> list[list[Arc]]:
+    def leaving(self) -> list[list[Arc]]:
         leaving: list[list[Arc]] = [[] for _ in range(self.n_states)]
         for arc in self.arcs:
             leaving[arc.source].append(arc)
@@ -93,7 +83,7 @@ class CallNetwork:
 
     def _merged(self) -> CallNetwork:
         """With bisimilar states as one."""
-        leaving = self._leaving()
+        leaving = self.leaving()
         lasts = set(self.exits.values())
         blocks = [state if state in lasts else NONE for state in range(self.n_states)]
         while True:

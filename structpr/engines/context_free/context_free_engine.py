@@ -19,6 +19,7 @@ from structpr.engines.channel import exact_channel
 from structpr.engines.compiled import Compiled
 from structpr.engines.context_free.error_correction import Repairer
 from structpr.engines.context_free.k_best import Ranking
+from structpr.engines.context_free.modal_network import Factors
 from structpr.engines.context_free.parse_counts import Counter
 from structpr.engines.context_free.parser import Parser, too_long, with_warning
 from structpr.engines.context_free.table_parser import TableSeeker
@@ -51,6 +52,7 @@ class ContextFreeEngine(StringEngine):
         super().__init__(classes)
         (self.compiled,) = classes
         self.weighting = self.compiled.weighting
+        self.factors: Factors | None = None  # if its rules are a product with the edit model
         self._rankers: dict[float, tuple[Parser, Unfolder]] = {}
 
     @classmethod
@@ -84,7 +86,7 @@ class ContextFreeEngine(StringEngine):
 
     @cached_property
     def _repairer(self) -> Repairer:
-        return Repairer(self.plain, self.setup)
+        return Repairer(self.plain, self.setup, self.factors)
 
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         return self.distances_beside(self.compiled, batch, limit, n_jobs)

@@ -22,7 +22,7 @@ from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
 from structpr.core.edits import Edit
 from structpr.core.symbols import EVERYTHING
-from structpr.engines.context_free.call_network import CallNetwork
+from structpr.engines.context_free.modal_network import Factors, ModalNetwork
 from structpr.engines.context_free.parser import FLOAT_LANES, Parser, with_warning
 from structpr.engines.context_free.sparse_parser import Parsed, most_steps
 from structpr.engines.context_free.tree_building import Unfolder
@@ -35,7 +35,8 @@ from structpr.grammar.plain import PlainGrammar
 from structpr.grammar.positions import Position
 
 if TYPE_CHECKING:
-    from structpr.engines.context_free.stack_search import Search, StackSearch
+    from structpr.engines.context_free.stack_search import Search
+    from structpr.engines.context_free.stack_tables import StackTables
 
 _MOST_ATTEMPTS = 40
 # The search for the most natural repair takes at least so many steps a symbol.
@@ -46,7 +47,8 @@ _ROUNDING = 1e-11
 
 
 class Repairer:
-    def __init__(self, plain: PlainGrammar, setup: Setup) -> None:
+    def __init__(self, plain: PlainGrammar, setup: Setup, factors: Factors | None = None) -> None:
+        self.factors = factors
         self.plain = plain.reweighed(lambda _: 0.0)
         self.setup = setup
         self.costs = costs = setup.costs
@@ -144,24 +146,23 @@ class Repairer:
         return Unfolder(self.explainer.proper, trees=False)
 
     @cached_property
-    def _network(self) -> CallNetwork | None:
-        return CallNetwork.of(self.plain, self.thresholds.most_network_arcs)
-
-    @cached_property
-    def _stacks(self) -> StackSearch | None:
+    def _stacks(self) -> StackTables | None:
         """It needs costs that sum exactly, and none that is 0, since calls would have no end."""
-        from structpr.engines.context_free.stack_search import StackSearch
+        from structpr.engines.context_free.stack_tables import StackTables
 
-        if not self.costs.unit or 0 in self.costs.values or self._network is None:
+        if not self.costs.unit or 0 in self.costs.values or not self.plain.productions:
             return None
-        return StackSearch(self._network, self.plain, self.table)
+        network = ModalNetwork.of(self.plain, self.factors, self.thresholds.most_network_arcs)
+        return network and StackTables(network, self.plain, self.table)
 
     def _search(self, one: Batch, first: int, last: float, lanes: int) -> Search | None:
         """None if a parser is the cheaper way."""
+        from structpr.engines.context_free.stack_search import searched
+
         if self._stacks is None:
             return None
-        return self._stacks.search(
-            one, first, last, self._steps(self._parser, len(one.codes), lanes)
+        return searched(
+            self._stacks, one, first, last, self._steps(self._parser, len(one.codes), lanes)
         )
 
     def _recalled(self, one: Batch) -> Search | None:

@@ -7,23 +7,21 @@ cheaper repair, until the width covers all that lies between the lower bound and
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from structpr.core.arrays import Array, Bools, Floats, offsets_of
+from structpr.core.arrays import Array, Bools
 from structpr.core.batch import Batch
 from structpr.core.edits import Changes
-from structpr.core.limits import Budget, limit
-from structpr.core.semirings import MIN_PLUS
-from structpr.engines.context_free.call_network import NONE, CallNetwork
-from structpr.engines.context_free.tree_building import Unfolder
-from structpr.engines.cost_table import EXTRA, CostTable, edit_surcharge
-from structpr.grammar.plain import PlainGrammar
-from structpr.grammar.proper import ProperGrammar
+from structpr.core.limits import limit
+from structpr.engines.context_free.call_network import NONE
+from structpr.engines.context_free.modal_network import FINAL
+from structpr.engines.context_free.stack_tables import StackTables
+from structpr.engines.cost_table import EXTRA
 from structpr.kernels.context_free import stack_search as kernels
 from structpr.kernels.context_free.stack_sets import (
     EMPTY,
@@ -52,8 +50,9 @@ _MOST_STEP_CELLS = 1000
 _PIECE = 1 << 18
 # The width grows faster while a pass takes less than this many times the effort of the last.
 _PASS_GROWTH = 1.5
-# What is missed at the end is free of the limit `expansion` up to this many symbols a call.
-_FREE_A_STATE = 20
+# Places, which are otherwise a state and a node, before and after the search for an ending.
+_NOWHERE = (NONE, 0)
+_ENDED = (NONE, EMPTY)
 
 
 class GivenUpError(Exception):
@@ -67,122 +66,51 @@ class _Path(NamedTuple):
     advances: Array
     state: int
     stack: list[int]  # from its top
+    endings: list[int]  # that are missed after it
 
 
-class StackSearch:
-    """Its weights are whole numbers: `scale` for each unit of cost, and one more for each edit."""
+def searched(
+    tables: StackTables, one: Batch, first: int, last: float, effort: int
+) -> Search | None:
+    """The best repair of one string below `last` units, given that none is below `first`.
 
-    def __init__(self, network: CallNetwork, plain: PlainGrammar, table: CostTable) -> None:
-        """The costs must have a unit, and none may be 0."""
-        self.network = network
-        self.table = table
-        surcharge = edit_surcharge(table.costs)
-        self.scale = round(1 / surcharge)
-        self.channel = table.channel(surcharge)
-        self.grammar = ProperGrammar.of(
-            network.as_grammar(plain), MIN_PLUS, self.channel.missing.tolist()
-        )
-        # What it weighs to miss all that leads from each state to its exit.
-        self.endings = self._whole(np.array(self.grammar.empty[plain.n_leaves :])).tolist()
-        rows = self._whole(np.array([self.channel.values(row) for row in self.channel.leaf_rows]))
-        prices = np.column_stack([rows, np.full(len(rows), NEVER)])
-        prices[-1, -1] = 0
-        missing = self._whole(self.channel.missing)
-        weights = np.append(prices, missing)
-        edits = weights[(weights > 0) & (weights < NEVER)].tolist() or [self.scale]
-        self.cheapest: int = min(edits)
-        self.dearest: int = max(edits)
-        self.grain = math.gcd(*set(edits))  # of which all weights are multiples
-        self.step = self._sorted(self._arcs(missing.tolist()), prices, is_reversed=False)
-
-    def _sorted(self, arcs: Array, prices: Array, is_reversed: bool) -> kernels.Network:
-        first = offsets_of(np.bincount(arcs["source"], minlength=2 * self.network.n_states))
-        order = np.argsort(arcs["source"], kind="stable")
-        return kernels.Network(arcs[order], first, prices, is_reversed)
-
-    @cached_property
-    def backward_step(self) -> kernels.Network:
-        """The step for the reversed string, as far as `estimate` needs it."""
-        arcs = self.step.arcs
-        reads = arcs["track"] != NONE
-        turned = arcs.copy()
-        turned["source"] = arcs["target"] - self.network.n_states * reads
-        turned["target"] = arcs["source"] + self.network.n_states * reads
-        turned["track"][reads] = -arcs["track"][reads] % 3
-        return self._sorted(turned, self.step.prices, is_reversed=True)
-
-    def _whole(self, units: Floats) -> Array:
-        weights: Array = np.minimum(units * self.scale, NEVER).astype(np.int64)
-        return weights
-
-    def _arcs(self, missing: list[int]) -> Array:
-        size = self.network.n_states
-        shifts = self.channel.shifts
-        rows = [(state, size + state, len(missing), 0, 0, 0) for state in range(size)]
-        for source, target, leaf, callee in self.network.arcs:
-            if callee != NONE:
-                last = self.network.exits[callee]
-                rows.append((size + source, size + callee, NONE, NONE, target + 1, 0))
-                rows.append((size + last, size + target, NONE, NONE, ~target, 0))
-                continue
-            if leaf != NONE:
-                track = 0 if shifts is None else int(shifts[leaf]) % 3
-                rows.append((source, size + target, leaf, track, 0, 0))
-            weight = 0 if leaf == NONE else missing[leaf]
-            if weight < NEVER and source != target:
-                rows.append((size + source, size + target, leaf, NONE, 0, weight))
-        return np.array(sorted(set(rows)), kernels.ARC)
-
-    @cached_property
-    def _unfolder(self) -> Unfolder:
-        return Unfolder(self.grammar, trees=False)
-
-    def ending(self, states: list[int]) -> tuple[Array, Bools]:
-        """The leaves that are missed from each of some states to its exit, none of which reads."""
-        budget = Budget("expansion", "the derivation", share=2, free=_FREE_A_STATE * len(states))
-        first = self.grammar.binary.n_leaves
-        items = (x for state in states for x in self._unfolder.vanished(first + state, budget))
-        leaves = np.array([leaf for leaf, _ in items], np.int32)
-        return leaves, np.zeros(len(leaves), bool)
-
-    def search(self, one: Batch, first: int, last: float, effort: int) -> Search | None:
-        """The best repair of one string below `last` units, given that none is below `first`.
-
-        None if that would take more arcs than the `effort`, or pass the limit `chart`.
-        """
-        longest = max((each for each in self.endings if each < NEVER), default=0)
-        if max(longest, self.dearest) >= 2**53:  # These were made as floats, and must be exact.
-            return None
-        floor = first * self.scale + math.ceil(first / (self.dearest // self.scale))
-        try:
-            search = Search(self, one, floor, int(min(last * self.scale, _HEAVIEST)), effort)
-        except GivenUpError:
-            return None
-        greatest = (len(one.codes) + 1) * (self.network.n_states * self.dearest + longest)
-        may_be_heavier = min(greatest, last * self.scale) > _HEAVIEST
-        return None if search.best is None and may_be_heavier else search
+    None if that would take more arcs than the `effort`, or pass the limit `chart`.
+    """
+    longest = max((each for each in tables.endings if each < NEVER), default=0)
+    if max(longest, tables.dearest) >= 2**53:  # These were made as floats, and must be exact.
+        return None
+    floor = first * tables.scale + math.ceil(first / (tables.dearest // tables.scale))
+    try:
+        search = Search(tables, one, floor, int(min(last * tables.scale, _HEAVIEST)), effort)
+    except GivenUpError:
+        return None
+    greatest = (len(one.codes) + 1) * (tables.network.n_states * tables.dearest + longest)
+    may_be_heavier = min(greatest, last * tables.scale) > _HEAVIEST
+    return None if search.best is None and may_be_heavier else search
 
 
 class Search:
     """That for one string. `units` is its distance, or `inf` if that is not below the bound."""
 
-    def __init__(self, owner: StackSearch, one: Batch, floor: int, bound: int, effort: int) -> None:
-        self.owner = owner
+    def __init__(
+        self, tables: StackTables, one: Batch, floor: int, bound: int, effort: int
+    ) -> None:
+        self.tables = tables
         self.batch = one
         self.floor = floor  # No repair weighs less.
         self.effort = effort
-        draft = np.empty(ENTRY * owner.network.n_states + 4 * ITEMS, np.int64)
+        draft = np.empty(ENTRY * tables.network.n_states + 4 * ITEMS, np.int64)
         self.pool = Pool(np.ones(1, np.int64), np.zeros(1, np.int32), draft)
         self.linked = EMPTY
         self._record(NODE, [])
         self.estimates = np.empty(len(one.codes) + 2, np.int32)
         # A member needs no bounds, and under a cap of 0 they cost next to nothing.
         self.least = self._estimate_rest(0, 0)
-        self.best = self._cheapest(min(bound, owner.grain))
+        self.best = self._cheapest(min(bound, tables.grain))
         if self.best is None:
             self.least = self._lower_bound()
             self.best = self._cheapest(bound)
-        self.units = np.inf if self.best is None else float(self.best.weight // owner.scale)
+        self.units = np.inf if self.best is None else float(self.best.weight // tables.scale)
 
     def _grow(self) -> None:
         """A large pool gets room to grow in, whose pages cost nothing until they are used."""
@@ -236,10 +164,10 @@ class Search:
 
     def _estimate(self, step: kernels.Network, last: int, codes: Array, cap: int) -> int:
         """Turn the masks in `estimates` into records. Gives the bound of the state 0."""
-        bounds = [NEVER] * self.owner.network.n_states
+        bounds = [NEVER] * self.tables.network.n_states
         bounds[last] = 0
         start = [len(self.estimates) - 1, self._record(kernels.BOUNDS, bounds), 0]
-        lookup = self.owner.channel.lookup(self.batch)
+        lookup = self.tables.channel.lookup(self.batch)
         record, dropped = self._run(
             kernels.estimate, step, start, codes, lookup, cap, self.estimates
         )
@@ -247,7 +175,7 @@ class Search:
 
     def _estimate_rest(self, masks: Array | int, cap: int) -> int:
         self.estimates[:] = masks
-        return self._estimate(self.owner.step, self.owner.network.exits[0], self.batch.codes, cap)
+        return self._estimate(self.tables.step, FINAL, self.batch.codes, cap)
 
     def _lower_bound(self) -> int:
         """The least weight of a path that may return from a call to any of its callers.
@@ -255,15 +183,17 @@ class Search:
         A state that is far the cheapest to go on from, but cannot be got to, makes the cap cut all
         other bounds. So such states are masked, and the cap is raised until it makes no difference.
         """
-        owner = self.owner
+        tables = self.tables
         codes = self.batch.codes
         estimate = self._estimate_rest
-        cap = max(_CAP_CHEAPEST * owner.cheapest, _CAP_DEAREST * owner.dearest)
+        cap = max(_CAP_CHEAPEST * tables.cheapest, _CAP_DEAREST * tables.dearest)
         least = estimate(0, cap)
         if not cap <= least < NEVER:
             return least
         self.estimates[:] = 0
-        self._estimate(owner.backward_step, 0, np.frombuffer(codes[::-1].tobytes(), codes.dtype), 0)
+        self._estimate(
+            tables.backward_step, 0, np.frombuffer(codes[::-1].tobytes(), codes.dtype), 0
+        )
         reached = self.pool.cells[FIRST:].take(self.estimates[:0:-1])
         masks = np.insert(reached.astype(np.int32), 0, 0)
         while (least := estimate(masks, cap)) < min(NEVER, estimate(masks, cap + 1)):
@@ -272,27 +202,27 @@ class Search:
 
     def _cheapest(self, bound: int) -> _Path | None:
         """A pass drops only what weighs at least the lower bound and its width together."""
-        owner = self.owner
+        tables = self.tables
         best = None
-        width = owner.grain
-        widening = owner.cheapest
+        width = tables.grain
+        widening = tables.cheapest
         covered = 0
         spent = 0
         first = [0, self._record(kernels.COLUMN, [0, 0, EMPTY]), 0]
-        work = np.empty((3, 2 * owner.network.n_states), np.int64)
+        work = np.empty((3, 2 * tables.network.n_states), np.int64)
         while covered < (room := bound - self.least) and self.floor < bound:
             covered = min(width, room)
             effort = self.effort
             advances = np.empty(len(self.estimates) - 1, np.int32)
             arguments = self.estimates, covered, room, work, advances
-            column, risen = self._run(kernels.advance, owner.step, first, *arguments)
+            column, risen = self._run(kernels.advance, tables.step, first, *arguments)
             found = self._ending(column, self.least + risen, advances)
             if found and found.weight < bound:
                 best = found
                 bound = found.weight
             # The passes together should cost little more than the last.
             if effort - self.effort < _PASS_GROWTH * spent:
-                widening = min(2 * widening, max(owner.dearest, width // 4))
+                widening = min(2 * widening, max(tables.dearest, width // 4))
             spent = effort - self.effort + 1
             self.effort -= len(advances)
             width += widening
@@ -306,33 +236,40 @@ class Search:
 
     def _ending(self, column: int, least: int, advances: Array) -> _Path | None:
         """The cheapest stack of the last column, with all that it still expects as missing."""
-        endings = self.owner.endings
+        network = self.tables.network
         cells = self.pool.cells
         bounds = cells[self.estimates[-1] + FIRST] + ITEMS
-        entries = {column: self._entries(column)}
-        for entry in entries[column]:
-            entry[1] += least - int(cells[bounds + entry[0]])
-        pending = [column]
-        while pending:
-            for _, _, node in entries[pending.pop()]:
-                if node not in entries:
-                    entries[node] = self._entries(node)
-                    pending.append(node)
-        # For each node the least weight, and the symbol and the node that give it.
-        chosen = {EMPTY: (0, NONE, NONE)}
-        for node in sorted(entries.keys() - {EMPTY}):  # A node is made after those below it.
-            ways = (
-                (w + endings[top] + chosen[below][0], top, below) for top, w, below in entries[node]
-            )
-            chosen[node] = min(ways, default=(NEVER, NONE, NONE))
-        weight, state, node = chosen[column]
-        if weight >= NEVER:
+        # Dijkstra's search. An entry names the place before it, and the ending and pop between.
+        heap = [
+            (least + weight - int(cells[bounds + state]), (state, node), _NOWHERE, NONE, NONE)
+            for state, weight, node in self._entries(column)
+        ]
+        heapq.heapify(heap)
+        came = {}
+        while heap and heap[0][0] < NEVER and _ENDED not in came:
+            weight, place, before, ending, top = heapq.heappop(heap)
+            if place in came:
+                continue
+            came[place] = weight, before, ending, top
+            state, node = place
+            for last, ending in network.endings[state].items() if place != _ENDED else ():
+                spent = weight + self.tables.endings[ending]
+                if last == FINAL:
+                    heapq.heappush(heap, (spent, _ENDED, place, ending, NONE))
+                    continue
+                for top, more, below in self._entries(node):
+                    if (onward := network.returns[last].get(top)) is not None:
+                        heapq.heappush(heap, (spent + more, (onward, below), place, ending, top))
+        if _ENDED not in came:
             return None
+        place = _ENDED
         stack = []
-        while node != EMPTY:
-            _, top, node = chosen[node]
+        endings = []
+        while came[place][1] != _NOWHERE:
+            _, place, ending, top = came[place]
             stack.append(top)
-        return _Path(weight, advances, state, stack)
+            endings.append(ending)
+        return _Path(came[_ENDED][0], advances, place[0], stack[:0:-1], endings[::-1])
 
     def is_for(self, one: Batch) -> bool:
         own = self.batch
@@ -349,29 +286,29 @@ class Search:
         """
         if self.best is None:
             return None
-        _, ways, state, stack = self.best
+        _, ways, state, stack, endings = self.best
         self.best = None
         del self.estimates
         try:
             node = EMPTY
             for symbol in reversed(stack):
                 node = self._record(NODE, [symbol, 0, node])
-            self._run(kernels.retrace, self.owner.step, [len(ways) - 1, node, state], ways)
+            self._run(kernels.retrace, self.tables.step, [len(ways) - 1, node, state], ways)
         except GivenUpError:
             return None
-        leaves = self.owner.step.arcs["leaf"].astype(
-            np.min_scalar_type(-len(self.owner.step.prices))
+        leaves = self.tables.step.arcs["leaf"].astype(
+            np.min_scalar_type(-len(self.tables.step.prices))
         )
-        leaves[leaves == len(self.owner.table.positions)] = EXTRA
+        leaves[leaves == len(self.tables.table.positions)] = EXTRA
         pieces = [
             self._steps(each, leaves) for each in np.array_split(ways, 1 + len(ways) // _PIECE)
         ]
         del self.pool, ways
-        pieces.append(self.owner.ending([state, *stack]))
+        pieces.append(self.tables.missed(endings))
         # The first step reads only the edge.
         positions, reads = (np.concatenate(each)[1:] for each in zip(*pieces, strict=True))
         strings = np.broadcast_to(0, len(reads))
-        return self.owner.table.changes(self.batch, strings, positions, reads)[0]
+        return self.tables.table.changes(self.batch, strings, positions, reads)[0]
 
     def _steps(self, ways: Array, leaves: Array) -> tuple[Array, Bools]:
         """The leaves that some steps pass, in order, and whether each reads a symbol."""

@@ -18,6 +18,8 @@ from structpr.automata.forks import multiplied_out
 from structpr.classes.definitions import ClassDefinition
 from structpr.core.limits import Budget
 from structpr.core.symbols import EVERYTHING
+from structpr.engines.context_free.context_free_engine import ContextFreeEngine
+from structpr.engines.context_free.modal_network import Factors
 from structpr.engines.edits.bounding import bounded, runs_as_automaton
 from structpr.engines.edits.model import FREE, EditModels, Pricing, within
 from structpr.engines.edits.products import automaton_product, grammar_product, linear_rules
@@ -46,7 +48,10 @@ def with_explicit_edits(compiled: Compiled) -> Compiled:
     writer = GrammarWriter(compiled)
     grammar = writer.whole()
     is_linear = writer.is_linear and runs_as_automaton(grammar, compiled)
-    return compiled.with_edits(grammar, writer.writing.costs(), is_linear)
+    edited = compiled.with_edits(grammar, writer.writing.costs(), is_linear)
+    if not is_linear:
+        edited.engine(ContextFreeEngine).factors = writer.factors
+    return edited
 
 
 class _Scope(NamedTuple):
@@ -69,6 +74,7 @@ class GrammarWriter:
         self.has_modes = bool(compiled.long_edit)
         self.is_linear = compiled.is_finite_state  # until some part has had to be parsed
         self.n_names = 0
+        self.factors: Factors | None = None  # of the last grammar that was multiplied by the modes
 
     def whole(self) -> Grammar:
         return self.grammar(self.compiled.definition, _Scope((), frozenset()))
@@ -96,6 +102,7 @@ class GrammarWriter:
             return linear_rules(made, self.new_name)
         self.is_linear = False
         rewriter = self.writing.rewriter(self.looks)
+        self.factors = Factors(grammar, rewriter)
         return grammar_product(grammar, rewriter, self.new_name, self.budget)
 
     def grammar(self, part: ClassDefinition, scope: _Scope) -> Grammar:
