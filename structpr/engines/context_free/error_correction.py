@@ -153,7 +153,7 @@ class Repairer:
         if not self.costs.unit or 0 in self.costs.values or not self.plain.productions:
             return None
         network = ModalNetwork.of(self.plain, self.factors, self.thresholds.most_network_arcs)
-        return network and StackTables(network, self.plain, self.table)
+        return StackTables(network, self.plain, self.table) if network else None
 
     def _search(self, one: Batch, first: int, last: float, lanes: int) -> Search | None:
         """None if a parser is the cheaper way."""

@@ -42,7 +42,9 @@ class ModalNetwork:
         """Over the leaves of a grammar, which may be a product. None past a number of arcs."""
         if factors is None:
             calls = CallNetwork.of(plain, most_arcs)
-            return calls and _product(calls, 0, lambda leaf, _: iter([([leaf], 0)]), lambda _: True)
+            if calls is None:
+                return None
+            return _product(calls, 0, lambda leaf, _: iter([([leaf], 0)]), lambda _: True)
         slots = PlainGrammar.of(factors.grammar, "plain")
         machine = factors.machine
         leaves: dict[Position, int] = {each: leaf for leaf, each in enumerate(plain.positions)}
@@ -53,8 +55,10 @@ class ModalNetwork:
                     yield [leaves[each] for each in row], after
 
         calls = CallNetwork.of(slots, most_arcs)
-        network = calls and _product(calls, machine.start, options, machine.may_end)
-        return network if network and len(network.arcs) <= most_arcs else None
+        if calls is None:
+            return None
+        network = _product(calls, machine.start, options, machine.may_end)
+        return network if len(network.arcs) <= most_arcs else None
 
     @cached_property
     def endings(self) -> list[dict[int, int]]:
