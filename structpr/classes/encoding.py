@@ -62,6 +62,7 @@ SETTINGS: Mapping[str, Mapping[str, Setting]] = {
         "symbols": Setting(int, 2, 26),
         "windows": Setting(int, 2, 1_000_000, "list"),
         "repeats": _FLAG,
+        "finer": Setting(int, 1, 1_000_000, "list"),
         "differences": _FLAG,
         **_RUNS,
     },

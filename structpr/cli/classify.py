@@ -92,7 +92,7 @@ def classify(
     from structpr.cli.readers import DomainReader, EventReader, Reader, SeriesReader
     from structpr.cli.running import Run
     from structpr.cli.split import Routing, Split
-    from structpr.cli.streams import Progress, files_read, input_paths, output_rows
+    from structpr.cli.streams import Progress, files_read, input_paths, output_rows, typed_records
     from structpr.formats.files import name_of
     from structpr.formats.guard import REPORT, ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
@@ -103,6 +103,7 @@ def classify(
     if match_n:
         model = model.matching_n
     paths = input_paths(files, strings)
+    typed = typed_records(strings, model)
     events = logs.reads_events(context, paths)
     raw = model.specification.encode is not None and not (encoded or events)
     _refuse_unused(context, model, paths, events=events, raw=raw)
@@ -145,7 +146,7 @@ def classify(
         writer = stack.enter_context(output_rows(output, header, format))
         progress = stack.enter_context(Progress(paths, writer.stream))
         run = Run(reader, replace(job, nested=writer.format == "jsonl"), jobs)
-        for rows in run.rows(strings, paths, progress, scheduler):
+        for rows in run.rows(typed, paths, progress, scheduler):
             if rows.kept is not None:
                 writer.widen(rows.kept)
             if not summary and len(rows.columns[0]):

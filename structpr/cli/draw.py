@@ -65,6 +65,7 @@ def draw(
     """Draw the machine of all classes, an automaton or the rules of one, or a table."""
     from structpr.cli.streams import output_rows, output_stream
     from structpr.draw.render import picture_format
+    from structpr.dsl.typed import typed_string
     from structpr.formats import guard
     from structpr.formats.files import extension
     from structpr.formats.rows import named_format
@@ -94,11 +95,12 @@ def draw(
         refuse(context, "--direction", "is for machines, and this picture is a railroad diagram")
     kind = guard.ROWS if as_text else guard.PICTURE
     guard.guard_outputs(model.specification.files, guard.Output(output, kind))
+    traced = None if trace is None else typed_string(trace, model.alphabet)
     if table is None:
-        shown = {"trace": trace, "dead": dead, "part": part, "around": around, "font": font}
+        shown = {"trace": traced, "dead": dead, "part": part, "around": around, "font": font}
         draw_model(model, output, name, form, keep_positions, direction=direction.value, **shown)
         return
-    made = model_table(model, table.value, name, form, dead, trace)
+    made = model_table(model, table.value, name, form, dead, traced)
     if not as_text:
         made.draw(output, font)
         return

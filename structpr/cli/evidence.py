@@ -42,7 +42,6 @@ def is_all_to_show(context: typer.Context, model: Model) -> bool:
 def show_evidence(context: typer.Context, model: Model) -> None:
     """The whole of the command, once the model is loaded."""
     from structpr.formats import guard
-    from structpr.model.evidence import evidence_for
 
     options = context.params
     unused = "--picture --parses --derivation --decide --max-distance"
@@ -60,7 +59,7 @@ def show_evidence(context: typer.Context, model: Model) -> None:
         with_places(encoder.transform, [row])
         evidence = evidence_of(model, row.values, options["name"])
     else:
-        evidence = evidence_for(model, options["string"], options["name"])
+        evidence = _evidence_for_string(context, model)
     if output != "-":
         print(*_decision_lines(evidence), *evidence.lines(), sep="\n")
     if output is not None:
@@ -69,12 +68,20 @@ def show_evidence(context: typer.Context, model: Model) -> None:
 
 def added_lines(context: typer.Context, model: Model) -> Iterator[str]:
     """The evidence of a learnt model that has repairs and parses too, under its own rule."""
-    from structpr.model.evidence import evidence_for, looks_learnt
+    from structpr.model.evidence import looks_learnt
 
     name = context.params["name"]
     plain = not given(context, "--decide --max-distance") and name in (None, *model.classes)
     if plain and looks_learnt(model):
-        yield from evidence_for(model, context.params["string"], name).lines()
+        yield from _evidence_for_string(context, model).lines()
+
+
+def _evidence_for_string(context: typer.Context, model: Model) -> Evidence:
+    from structpr.dsl.typed import typed_string
+    from structpr.model.evidence import evidence_for
+
+    string = typed_string(context.params["string"], model.alphabet)
+    return evidence_for(model, string, context.params["name"])
 
 
 def _row(context: typer.Context) -> Series:

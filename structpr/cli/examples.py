@@ -1,5 +1,6 @@
 """`structpr examples`."""
 
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -38,4 +39,11 @@ def examples(
         with write_atomically(path, "wb") as file:
             file.write(copies[path])
     for name, text in texts.items():
-        print(f"{name:<20}", text.decode().partition("\n")[0].lstrip("# "))
+        print(f"{name:<20}", _first_sentence(text.decode()))
+
+
+def _first_sentence(grammar: str) -> str:
+    """Of the comment that a grammar begins with."""
+    comment = takewhile(lambda line: line.startswith("#"), grammar.splitlines())
+    text = " ".join(line.lstrip("# ") for line in comment)
+    return text.partition(". ")[0].removesuffix(".")

@@ -60,6 +60,7 @@ def explain(
     limit: o.Limits = None,
 ) -> None:
     """Show why a string gets its class, and how it is repaired."""
+    from structpr.dsl.typed import typed_string
     from structpr.formats import guard
     from structpr.model.machines import chosen
     from structpr.model.model import load
@@ -86,7 +87,7 @@ def explain(
     printed = guard.Output(None if output == "-" else "-")
     guard.guard_outputs(model.specification.files, printed, guard.Output(output, guard.PICTURE))
     settings: dict[str, Any] = {"decide": decide and decide.value, "max_distance": max_distance}
-    explanation = model.explain(string, name, **settings)
+    explanation = model.explain(typed_string(string, model.alphabet), name, **settings)
     if parses and given(context, "--parses --derivation") and not _has_parses(explanation.language):
         against = escape(explanation.language.name)
         logging.getLogger(NOTES).info(f"the class {against} has no rules, and so no parse to show")

@@ -210,7 +210,7 @@ def _rate(text: str) -> float:
 
 def _encoders(context: typer.Context, rows: list[Series]) -> list[Encoder]:
     """Those that `auto` tries. Any other method takes the first."""
-    from structpr.primitives import candidates
+    from structpr.primitives.choices import candidates, for_anomalies
 
     options = context.params
     kind = str(options["encode"])
@@ -223,6 +223,8 @@ def _encoders(context: typer.Context, rows: list[Series]) -> list[Encoder]:
     encoders = [build_encoder(kind, tuning)]
     if method_of(context) == "auto" and not tuning:
         encoders = candidates(kind, [row.values for row in rows])
+    elif kind == "sax" and options["encode"] == "auto" and options.get("normal") and not tuning:
+        encoders = [for_anomalies([row.values for row in rows])]
     if is_contour:
         encoders = [each.set_params(**{_path(each, "contour"): True}) for each in encoders]
     if context.command.name == "learn" and options["seed"] is not None:

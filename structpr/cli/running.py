@@ -63,11 +63,11 @@ class Run(Generic[Rows]):
     jobs: int | None
 
     def rows(
-        self, strings: list[str] | None, paths: list[str], progress: Progress, scheduler: str | None
+        self, typed: Records, paths: list[str], progress: Progress, scheduler: str | None
     ) -> Iterator[Rows]:
         """The job's answers in order: for the strings of the command line, then for the files."""
-        if strings:
-            yield self.job(Records(strings, strings, [""] * len(strings)), self.jobs)
+        if typed:
+            yield self.job(typed, self.jobs)
         if scheduler is None:
             yield from self._on_threads(paths, progress)
         else:

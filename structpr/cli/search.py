@@ -89,7 +89,7 @@ def search(
     from structpr.cli.readers import Reader
     from structpr.cli.running import Run
     from structpr.cli.search_job import SearchJob, header
-    from structpr.cli.streams import Progress, files_read, input_paths, output_rows
+    from structpr.cli.streams import Progress, files_read, input_paths, output_rows, typed_records
     from structpr.formats.files import extension
     from structpr.formats.guard import ROWS, Output, guard_outputs
     from structpr.formats.records import ReadOptions
@@ -116,6 +116,7 @@ def search(
     }
     searcher = Searcher(model, SearchOptions.of(**settings))  # which refuses bad settings
     paths = input_paths(files, strings)
+    typed = typed_records(strings, model)
     if not paths:
         unused = "--input-format --column --id --scheduler"
         refuse(context, unused, "is for files, and here only -s gives strings")
@@ -133,7 +134,7 @@ def search(
         Progress(paths, writer.stream) as progress,
     ):
         job = SearchJob(searcher, bed, writer.format == "jsonl", scheduler is None, fields, details)
-        for found in Run(Reader(reading), job, jobs).rows(strings, paths, progress, scheduler):
+        for found in Run(Reader(reading), job, jobs).rows(typed, paths, progress, scheduler):
             for ids, *columns in found.columns(seen):
                 if bed:
                     write_bed(writer.stream, ids, columns)

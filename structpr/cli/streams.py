@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from structpr.core.errors import InputError
+from structpr.dsl.typed import typed_string
 from structpr.formats.files import CHUNK_COUNT
 from structpr.formats.outputs import write_atomically
 from structpr.formats.records import Records
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
     from structpr.model.model import Model
 
 _QUIET_SECONDS = 1.0
+
+
+def typed_records(texts: list[str] | None, model: Model) -> Records:
+    """The strings of `-s`, each its own id."""
+    ids = texts or []
+    return Records(ids, [typed_string(text, model.alphabet) for text in ids], [""] * len(ids))
 
 
 def input_paths(files: list[str] | None, strings: list[str] | None) -> list[str]:

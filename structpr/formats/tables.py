@@ -353,7 +353,8 @@ class _JsonLines(Table):
                 cause = getattr(error, "msg", getattr(error, "reason", "nested too deeply"))
                 raise InputError(
                     f"{self.name}:{line}: not a line of JSON ({cause}): {shown(text)}; "
-                    "JSON Lines has one whole record on each line"
+                    "JSON Lines has one whole record on each line, and "
+                    "--input-format lines takes each line as a string"
                 ) from None
             objects[line] = value if isinstance(value, dict) else {"string": value}
         return objects

@@ -112,7 +112,7 @@ class Decider:
             return next(iter(by_rule), "exact")
         hints = list(by_rule.values())
         first, second = hints[:2]
-        reasons = ", but ".join(f"{hint.what} suggests `{hint.rule}`" for hint in hints)
+        reasons = ", but ".join(f"`{hint.rule}` suits {hint.what}" for hint in hints)
         mend = "add " + " or ".join(f"`decide {rule}`" for rule in by_rule)
         message = f"the decision rule is unclear: {reasons}"
         raise GrammarError([Diagnostic("decide", message, second.span or first.span, mend)])

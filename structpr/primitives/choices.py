@@ -17,6 +17,8 @@ from structpr.primitives.series import SAX, Clusters, Slope
 if TYPE_CHECKING:
     from structpr.model.model import Model
 
+_MOST_SEGMENTS = 4096
+
 ENCODERS: dict[str, type[Encoder]] = {
     "sax": SAX,
     "slope": Slope,
@@ -46,7 +48,7 @@ def candidates(kind: str, X: Any) -> list[Encoder]:
         return [Cosines()]
     if kind == "chain":
         return [ChainCode(), ChainCode(differences=True)]
-    length = int(np.median(Encoder._each(X, np.size) or [1]))
+    length = _usual_length(X)
     steps = sorted({max(1, length // parts) for parts in (96, 48, 24)})
     if kind == "slope":
         return [Slope(step=step) for step in steps]
@@ -54,3 +56,15 @@ def candidates(kind: str, X: Any) -> list[Encoder]:
         return [Clusters(12, max(4, 3 * step), step) for step in steps]
     windows = sorted({max(4, round(length * share)) for share in (0.1, 0.15, 0.2, 0.3, 0.4, 0.6)})
     return [SAX(4, 4, windows, repeats=True), SAX(min(length, 48), 8)]
+
+
+def for_anomalies(X: Any) -> SAX:
+    """A fault may be brief or slow, so this spells a series at several resolutions."""
+    finest = min(_usual_length(X), _MOST_SEGMENTS)
+    coarser = [segments for segments in (16, 64, 256, 1024) if 1.5 * segments < finest]
+    first, *finer = *coarser, finest
+    return SAX(first, symbols=8, finer=finer or None)
+
+
+def _usual_length(X: Any) -> int:
+    return int(np.median(Encoder._each(X, np.size) or [1]))

@@ -37,7 +37,12 @@ def evidence_of(model: Model, sample: Any, against: str | None = None) -> Eviden
     findings = []
     for channel, signs in enumerate(notable(weights)):
         for start, stop, weight in runs_of(weights[channel], signs):
-            what = "the outline" if is_outline else sketch(samples[channel, start:stop])
+            if is_outline:
+                what = "the outline"
+            elif stop - start == 1:
+                what = f"the value {samples[channel, start]:.4g}"
+            else:
+                what = sketch(samples[channel, start:stop])
             if len(weights) > 1:
                 what += f" in channel {channel + 1}"
             findings.append(Finding(what, weight, [(start, stop)]))

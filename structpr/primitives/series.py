@@ -71,9 +71,13 @@ class SAX(Encoder):
         a word such as `24abca`, which begins with the window's length.
     repeats : whether to keep a window's word when it is the same as the one before.
     differences : encode the steps between samples, not the samples.
+    finer : further numbers of segments. The series is then spelt once for each number, in words
+        such as `64c`, which begin with that number.
 
     >>> SAX(segments=4, symbols=3).fit_transform([[0, 0, 5, 5, 9, 9, 5, 5], [7, 7, 7]])
     ['abcb', 'bbbb']
+    >>> SAX(segments=2, symbols=3, finer=4).fit_transform([[0, 9, 5, 5]])
+    [['2b', '2b', '4a', '4c', '4b', '4b']]
     """
 
     kind = "sax"
@@ -83,10 +87,19 @@ class SAX(Encoder):
     windows: int | Sequence[int] | None = None
     repeats: bool = False
     differences: bool = False
+    finer: int | Sequence[int] | None = None
 
     @property
     def words(self) -> bool:
-        return bool(self.settings_.get("windows"))
+        return bool(self.settings_.get("windows") or self.settings_.get("finer"))
+
+    @property
+    def _resolutions(self) -> list[int]:
+        """Each number of segments into which a whole series is cut."""
+        finer = self.settings_.get("finer", ())
+        if finer and self.settings_.get("windows"):
+            raise InputError("`finer` cuts a whole series, and so does not go with `windows`")
+        return sorted({self.settings_["segments"], *finer})
 
     @property
     def alphabet(self) -> list[str]:
@@ -94,6 +107,8 @@ class SAX(Encoder):
         letters = ascii_lowercase[: settings["symbols"]]
         if not self.words:
             return list(letters)
+        if settings.get("finer"):
+            return [f"{segments}{letter}" for segments in self._resolutions for letter in letters]
         if len(settings["windows"]) * len(letters) ** min(settings["segments"], 20) > _MOST_WORDS:
             raise InputError(
                 f"these windows have over {_MOST_WORDS:,} words; take fewer `segments` or `symbols`"
@@ -105,8 +120,9 @@ class SAX(Encoder):
         if not hasattr(self, "settings_") or self.words or not is_table(X):
             return super().transform(X)
         parts = np.array_split(X, min(len(X), 1 + X.size // 2**16))
-        levels = np.concatenate([self._levels(self._values(part), _ROUNDING) for part in parts])
-        return Encoded(_texts(levels).tolist(), self)
+        segments = self.settings_["segments"]
+        levels = [self._levels(self._values(part), segments, _ROUNDING) for part in parts]
+        return Encoded(_texts(np.concatenate(levels)).tolist(), self)
 
     def _values(self, rows: Floats) -> Floats:
         """Scaled so that no square overflows."""
@@ -114,33 +130,45 @@ class SAX(Encoder):
         scaled = rows / np.where(peaks > 0, peaks, 1)
         return np.diff(scaled, int(self.settings_["differences"] and rows.shape[1] > 1))
 
-    def _levels(self, rows: Floats, flat: float) -> Array:
+    def _levels(self, rows: Floats, segments: int, flat: float) -> Array:
         centred = rows - rows.mean(axis=1, keepdims=True)
         spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows.shape[1])[:, None]
-        means = segment_means(centred, self.settings_["segments"])
+        means = segment_means(centred, segments)
         standard = means / np.where(spread > flat, spread, np.inf)
         return _breakpoints(self.settings_["symbols"]).searchsorted(standard)
 
     def _cut(self, samples: Floats) -> Cut:
-        values, segments = self._values(samples[None])[0], self.settings_["segments"]
-        overlap = len(samples) - len(values)
-        if not self.words:
+        values = self._values(samples[None])[0]
+        is_windowed = self.settings_.get("windows") and not self.settings_.get("finer")
+        symbols, starts, stops = (self._in_windows if is_windowed else self._in_segments)(values)
+        return symbols, starts, stops + len(samples) - len(values)
+
+    def _in_segments(self, values: Floats) -> Cut:
+        symbols: list[str] = []
+        starts, stops = [], []
+        for segments in self._resolutions:
+            letters = spelt(self._levels(values[None], segments, _ROUNDING)[0], ascii_lowercase)
+            symbols += map(str(segments).__add__, letters) if self.words else letters
             whole, part = _borders(len(values), segments)
-            letters = spelt(self._levels(values[None], _ROUNDING)[0], ascii_lowercase)
-            return letters, whole[:-1], whole[1:] + (part[1:] > 0) + overlap
+            starts.append(whole[:-1])
+            stops.append(whole[1:] + (part[1:] > 0))
+        return symbols, np.concatenate(starts), np.concatenate(stops)
+
+    def _in_windows(self, values: Floats) -> Cut:
+        segments = self.settings_["segments"]
         flat = max(_ROUNDING, _FLAT_WINDOW * float(values.std()))
         words: list[str] = []
         starts, stops = [], []
         for window in self.settings_["windows"]:
             rows = sliding_window_view(values, min(window, len(values)))
             step = max(1, 2**20 // rows.shape[1])
-            parts = [self._levels(rows[at : at + step], flat) for at in range(0, len(rows), step)]
-            levels = np.concatenate(parts)
+            parts = (rows[at : at + step] for at in range(0, len(rows), step))
+            levels = np.concatenate([self._levels(part, segments, flat) for part in parts])
             new = (levels[1:] != levels[:-1]).any(axis=1) | self.settings_["repeats"]
             first = np.flatnonzero(np.append(True, new))
             words += np.strings.add(str(window), _texts(levels[first])).tolist()
             starts.append(first)
-            stops.append(np.append(first[1:], len(rows)) - 1 + rows.shape[1] + overlap)
+            stops.append(np.append(first[1:], len(rows)) - 1 + rows.shape[1])
         return words, np.concatenate(starts), np.concatenate(stops)
 
 

@@ -9,13 +9,12 @@ from difflib import unified_diff
 from typing import TYPE_CHECKING
 
 from structpr.bodies.machine_body import MachineBody
-from structpr.core.alphabet import Alphabet, String, show
-from structpr.core.errors import InputError, StructprError
+from structpr.core.alphabet import String, show
+from structpr.core.errors import StructprError
 from structpr.core.symbols import quote
 from structpr.dsl.colours import stretches
 from structpr.dsl.completion import completions
-from structpr.dsl.syntax import make_source, parse
-from structpr.dsl.tokens import Reader
+from structpr.dsl.typed import typed_string
 from structpr.workbench.drafts import Draft, diagnose, shortest_strings
 from structpr.workbench.questions import Question
 
@@ -115,19 +114,6 @@ def differences(draft: Draft, question: Question) -> dict[str, list[str]]:
     return {"lines": list(lines)[2:]}
 
 
-def trial_string(line: str, alphabet: Alphabet) -> String:
-    """A line of input or, where symbols are words, a list as in `("log in", "exit")`."""
-    if not (alphabet.words and re.match(r'\s*\(\s*"', line)):
-        return line
-    source = make_source("", f"accepts {line}")
-    syntax = parse(source)
-    reader = Reader(source, list(syntax.faults), alphabet=alphabet)
-    strings = [string for node in syntax.statements[:1] for string, _ in reader.strings(node)]
-    if reader.faults or len(strings) != 1:
-        raise InputError('write one list, as in ("log in", "exit")')
-    return strings[0]
-
-
 def verdicts(draft: Draft, question: Question) -> dict[str, object]:
     """The class of each trial string, which can be known long before its repair."""
     model = draft.model()
@@ -148,7 +134,7 @@ def _rows(
     rule = model.decider().rule
     for line in question.strings:
         try:
-            rows.append(row(trial_string(line, model.alphabet)))
+            rows.append(row(typed_string(line, model.alphabet)))
         except StructprError as error:
             rows.append({"error": str(error)})
     return {"score": _SCORES[rule], "rows": rows, "words": model.alphabet.words}

@@ -29,8 +29,8 @@ from structpr.draw.marks import Step, marked
 from structpr.draw.railroad import railroad_diagram
 from structpr.draw.render import picture_bytes
 from structpr.draw.trees import tree_diagram
+from structpr.dsl.typed import typed_string
 from structpr.model.pictures import run_diagram
-from structpr.workbench.answers import trial_string
 from structpr.workbench.drafts import Draft, unguarded
 from structpr.workbench.page_runs import run_texts, strips
 from structpr.workbench.questions import Question
@@ -108,7 +108,7 @@ def _explanation(model: Model, question: Question) -> Explanation | None:
 @lru_cache(1)  # Stepping through a string leaves its repair and its run as they are.
 def _explained(model: Model, line: str, against: str | None) -> Explanation | None:
     with suppress(StructprError):
-        return model.explain(trial_string(line, model.alphabet), against)
+        return model.explain(typed_string(line, model.alphabet), against)
     return None
 
 

@@ -130,7 +130,7 @@ def test_draw(cli, tmp_path, suffix, mark):
 
 
 def test_the_shipped_grammars_are_copied_without_clobbering(cli, tmp_path):
-    assert "beats.spr" in cli("examples", "mine").out
+    assert "Places that Cas9 may cut with one guide\n" in cli("examples", "mine").out
     (tmp_path / "mine" / "beats.spr").write_text("edited")
     assert cli("examples", "mine").code == 2
     assert (tmp_path / "mine" / "beats.spr").read_text() == "edited"
@@ -198,3 +198,13 @@ def test_each_note_is_said_once(cli):
     for _ in range(2):
         done = cli("classify", "g.spr", "e.txt", "e.txt", files=FILES | {"e.txt": ""})
         assert (done.rows, done.err) == ([HEADER], "structpr: e.txt: the file is empty\n")
+
+
+def test_a_word_with_a_blank_can_be_typed_in_a_list(cli):
+    files = {"g.spr": 'symbols words; class c { S -> "log in" "exit" }'}
+    typed = '("log in", "exit")'
+    rows = cli("classify", "g.spr", "-s", typed, "-s", "log in exit", files=files).rows
+    assert [row[2] for row in rows[1:]] == ["ok", "rejected"]
+    assert "status:    ok" in cli("explain", "g.spr", typed).out
+    assert cli("search", "g.spr", "-s", '("x", "log in", "exit")').rows[1][1:3] == ["1", "3"]
+    assert "write one list" in cli("explain", "g.spr", '("log in" exit').err

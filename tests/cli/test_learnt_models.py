@@ -1,6 +1,7 @@
 """`learn --encode auto`, `learn --normal`, and what the commands say of their models."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -132,6 +133,23 @@ def test_anomalies_in_signals(cli):
         "learn", "a.csv", *options, "-o", "m.spr", files={"a.csv": rows, "b.csv": "3.5,2.5,1.5,0.5"}
     )
     assert cli("classify", "m.spr", "b.csv", "--fail-on-reject").code == 1
+
+
+def test_both_brief_and_slow_faults_of_a_signal_are_found_by_default(cli):
+    random = np.random.default_rng(0)
+
+    def signals(count, period=16, knock=0):
+        waves = np.sin(np.arange(400) / period + random.uniform(0, 6, (count, 1)))
+        waves[:, 200:208] += knock * np.cos(2.5 * np.arange(8))
+        noisy = waves + random.normal(0, 0.1, waves.shape)
+        return "".join(",".join(map("{:.2f}".format, row)) + "\n" for row in noisy)
+
+    files = {"a.csv": signals(200), "b.csv": signals(5) + signals(5, 12) + signals(5, knock=1.5)}
+    cli("learn", "a.csv", "--normal", "--encode", "auto", "-o", "m.spr", files=files)
+    statuses = [row[2] for row in cli("classify", "m.spr", "b.csv").rows[1:]]
+    assert statuses == ["ok"] * 5 + ["rejected"] * 10
+    found = re.findall(r" at (\d+)", cli("explain", "m.spr", "b.csv", "--row", "15").out)
+    assert 190 <= int(found[0]) < 208
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,11 @@ import tempfile
 import warnings
 from itertools import islice
 from pathlib import Path
+from unittest import mock
 
 import structpr
+from structpr.formats import files, sequences
+from structpr.formats.decimals import NumberParser
 from structpr.formats.events import read_events
 from structpr.formats.files import open_text
 from structpr.formats.numbers import read_numbers
@@ -74,6 +77,34 @@ def graphs(path):
     file = structpr.loads('objects graphs; class c = etalons "a:C"').specification
     with open_source(path) as source:
         return list(file.domain.read(source, file, ReadOptions()))
+
+
+def shortcuts(path):
+    """Even a small file takes the quick ways of a large one, and must give what the plain do."""
+
+    def strings():
+        chunks = read_records(path, ReadOptions(packed=True))
+        return [row for each in chunks for row in zip(each.ids, each.strings, strict=True)]
+
+    def numbers():
+        table = read_numbers(path)
+        return table.values.tobytes(), table.labels
+
+    def outcome(read, *patched):
+        sizes = mock.patch.multiple(files, _PIECE=40, CHUNK_SIZE=40)
+        with sizes, mock.patch.object(*patched), contextlib.suppress(structpr.StructprError):
+            return read()
+
+    least = sequences, "LEAST_PACKED"
+    assert outcome(strings, *least, 1) == outcome(strings, *least, 10**9)
+    cut = NumberParser, "cut_columns"
+    assert outcome(numbers, *cut, NumberParser.cut_columns) == outcome(
+        numbers, *cut, lambda *_: None
+    )
+
+
+def longer_files():
+    return [text + text.partition("\n")[2] * 4 for text in [*data_files(), "ab\nc d\n"]]
 
 
 def data_files():
@@ -275,6 +306,7 @@ TARGETS = {
     "lists": (data_reader(list_file), lambda: ["word,count\nab,2\nac,0.5\n", *data_files()]),
     "saved": (saved_model, saved_models),
     "records": (data_reader(lambda path: list(read_records(path))), data_files),
+    "shortcuts": (data_reader(shortcuts), longer_files),
     "labelled": (data_reader(read_labelled), data_files),
     "series": (data_reader(lambda path: list(read_series(path))), data_files),
     "numbers": (data_reader(read_numbers), data_files),
