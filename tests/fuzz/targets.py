@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import structpr
-from structpr.formats import files, sequences
+from structpr.formats import files, records, sequences
 from structpr.formats.decimals import NumberParser
 from structpr.formats.events import read_events
 from structpr.formats.files import open_text
@@ -92,7 +92,12 @@ def shortcuts(path):
 
     def outcome(read, *patched):
         sizes = mock.patch.multiple(files, _PIECE=40, CHUNK_SIZE=40)
-        with sizes, mock.patch.object(*patched), contextlib.suppress(structpr.StructprError):
+        with (
+            sizes,
+            mock.patch.object(records, "CHUNK_SIZE", 40),
+            mock.patch.object(*patched),
+            contextlib.suppress(structpr.StructprError),
+        ):
             return read()
 
     least = sequences, "LEAST_PACKED"
