@@ -15,7 +15,7 @@ import time
 import warnings
 from pathlib import Path
 
-from timing import best_of
+from timing import best_of, report
 
 import structpr
 
@@ -112,6 +112,24 @@ def local():
         repairs(f"Python's repr of {count} records, damaged_json.spr", DAMAGED_JSON, texts)
 
 
+def small():
+    """Many short documents, beside a repairer that guesses and knows only JSON."""
+    from json_repair import repair_json
+
+    rng = random.Random(0)
+    values = [{word(rng): value(rng, 1) for _ in range(3)} for _ in range(1000)]
+    model = structpr.loads(DAMAGED_JSON)
+    for name, texts in ("valid", map(json.dumps, values)), ("Python's repr", map(repr, values)):
+        texts = list(texts)
+        ours, mended = best_of(
+            lambda texts=texts: [each.corrected for each in model.explain_all(texts, n_jobs=1)]
+        )
+        theirs, guessed = best_of(lambda texts=texts: list(map(repair_json, texts)))
+        assert list(map(json.loads, mended)) == values
+        right = sum(json.loads(text) == meant for text, meant in zip(guessed, values, strict=True))
+        report(f"1,000 short documents, {name}", ours, f"json-repair, {right} right", theirs, 2)
+
+
 def long_edits():
     texts = [without(document(100_000, seed), "[]{},:", 3, seed) for seed in range(4)]
     for costs in "swap: 1", "gap: 0.5":
@@ -157,6 +175,6 @@ def regular_memory():
 
 
 if __name__ == "__main__":
-    everything = ["valid", "brackets", "cut", "local", "long_edits", "memory", "regular_memory"]
-    for name in sys.argv[1:] or everything:
+    everything = "valid brackets cut local small long_edits memory regular_memory"
+    for name in sys.argv[1:] or everything.split():
         globals()[name]()

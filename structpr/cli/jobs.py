@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
+from functools import cache
 from typing import Any, NamedTuple
 
 from structpr.bodies.tables import are_tables
@@ -109,7 +110,7 @@ class ClassifyJob:
         if self.labelled:
             columns.append(records.labels)
         if self.explain and are_tables(self.model.specification.classes):
-            columns.append([self.model.evidence(each).summary() for each in records.strings])
+            columns.append(self._evidence(records))
         elif self.explain:
             explanations = self.model.explain_all(records.strings, results, n_jobs=n_jobs)
             repairs = [
@@ -125,6 +126,11 @@ class ClassifyJob:
         outsiders = self._outsiders(records, results) if "rejected" in statuses else 0
         routes = self.routing.routes(records, results.decisions, fields) if self.routing else None
         return Classified(columns, picks, statuses, outsiders, routes)
+
+    def _evidence(self, records: Records) -> list[str]:
+        """Most sessions of a log repeat others, so each distinct string is explained once."""
+        summary = cache(lambda string: self.model.evidence(string).summary())
+        return [summary(each if isinstance(each, str) else tuple(each)) for each in records.strings]
 
     def _decision_columns(self, results: Results) -> list[Column]:
         tied = results.tied if self.nested else list(map(",".join, results.tied))

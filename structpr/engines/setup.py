@@ -73,6 +73,9 @@ class Thresholds:
     # The steps that the sparse parser gets before the dense chart takes over. None leaves that to
     # an estimate of what the chart would cost.
     sparse_steps: int | None = None
+    # Without a table, the members are sorted out by parsing if the dense chart of a distance takes
+    # more steps a symbol.
+    least_sorted_steps: float = 200
     # A string whose dense chart takes fewer vector steps is not worth a sparse attempt at repair.
     least_dense_steps: int = 300_000
     # That attempt gets this many steps for each of the chart's.

@@ -72,6 +72,7 @@ class _Sampler:
         self.short = grammar.weighting == "plain" or not self.context_free
         # The grammar is replaced if its derivations turn out not to end.
         self.original: Grammar | None = None
+        self.wasted = 0.0  # the steps of all attempts that have failed
         if self.context_free and not grammar.interleaves:
             self.original = grammar
         self.use(grammar)
@@ -98,11 +99,12 @@ class _Sampler:
                 if (symbols := derive(steps)) is not None:
                     return symbols
             budget.spend(self.attempt.spent)
+            self.wasted += self.attempt.spent
             if budget.spent > budget.most / 5:
                 steps *= 2  # the shortest derivation may be a long one
-                if self.original is not None:
-                    self.use(_always_ending(self.original))
-                    self.original = None
+            if self.wasted > budget.most / 5 and self.original is not None:
+                self.use(_always_ending(self.original))
+                self.original = None
 
     def right_side(self, left: tuple[Symbol, ...]) -> Expression:
         self.attempt.spend(_RULE)

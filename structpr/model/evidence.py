@@ -143,8 +143,9 @@ def evidence_for(model: Model, string: String, against: str | None = None) -> Ev
         raise InputError(f"{quote(against)} is a part, and evidence is for or against a class")
     result = model.classify([string], n_jobs=1)[0]
     symbols = model.alphabet.split(string)
-    ranks = np.argsort(-_merits(model, [string])[0], kind="stable")
-    names = [model.classes[index] for index in ranks]
+    names = list(model.classes)
+    if len(names) > 1:
+        names = [names[index] for index in np.argsort(-_merits(model, [string])[0], kind="stable")]
     label = result.label or names[0]
     rival = None
     if isinstance(model[label].body, Usual):

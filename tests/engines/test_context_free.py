@@ -32,7 +32,11 @@ SPARSE = {
     "most_late_steps": 0,
     "most_network_arcs": 0,
 }
-PARSERS = {"sparse": SPARSE, "dense": {"sparse_steps": 0}, "either": {"sparse_steps": 2**60}}
+PARSERS = {
+    "sparse": SPARSE,
+    "dense": {"sparse_steps": 0, "least_sorted_steps": math.inf},
+    "either": {"sparse_steps": 2**60, "least_sorted_steps": 0},
+}
 
 
 def parsed(text, parser, **thresholds):

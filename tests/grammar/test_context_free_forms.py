@@ -125,5 +125,9 @@ def test_samples_follow_the_probabilities(ending):
 def test_sampling_a_grammar_that_seldom_ends():
     own = language('S -> S S S | S S | "a"')
     assert all(string in own for string in islice(own.sample(seed=0), 20))
+    # Of the derivations that end, the share of the shortest is a third over their mass, √2 - 1.
+    with structpr.limits(search=50_000):
+        drawn = list(islice(own.sample(seed=0), 2000))
+    assert drawn.count("a") / len(drawn) == pytest.approx(1 / 3 / (2**0.5 - 1), abs=0.03)
     with pytest.raises(structpr.InputError, match="no strings"):
         language("S -> S").sample()

@@ -94,12 +94,15 @@ class ContextFreeEngine(StringEngine):
     def distances_beside(
         self, written: Compiled, batch: Batch, limit: float, n_jobs: int | None
     ) -> Floats:
-        """The members of a class with the same strings are first sorted out by its LR table."""
-        table = written.engine(ContextFreeEngine)._tables.parser_for(batch)
-        if table is None:
-            return self._repairer.distances(batch, limit, n_jobs)[None]
+        """The members of a class with the same strings are first sorted out, where that pays."""
+        recogniser = written.engine(ContextFreeEngine)
+        is_member = np.zeros(len(batch), bool)
+        if table := recogniser._tables.parser_for(batch):
+            is_member = table.accepts(batch) == 1
+        elif len(dear := self._repairer.dear_strings(batch)):
+            is_member[recogniser._recogniser.plain_members(batch, dear)] = True
         distances = np.zeros((1, len(batch)))
-        damaged = np.flatnonzero(table.accepts(batch) != 1)
+        damaged = np.flatnonzero(~is_member)
         if len(damaged):
             rest = batch if len(damaged) == len(batch) else batch.take(damaged)
             distances[0, damaged] = self._repairer.distances(rest, limit, n_jobs)

@@ -18,7 +18,7 @@ import numpy as np
 
 from structpr.automata.epsilon import contract_epsilon
 from structpr.automata.finite import ArcList
-from structpr.core.arrays import Floats
+from structpr.core.arrays import Array, Floats
 from structpr.core.batch import Batch
 from structpr.core.edits import Edit
 from structpr.core.symbols import EVERYTHING
@@ -68,6 +68,18 @@ class Repairer:
         """Its surcharge on each edit favours the repair with the fewest."""
         return Parser(self.plain, self.table.channel(edit_surcharge(self.costs)), self.thresholds)
 
+    @cached_property
+    def _lanes(self) -> int:
+        from structpr.kernels.lanes import Ring
+
+        return Ring.of("min_plus", narrowest(self.costs, 255)).width
+
+    def dear_strings(self, batch: Batch) -> Array:
+        """Those that would take the dense chart, and far longer there than to be recognised."""
+        steps = self._parser.dense.steps(batch.lengths, self._lanes)
+        is_dear = steps / batch.lengths.clip(1) > self.thresholds.least_sorted_steps
+        return np.flatnonzero(is_dear & (steps <= self.thresholds.least_dense_steps))
+
     def distances(self, batch: Batch, limit: float, n_jobs: int | None) -> Floats:
         """A distance beyond the limit is `inf`, and one past the limit `chart` is NaN."""
         from structpr.kernels.lanes import Ring
@@ -75,7 +87,7 @@ class Repairer:
         parser = self._parser
         last = bound_in_units(self.costs, limit)
         units = np.where(batch.lengths == 0, parser.empty, np.nan)
-        lanes = Ring.of("min_plus", narrowest(self.costs, 255)).width
+        lanes = self._lanes
         long = parser.dense.steps(batch.lengths, lanes) > self.thresholds.least_dense_steps
         for index in np.flatnonzero(long).tolist():
             one = _alone(batch, index)

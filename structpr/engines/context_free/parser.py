@@ -87,10 +87,21 @@ class Parser:
         """The steps that the sparse parser may take on each string."""
         if self.thresholds.sparse_steps is not None:
             return np.full(len(lengths), self.thresholds.sparse_steps)
-        linear = (lengths + 1) * (_LINEAR_STEPS + len(self.proper.grammar.productions) // 4)
         share = np.minimum(SPARSE_SHARE * self.dense.steps(lengths, FLOAT_LANES), most_steps() // 4)
-        steps: Array = linear + share.astype(np.int64)
+        steps: Array = self._linear_steps(lengths) + share.astype(np.int64)
         return steps
+
+    def _linear_steps(self, lengths: Array) -> Array:
+        return (lengths + 1) * (_LINEAR_STEPS + len(self.proper.grammar.productions) // 4)
+
+    def plain_members(self, batch: Batch, strings: Array) -> Array:
+        """In min-plus, those of some strings that prove to weigh 0 in linear time."""
+        from structpr.kernels.lanes import Ring
+
+        ring = Ring.of("min_plus", np.float64, scalar=True)
+        parsed = self.sparse.parse(ring, batch, strings, self._linear_steps(batch.lengths[strings]))
+        members: Array = strings[(parsed.reached >= 0) & (parsed.weights == 0)]
+        return members
 
     def sparse_weights(
         self, ring: Any, batch: Batch, n_jobs: int | None, hurried: bool = True
