@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 
 from lark import Token, Tree
@@ -39,6 +40,16 @@ def tokens(node: Node) -> list[Token]:
 
 def subtrees(node: Node, kind: str | None = None) -> list[Node]:
     return [c for c in node.children if isinstance(c, Tree) and kind in (None, c.data)]
+
+
+@lru_cache(maxsize=4096)  # The weights of a learnt model repeat.
+def _fraction(text: str) -> tuple[Fraction | None, bool]:
+    """The value of a number, if it is one, and whether a float can hold it."""
+    parts = _NUMBER.fullmatch(text)
+    if not parts or not (divisor := Fraction(parts[2] or 1)):
+        return None, False
+    value = Fraction(parts[1]) / divisor
+    return value, value <= sys.float_info.max and bool(float(value) or not value)
 
 
 @dataclass
@@ -104,14 +115,12 @@ class Reader:
         """A number from 0 to `most`; with `endless`, `inf` too."""
         if endless and token.lower() in ("inf", "infinity"):
             return math.inf
-        parts = _NUMBER.fullmatch(token)
-        if parts and (divisor := Fraction(parts[2] or 1)):
-            value = Fraction(parts[1]) / divisor
-            if value <= min(most, sys.float_info.max) and (float(value) or not value):
+        value, fits_a_float = _fraction(str(token))
+        if value is not None and (most == math.inf or value <= most):
+            if fits_a_float:
                 return value
-            if value <= most:
-                self.fault("number", f"`{token:.30}` is beyond the range of a float", token)
-                return Fraction(0)
+            self.fault("number", f"`{token:.30}` is beyond the range of a float", token)
+            return Fraction(0)
         allowed = "of 0 or more" if most == math.inf else f"from 0 to {most}"
         mend = "numbers look like 2, .4, 1e-3 or 3/10" + ("; `inf` is allowed" if endless else "")
         self.fault("number", f"{what} must be a number {allowed}, not `{token:.30}`", token, mend)

@@ -34,8 +34,9 @@ def share(given: Sequence[Fraction | float | None]) -> list[float]:
     >>> share([0.5, None, None])
     [0.5, 0.25, 0.25]
     """
-    rest = max(0, 1 - sum(weight for weight in given if weight is not None))
-    each = rest / max(1, sum(weight is None for weight in given))
+    each: Fraction | float = 0
+    if n_left_out := sum(weight is None for weight in given):
+        each = max(0, 1 - sum(weight for weight in given if weight is not None)) / n_left_out
     return [float(each if weight is None else weight) for weight in given]
 
 
