@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
 from functools import cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from structpr.bodies.tables import are_tables

@@ -237,8 +237,8 @@ def blocks():
 def arrays(path):
     model = structpr.load(ROOT / "grammars" / "letters.spr")
     with open_source(path) as source:
-        for records in model.domain.read(source, model.specification, ReadOptions()):
-            model.classify(records.strings)
+        for chunk in model.domain.read(source, model.specification, ReadOptions()):
+            model.classify(chunk.strings)
 
 
 def edits(data):
