@@ -51,6 +51,13 @@ def test_every_format_gives_the_same_list(load, name, content):
 COUNTS = "string,count\nthey,30\nthe,50\nthen,30\nthexa,1\nthe,50\nform,7\nfrom,7\nThen,45\n"
 
 
+def test_suggestions_from_a_long_list_come_from_the_list_itself(load):
+    model = load("w.txt", "".join(f"w{number:05}\n" for number in range(20_000)))
+    assert model["word"].nearest("w1999", 2) == [("w01999", 1), ("w10999", 1)]
+    with pytest.raises(structpr.InputError, match=r'model\["word"\].nearest'):
+        model[model.classes[0]].nearest("w1999", 2)
+
+
 def test_counts_break_ties(load):
     model = load("w.csv", COUNTS)
     fields = model.extract(["thex", "then", "thn", "frm", "thexaa"])

@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from structpr.classes.definitions import DecisionRule
+from structpr.classes.linking import parts_of
 from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
+from structpr.core.errors import InputError
 from structpr.core.limits import limit_error
+from structpr.core.symbols import quote
 from structpr.core.utf8 import Utf8
 from structpr.engines.compiled import Compiled
 from structpr.engines.engine import Engine, Task
 from structpr.engines.fields.naming import Field, Names, fields_of, names_parts_in_branches
 from structpr.engines.fields.network import Style
-from structpr.engines.fields.styles import listed, usable_rules
+from structpr.engines.fields.styles import has_long_lists, listed, usable_rules
 from structpr.engines.fields.tariffs import Chance, Editing, Matching, Tariff
 from structpr.grammar.rules import Weighting
 
@@ -125,5 +128,15 @@ class FieldEngine(Engine[Batch]):
     def nearest(self, one: Batch, count: int) -> list[tuple[list[str], float]]:
         from structpr.engines.fields.nearest_strings import nearest_strings
 
-        style = Style(usable_rules(Names(self.compiled)))
-        return nearest_strings(self.compiled, style, one.symbols(0), count)
+        compiled = self.compiled
+        if has_long_lists(compiled):
+            parts = parts_of(compiled.definition, compiled.file.by_name)
+            longest = max(parts, key=lambda part: len(part.body.etalons))
+            if len(longest.body.etalons) >= compiled.setup.thresholds.least_listed:
+                raise InputError(
+                    f"{quote(compiled.name)} holds a list that is too long to search within rules; "
+                    f"ask the list itself, as in model[{quote(longest.name)}].nearest(...), "
+                    "or take the one nearest string from `explain`"
+                )
+        style = Style(usable_rules(Names(compiled)))
+        return nearest_strings(compiled, style, one.symbols(0), count)
