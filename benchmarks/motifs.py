@@ -8,6 +8,7 @@ import random
 import sys
 import tempfile
 from collections import defaultdict
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -190,7 +191,32 @@ def memory(folder):
         print(f"| {text.count('A'):,} hits in one record | {seconds:.1f} s, {peak:.0f} MB |")
 
 
+def dictionary(folder):
+    """The words of a list in a text. The peer gives every occurrence, and we the longest."""
+    import ahocorasick_rs
+
+    rng = random.Random(0)
+    words = (DATA / "words" / "american-english.txt").read_text().split()
+    words = [word for word in words if word.isascii() and word.isalpha()]
+    text = " ".join(rng.choices(words, k=SIZE // 9))
+    grammar = folder / "terms.spr"
+    grammar.write_text('class term = etalons from "terms.txt"')
+    for count in 300, 3000, 30_000:
+        terms = rng.sample([word for word in words if len(word) > 7], count)
+        (folder / "terms.txt").write_text("\n".join(terms))
+        ours, hits, note = by_structpr(grammar, text)
+        automaton = ahocorasick_rs.AhoCorasick(terms)
+        theirs, found = best_of(
+            lambda a=automaton: a.find_matches_as_indexes(text, overlapping=True)
+        )
+        spans = sorted(((start, end) for _, start, end in found), key=lambda x: (x[0], -x[1]))
+        reached = [0, *accumulate((end for _, end in spans), max)]
+        longest = [span for span, end in zip(spans, reached, strict=False) if span[1] > end]
+        assert [(hit.start, hit.end) for hit in hits] == longest
+        report(f"{count:,} words, {note}", ours, "ahocorasick-rs", theirs, 2)
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["motifs", "matrices", "classes", "memory"]:
+    for name in sys.argv[1:] or ["motifs", "matrices", "dictionary", "classes", "memory"]:
         with tempfile.TemporaryDirectory() as folder:
             globals()[name](Path(folder))

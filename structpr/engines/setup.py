@@ -113,10 +113,13 @@ class Thresholds:
     # The starts of a lazy context-free class are parsed in groups of this many.
     lazy_starts: int = 4096
 
-    # Motifs share an index of their seeds if there are this many, counting each strand.
+    # Motifs share an index of their seeds if there are this many, counting each strand. A list of
+    # as many entries counts as that many motifs.
     least_indexed_motifs: float = 8
     # A motif is searched for alone if its seeds would occur at a greater share of all places.
     most_seed_rate: float = 0.01
+    # The hits of an indexed class with more rows are each aligned with just their nearest row.
+    most_traced_rows: float = 4000
     # Whether bit vectors check the symbols beside a seed, before the costs are worked out.
     seed_flanks: bool = True
     # In a file of this many classes, those of the form `.*motif.*` are matched by their seeds.

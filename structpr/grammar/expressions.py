@@ -239,6 +239,16 @@ def expanded_size(expression: Expression) -> int:
     return 1
 
 
+def widest_choice(expression: Expression) -> int:
+    """The most alternatives of any choice in it."""
+    if isinstance(expression, Repeat):
+        return widest_choice(expression.item)
+    if not isinstance(expression, Choice | Concatenation):
+        return 0
+    own = len(expression.items) if isinstance(expression, Choice) else 0
+    return max([own, *map(widest_choice, expression.items)])
+
+
 def least_length(expression: Expression, length: Callable[[Symbol], float]) -> float:
     """The length of the shortest string, given that of each symbol."""
     if isinstance(expression, _LEAVES):

@@ -25,6 +25,7 @@ from structpr.grammar.expressions import (
     interleavings,
     leaves,
     replace_leaves,
+    widest_choice,
 )
 
 if TYPE_CHECKING:
@@ -82,6 +83,12 @@ class Grammar:
         for rule in self.rules:
             groups.setdefault(rule.head, []).append(rule)
         return groups
+
+    @cached_property
+    def widest(self) -> int:
+        """The most alternatives of any nonterminal or choice."""
+        choices = (widest_choice(rule.right) for rule in self.rules)
+        return max(chain(map(len, self.by_head.values()), choices), default=0)
 
     @cached_property
     def defined(self) -> dict[str, None]:

@@ -209,7 +209,7 @@ class Searcher:
         batch = Batch.pack([matched], self.alphabet.words)
         if cost == 0 and not compiled.pricing_parts and 0 not in compiled.setup.costs.values:
             return unchanged(batch.symbols(0))
-        return self._plan.matcher(index).alignment(batch, cost, held)
+        return self._plan.alignment(index, batch, cost, held)
 
     def p_values(self, classes: Array, costs: Floats) -> Floats:
         """Those of some hits. They are NaN but for matrices that were searched by a p-value."""

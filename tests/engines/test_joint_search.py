@@ -130,12 +130,36 @@ def test_the_index_changes_no_hit_in_dna(seed):
     options["strand"] = "-" if seed == 7 else "both"
     expected = alone.search_many(texts, **options)
     assert len(expected) > 10
-    for thresholds in {}, INDEXED, {**INDEXED, "seed_flanks": False, "scan_chunk": 97}:
+    awkward = {"seed_flanks": False, "scan_chunk": 97, "most_traced_rows": 0}
+    for thresholds in {}, INDEXED, {**INDEXED, **awkward}:
         model = tuned(grammar, **thresholds)
         assert model.search_many(texts, **options) == expected
     assert finders(model, **options) == ["ClassFinder", "MotifFinder"]
     hits = model.search_many(texts, **options)
+    assert list(map(weight_of_edits, hits)) == list(map(weight_of_edits, expected))
+    hits = tuned(grammar, **INDEXED).search_many(texts, **options)
     assert [hit.cigar for hit in hits[:30]] == [hit.cigar for hit in expected[:30]]
+
+
+def weight_of_edits(hit):
+    """Equally good alignments may differ, but not in their cost and their number of gaps."""
+    gaps = [edit for edit in hit.edits if edit.kind in ("missing", "extra")]
+    return round(sum(edit.cost for edit in hit.edits), 6), len(gaps)
+
+
+@pytest.mark.parametrize("limit", [0, 1])
+@pytest.mark.parametrize("rule", ["class c = etalons …", 'part p = etalons …\nS -> "a"? p'])
+def test_one_long_list_is_indexed(rule, limit):
+    rng = random.Random(limit)
+    words = ["".join(rng.choices("abcdefgh", k=rng.randrange(6, 12))) for _ in range(400)]
+    grammar = rule.replace("…", " ".join(f'"{word}"' for word in words))
+    text = "a".join(damaged(rng, word, "abcx", 1) for word in rng.sample(words, 60))
+    model = tuned(grammar, most_traced_rows=100)
+    assert finders(model, max_distance=limit) == ["MotifFinder"]
+    hits, expected = (each.search(text, limit) for each in (model, tuned(grammar, **ALONE)))
+    assert len(hits) > 20
+    assert hits == expected
+    assert list(map(weight_of_edits, hits)) == list(map(weight_of_edits, expected))
 
 
 @pytest.mark.parametrize(

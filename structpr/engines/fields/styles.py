@@ -13,7 +13,6 @@ from structpr.classes.listing import Listing
 from structpr.core.limits import Budget
 from structpr.engines.fields.naming import Head, Names
 from structpr.engines.fields.network import Network, Style, has_floating_list
-from structpr.grammar.expressions import Choice, Concatenation, Expression, Repeat
 from structpr.grammar.rules import Grammar, Rule, Weighting
 from structpr.grammar.weights import weigh
 
@@ -79,22 +78,8 @@ def _may_have_lists(compiled: Compiled) -> bool:
     least = compiled.setup.thresholds.least_listed
     if least == math.inf:
         return False
-    for part in parts_of(compiled.definition, compiled.file.by_name):
-        if part.body.etalons:
-            return True
-        for rules in part.rules.by_head.values():
-            if len(rules) >= least or any(_widest(rule.right) >= least for rule in rules):
-                return True
-    return False
-
-
-def _widest(item: Expression) -> int:
-    """The most alternatives of any choice."""
-    if isinstance(item, Repeat):
-        return _widest(item.item)
-    if not isinstance(item, Choice | Concatenation):
-        return 0
-    return max([len(item.items) if isinstance(item, Choice) else 0, *map(_widest, item.items)])
+    parts = parts_of(compiled.definition, compiled.file.by_name)
+    return any(part.body.etalons or part.rules.widest >= least for part in parts)
 
 
 def has_long_lists(compiled: Compiled) -> bool:

@@ -1,11 +1,14 @@
 """The hits of many motifs, from an index of their seeds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from structpr.classes.linking import parts_of
 from structpr.core.arrays import Array
+from structpr.core.batch import Batch
 from structpr.core.costs import Costs
 from structpr.engines.engine import Task
 from structpr.engines.search.finder import JointFinder, Room
@@ -30,14 +33,31 @@ class MotifFinder(JointFinder):
         self.classes = list(motifs)
         setup = like.compiled.setup
         self.chunk = min(_CHUNK, setup.thresholds.scan_chunk)
-        rows = [row for own in motifs.values() for row in own]
-        self.index = SeedIndex(rows, strands, setup, like.limit)
+        self.rows = [row for own in motifs.values() for row in own]
+        self.like = like
+        self.index = SeedIndex(self.rows, strands, setup, like.limit)
         self.owners = np.repeat(self.classes, [len(own) for own in motifs.values()])
         self._tracks = (2 * self.owners[:, None] + np.array(strands)).ravel()
 
     @property
     def longest(self) -> float:
         return self.index.longest
+
+    @cached_property
+    def _forward_index(self) -> SeedIndex:
+        if not self.index.strands[0]:
+            return self.index
+        return SeedIndex(self.rows, [False], self.index.setup, self.like.limit)
+
+    def best_row(self, owner: int, match: Batch) -> Row:
+        """The first of the rows of a class that are nearest to the text of one of its hits."""
+        index = self._forward_index
+        blocks = list(index.matches(match.codes, match.vocabulary))
+        numbers, starts, ends, weights = np.vstack(blocks).T
+        rows, strands = np.divmod(numbers, len(index.strands))
+        is_whole = (starts == 0) & (ends == len(match.codes))
+        fitting = np.flatnonzero(is_whole & (strands == 0) & (self.owners[rows] == owner))
+        return self.rows[min(zip(weights[fitting], rows[fitting].tolist(), strict=True))[1]]
 
     def _matches(
         self, codes: Array, forward: Texts, stop: int, room: Room
@@ -56,7 +76,12 @@ def motif_finders(
     """One for each group of the classes that gain from an index. The others are left out."""
     least = sought[0].compiled.setup.thresholds.least_indexed_motifs
     most_rate = sought[0].compiled.setup.thresholds.most_seed_rate
-    if len(sought) * len(strands) < least:
+    sizes = [_size(each) for each in sought]
+
+    def are_many(indices: Iterable[int]) -> bool:
+        return sum(sizes[index] for index in indices) * len(strands) >= least
+
+    if not are_many(range(len(sought))):
         return
     groups: defaultdict[tuple[Costs, float], dict[int, list[Row]]] = defaultdict(dict)
     for index, each in enumerate(sought):
@@ -65,16 +90,26 @@ def motif_finders(
     for (costs, limit), group in groups.items():
         edits = most_edits(costs, limit)
         motifs = {index: rows for index, rows in group.items() if min(map(len, rows)) > edits}
-        if edits > _MOST_EDITS or len(motifs) * len(strands) < least:
+        if edits > _MOST_EDITS or not are_many(motifs):
             continue
         like = sought[next(iter(motifs))]
         finder = MotifFinder(motifs, like, strands, every)
         rates = np.bincount(finder.owners, finder.index.rates())
-        rare = {index: rows for index, rows in motifs.items() if rates[index] <= most_rate}
+        rare = {n: rows for n, rows in motifs.items() if rates[n] <= most_rate * sizes[n]}
         if len(rare) == len(motifs):
             yield finder
-        elif len(rare) * len(strands) >= least:
+        elif are_many(rare):
             yield MotifFinder(rare, like, strands, every)
+
+
+def _size(sought: Sought) -> int:
+    """As how many motifs a class counts: one, or if it holds a list one for each entry."""
+    compiled = sought.compiled
+    if compiled.body.beyond:
+        return 1
+    parts = parts_of(compiled.definition, compiled.file.by_name)
+    entries = max(len(part.body.etalons) or part.rules.widest for part in parts)
+    return entries if entries >= compiled.setup.thresholds.least_indexed_motifs else 1
 
 
 def _rows_of(sought: Sought) -> list[Row]:

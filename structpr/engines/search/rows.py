@@ -19,6 +19,8 @@ from structpr.grammar.rules import Grammar
 Row: TypeAlias = tuple[SymbolSet, ...]
 
 _MOST_ROWS = 256
+# A class with a long list may have so many rows for each entry, as for `word "s"?`.
+_ROWS_AN_ENTRY = 4
 _LONGEST_ROW = 10_000
 _MOST_COPIES = 1000
 _DEEPEST = 50
@@ -30,10 +32,7 @@ class _NoMotifError(Exception):
 
 def _plain_grammar(compiled: Compiled) -> Grammar | None:
     """The grammar of a class whose rules say all about it."""
-    body = compiled.body
-    if body.beyond or len(body.etalons) > _MOST_ROWS:
-        return None
-    if compiled.weighting != "plain" or compiled.type.number < 2:
+    if compiled.body.beyond or compiled.weighting != "plain" or compiled.type.number < 2:
         return None
     return compiled.grammar
 
@@ -43,15 +42,16 @@ def motif_rows(compiled: Compiled) -> list[Row]:
     grammar = _plain_grammar(compiled)
     if grammar is None:
         return []
+    most = max(_MOST_ROWS, _ROWS_AN_ENTRY * grammar.widest)
     try:
-        return _Expansion(grammar).rows(Nonterminal(grammar.start), 0)
+        return _Expansion(grammar, most).rows(Nonterminal(grammar.start), 0)
     except _NoMotifError:
         return []
 
 
 def factor_rows(compiled: Compiled) -> list[Row]:
     """The rows of the motif in a class `.* motif .*`, or none if it has another form."""
-    grammar = _plain_grammar(compiled)
+    grammar = None if len(compiled.body.etalons) > 1 else _plain_grammar(compiled)
     if grammar is None or len(rules := grammar.by_head.get(grammar.start, [])) != 1:
         return []
     items = row_of(rules[0].right)
@@ -59,14 +59,15 @@ def factor_rows(compiled: Compiled) -> list[Row]:
     if len(items) < 3 or not items[0] == items[-1] == anything:
         return []
     try:
-        return _Expansion(grammar).rows(Concatenation(items[1:-1]), 0)
+        return _Expansion(grammar, _MOST_ROWS).rows(Concatenation(items[1:-1]), 0)
     except _NoMotifError:
         return []
 
 
 class _Expansion:
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, most_rows: int) -> None:
         self.grammar = grammar
+        self.most_rows = most_rows
         self.known: dict[str, list[Row]] = {}
 
     def rows(self, item: Expression, depth: int) -> list[Row]:
@@ -79,35 +80,35 @@ class _Expansion:
                 row = tuple(each.symbols for each in items if isinstance(each, Terminal))
                 if len(row) == len(items) <= _LONGEST_ROW:
                     return [row]
-                return _joined(self.rows(each, depth + 1) for each in items)
+                return self._joined(self.rows(each, depth + 1) for each in items)
             case Choice(items):
-                return _united(self.rows(each, depth + 1) for each in items)
+                return self._united(self.rows(each, depth + 1) for each in items)
             case Repeat(inner, least, int(most), False) if most <= _MOST_COPIES:
                 rows = self.rows(inner, depth + 1)
-                return _united(_joined([rows] * count) for count in range(least, most + 1))
+                counts = range(least, most + 1)
+                return self._united(self._joined([rows] * count) for count in counts)
             case Nonterminal(name):
                 if name not in self.known:
                     rules = self.grammar.by_head.get(name, ())
-                    self.known[name] = _united(self.rows(rule.right, depth + 1) for rule in rules)
+                    options = (self.rows(rule.right, depth + 1) for rule in rules)
+                    self.known[name] = self._united(options)
                 return self.known[name]
         raise _NoMotifError
 
+    def _united(self, options: Iterable[list[Row]]) -> list[Row]:
+        rows: list[Row] = []
+        for option in options:
+            rows += option
+            if len(rows) > self.most_rows:
+                raise _NoMotifError
+        return rows
 
-def _united(options: Iterable[list[Row]]) -> list[Row]:
-    rows: list[Row] = []
-    for option in options:
-        rows += option
-        if len(rows) > _MOST_ROWS:
-            raise _NoMotifError
-    return rows
-
-
-def _joined(parts: Iterable[list[Row]]) -> list[Row]:
-    rows: list[Row] = [()]
-    for part in parts:
-        if len(rows) * len(part) > _MOST_ROWS:
-            raise _NoMotifError
-        rows = [before + after for before in rows for after in part]
-        if any(len(row) > _LONGEST_ROW for row in rows):
-            raise _NoMotifError
-    return rows
+    def _joined(self, parts: Iterable[list[Row]]) -> list[Row]:
+        rows: list[Row] = [()]
+        for part in parts:
+            if len(rows) * len(part) > self.most_rows:
+                raise _NoMotifError
+            rows = [before + after for before in rows for after in part]
+            if any(len(row) > _LONGEST_ROW for row in rows):
+                raise _NoMotifError
+        return rows

@@ -1,9 +1,12 @@
 """Which classes of a search share a pass over the text, and which are searched for alone."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from structpr.core.batch import Batch
+from structpr.core.edits import Edit
 from structpr.core.errors import InputError
 from structpr.core.symbols import quote
 from structpr.engines.search.finder import ClassFinder, Finder, matcher_of
@@ -11,6 +14,7 @@ from structpr.engines.search.matcher import Matcher
 from structpr.engines.search.motif_finder import motif_finders
 from structpr.engines.search.odds_finder import Scored, odds_finders
 from structpr.engines.search.p_values import Significance
+from structpr.engines.search.regular import RegularSearch
 from structpr.engines.search.sought import Sought
 from structpr.engines.search.trellises import Unrolled, Unroller
 
@@ -25,10 +29,14 @@ class SearchPlan:
         self.significance: dict[int, Significance] = {}  # by class, if p-values are asked for
         self._matchers: dict[int, Matcher] = {}
         setup = sought[0].compiled.setup
-        joint = [
-            *odds_finders(self._without_loops(), setup, strands, every),
-            *motif_finders(sought, strands, every),
-        ]
+        indexed = list(motif_finders(sought, strands, every))
+        joint = [*odds_finders(self._without_loops(), setup, strands, every), *indexed]
+        self._long_lists = {
+            index: finder
+            for finder in indexed
+            for index, n_rows in Counter(finder.owners.tolist()).items()
+            if n_rows > setup.thresholds.most_traced_rows
+        }
         served = {index for finder in joint for index in finder.classes}
         self.alone = [index for index in range(len(sought)) if index not in served]
         self.finders: list[Finder] = [*joint]
@@ -42,6 +50,13 @@ class SearchPlan:
         if index not in self._matchers:
             self._matchers[index] = matcher_of(self.sought[index])
         return self._matchers[index]
+
+    def alignment(self, index: int, match: Batch, cost: float, held: int) -> list[Edit]:
+        """That of a hit. In a long list, only the entry that it is nearest to is laid out."""
+        if finder := self._long_lists.get(index):
+            one = replace(self.sought[index], row=finder.best_row(index, match))
+            return RegularSearch(one).alignment(match, cost, held)
+        return self.matcher(index).alignment(match, cost, held)
 
     def _without_loops(self) -> dict[int, Scored]:
         """The stochastic classes that can be unrolled. Each matrix gets its least score here."""

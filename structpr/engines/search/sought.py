@@ -11,11 +11,12 @@ from structpr.core.costs import Costs
 from structpr.engines.compiled import Compiled
 from structpr.engines.edits.writing import AutomatonWriting
 from structpr.engines.engine import Task
+from structpr.engines.search.rows import Row
 from structpr.engines.setup import Setup
 from structpr.grammar.analysis import left_recursive_parts, useful
 from structpr.grammar.anchors import anchors_of
-from structpr.grammar.expressions import Anchor
-from structpr.grammar.rules import Grammar
+from structpr.grammar.expressions import Anchor, Nonterminal, Terminal, concatenate
+from structpr.grammar.rules import Grammar, Rule
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Sought:
     background: Mapping[str, float] | None
     edited: Compiled | None = None  # with its edits written out, if its parts need that
     p_value: float | None = None  # the greatest that a match of a matrix may have
+    row: Row | None = None  # the one row of a motif that stands for it, to align a hit
 
     @property
     def writing(self) -> AutomatonWriting | None:
@@ -80,6 +82,9 @@ class Sought:
 
     def automaton(self) -> Automaton:
         """Of the class where all its anchors hold."""
+        if self.row is not None:
+            rule = Rule((Nonterminal("S"),), concatenate(map(Terminal, self.row)))
+            return from_grammar(Grammar((rule,), "S", self.compiled.alphabet), "plain")
         if any(anchor.word for anchor in self.anchors):
             return from_grammar(self.grammar, "plain")
         return self.compiled.automaton("plain")
