@@ -22,6 +22,7 @@ from xopen import xopen
 import structpr
 
 GRAMMARS = Path(__file__).parents[1] / "grammars"
+SEQUENCES = GRAMMARS.with_name("examples") / "sequences"
 # The head of a file, and a record with its number, its string and its qualities.
 LAYOUTS = {
     "txt": ("", "{1}\n"),
@@ -55,24 +56,33 @@ def classes_in(rows):
 def start(folder):
     bare = folder / "bare.py"
     bare.write_text("import numba\n@numba.njit(cache=True)\ndef f(x):\n    return x + 1\nf(1)\n")
-    commands = {
-        "a bare cached Numba call": [sys.executable, bare],
-        "`--help`": ["structpr", "--help"],
-        "`classify`, nearest": ["structpr", "classify", GRAMMARS / "beats.spr", "-s", "udfudd"],
-        "`classify`, exact": ["structpr", "classify", GRAMMARS / "tokens.spr", "-s", "1.5"],
-        "`classify`, context-free": [
-            "structpr",
-            "classify",
-            GRAMMARS / "arithmetic.spr",
-            "-s",
-            "(1+2",
-        ],
+    words = "".join(f"w{number},{number % 7}\n" for number in range(3000))
+    (folder / "words.csv").write_text(f"word,count\n{words}")
+    speller = folder / "speller.spr"
+    speller.write_text('max-distance 1; part word = etalons from "words.csv"; S -> word')
+    read = "TGAAGCACGAGTGATTGCTTGTGACGCCTTCCAGATGTNAACGTTTTTTT"
+    ours = {
+        "`--help`": "--help",
+        "`classify`, exact": "classify tokens.spr -s 1.5",
+        "`classify`, nearest": "classify beats.spr -s udfudd",
+        "`classify`, context-free": "classify arithmetic.spr -s (1+2",
+        "`explain`, context-free": "explain arithmetic.spr (1+2",
+        "`--explain`, long JSON": f"classify damaged_json.spr -s {'[1,2],' * 200} --explain",
+        "`classify --fields`": f"classify indrop.spr -s {read} --fields",
+        "The same, with a tie": "classify dates.spr -s 2024-13-01 --fields",
+        "The same, with a long list": f"classify {speller} -s x1234 --fields",
+        "`classify`, an event log": f"classify orders.spr {SEQUENCES}/orders.csv --events",
+        "`search`, a motif": f"search crispr.spr {SEQUENCES}/lambda.fa",
+        "`search`, many motifs": f"search {SEQUENCES}/enzymes.fa {SEQUENCES}/lambda.fa",
+        "`learn --encode auto`": f"learn {SEQUENCES.parent}/learning/bumps.csv --encode auto",
     }
+    commands = {"a bare cached Numba call": [sys.executable, bare]}
+    commands |= {name: ["structpr", *line.split()] for name, line in ours.items()}
     for number, (name, command) in enumerate(commands.items()):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / f"cache{number}")}
         cold, warm = (
-            best_of(lambda c=command, e=environment: run(*c, env=e), n, warm=False)[0]
-            for n in (1, 5)
+            best_of(lambda c=command, e=environment: run(*c, env=e, cwd=GRAMMARS), n, warm=False)[0]
+            for n in (1, 3)
         )
         print(f"| {name} | {cold:.2f} s | {warm:.2f} s |", flush=True)
 

@@ -44,6 +44,9 @@ class Thresholds:
     most_transducer_nodes: int = 500_000
     # What is known of a transducer is forgotten when it has so many entries, of 45 bytes each.
     most_transducer_entries: int = 1 << 21
+    # Whether a repair is one of several is found without a kernel, until a class has taken so many
+    # steps of the limit `search` for that.
+    most_uncompiled_steps: float = 20_000
 
     # A class with `||` runs as one finite automaton if that has no more arcs than this.
     most_multiplied_arcs: int = 500

@@ -90,7 +90,7 @@ def occurrences(fields, row):
 @given(classes(), st.lists(st.text("aabbcx", max_size=4), min_size=5, max_size=5))
 def test_spans_values_and_ambiguity(parts, strings):
     expected = [reference.fields(parts, string, BOUND) for string in strings]
-    for path in PATHS:
+    for path in [*({**each, "most_uncompiled_steps": 0} for each in PATHS), {}]:
         model = tuned(reference.grammar_text(parts), **path)
         fields = model.extract(strings)
         for row, (distance, found, cheapest) in enumerate(expected):

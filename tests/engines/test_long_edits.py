@@ -123,7 +123,7 @@ def check_classes(parts, seed, paths):
     text = grammar_text(parts)
     assert structpr.loads(tuned(text).dumps()).specification == tuned(text).specification
     for path in paths:
-        model = tuned(text, **path)
+        model = tuned(text, **path, most_uncompiled_steps=0 if path else 20_000)
         scores = np.nan_to_num(model.classify(strings).scores, nan=np.inf, posinf=np.inf)
         assert scores.tolist() == [best.cost for best in expected]
         fields = model.extract(strings)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,8 @@ from structpr.classes.definitions import DecisionRule
 from structpr.classes.linking import parts_of
 from structpr.core.arrays import Floats
 from structpr.core.batch import Batch
-from structpr.core.errors import InputError
-from structpr.core.limits import limit_error
+from structpr.core.errors import InputError, LimitError
+from structpr.core.limits import Budget, limit_error
 from structpr.core.symbols import quote
 from structpr.core.utf8 import Utf8
 from structpr.engines.compiled import Compiled
@@ -47,6 +48,8 @@ class FieldEngine(Engine[Batch]):
         super().__init__(classes)
         (self.compiled,) = classes
         self.aligner = cache(self._new_aligner)
+        steps = self.setup.thresholds.most_uncompiled_steps
+        self._uncompiled = Budget("search", "comparing the cheapest repairs", share=0, free=steps)
 
     @classmethod
     def serves(cls, compiled: Compiled, task: Task) -> bool:
@@ -114,10 +117,24 @@ class FieldEngine(Engine[Batch]):
         return Aligner(Editing(self.compiled), names, style, {_WHOLE: Field(None, False, False)})
 
     def is_ambiguous(self, one: Batch, distance: float) -> bool:
+        """The first few short strings are not worth the seconds that kernels take to compile."""
+        compiled = self.compiled
+        has_free_edits = compiled.derived(Editing).free_edits
+        if distance == 0 and not has_free_edits:
+            return False
+        # Only the kernels let a count decide, and a match go before a free substitution.
+        if self._uncompiled.left > 0 and not (has_free_edits or compiled.derived(listed).listings):
+            from structpr.engines.fields.nearest_strings import are_several_nearest
+
+            style = Style(usable_rules(Names(compiled)))
+            with suppress(LimitError):
+                symbols = one.symbols(0)
+                return are_several_nearest(compiled, style, symbols, distance, self._uncompiled)
+        return self._has_several_paths(one, distance)
+
+    def _has_several_paths(self, one: Batch, distance: float) -> bool:
         from structpr.engines.fields.found import Decided, found_by
 
-        if distance == 0 and not self.whole.tariff.free_edits:
-            return False
         text = Utf8.of(one, self.compiled.alphabet.words)
         decided = Decided(one, text, np.arange(1), "nearest", np.array([distance]))
         found = found_by(self.whole.align(one, decided.rows, decided.scores), decided)

@@ -7,6 +7,7 @@ An item is a node at a position within a call, as in Earley's algorithm. Each ke
 from __future__ import annotations
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -29,6 +30,7 @@ _Text: TypeAlias = tuple[str, ...]
 _Call: TypeAlias = tuple[int, int, Mode]  # the callee, and the position and the mode at its start
 # The symbols of a text that take as long to copy as a step of the limit `search`.
 _SYMBOLS_A_STEP = 200
+_WHAT = "the search for the nearest strings"
 
 
 class _Entry(NamedTuple):
@@ -47,21 +49,30 @@ class _Entry(NamedTuple):
 def nearest_strings(
     compiled: Compiled, style: Style, symbols: list[str], count: int
 ) -> list[tuple[list[str], float]]:
-    search = _Search(compiled, style, symbols, count)
+    search = _Search(compiled, style, symbols, count, Budget("search", _WHAT, share=4))
     unit = search.tariff.unit
     return [(list(each.text), float(each.units * unit)) for each in islice(search.run(), count)]
 
 
+def are_several_nearest(
+    compiled: Compiled, style: Style, symbols: list[str], distance: float, budget: Budget
+) -> bool:
+    """Whether two strings of the class lie within the distance that it is known to have."""
+    search = _Search(compiled, style, symbols, 2, budget)
+    budget.spend(len(search.network.links))
+    return len(list(islice(search.run(search.tariff.within(distance)), 2))) == 2
+
+
 class _Search:
-    def __init__(self, compiled: Compiled, style: Style, symbols: list[str], count: int) -> None:
-        what = "the search for the nearest strings"
-        size = Budget("expansion", what)
-        self.network = Network(Names(compiled), style, size)
+    def __init__(
+        self, compiled: Compiled, style: Style, symbols: list[str], count: int, budget: Budget
+    ) -> None:
+        self.network = Network(Names(compiled), style, Budget("expansion", _WHAT))
         self.tariff = Editing(compiled)
         self.alphabet = compiled.alphabet
         self.symbols = symbols
         self.count = count
-        self.budget = Budget("search", what, share=4)
+        self.budget = budget
         self.agenda: list[_Entry] = []
         self.texts: defaultdict[tuple[_Call, int, int, Mode], set[_Text]] = defaultdict(set)
         self.waiting: dict[_Call, list[tuple[_Entry, Link]]] = {}
@@ -69,10 +80,10 @@ class _Search:
         self.order = counter()
         self.choices = cache(self._choices)
 
-    def run(self) -> Iterator[_Entry]:
+    def run(self, most_units: float = math.inf) -> Iterator[_Entry]:
         root = self.network.start, 0, FREE
         self._begin(root)
-        while self.agenda:
+        while self.agenda and self.agenda[0].units <= most_units:
             entry = heapq.heappop(self.agenda)
             known = self.texts[entry[4:]]
             text = entry.text

@@ -159,7 +159,7 @@ def _reach(graph: Graph, forest: Forest, first: int, position: int, slack: int, 
     if right >= 0 and graph.returns.shape[1]:
         mode = graph.moves[graph.first_move[forest.items[right].node]].row
         node = graph.returns[move.target, mode - 1] if mode else node
-    found = _item_at(forest, first, node, forest.items[left].call, position)
+    found = _item_at(forest, first, signed(node), signed(forest.items[left].call), position)
     item = forest.items[found]
     if cost > item.cost:
         return NO_ITEM
@@ -245,11 +245,11 @@ def parse(
                     latest = forest.latest[move.callee]
                     known = latest < forest.used[_CALLS] and calls[latest].callee == move.callee
                     if not known or calls[latest].origin != position:
-                        begun = _begin(forest, first, move.callee, position, cost, tie)
+                        begun = _begin(forest, first, signed(move.callee), position, cost, tie)
                         heapq.heappush(agenda, (cost, tie, begun))
                     call = calls[forest.latest[move.callee]]
                     draft = _draft(forest, left, NO_ITEM, index)
-                    call.waiting = _kept(forest, draft, NO_ITEM, call.waiting)
+                    call.waiting = _kept(forest, draft, NO_ITEM, signed(call.waiting))
                     ended = signed(call.ended)
                     while ended >= 0:
                         ways.append((left, ended, index))

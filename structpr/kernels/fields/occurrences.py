@@ -168,7 +168,7 @@ def patched(
                 size = _copy(text, done, position, patches, size)
             done = position + signed(move.kind >= MATCH)
             if move.kind >= MISSING and move.ideal >= 0:
-                size = _copy(ideals, move.ideal, move.ideal + 1, patches, size)
+                size = _copy(ideals, signed(move.ideal), move.ideal + 1, patches, size)
             elif move.ideal == OBSERVED:
                 source = position + move.shift
                 size = _copy(text, source, source + 1, patches, size)

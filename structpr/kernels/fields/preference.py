@@ -58,7 +58,7 @@ def _is_earlier(graph: Graph, forest: Forest, one: int, other: int) -> bool:
         if items[fork].depth < items[beside].depth:
             fork, beside = beside, fork
         fork = forest.edges[items[fork].chosen].left
-    paths = [edges_of(forest, last, fork) for last in (one, other)]
+    paths = edges_of(forest, one, signed(fork)), edges_of(forest, other, signed(fork))
     while paths[0] and paths[1]:
         for path in paths:  # The choice of an entry comes before that of its length.
             while len(path) > 1 and graph.moves[forest.edges[path[-1]].move].kind == SKIP:
@@ -121,5 +121,5 @@ def choose(graph: Graph, forest: Forest, final: int) -> None:
                     item.chosen = index
             index = signed(edge.next)
         if top < 0:
-            item.stage = _CHOSEN if _is_firm(forest, item.chosen) else _CIRCULAR
+            item.stage = _CHOSEN if _is_firm(forest, signed(item.chosen)) else _CIRCULAR
             item.depth = items[forest.edges[item.chosen].left].depth + 1

@@ -184,7 +184,9 @@ def _relax(graph: Graph, memo: Memo, state: int, column: int) -> tuple[int, int]
                 lists[side, n_after if side else n_before] = move.target
                 n_before += 1 - side
                 n_after += side
-            better = _improves(cells, side, move.target, cost, cells[0, node, _TIE] + move.tie)
+            better = _improves(
+                cells, side, signed(move.target), cost, cells[0, node, _TIE] + move.tie
+            )
             if better and not side and not cells[0, move.target, _MARK]:
                 cells[0, move.target, _MARK] = 1
                 lists[2, tail % lists.shape[1]] = move.target
