@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
+from threading import RLock
 from typing import Any
 
 from structpr.core.errors import StructprError
@@ -44,12 +45,16 @@ def defer(name: str) -> None:
     package = module_from_spec(spec)
     names = vars(package)
     folders = names.pop("__path__")  # so that the package runs before any module of it
+    running = RLock()  # Another thread must wait for the whole package.
 
     def load(attribute: str) -> Any:
-        del names["__getattr__"]
-        names["__path__"] = folders
-        loader.exec_module(package)
-        return getattr(package, attribute)
+        with running:
+            if "__path__" not in names:
+                names["__path__"] = folders
+                loader.exec_module(package)
+        if attribute not in names:
+            raise AttributeError(f"module {name!r} has no attribute {attribute!r}")
+        return names[attribute]
 
     names["__getattr__"] = load
     sys.modules[name] = package
