@@ -46,4 +46,4 @@ def _first_sentence(grammar: str) -> str:
     """Of the comment that a grammar begins with."""
     comment = takewhile(lambda line: line.startswith("#"), grammar.splitlines())
     text = " ".join(line.lstrip("# ") for line in comment)
-    return text.partition(". ")[0].removesuffix(".")
+    return text.partition(". ")[0].removesuffix(".") + "."

@@ -130,7 +130,7 @@ def test_draw(cli, tmp_path, suffix, mark):
 
 
 def test_the_shipped_grammars_are_copied_without_clobbering(cli, tmp_path):
-    assert "Places that Cas9 may cut with one guide\n" in cli("examples", "mine").out
+    assert "Places that Cas9 may cut with one guide.\n" in cli("examples", "mine").out
     (tmp_path / "mine" / "beats.spr").write_text("edited")
     assert cli("examples", "mine").code == 2
     assert (tmp_path / "mine" / "beats.spr").read_text() == "edited"
