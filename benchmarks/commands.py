@@ -67,6 +67,8 @@ def start(folder):
         "`classify`, nearest": "classify beats.spr -s udfudd",
         "`classify`, context-free": "classify arithmetic.spr -s (1+2",
         "`explain`, context-free": "explain arithmetic.spr (1+2",
+        "`explain`, regular": "explain beats.spr udfudd",
+        "`explain`, with fields that tie": "explain dates.spr 2O24-13-01",
         "`--explain`, long JSON": f"classify damaged_json.spr -s {'[1,2],' * 200} --explain",
         "`classify --fields`": f"classify indrop.spr -s {read} --fields",
         "The same, with a tie": "classify dates.spr -s 2024-13-01 --fields",
