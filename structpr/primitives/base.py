@@ -164,7 +164,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         if values.ndim != 1:
             raise InputError(
                 "it must be a row of numbers; for one series write [series], "
-                "and for several channels take the encoder `cosine`"
+                "and for several channels take the encoder `cosine`, which needs labelled series"
             )
         return values
 

@@ -22,6 +22,7 @@ _ROUNDING = 1e-12
 # A window with less than this share of its series' spread is flat, not a shape to magnify.
 _FLAT_WINDOW = 0.01
 _MOST_WORDS = 100_000
+_MOST_FINER = 100_000
 
 
 @lru_cache(maxsize=256)
@@ -99,6 +100,8 @@ class SAX(Encoder):
         finer = self.settings_.get("finer", ())
         if finer and self.settings_.get("windows"):
             raise InputError("`finer` cuts a whole series, and so does not go with `windows`")
+        if sum(finer) > _MOST_FINER:
+            raise InputError(f"the numbers of `finer` may come to {_MOST_FINER:,} in all")
         return sorted({self.settings_["segments"], *finer})
 
     @property

@@ -8,6 +8,8 @@ from pathlib import Path
 from unittest import mock
 
 import structpr
+from structpr.core.alphabet import Alphabet
+from structpr.dsl.typed import typed_string
 from structpr.formats import files, records, sequences
 from structpr.formats.decimals import NumberParser
 from structpr.formats.events import read_events
@@ -66,10 +68,14 @@ def data_reader(read):
     return feed_file
 
 
-def views(data):
+def typed(data):
+    typed_string(data.decode(errors="replace"), Alphabet(words=True))
+
+
+def encoder(data):
     from structpr.primitives import encoder_of
 
-    text = f"encode cosine {{{data.decode(errors='replace')}}}; symbols words; S -> ."
+    text = f"encode {data.decode(errors='replace')}}}; symbols words; S -> ."
     encoder_of(structpr.loads(structpr.loads(text).dumps())).describe([[0, 1, 5, 2]])
 
 
@@ -287,10 +293,14 @@ TARGETS = {
         text_reader("symbols words; class x = usual {…}"),
         lambda: ['max-step: 2; max-tally: .5; ^ "ab": 3; "ab" $: 1; columns "ab" "c"; tally: 1 0'],
     ),
-    "views": (
-        views,
-        lambda: ["channels: 1; view: 1 window 16 step 2 padded cuts 0 . -1 . . . . 2"],
+    "encoders": (
+        encoder,
+        lambda: [
+            "cosine { channels: 1; view: 1 window 16 step 2 padded cuts 0 . -1 . . . . 2",
+            "sax { segments: 2; finer: 4 8; differences: true; runs: 1 2",
+        ],
     ),
+    "typed": (typed, lambda: ['("log in", "a\\n",\n "é")']),
     "nltk": (
         file_reader(".pcfg"),
         lambda: ["%start S\nS -> A 'b' [0.5] | \\\n [.5] # c\nA -> \"a\" [1]"],

@@ -158,3 +158,14 @@ def test_cyclic_distance_tries_every_pair_of_starts(first, second):
     costs = structpr.Costs(missing=0.5, substitute={("0", "1"): 0.2})
     turns = [[s[i:] + s[:i] for i in range(len(s) + 1)] for s in (first, second)]
     assert cyclic_distance(first, second, costs) == structpr.cdist(*turns, costs).min()
+
+
+def test_finer_segments_spell_the_series_once_for_each_number():
+    series = [np.sin(np.arange(50) / 3)]
+    (found,) = SAX(4, finer=[25, 10]).fit(series).locate(series)
+    alone = {count: SAX(count).fit(series).locate(series)[0] for count in (4, 10, 25)}
+    assert found.symbols == [f"{n}{x}" for n, each in alone.items() for x in each.symbols]
+    assert found.stops.tolist() == [stop for each in alone.values() for stop in each.stops]
+    for faulty in SAX(finer=32, windows=8), SAX(finer=[60_000, 70_000]):
+        with pytest.raises(structpr.InputError, match="`finer`"):
+            faulty.fit_transform(series)

@@ -92,7 +92,8 @@ class Parser:
         return steps
 
     def _linear_steps(self, lengths: Array) -> Array:
-        return (lengths + 1) * (_LINEAR_STEPS + len(self.proper.grammar.productions) // 4)
+        steps: Array = (lengths + 1) * (_LINEAR_STEPS + len(self.proper.grammar.productions) // 4)
+        return steps
 
     def plain_members(self, batch: Batch, strings: Array) -> Array:
         """In min-plus, those of some strings that prove to weigh 0 in linear time."""

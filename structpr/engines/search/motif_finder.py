@@ -57,7 +57,8 @@ class MotifFinder(JointFinder):
         rows, strands = np.divmod(numbers, len(index.strands))
         is_whole = (starts == 0) & (ends == len(match.codes))
         fitting = np.flatnonzero(is_whole & (strands == 0) & (self.owners[rows] == owner))
-        return self.rows[min(zip(weights[fitting], rows[fitting].tolist(), strict=True))[1]]
+        best = fitting[np.lexsort((rows[fitting], weights[fitting]))[0]]
+        return self.rows[int(rows[best])]
 
     def _matches(
         self, codes: Array, forward: Texts, stop: int, room: Room
