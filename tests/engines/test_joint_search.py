@@ -147,6 +147,12 @@ def weight_of_edits(hit):
     return round(sum(edit.cost for edit in hit.edits), 6), len(gaps)
 
 
+def test_a_list_before_a_long_literal_is_not_multiplied_out():
+    words = " ".join(f'"w{number}"' for number in range(2000))
+    model = structpr.loads(f'part p = etalons {words}\nS -> p "{"ab" * 4000}"')
+    assert finders(model) == ["ClassFinder"]
+
+
 @pytest.mark.parametrize("limit", [0, 1])
 @pytest.mark.parametrize("rule", ["class c = etalons …", 'part p = etalons …\nS -> "a"? p'])
 def test_one_long_list_is_indexed(rule, limit):

@@ -22,6 +22,7 @@ _MOST_ROWS = 256
 # A class with a long list may have so many rows for each entry, as for `word "s"?`.
 _ROWS_AN_ENTRY = 4
 _LONGEST_ROW = 10_000
+_MOST_SYMBOLS = 8_000_000  # of all rows
 _MOST_COPIES = 1000
 _DEEPEST = 50
 
@@ -106,7 +107,8 @@ class _Expansion:
     def _joined(self, parts: Iterable[list[Row]]) -> list[Row]:
         rows: list[Row] = [()]
         for part in parts:
-            if len(rows) * len(part) > self.most_rows:
+            n_symbols = len(part) * sum(map(len, rows)) + len(rows) * sum(map(len, part))
+            if len(rows) * len(part) > self.most_rows or n_symbols > _MOST_SYMBOLS:
                 raise _NoMotifError
             rows = [before + after for before in rows for after in part]
             if any(len(row) > _LONGEST_ROW for row in rows):
