@@ -1,6 +1,7 @@
 """Classes as motifs: a few rows, each with a set of symbols for each place."""
 
 from collections.abc import Iterable
+from itertools import chain, product
 from typing import TypeAlias
 
 from structpr.core.symbols import SymbolSet
@@ -105,12 +106,14 @@ class _Expansion:
         return rows
 
     def _joined(self, parts: Iterable[list[Row]]) -> list[Row]:
-        rows: list[Row] = [()]
+        """One row of each part after another. The size is known before any is built."""
+        taken = []
+        n_rows, n_symbols, longest = 1, 0, 0
         for part in parts:
-            n_symbols = len(part) * sum(map(len, rows)) + len(rows) * sum(map(len, part))
-            if len(rows) * len(part) > self.most_rows or n_symbols > _MOST_SYMBOLS:
+            n_symbols = len(part) * n_symbols + n_rows * sum(map(len, part))
+            n_rows *= len(part)
+            longest += max(map(len, part), default=0)
+            if n_rows > self.most_rows or n_symbols > _MOST_SYMBOLS or longest > _LONGEST_ROW:
                 raise _NoMotifError
-            rows = [before + after for before in rows for after in part]
-            if any(len(row) > _LONGEST_ROW for row in rows):
-                raise _NoMotifError
-        return rows
+            taken.append(part)
+        return [tuple(chain.from_iterable(rows)) for rows in product(*taken)]
