@@ -209,6 +209,11 @@ def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def is_solid(text: str) -> bool:
+    """Whether the text is ASCII, and has no blanks but line ends."""
+    return text.isascii() and not any(blank in text for blank in " \t\v\f\x1c\x1d\x1e\x1f")
+
+
 def _decoded(file: BinaryIO, encoding: str, line: int) -> Iterator[tuple[str, int]]:
     """Pieces of text, each with its number of line ends. No piece ends inside a CR LF."""
     try:

@@ -18,6 +18,7 @@ from structpr.formats.files import (
     CHUNK_SIZE,
     Block,
     FilePath,
+    is_solid,
     name_of,
     with_line_feeds,
 )
@@ -318,8 +319,7 @@ def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
         if not lines[-1]:
             lines.pop()
         if not options.keep_empty:
-            solid = text.isascii() and " " not in text and "\t" not in text and all(lines)
-            strings = lines if solid else list(filter(str.strip, lines))
+            strings = lines if is_solid(text) and all(lines) else list(filter(str.strip, lines))
         numbered = enumerate(lines if options.numbered else (), line)
         numbers = [number for number, each in numbered if options.keep_empty or each.strip()]
         yield Records(strings, strings, None, numbers or None)

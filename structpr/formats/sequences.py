@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from structpr.core.errors import InputError
 from structpr.core.lazy import needed_for
 from structpr.core.longtext import LongText
-from structpr.formats.files import CHUNK_COUNT, CHUNK_SIZE, Block, as_stream, with_line_feeds
+from structpr.formats.files import (
+    CHUNK_COUNT,
+    CHUNK_SIZE,
+    Block,
+    as_stream,
+    is_solid,
+    with_line_feeds,
+)
 from structpr.formats.headers import LABEL_HEADERS
 from structpr.formats.sources import Source
 from structpr.formats.tables import shown
@@ -84,7 +91,7 @@ def read_fasta(
         begins_line = text.endswith("\n")
         first, headers, strings = _split_fasta(text)
         symbols = first + "".join(strings)
-        if not symbols.isascii() or any(mark in symbols for mark in " \t\v\f#;"):
+        if not is_solid(symbols) or "#" in symbols or ";" in symbols:
             text = _INDENT_OR_COMMENT.sub("\n", text)
             first, headers, strings = _split_fasta(text)
             first, *strings = ["".join(each.split()) for each in (first, *strings)]
@@ -175,7 +182,7 @@ def _without_padding(blocks: Iterator[Block]) -> Iterator[bytes]:
     for _, raw in blocks:
         text = held + with_line_feeds(raw)
         if " \n" in text or "\t" in text:
-            text = "\n".join(map(str.rstrip, text.split("\n")))
+            text = "\n".join(map(str.rstrip, text.split("\n"), repeat(" \t")))
         body = text.rstrip()
         held = text[len(body) :]
         last = body[-1000:] or last
@@ -186,8 +193,7 @@ def _without_padding(blocks: Iterator[Block]) -> Iterator[bytes]:
 
 def names_in(headers: list[str]) -> list[str]:
     """The first word of each header."""
-    joined = "".join(headers)
-    if " " not in joined and "\t" not in joined:
+    if is_solid("".join(headers)):
         return headers
     return [(header.split(None, 1) or [""])[0] for header in headers]
 

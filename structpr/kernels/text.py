@@ -13,7 +13,7 @@ from numba.core import cgutils
 from structpr.kernels.jit import Array, borrowing, kernel, unsigned
 from structpr.kernels.lanes import primitive
 
-_SPACE, _GREATER, _AT, _PLUS = b" >@+"
+_TAB, _SPACE, _GREATER, _AT, _PLUS = b"\t >@+"
 
 
 @primitive
@@ -53,6 +53,16 @@ def _least(codes: Array, end: int) -> int:
     return int(least)
 
 
+@borrowing
+def _name_end(codes: Array, begin: int, end: int) -> int:
+    """Where the first word of a line ends. It counts as empty if a control character ends it."""
+    for at in range(begin, end):
+        code = codes[unsigned(at)]
+        if code <= _SPACE:
+            return at if code in (_SPACE, _TAB) else begin
+    return end
+
+
 @kernel
 def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Array]:
     """The codes and offsets of the strings, and of FASTA's names, given where each line ends.
@@ -67,9 +77,7 @@ def cut(codes: Array, ends: Array, fasta: bool) -> tuple[Array, Array, Array, Ar
     count = begin = 0
     for end in ends:
         if fasta and begin < end and codes[begin] == _GREATER:
-            stop = begin + 1
-            while stop < end and codes[unsigned(stop)] > _SPACE:
-                stop += 1
+            stop = _name_end(codes, begin + 1, end)
             if stop == begin + 1:
                 count = -1
                 break
@@ -152,9 +160,7 @@ def cut_reads(codes: Array, ends: Array) -> tuple[Array, Array, Array, Array]:
         plus = ends[4 * read + 2]
         qualities = ends[4 * read + 3]
         length = symbols - header - 1
-        stop = begin + 1
-        while codes[unsigned(stop)] > _SPACE:
-            stop += 1
+        stop = _name_end(codes, begin + 1, header)
         marked = codes[begin] == _AT and stop > begin + 1 and codes[symbols + 1] == _PLUS
         even = qualities - plus - 1 == length > 0 and codes[qualities - 1] > _SPACE
         if not (marked and even and plus == symbols + 2 and codes[symbols - 1] > _SPACE):

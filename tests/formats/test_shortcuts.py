@@ -140,6 +140,7 @@ def test_objects_that_are_scanned_at_once_are_those_of_each_line(save, lines):
 
 USUAL_LINES = st.sampled_from([b"ACGT", b"ACGT" * 20, b">r1", b">r2 note", b""])
 ODD_BYTES = st.sampled_from([b"\0", b"\xff", "é".encode(), b"\r", b" ", b"\t", b">", b";", b"\n"])
+ODD_BYTES |= st.sampled_from([b"\x17", b"\f", b"\x1c"])
 
 
 @settings(max_examples=200)
@@ -164,3 +165,24 @@ def test_packed_bytes_give_the_records_or_the_fault_of_the_text(save, lines, odd
         for least in (1, 10**9)
     )
     assert packed == plain
+
+
+@pytest.mark.parametrize("neighbour", ["r", "r note"])
+@pytest.mark.parametrize("least", [1, 10**9])
+@pytest.mark.parametrize("template", [">{}\nAC\n", "@{}\nAC\n+\nII\n"])
+@pytest.mark.parametrize(("header", "name"), [("a\x01b", "a\x01b"), ("a\fb", "a"), ("a\tb", "a")])
+def test_a_name_ends_at_the_first_blank(save, template, header, name, neighbour, least):
+    path = save("".join(map(template.format, [header, neighbour, neighbour])), "reads")
+
+    def read():
+        return [x for each in read_records(path, ReadOptions(packed=True)) for x in each.ids]
+
+    assert outcome(read, (sequences, "LEAST_PACKED", least)) == [name, "r", "r"]
+
+
+@pytest.mark.parametrize("blank", "\t\v\f\x1c\x1d\x1e\x1f \x85\xa0")
+def test_every_blank_is_one_without_a_space_nearby(save, blank):
+    (lines,) = read_records(save(f"a\n{blank}\nb\n", "a.txt"), ReadOptions(numbered=True))
+    assert (lines.strings, lines.lines) == (["a", "b"], [1, 3])
+    (fasta,) = read_records(save(f">r{blank}note\nA{blank}C\n", "a.fa"))
+    assert (fasta.ids, fasta.strings) == (["r"], ["AC"])

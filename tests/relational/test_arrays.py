@@ -154,6 +154,7 @@ def test_a_finite_class_ends():
         "#./##\n###/.#.\n",
         "#.\n##\n\n\n###\n.#.",
         "\ufeff#. \r\n##\r\n \r\n###\r\n.#.\r\n",
+        "#.\n##\n\f\n###\n.#.\n",
         "id,array\n1,#./##\n2,###/.#./\n",
     ],
 )
