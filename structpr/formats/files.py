@@ -204,6 +204,10 @@ def _count_ends(utf8: bytes) -> int:
     return int(np.count_nonzero(ends))
 
 
+def joined_blocks(blocks: list[Block]) -> Block:
+    return blocks[0][0], "".join([text for _, text in blocks])
+
+
 def with_line_feeds(text: str) -> str:
     """The text with every line end as a line feed."""
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

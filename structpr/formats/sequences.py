@@ -14,6 +14,7 @@ from structpr.formats.files import (
     Block,
     as_stream,
     is_solid,
+    joined_blocks,
     with_line_feeds,
 )
 from structpr.formats.headers import LABEL_HEADERS
@@ -24,6 +25,8 @@ from structpr.formats.tables import shown
 LONGEST_IN_MEMORY = 16_000_000
 LEAST_PACKED = 200_000
 _INDENT_OR_COMMENT = re.compile(r"\n(?:[^\S\n]|\ufeff)*+(?:[#;].*)?")
+
+_HEADER_OR_COMMENT = re.compile(r"[\s\ufeff]*+[>#;]")
 
 
 class Entries(NamedTuple):
@@ -83,8 +86,7 @@ def read_fasta(
     start: list[int] = []  # and its line
     body = Growing(name, spool)
     begins_line = True
-    for line, raw in blocks:
-        text = with_line_feeds(raw)
+    for line, text in _with_whole_headers(blocks):
         if begins_line:
             text = "\n" + text
             line -= 1
@@ -114,6 +116,25 @@ def read_fasta(
         yield Entries(headers, strings, lines[:-1])
     if header:
         yield Entries(header, [body.finish()], start)
+
+
+def _with_whole_headers(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Blocks with line feeds, of which none ends within a header or a comment."""
+    held: list[Block] = []
+    begins_line = True
+    runs_on = False
+    for line, raw in blocks:
+        text = with_line_feeds(raw)
+        last_line = text.rfind("\n") + 1
+        if last_line or begins_line:
+            runs_on = bool(_HEADER_OR_COMMENT.match(text, last_line))
+        begins_line = text.endswith("\n")
+        held.append((line, text))
+        if not runs_on:
+            yield joined_blocks(held)
+            held = []
+    if held:
+        yield joined_blocks(held)
 
 
 def _split_fasta(text: str) -> tuple[str, list[str], list[str]]:

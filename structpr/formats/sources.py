@@ -89,10 +89,10 @@ class Source:
                 begun = True
             held.append((line, text))
             if text.endswith(("\n", "\r")):
-                yield held[0][0], "".join(part for _, part in held)
+                yield files.joined_blocks(held)
                 held = []
         if held:
-            yield held[0][0], "".join(part for _, part in held)
+            yield files.joined_blocks(held)
 
 
 def _shows_xes(path: FilePath, start: bytes) -> bool:

@@ -94,6 +94,26 @@ def test_blanks_in_fasta_are_no_symbols(save, monkeypatch, blank, options, width
     assert [(name, string[:]) for name, string in found] == expected
 
 
+@pytest.mark.parametrize("options", [{}, {"packed": True}, {"spool": True}])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_headers_and_comments_longer_than_a_block(save, monkeypatch, options, end):
+    monkeypatch.setattr(files, "CHUNK_SIZE", 100)
+    monkeypatch.setattr(files, "_PIECE", 70)
+    monkeypatch.setattr(sequences, "LEAST_PACKED", 1)
+    long = "N" * 1000
+    lines = [
+        *[">p", "AC"] * 40,
+        f">{long} {long}",
+        "A",
+        f"; {long}",
+        "C",
+        f" #{long}",
+        f">q {long}",
+    ]
+    found = pairs(save(end.join(lines), "a.fa"), **options)
+    assert found == [*[("p", "AC")] * 40, (long, "AC"), ("q", "")]
+
+
 def test_fasta_files_that_were_joined_with_their_marks(save):
     assert pairs(save("\ufeff>a\nA\n\ufeff>b\nC\n", "a.fa")) == [("a", "A"), ("b", "C")]
 
