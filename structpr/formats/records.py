@@ -306,7 +306,8 @@ def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
         text = with_line_feeds(raw)
         while len(text) > CHUNK_SIZE and "\n" not in text:
             string, text = _long_line(text, source, options)
-            yield Records([string if isinstance(string, str) else ""], [string], None, [line])
+            if string is not None:
+                yield Records([string if isinstance(string, str) else ""], [string], None, [line])
             line += 1
         if any(blank in text for blank in options.padding):
             lines = text.removesuffix("\n").split("\n")
@@ -326,15 +327,22 @@ def line_records(source: Source, options: ReadOptions) -> Iterator[Records]:
 
 
 def _long_line(text: str, source: Source, options: ReadOptions) -> tuple[Any, str]:
-    """The line that begins with the text and runs on through blocks, and the text after it."""
+    """The line that begins with the text and runs on through blocks, and the text after it.
+
+    The line is None if it is to be skipped as blank.
+    """
     long = sequences.Growing(source.name, options.spool)
     long.add(text)
     rest = ""
+    is_kept = options.keep_empty or not text.isspace()
     for _, raw in source.blocks:
         part, ended, rest = with_line_feeds(raw).partition("\n")
         long.add(part)
+        is_kept = is_kept or bool(part.strip())
         if ended:
             break
+    if not is_kept:
+        return None, rest
     string = long.finish()
     return string.strip(options.padding) if isinstance(string, str) else string, rest
 

@@ -114,6 +114,16 @@ def test_headers_and_comments_longer_than_a_block(save, monkeypatch, options, en
     assert found == [*[("p", "AC")] * 40, (long, "AC"), ("q", "")]
 
 
+def test_a_blank_line_longer_than_a_block_is_skipped(save, monkeypatch):
+    monkeypatch.setattr(files, "CHUNK_SIZE", 100)
+    monkeypatch.setattr(files, "_PIECE", 70)
+    monkeypatch.setattr("structpr.formats.records.CHUNK_SIZE", 100)
+    lines = ["a", " " * 1000, " " * 1000 + "b", "c"]
+    path = save("\n".join(lines), "a.txt")
+    assert [string for _, string in pairs(path)] == ["a", *lines[2:]]
+    assert [string for _, string in pairs(path, keep_empty=True)] == lines
+
+
 def test_fasta_files_that_were_joined_with_their_marks(save):
     assert pairs(save("\ufeff>a\nA\n\ufeff>b\nC\n", "a.fa")) == [("a", "A"), ("b", "C")]
 
