@@ -52,19 +52,29 @@ def _located(values: Values, index: int) -> tuple[int, int, int]:
     return patch, begin, max(0, end - begin - values.separator)
 
 
-@kernel
-def joined(values: Values) -> tuple[Array, Array]:
-    """The values, each followed by a zero byte, and where each begins."""
-    offsets = np.zeros(len(values.rows) + 1, np.int64)
+@borrowing
+def _write_offsets(values: Values, offsets: Array) -> None:
     for index in range(len(values.rows)):
         offsets[index + 1] = offsets[index] + _located(values, index)[2] + 1
-    text = np.zeros(offsets[-1], np.uint8)
+
+
+@borrowing
+def _write_text(values: Values, offsets: Array, text: Array) -> None:
     for index in range(len(values.rows)):
         patch, begin, size = _located(values, index)
         if patch:
             copy_items(values.patched, begin, text, offsets[index], size)
         else:
             copy_items(values.text, begin, text, offsets[index], size)
+
+
+@kernel
+def joined(values: Values) -> tuple[Array, Array]:
+    """The values, each followed by a zero byte, and where each begins."""
+    offsets = np.zeros(len(values.rows) + 1, np.int64)
+    _write_offsets(values, offsets)
+    text = np.zeros(offsets[-1], np.uint8)
+    _write_text(values, offsets, text)
     return text, offsets
 
 
@@ -85,12 +95,8 @@ def _view(source: Array, buffer: int, begin: int, size: int) -> tuple[int, int]:
     return size | (head & _MASKS[kept, 0]) << 32, tail & _MASKS[kept, 1] | place
 
 
-@kernel
-def views(values: Values, buffer: int, by_row: bool, found: Array, valid: Array) -> None:
-    """Write each value's view, as two numbers, at its row or else at its own index.
-
-    The text is the buffer of that number, and the patches are the next.
-    """
+@borrowing
+def _write_views(values: Values, buffer: int, by_row: bool, found: Array, valid: Array) -> None:
     for index in range(len(values.rows)):
         patch, begin, size = _located(values, index)
         if patch == AMBIGUOUS:
@@ -101,3 +107,12 @@ def views(values: Values, buffer: int, by_row: bool, found: Array, valid: Array)
         else:
             found[at, 0], found[at, 1] = _view(values.text, buffer, begin, size)
         valid[at] = True
+
+
+@kernel
+def views(values: Values, buffer: int, by_row: bool, found: Array, valid: Array) -> None:
+    """Write each value's view, as two numbers, at its row or else at its own index.
+
+    The text is the buffer of that number, and the patches are the next.
+    """
+    _write_views(values, buffer, by_row, found, valid)
