@@ -25,7 +25,6 @@ from structpr.formats.tables import shown
 LONGEST_IN_MEMORY = 16_000_000
 LEAST_PACKED = 200_000
 _INDENT_OR_COMMENT = re.compile(r"\n(?:[^\S\n]|\ufeff)*+(?:[#;].*)?")
-
 _HEADER_OR_COMMENT = re.compile(r"[\s\ufeff]*+[>#;]")
 
 
@@ -85,12 +84,7 @@ def read_fasta(
     header: list[str] = []  # that of the record in hand, once there is one
     start: list[int] = []  # and its line
     body = Growing(name, spool)
-    begins_line = True
     for line, text in _with_whole_headers(blocks):
-        if begins_line:
-            text = "\n" + text
-            line -= 1
-        begins_line = text.endswith("\n")
         first, headers, strings = _split_fasta(text)
         symbols = first + "".join(strings)
         if not is_solid(symbols) or "#" in symbols or ";" in symbols:
@@ -119,16 +113,18 @@ def read_fasta(
 
 
 def _with_whole_headers(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Blocks with line feeds, of which none ends within a header or a comment."""
+    """Blocks with a line feed before each line, of which none ends within a header or a comment."""
     held: list[Block] = []
     begins_line = True
     runs_on = False
     for line, raw in blocks:
         text = with_line_feeds(raw)
-        last_line = text.rfind("\n") + 1
-        if last_line or begins_line:
-            runs_on = bool(_HEADER_OR_COMMENT.match(text, last_line))
+        if begins_line:
+            text = "\n" + text
+            line -= 1
         begins_line = text.endswith("\n")
+        if last_line := text.rfind("\n") + 1:
+            runs_on = bool(_HEADER_OR_COMMENT.match(text, last_line))
         held.append((line, text))
         if not runs_on:
             yield joined_blocks(held)

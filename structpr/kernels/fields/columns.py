@@ -52,6 +52,7 @@ def _located(values: Values, index: int) -> tuple[int, int, int]:
     return patch, begin, max(0, end - begin - values.separator)
 
 
+# The loops are helpers because a kernel would count references to its arrays for every value.
 @borrowing
 def _write_offsets(values: Values, offsets: Array) -> None:
     for index in range(len(values.rows)):
